@@ -16,7 +16,9 @@ R = TypeVar("R")
 
 PREDICTION_BATCH = 64
 _CPU_TOKENS = 2048
-"""On a CPU a larger batch takes more memory and is no quicker."""
+"""On a CPU a larger batch takes more memory, and a forward pass is no quicker."""
+DECODING_TOKENS = 4096
+"""Each step of decoding reads all the weights for one token a row, so there more rows do pay."""
 _BATCHES_SORTED_TOGETHER = 8
 
 
@@ -41,9 +43,11 @@ def shuffled_batches(lengths: Sequence[int], size: int, seed: int) -> list[Seque
     return batches
 
 
-def by_tokens(values: Sequence[T], length: Callable[[T], int], context: Context) -> list[Sequence[T]]:
+def by_tokens(
+    values: Sequence[T], length: Callable[[T], int], context: Context, cpu_tokens: int = _CPU_TOKENS
+) -> list[Sequence[T]]:
     """Batches for a forward pass, from values in order of length."""
-    limit = _CPU_TOKENS if context.hardware.device == "cpu" else math.inf
+    limit = cpu_tokens if context.hardware.device == "cpu" else math.inf
     batches: list[list[T]] = []
     for value in values:
         if not batches or len(batches[-1]) == PREDICTION_BATCH or (len(batches[-1]) + 1) * length(value) > limit:
@@ -53,12 +57,16 @@ def by_tokens(values: Sequence[T], length: Callable[[T], int], context: Context)
 
 
 def in_batches(
-    function: Callable[[list[T]], Sequence[R]], values: Sequence[T], length: Callable[[T], int], context: Context
+    function: Callable[[list[T]], Sequence[R]],
+    values: Sequence[T],
+    length: Callable[[T], int],
+    context: Context,
+    cpu_tokens: int = _CPU_TOKENS,
 ) -> list[R]:
     """Apply `function` to batches of similar length. The results are in the order of `values`."""
     order = sorted(range(len(values)), key=lambda index: length(values[index]))
     results: dict[int, R] = {}
-    for batch in by_tokens(order, lambda index: length(values[index]), context):
+    for batch in by_tokens(order, lambda index: length(values[index]), context, cpu_tokens):
         results.update(zip(batch, function([values[index] for index in batch]), strict=True))
     return [results[index] for index in range(len(values))]
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from ...datasets import Example, Query, TrainingData
 from ..base import Context
-from .batching import chunks, in_batches
+from .batching import DECODING_TOKENS, chunks, in_batches
 from .decoding import Continuation, decode
 from .runtime import derived_seed, inference
 from .settings import Decoding, Schedule
@@ -87,7 +87,7 @@ class Writer(nn.Module, ABC, Generic[X]):
                 return [*map(self.text, decode(self.begin(batch, context), self._response_tokens, how, seeds))]
 
         with inference(context):
-            return in_batches(texts, features, self.length, context)
+            return in_batches(texts, features, self.length, context, DECODING_TOKENS)
 
     def rows(self, chosen: Sequence[Example]) -> list[Row[X]]:
         features = self.features([example.query for example in chosen])

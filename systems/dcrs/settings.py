@@ -131,6 +131,7 @@ PRESETS: dict[str, dict[str, Any]] = {
             "training": {"epochs": 3, "batch_size": 32, "lr": 1.5e-3, "smoothing": 0.5},
         },
     },
+    "small/inspired": {"recommender.training": {"lr": 3e-3, "smoothing": 0.7}},
     "small/redial": {
         "recommender": {
             "context_tokens": 32,

@@ -8,8 +8,7 @@ from ..datasets.errors import unknown
 from ..datasets.registry import DATASETS, load
 from ..datasets.summary import overlaps, repeat_share, split_statistics
 from ..metrics.names import METRICS, PROTOCOLS
-from ..systems.outside import installed
-from ..systems.registry import SYSTEMS, find
+from ..systems.registry import SYSTEMS, find, installed
 from .layout import columns
 
 

@@ -5,7 +5,7 @@ import inspect
 import site
 import sys
 import traceback
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from types import ModuleType
 from typing import Any, get_args
@@ -16,14 +16,8 @@ from ..datasets.model import Task
 from ..datasets.reading import File
 from .base import System
 
-GROUP = "crsbench.systems"
-
 _neighbours: set[str] = set()
 """The modules that users' files have imported from their own folders."""
-
-
-def installed() -> dict[str, EntryPoint]:
-    return {point.name.lower(): point for point in entry_points(group=GROUP)}
 
 
 def from_entry_point(point: EntryPoint) -> type[System[Any]]:

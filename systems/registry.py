@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import Any, NamedTuple
+from importlib.metadata import EntryPoint, entry_points
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..datasets.errors import unknown
 from ..datasets.model import Task
-from .base import System
+
+if TYPE_CHECKING:
+    from .base import System
 
 
 class Entry(NamedTuple):
@@ -82,23 +85,27 @@ SYSTEMS = {
 }
 
 
-def find(name: str) -> type[System[Any]]:
+def installed() -> dict[str, EntryPoint]:
+    return {point.name.lower(): point for point in entry_points(group="crsbench.systems")}
+
+
+def find(name: str) -> "type[System[Any]]":
     """One of ours, one of an installed package's, or `file.py:Class`."""
     from . import outside
 
     if _is_file(name):
         return outside.from_file(name)
     if (key := name.lower()) not in SYSTEMS:
-        if key not in outside.installed():
-            raise unknown("system", name, [*SYSTEMS, *outside.installed()])
-        return outside.from_entry_point(outside.installed()[key])
+        if key not in installed():
+            raise unknown("system", name, [*SYSTEMS, *installed()])
+        return outside.from_entry_point(installed()[key])
     module, _, attribute = SYSTEMS[key].target.partition(":")
     system: type[System[Any]] = getattr(import_module(module, __package__), attribute)
     variant = SYSTEMS[key].variant
     return type(system.__name__, (system,), {"variant": variant}) if variant else system
 
 
-def find_all(names: Sequence[str]) -> dict[str, type[System[Any]]]:
+def find_all(names: Sequence[str]) -> "dict[str, type[System[Any]]]":
     """By the names that they get in tables. A file's class has its own name, unless another system has it too."""
     short = {name: name.rpartition(":")[2] if _is_file(name) else name.lower() for name in names}
     taken = Counter([*SYSTEMS, *(short[name].lower() for name in short if _is_file(name))])

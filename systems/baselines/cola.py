@@ -1,6 +1,6 @@
 """An approximation of COLA (Lin et al. 2023), which has no released code: KGSF with two collaborative parts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -64,7 +64,7 @@ class COLARanker(FusedRanker[Features]):
             for query, entities, found in zip(queries, mentioned, nearest, strict=True)
         ]
 
-    def _retrieved(self, query: Query, entities: set[int], found: Sequence[int]) -> list[int]:
+    def _retrieved(self, query: Query, entities: set[int], found: Iterable[int]) -> list[int]:
         """Never from the query's own dialogue, which holds its answer."""
         others = [self._documents[number] for number in found if self._data.train[number].id != query.dialogue]
         similar = [nodes for nodes in others if entities.intersection(nodes)][: self._similar]

@@ -13,6 +13,7 @@ from .depth import depth
 
 def bm25_search(turns: Sequence[Example], k: int, limit: int) -> Search:
     """A context is its last `limit` words, in lower case."""
+    depth(turns, k)  # refuses too few turns
 
     @cache
     def split(text: str) -> list[str]:
@@ -21,12 +22,12 @@ def bm25_search(turns: Sequence[Example], k: int, limit: int) -> Search:
     def words(query: Query) -> list[str]:
         return [word for turn in query.turns for word in split(turn.text)][-limit:]
 
-    enough, index = depth(turns, k), BM25([words(example.query) for example in turns])
+    index, rows = BM25([words(example.query) for example in turns]), dict[str, list[int]]()
+    for row, example in enumerate(turns):
+        rows.setdefault(example.query.dialogue, []).append(row)
 
     def search(queries: Sequence[Query]) -> list[list[Example]]:
-        pairs = zip(queries, index.nearest([words(query) for query in queries], enough), strict=True)
-        return [
-            [turns[row] for row in rows if turns[row].query.dialogue != query.dialogue][:k] for query, rows in pairs
-        ]
+        own = (rows.get(query.dialogue, []) for query in queries)
+        return [[turns[row] for row in found] for found in index.nearest(list(map(words, queries)), k, own)]
 
     return search

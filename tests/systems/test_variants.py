@@ -112,7 +112,12 @@ def test_bm25_gives_rank_bm25s_scores(documents, queries, common):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bm25, "_COMMON", common)
         patch.setattr(bm25, "_SCORES_AT_ONCE", 20)
+        patch.setattr(bm25, "_GROUP", 3)
         index, okapi = bm25.BM25(documents), BM25Okapi(documents)
-        for query, scores, best in zip(queries, index.scores(queries), index.nearest(queries, 2), strict=True):
-            assert scores == pytest.approx(okapi.get_scores(query), abs=1e-9)
-            assert scores[best] == pytest.approx(np.sort(scores)[::-1][:2], abs=1e-6)
+        for count in (2, len(documents)):
+            for query, found in zip(queries, index.nearest(queries, count), strict=True):
+                scores = okapi.get_scores(query)
+                assert list(found) == np.argsort(-scores.round(7), kind="stable")[:count].tolist()
+                assert list(found.values()) == pytest.approx(scores[list(found)], abs=1e-9)
+        (found,) = index.nearest([documents[0]], 2, [list(range(1, len(documents)))])
+        assert list(found) == [0]

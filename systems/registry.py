@@ -69,7 +69,7 @@ SYSTEMS = {
     "popularity": Entry(".trivial:Popularity", ("recommend",), "The most frequent training targets"),
     "recent": Entry(".trivial:Recent", ("recommend",), "The dialogue's own items, latest first"),
     "constant": Entry(".trivial:Constant", ("respond",), "The same reply every time"),
-    "hybrid": Entry(".hybrid.system:Hybrid", ("recommend",), "Bags of words, item tags and counts; no language model"),
+    "hybrid": Entry(".hybrid.system:Hybrid", ("recommend",), "Bags of words, counts and item embeddings"),
     "mentions": _extractor(".mentions.system:Mentions", "Classifies the values that a dialogue names; no LLM"),
     "pearl": _extractor(_PEARL, "Contextualise, retrieve exemplars, pick filters (Malik et al. 2024)"),
     "pearl-summary": _extractor(

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..base import Context
-from ..neural.hub import missing, pinned, revision
+from ..neural.hub import revision
+from ..neural.sentences import embed
 from ..stages import Stage
 
 if TYPE_CHECKING:
@@ -15,18 +15,12 @@ if TYPE_CHECKING:
 
 
 class Embedder:
-    """Any sentence-transformers model, in fp32. It is loaded on first use."""
-
     def __init__(self, model: str, instruction: str, context: Context) -> None:
         self._model, self._instruction, self._context = model, instruction, context
 
     def __call__(self, texts: Sequence[str]) -> "np.ndarray":
         """Unit vectors [N, d]."""
-        model = _load(self._model, revision(self._model), self._context.hardware.device)
-        vectors: np.ndarray = model.encode(
-            list(texts), prompt=self._instruction or None, normalize_embeddings=True, show_progress_bar=False
-        )
-        return vectors
+        return embed(self._model, texts, self._context.hardware.device, self._instruction)
 
     def representatives(self, values: Sequence[str], count: int) -> list[str]:
         """The value nearest to each of `count` k-means centres (appendix A.3). No seed changes them."""
@@ -44,16 +38,3 @@ class Embedder:
         encoder = [self._model, revision(self._model), self._instruction]
         stage = Stage("open-values", 1, {"values": distinct, "count": count, "encoder": encoder})
         return list(json.loads((self._context.cache.get(stage, build) / "values.json").read_text(encoding="utf-8")))
-
-
-@cache
-def _load(model: str, revision: str, device: str) -> Any:
-    from sentence_transformers import SentenceTransformer
-
-    from ..neural.runtime import prepare
-
-    prepare()
-    try:
-        return SentenceTransformer(model, device=device, revision=pinned(model).get("revision")).float()
-    except (OSError, ValueError) as error:
-        raise missing(model, error) from error

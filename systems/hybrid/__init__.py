@@ -1,1 +1,1 @@
-"""`hybrid`: a recommender of bags of words and counts, with no language model."""
+"""`hybrid`: a recommender of bags of words, counts and item embeddings."""

@@ -31,8 +31,10 @@ class _Case(NamedTuple):
 
 
 class Ensemble(nn.Module):
-    def __init__(self, settings: HybridSettings, data: TrainingData) -> None:
+    def __init__(self, settings: HybridSettings, data: TrainingData, meanings: Tensor | None = None) -> None:
+        """`meanings` are frozen unit vectors [items, any width]."""
         super().__init__()
+        meanings = torch.zeros(len(data.catalogue), 1) if meanings is None else meanings
         self._settings, self._data = settings, data
         terms = Terms(data)
         self.reader = Reader(terms, data, settings)
@@ -43,8 +45,10 @@ class Ensemble(nn.Module):
             [sorted({places[item] for turn in dialogue.turns for item in turn.items}) for dialogue in data.train],
             self.reader.batch([case.row for case in self._cases]),
             incidence([case.targets for case in self._cases], len(places)),
+            meanings,
+            int(settings.apart * len(data.train)),
         )
-        self.members = nn.ModuleList(Member(terms, settings) for _ in range(settings.members))
+        self.members = nn.ModuleList(Member(terms, meanings, settings) for _ in range(settings.members))
 
     def forward(self, rows: Sequence[Row]) -> list[Tensor]:
         """Each member's log-probabilities [B, items]."""

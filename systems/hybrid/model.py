@@ -28,10 +28,11 @@ def _summed(bags: csr_array, table: Tensor) -> Tensor:
 class Member(nn.Module):
     """score = user · item + gated signals + a score for repeating each mentioned item."""
 
-    def __init__(self, terms: Terms, settings: HybridSettings) -> None:
+    def __init__(self, terms: Terms, meanings: Tensor, settings: HybridSettings) -> None:
         super().__init__()
         d, self._turns, self._tags = settings.width, settings.turns, terms.tags
         self.ids, self.tags = _table(terms.tags.shape[0], d), _table(terms.tags.shape[1], d)
+        self._meanings, self.meaning = 3 * meanings, _table(meanings.shape[1], d)
         self.words = _table(len(terms.spoken), d)
         self.bias = nn.Parameter(torch.zeros(terms.tags.shape[0]))
         self.views = nn.Parameter((torch.tensor([0.1, 0.6, 0.9])[:, None] ** torch.arange(self._turns)).repeat(2, 1, 1))
@@ -44,7 +45,7 @@ class Member(nn.Module):
 
     def forward(self, batch: Batch, signals: Tensor) -> Tensor:
         """Log-probabilities [B, items]."""
-        items = self.ids + _summed(self._tags, self.tags)  # [items, d]
+        items = torch.addmm(self.ids / 2 + _summed(self._tags, self.tags), self._meanings, self.meaning)  # [items, d]
         turns = self.drop(_summed(batch.spoken, self.words)).unflatten(0, (-1, self._turns))  # [B, T, d]
         views = self.views[batch.seeker_next] @ turns  # [B, views, d]: the turns, under three rates of forgetting
         weights, repeats = self._mentions(batch, turns)

@@ -1,4 +1,4 @@
-"""Scores for every item that come from counting, with nothing learned."""
+"""Scores for every item that come from counts and similarities, with nothing learned."""
 
 from collections.abc import Sequence
 
@@ -7,12 +7,13 @@ import torch
 from scipy.sparse import csr_array, diags_array, eye_array, kron
 from sklearn.preprocessing import normalize
 from torch import Tensor
+from torch.nn import functional as F
 
 from ..incidence import incidence
 from .rows import Batch
 from .terms import Terms
 
-SIGNALS = 7
+SIGNALS = 9
 _PERIODS = 32
 _DECAY = 0.7
 """For each turn back, and each period."""
@@ -40,25 +41,37 @@ def _over_turns(bags: csr_array, rows: int, decay: float) -> csr_array:
 class Neighbours:
     """Training cases vote for their items, each by a power of its TF-IDF cosine with the query."""
 
-    def __init__(self, keys: csr_array, votes: csr_array, dialogues: np.ndarray, common: float = 1.0) -> None:
-        self._votes, self._dialogues, self._weights = votes, dialogues, _rarity(keys, common)
+    def __init__(self, keys: csr_array, votes: csr_array, dialogues: np.ndarray, gap: int, common: float = 1) -> None:
+        self._votes, self._dialogues, self._gap, self._weights = votes, dialogues, gap, _rarity(keys, common)
         self._keys = csr_array(_unit(keys, self._weights).T)
 
     def __call__(self, queries: csr_array, dialogues: np.ndarray, power: int) -> csr_array:
-        """A training row's own dialogue has no vote, or its answer would vote for itself."""
+        """A training row's own dialogue has no vote, or its answer would vote for itself. Nor have those in the gap."""
         cosines = _unit(queries, self._weights) @ self._keys
-        others = self._dialogues[cosines.indices] != np.repeat(dialogues, np.diff(cosines.indptr))
+        own = np.repeat(np.where(dialogues < 0, -1 - self._gap, dialogues), np.diff(cosines.indptr))
+        others = abs(self._dialogues[cosines.indices] - own) > self._gap
         cosines.data = (3 * cosines.data) ** power * others
         return cosines @ self._votes
 
 
 class Signals:
-    def __init__(self, terms: Terms, held: Sequence[Sequence[int]], training: Batch, targets: csr_array) -> None:
-        """`held` is each training dialogue's items, and `targets` [rows, items] are the `training` rows'."""
-        self._items = targets.shape[1]
+    def __init__(
+        self,
+        terms: Terms,
+        held: Sequence[Sequence[int]],
+        training: Batch,
+        targets: csr_array,
+        meanings: Tensor,
+        gap: int,
+    ) -> None:
+        """`held` is each training dialogue's items, and `targets` [rows, items] are the `training` rows'.
+
+        A training row counts no dialogue within `gap` places of its own.
+        """
+        self._items, self._meanings, self._gap = targets.shape[1], meanings, gap
         holdings = incidence(held, self._items)
-        self._dialogues = Neighbours(holdings, holdings, np.arange(len(held)))
-        self._turns = Neighbours(self._context(training), targets, training.dialogues, _COMMON)
+        self._dialogues = Neighbours(holdings, holdings, np.arange(len(held)), gap)
+        self._turns = Neighbours(self._context(training), targets, training.dialogues, gap, _COMMON)
 
         self._periods = np.arange(len(held)) * _PERIODS // len(held)
         counts = incidence([[period] for period in self._periods.tolist()], _PERIODS).T @ holdings
@@ -82,8 +95,12 @@ class Signals:
         signals = torch.empty(size, SIGNALS, self._items)
         for place, matrix in enumerate(found):
             signals[:, place] = torch.from_numpy(matrix.toarray()).log1p_()
-        # A training row sees only the periods before its own.
-        signals[:, -1] = self._trend[np.where(batch.dialogues < 0, _PERIODS, self._periods[batch.dialogues])]
+        for place, decay in enumerate((0.3, 0.9), len(found)):
+            liked = F.normalize(torch.from_numpy(self._mentioned(batch, decay) @ self._meanings.numpy()))
+            signals[:, place] = 3 * liked @ self._meanings.T
+        # A training row sees only the periods that ended before its gap.
+        periods = self._periods[(batch.dialogues - self._gap).clip(0)]
+        signals[:, -1] = self._trend[np.where(batch.dialogues < 0, _PERIODS, periods)]
         return signals
 
     def _context(self, batch: Batch) -> csr_array:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from ...datasets import Graph, Item, TrainingData, Turn
 from ..incidence import incidence
 
-_LABEL_LENGTH = 60
+LABEL_LENGTH = 60
 """An attribute's value up to this length is a term as a whole too. A longer one is prose."""
 
 
@@ -25,7 +25,7 @@ def _labels(item: Item, neighbours: dict[int, list[int]]) -> list[str]:
     year = re.search(r"\((\d{4})\)\s*$", item.title)
     return [
         *_words(item.title),
-        *(f"{pair.key} {pair.value}" for pair in item.attributes if len(pair.value) <= _LABEL_LENGTH),
+        *(f"{pair.key} {pair.value}" for pair in item.attributes if len(pair.value) <= LABEL_LENGTH),
         *(f"node {node}" for node in neighbours.get(item.entity, ())),
         *([f"years {size} {int(year[1]) // size}" for size in (3, 10)] if year else ()),
     ]

@@ -5,14 +5,17 @@ import pytest
 import torch
 
 from crsbench.bench import run
-from crsbench.datasets import Dialogue, Graph, Item, Turn, examples
+from crsbench.datasets import Dialogue, Filter, Graph, Item, Turn, examples
+from crsbench.systems.hybrid import meanings
 from crsbench.systems.hybrid.ensemble import Ensemble
 from crsbench.systems.hybrid.signals import Neighbours
 from crsbench.systems.hybrid.terms import incidence
+from crsbench.systems.neural.settings import MINILM
 from support import cpu, make, means
 
 
-def test_neighbours_vote_by_tf_idf_cosine_and_never_from_the_own_dialogue():
+@pytest.mark.parametrize("gap", [0, 2])
+def test_neighbours_vote_by_tf_idf_cosine_and_never_from_near_the_own_dialogue(gap):
     rng = np.random.default_rng(0)
     keys, votes, queries = (rng.random(shape) < 0.4 for shape in ((12, 9), (12, 5), (4, 9)))
     owners, asking = np.arange(12) // 2, np.array([0, 3, 5, -1])
@@ -24,8 +27,9 @@ def test_neighbours_vote_by_tf_idf_cosine_and_never_from_the_own_dialogue():
         weighted = dense * np.log(13 / (keys.sum(0) + 1))
         return weighted / np.linalg.norm(weighted, axis=1, keepdims=True).clip(1e-9)
 
-    expected = ((3 * unit(queries) @ unit(keys).T) ** 2 * (asking[:, None] != owners)) @ votes
-    found = Neighbours(sparse(keys), sparse(votes), owners)(sparse(queries), asking, 2)
+    counted = [[own == -1 or owner not in range(own - gap, own + gap + 1) for owner in owners] for own in asking]
+    expected = ((3 * unit(queries) @ unit(keys).T) ** 2 * counted) @ votes
+    found = Neighbours(sparse(keys), sparse(votes), owners, gap)(sparse(queries), asking, 2)
     assert found.toarray() == pytest.approx(expected, abs=1e-4)
 
 
@@ -46,13 +50,34 @@ def test_no_signal_shows_a_training_row_its_own_answer(demo):
     assert stranger[:, 0].sum() > stranger[:, 1].sum()
 
 
-def test_it_needs_no_graph_metadata_or_validation_data(demo):
+def test_items_alike_in_meaning_get_near_vectors_though_they_share_no_word(tmp_path):
+    plots = [
+        "Astronauts aboard a damaged spaceship drift towards some distant planet as oxygen runs low",
+        "Two shy bakers fall in love while preparing cakes for their best friend's summer wedding",
+        "The crew of an interstellar rocket explores alien worlds beyond our galaxy, never to return",
+        "One lonely florist finds romance with her neighbour, and marries him after many dinners",
+    ]
+    meanings.write(MINILM, [Item(str(n), "", -1, (Filter("plot", plot),)) for n, plot in enumerate(plots)], tmp_path)
+    vectors = meanings.read(tmp_path)
+    assert (vectors @ vectors.T).fill_diagonal_(-1).argmax(1).tolist() == [2, 3, 0, 1]
+
+
+def test_a_description_has_categories_and_prose_but_no_names():
+    plot = "word " * 60
+    catalogue = [
+        Item(str(n), "Title", -1, (Filter("plot", plot), Filter("star", f"Star {n}"), Filter("genre", "Drama")))
+        for n in range(60)
+    ]
+    assert meanings.descriptions(catalogue)[0] == "Title. Drama." + " word" * 38
+
+
+def test_it_needs_no_graph_metadata_validation_data_or_encoder(demo):
     def bare(dialogue):
         return dialogue._replace(turns=tuple(turn._replace(entities=()) for turn in dialogue.turns))
 
     catalogue = [Item(item.id, item.id) for item in demo.catalogue]
     train = list(map(bare, demo.training.train))
-    system = make("hybrid")
+    system = make("hybrid", {"encoder": None})
     system.fit(
         dataclasses.replace(demo.training, train=train, valid=(), catalogue=catalogue, graph=Graph()), cpu("recommend")
     )

@@ -1,0 +1,31 @@
+"""Sentence embeddings from any sentence-transformers model, in fp32."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from .hub import missing, pinned, revision
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+def embed(model: str, texts: Sequence[str], device: str, instruction: str = "") -> "np.ndarray":
+    """Unit vectors [N, d]. The model is loaded on first use."""
+    vectors: np.ndarray = _load(model, revision(model), device).encode(
+        list(texts), prompt=instruction or None, normalize_embeddings=True, show_progress_bar=False
+    )
+    return vectors
+
+
+@cache
+def _load(model: str, revision: str, device: str) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    from .runtime import prepare
+
+    prepare()
+    try:
+        return SentenceTransformer(model, device=device, revision=pinned(model).get("revision")).float()
+    except (OSError, ValueError) as error:
+        raise missing(model, error) from error

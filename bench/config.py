@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from uuid import uuid4
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from ..datasets.errors import InputError
 from ..datasets.reading import File
@@ -21,10 +21,12 @@ MAX_DEPTH = 16
 _USUAL = Limits()
 
 
+def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower().replace("-", "_"): value for key, value in table.items()}
+
+
 def _keys(value: object) -> object:
-    if not isinstance(value, Mapping):
-        return value
-    return {key.strip().lower().replace("-", "_"): entry for key, entry in flatten(value).items()}
+    return _spelled(flatten(value)) if isinstance(value, Mapping) else value
 
 
 _Values = Annotated[list[Any], Listed, Field(min_length=1)]
@@ -59,12 +61,23 @@ class Slurm(Options):
     """`local` is submitit's stand-in, to try a config without Slurm."""
 
 
-def _table(value: object) -> object:
-    return (
-        Slurm.of({k.lower().replace("-", "_"): v for k, v in value.items()}, "slurm")
-        if isinstance(value, dict)
-        else value
-    )
+class Load(Options):
+    """How much `bench profile` measures, and what it costs."""
+
+    requests: int = Field(default=100, ge=1, le=1_000_000)
+    seconds: float = Field(default=60.0, gt=0)
+    warmup: int = Field(default=3, ge=0, le=1000)
+    batch_sizes: Annotated[list[Annotated[PositiveInt, Field(le=4096)]], Listed] = [1, 8, 32]
+    price_in: NonNegativeFloat | None = None
+    price_out: NonNegativeFloat | None = None
+    price_hour: NonNegativeFloat | None = None
+
+
+def _table(kind: type[Options], name: str) -> BeforeValidator:
+    def read(value: object) -> object:
+        return kind.of(_spelled(value), name) if isinstance(value, dict) else value
+
+    return BeforeValidator(read)
 
 
 class RunConfig(Options):
@@ -93,7 +106,8 @@ class RunConfig(Options):
     jobs: int = Field(default=1, ge=1, le=256)
     shard: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_shard)] = (1, 1)
     executor: Annotated[Literal["local", "slurm"], Lower] = "local"
-    slurm: Annotated[Slurm, BeforeValidator(_table)] = Slurm()
+    slurm: Annotated[Slurm, _table(Slurm, "slurm")] = Slurm()
+    profile: Annotated[Load, _table(Load, "profile")] = Load()
     command_id: str = Field(default_factory=lambda: uuid4().hex, pattern="^[0-9a-f]{32}$")
     """The same in all of one command's workers, so that under `fresh` they still share what each of them makes."""
 
@@ -107,12 +121,13 @@ class RunConfig(Options):
 
 
 def configure(file: str | Path | None, **given: Any) -> RunConfig:
-    """Arguments that are not None override the file. In `set` and `sweep` they do so key by key."""
+    """Arguments that are not None override the file. In `set`, `sweep` and `profile` they do so key by key."""
     stored, flags = _read(Path(file)) if file else RunConfig(), RunConfig.of(given)
     for layer in (stored, flags):
         if layer.llm is not None:
             layer.set = layer.set | {"llm": layer.llm}
-    merged = stored.model_copy(update={key: getattr(flags, key) for key in flags.model_fields_set})
+    merged = stored.overridden(flags)
+    merged.profile = stored.profile.overridden(flags.profile)
     merged.set = {key: value for key, value in stored.set.items() if key not in flags.sweep} | flags.set
     merged.sweep = {key: values for key, values in stored.sweep.items() if key not in flags.set} | flags.sweep
     if not merged.systems:
@@ -132,7 +147,7 @@ def _read(path: Path) -> RunConfig:
         ) from error
     except RecursionError:
         raise too_deep from None
-    options = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    options = _spelled(table)
     if len(options) < len(table):
         raise InputError(f"{path} has an option twice, in different spellings. Keep one.")
     if _depth(table) > MAX_DEPTH:

@@ -55,6 +55,10 @@ class Options(BaseModel):
         """Those of a function's `locals()` that are options of this kind."""
         return {name: value for name, value in arguments.items() if name in cls.model_fields}
 
+    def overridden(self, other: Self) -> Self:
+        """With the options that `other` was given."""
+        return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
+
 
 def write(path: str | Path, content: str | bytes) -> Path:
     """To a place that the user named. An old file stays until the new one is whole."""

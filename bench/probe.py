@@ -10,9 +10,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
-from typing import Annotated, Any
-
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from typing import Any
 
 from ..datasets import Query
 from ..systems import Extraction, System
@@ -21,20 +19,7 @@ from ..systems.stopwatch import Stopwatch
 from .bars import Bars
 from .config import RunConfig
 from .execution import describe
-from .options import Listed, Options
 from .runner import with_contexts
-
-
-class Load(Options):
-    """How much to measure, and what it costs."""
-
-    requests: int = Field(default=100, ge=1, le=1_000_000)
-    seconds: float = Field(default=60.0, gt=0)
-    warmup: int = Field(default=3, ge=0, le=1000)
-    batch_sizes: Annotated[list[Annotated[PositiveInt, Field(le=4096)]], Listed] = [1, 8, 32]
-    price_in: NonNegativeFloat | None = None
-    price_out: NonNegativeFloat | None = None
-    price_hour: NonNegativeFloat | None = None
 
 
 class Parts(Stopwatch):
@@ -74,8 +59,9 @@ class Parts(Stopwatch):
         self._since = now
 
 
-def measure(config: RunConfig, place: int, load: Load, progress: Progress) -> dict[str, Any]:
+def measure(config: RunConfig, place: int, progress: Progress) -> dict[str, Any]:
     """The raw figures for the configuration's run number `place`."""
+    load = config.profile
     job, context = list(with_contexts(config, Progress()))[place]
     queries = cycle(Random(0).sample(job.queries, len(job.queries)))
     _ = job.dataset.training.fingerprint  # part of loading the data, which cold start leaves out
@@ -129,7 +115,7 @@ def main() -> None:
     asked = json.loads(exchange.read_bytes())
     try:
         progress = Progress() if asked["quiet"] else Bars()
-        answer = measure(RunConfig.of(asked["config"]), asked["place"], Load.of(asked["load"]), progress)
+        answer = measure(RunConfig.of(asked["config"]), asked["place"], progress)
     except Exception as error:
         answer = {"error": describe(error)}
     exchange.write_text(json.dumps(answer), encoding="utf-8")

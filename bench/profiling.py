@@ -19,11 +19,10 @@ from ..systems import Context
 from ..systems.progress import Progress
 from . import environment, probe
 from .bars import Bars
-from .config import RunConfig, configure
+from .config import Load, RunConfig, configure
 from .execution import Execution
 from .output import Output
 from .plurals import counted
-from .probe import Load
 from .record import Profile, Record, machine
 from .runner import complete, with_contexts
 from .store import make_folder
@@ -51,7 +50,7 @@ def profile(
     A run that is missing is made first.
     """
     load = Load.of(Load.among(locals()))
-    chosen = configure(config, systems=systems, **options)
+    chosen = configure(config, systems=systems, profile=load, **options)
     make_folder(chosen.out)
     rows, blocks, failures = [], [], []
     for place, (job, context) in enumerate(list(with_contexts(chosen, Progress() if quiet else Bars()))):
@@ -60,7 +59,7 @@ def profile(
         for folder, record in runs:
             try:
                 _cache_stages(Execution(job, chosen, context), context)
-                found = _profile(record, context, load, _probe(chosen, place, load, quiet))
+                found = _profile(record, context, chosen.profile, _probe(chosen, place, quiet))
             except Stopped as error:
                 failures.append(f"{record.title} could not be profiled. {error}")
                 continue
@@ -78,11 +77,11 @@ def _cache_stages(execution: Execution, context: Context) -> None:
         execution.fit()
 
 
-def _probe(config: RunConfig, place: int, load: Load, quiet: bool) -> dict[str, Any]:
-    asked = {"config": config.model_dump(mode="json", exclude={"fresh"}), "load": load.model_dump()}
+def _probe(config: RunConfig, place: int, quiet: bool) -> dict[str, Any]:
+    asked = {"config": config.model_dump(mode="json", exclude={"fresh"}), "place": place, "quiet": quiet}
     with TemporaryDirectory() as folder:
         exchange = Path(folder, "exchange.json")
-        exchange.write_text(json.dumps(asked | {"place": place, "quiet": quiet}), encoding="utf-8")
+        exchange.write_text(json.dumps(asked), encoding="utf-8")
         # -P keeps the working folder, where `datasets` could be ours, off the import path.
         with psutil.Popen([sys.executable, "-P", "-m", probe.__name__, exchange], stdout=subprocess.DEVNULL) as child:
             peak = 0

@@ -31,6 +31,13 @@ def test_a_trained_system_is_loaded_in_a_process_of_its_own(out):
     assert "too few for p99" in str(result)
 
 
+def test_flags_override_a_config_s_profile_table_key_by_key(tmp_path, out):
+    config = tmp_path / "timed.toml"
+    config.write_text('systems = ["recent"]\n[Profile]\nrequests = 50\nBatch-Sizes = [2]\n')
+    (row,) = profile(config=config, requests=6, out=out).rows
+    assert (row["requests"], list(row["throughput_by_batch"])) == (6, [1, 2])
+
+
 def test_a_service_that_fails_leaves_no_profile(server, out):
     server.faults = [None, 401]
     result = profile("nl2api", llm=server.llm(), limit=1, out=out)

@@ -112,7 +112,7 @@ def _caption(grid: Grid) -> str:
     first = grid.tables[0]
     entries = [entry for table in grid.tables for entry in table.entries]
     presets = sorted({entry.record.preset for entry in entries if entry.record.preset})
-    seeds = sorted({len(entry.seeds) for entry in entries if not entry.trivial} or {len(e.seeds) for e in entries})
+    seeds = sorted({len(entry.seeds) for entry in entries if not entry.trivial or len(entry.seeds) > 1} or {1})
     runs = counted(seeds[0], "seed") if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]} seeds"
     return (
         f"{_TASKS[first.about.task]} under the {first.protocol} protocol "

@@ -132,6 +132,12 @@ def test_latex_has_datasets_side_by_side_and_a_full_caption(two_datasets):
     )
 
 
+def test_a_caption_counts_the_seeds_of_a_baseline_that_has_several(out):
+    run("recent", seeds=2, out=out, quiet=True)
+    invent(out, "one", 0.5, seeds=1)
+    assert "mean of 1 to 2 seeds" in report(out).render("latex")
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 @pytest.mark.parametrize(("packages", "errors"), [("booktabs", "se"), ("booktabs,graphicx", "ci")])
 def test_latex_compiles_whatever_a_system_is_called(runs, tmp_path, packages, errors):

@@ -53,6 +53,7 @@ def _lying(axes: Axes, chart: Chart) -> None:
     axes.set_yticks(places, [textwrap.fill(str(point.x), 48) for point in points])
     axes.set_ylim(len(points) - 0.4, -0.6)
     axes.set_xlabel(chart.y_label)
+    axes.locator_params(axis="x", nbins=6)
     axes.grid(axis="x")
 
 

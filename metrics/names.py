@@ -49,7 +49,7 @@ METRICS = {
     "tokens-out": _cost("tokens out", "extract", 0),
     "bad-replies": _cost("bad replies", "extract", 2),
     **{name: _cost(f"{name} (ms)", None, 2) for name in ("p50", "p95", "p99")},
-    "throughput": Metric("requests/s", None, "higher", False, 1),
+    "throughput": Metric("requests/s", None, "higher", False, 2),
     "cold-start": _cost("cold start (s)", None, 2),
     "memory": _cost("memory (MB)", None, 0),
     "cost": _cost("cost per 1,000", None, 4),

@@ -114,11 +114,12 @@ def _caption(grid: Grid) -> str:
     presets = sorted({entry.record.preset for entry in entries if entry.record.preset})
     seeds = sorted({len(entry.seeds) for entry in entries if not entry.trivial or len(entry.seeds) > 1} or {1})
     runs = counted(seeds[0], "seed") if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]} seeds"
+    ranked = any(cell.place for row in grid.rows for cell in row.cells)
     return (
         f"{_TASKS[first.about.task]} under the {first.protocol} protocol "
         f"({PROTOCOLS[first.about.task][first.protocol]}; n = {', '.join(f'{table.n:,}' for table in grid.tables)}). "
         f"Preset: {', '.join(presets) or 'none applies'}; {'mean of ' * (seeds != [1])}{runs}. "
-        f"Best in bold, second underlined. {grid.legend or 'There is nothing to test.'}"
+        f"{'Best in bold, second underlined. ' * ranked}{grid.legend or 'There is nothing to test.'}"
     )
 
 

@@ -132,6 +132,12 @@ def test_latex_has_datasets_side_by_side_and_a_full_caption(two_datasets):
     )
 
 
+@pytest.mark.parametrize(("metrics", "ranked"), [("bleu-2", True), ("top-reply-share", False)])
+def test_a_caption_speaks_of_bold_only_where_there_is_some(study, metrics, ranked):
+    latex = report(study, metrics=metrics).render("latex")
+    assert (r"\textbf" in latex) == ("Best in bold" in latex) == ranked
+
+
 def test_a_caption_counts_the_seeds_of_a_baseline_that_has_several(out):
     run("recent", seeds=2, out=out, quiet=True)
     invent(out, "one", 0.5, seeds=1)

@@ -4,11 +4,13 @@ import random
 
 import pytest
 import torch
-from transformers import AutoModelForCausalLM
+from transformers import AutoModel, AutoModelForCausalLM
 
 from crsbench.datasets import Graph, InputError, Query, Turn
 from crsbench.systems.hardware import Hardware
 from crsbench.systems.neural import encoder
+from crsbench.systems.neural.backbones import load_backbone
+from crsbench.systems.neural.batching import pad
 from crsbench.systems.neural.decoding import decode
 from crsbench.systems.neural.graph import GraphEncoder
 from crsbench.systems.neural.language_model import LanguageModel, Prompted
@@ -51,6 +53,18 @@ def test_padded_greedy_decoding_is_transformers_generate(lm):
         vectors = reference.transformer.wte(torch.tensor([[lm.end, *row]]))
         theirs = reference.generate(inputs_embeds=vectors, max_new_tokens=20, no_repeat_ngram_size=3, do_sample=False)
         assert ours == [token for token in theirs[0].tolist() if token != lm.end]
+
+
+@pytest.mark.parametrize("name", [DISTILGPT2, MINILM])
+@pytest.mark.parametrize("lengths", [[200] * 5, [200, 3, 150, 80, 199]])
+@torch.no_grad()
+def test_attention_over_a_few_rows_at_a_time_is_transformers_own(name, lengths):
+    ours, _ = load_backbone(name, 1, cpu("respond"), frozen=True)
+    theirs = AutoModel.from_pretrained(name, num_hidden_layers=1)
+    rng = random.Random(0)
+    ids, mask = pad([rng.choices(range(1000, 9000), k=length) for length in lengths], ours.device)
+    states = [model(input_ids=ids, attention_mask=mask).last_hidden_state[mask] for model in (ours, theirs)]
+    torch.testing.assert_close(*states, atol=1e-3, rtol=1e-3)
 
 
 @torch.no_grad()

@@ -69,3 +69,8 @@ def _freeze(model: nn.Module, context: Context) -> None:
     for module in model.modules():
         if isinstance(module, nn.Linear | Conv1D) and context.hardware.precision == "bf16":
             module.to(torch.bfloat16)  # once, where autocast would do it at every step
+    # The other weights keep the file mapped, fp32 matrices and all. Copy them out if they are the smaller part.
+    others = [weight for weight in model.parameters() if weight.dtype == torch.float32]
+    if 2 * sum(map(torch.numel, others)) < sum(map(torch.numel, model.parameters())):
+        for weight in others:
+            weight.data = weight.data.clone()

@@ -15,6 +15,8 @@ from crsbench.systems.progress import Progress
 from crsbench.systems.registry import find
 
 ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
+FAULTS = FIXTURES / "faults"
 BENCH = Path(sys.executable).with_name("bench")
 ODD = "a_b & 50% {x} #1"
 

@@ -1,0 +1,55 @@
+"""What an earlier release wrote opens with the same scores."""
+
+import csv
+import json
+import shutil
+
+import pytest
+
+from crsbench.bench import check, compare, export_sheet, read_ratings, report, run
+from support import FIXTURES
+
+
+@pytest.fixture
+def old(tmp_path):
+    return shutil.copytree(FIXTURES / "format-1", tmp_path / "old")
+
+
+def test_runs_and_a_profile_give_the_same_scores_intervals_and_tests(old):
+    def key(row):
+        return tuple(row[field] for field in ("label", "dataset", "task", "protocol", "metric"))
+
+    with (old / "scores.csv").open(encoding="utf-8") as file:
+        expected = {key(row): row for row in csv.DictReader(file)}
+    found = {key(row): row for row in report(old / "runs").rows}
+    assert found.keys() == expected.keys()
+    for name, row in expected.items():
+        for field in ("seeds", "n", "mean", "low", "high", "p"):
+            assert found[name][field] == (pytest.approx(float(row[field])) if row[field] else None), (name, field)
+
+
+def test_the_other_commands_open_the_runs(old, tmp_path):
+    assert "demonstrations" in report(old / "runs", tasks="respond").render("html")
+    assert compare("dcrs", "outside", folder=old / "runs").rows
+    export_sheet(tmp_path / "sheet.csv", tmp_path / "key.json", folder=old / "runs", dialogues=2)
+    assert (
+        json.loads((tmp_path / "key.json").read_bytes())["rows"] == json.loads((old / "key.json").read_bytes())["rows"]
+    )
+
+
+def test_the_baseline_passes_its_runs_and_keeps_its_rules(old):
+    verdict = check(old / "baseline.json", old / "runs")
+    assert (verdict.passed, len(verdict.rows)) == (True, 89)
+    assert len(check(old / "baseline.json", old / "runs", update=True).rows) == 89
+
+
+def test_a_finished_run_is_not_made_again(old):
+    before = {path: json.loads(path.read_bytes())["started"] for path in (old / "runs").rglob("run.json")}
+    assert run("recent,constant,mentions", limit=6, out=old / "runs").failures == []
+    assert {path: json.loads(path.read_bytes())["started"] for path in (old / "runs").rglob("run.json")} == before
+    assert check(old / "baseline.json", old / "runs").passed
+
+
+def test_the_rating_key_gives_the_same_ratings(old):
+    rows = read_ratings(old / "key.json", [old / "rater-1.csv", old / "rater-2.csv"]).rows
+    assert rows == [pytest.approx(row) for row in json.loads((old / "ratings.json").read_bytes())]

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from ..datasets.locations import cache_folder
+from ..systems.reuse import REPLIES
 from ..systems.stages import StageCache
 from .layout import columns
 
 DAYS = 30
-_PAID_FOR = "replies"
 
 
 class _Entry(NamedTuple):
@@ -51,7 +51,7 @@ def sizes() -> str:
 def prune(days: float | None, gigabytes: float | None, *, replies: bool) -> str:
     """Remove what has not been used for `days`, then the least recently used until `gigabytes` are left."""
     days = DAYS if days is None and gigabytes is None else days
-    entries = sorted(entry for entry in _entries() if replies or entry.kind != _PAID_FOR)
+    entries = sorted(entry for entry in _entries() if replies or entry.kind != REPLIES)
     left, removed = sum(entry.size for entry in entries), []
     for entry in entries:
         old = days is not None and time.time() - entry.used >= days * 86_400

@@ -31,10 +31,11 @@ def compare(
     metrics: str | Sequence[str] | None = None,
     test: str | None = None,
     digits: int | None = None,
+    all_versions: bool = False,
 ) -> Output:
     """A less B. Each is a folder of runs, or the name or label of a system with runs under `folder`."""
     view = View.of(View.among(locals()))
-    (ours, our_failures), (theirs, their_failures) = (_side(side, Path(folder), view) for side in (a, b))
+    (ours, our_failures), (theirs, their_failures) = (_side(side, Path(folder), view, all_versions) for side in (a, b))
     pairs, refused = _pairs(ours, theirs)
     if not pairs:
         raise InputError(f"Cannot compare {a} with {b}. {refused[0] if refused else 'They share no dataset and task.'}")
@@ -52,11 +53,11 @@ def compare(
     return Output(rows, "\n\n".join([*blocks, "\n".join([*provenance.notes(shown, view), *left_out])]).strip())
 
 
-def _side(side: str | Path, folder: Path, view: View) -> tuple[list[Table], list[str]]:
-    is_folder = isinstance(side, Path) or (Path(side).is_dir() and bool(RunFolder.under(Path(side))))
+def _side(side: str | Path, folder: Path, view: View, all_versions: bool) -> tuple[list[Table], list[str]]:
+    is_folder = isinstance(side, Path) or (Path(side).expanduser().is_dir() and bool(RunFolder.under(Path(side))))
     if not is_folder and not RunFolder.under(folder):
         raise InputError(f"There are no runs under {side}, and none under {folder} to find that name among. Use --dir.")
-    results = gather(stored_runs(side if is_folder else folder))
+    results = gather(stored_runs(side if is_folder else folder), all_versions=all_versions)
     tables = view.select(results.tables)
     if is_folder:
         return tables, results.failures

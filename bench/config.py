@@ -1,5 +1,6 @@
 """What to run, from a TOML file, arguments, or both."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,11 +10,13 @@ from uuid import uuid4
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from ..datasets.errors import InputError
+from ..datasets.fields import plain
 from ..datasets.reading import File
 from ..systems.llm.base import Limits
 from ..systems.presets import flatten
+from ..systems.reuse import now
 from .defaults import DEFAULT_OUT
-from .options import Labels, Listed, Lower, Names, Options
+from .options import Labels, Listed, Lower, Names, Options, UserPath
 
 MAX_SEEDS = 1000
 MAX_BYTES = 2**20
@@ -26,7 +29,22 @@ def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _keys(value: object) -> object:
-    return _spelled(flatten(value)) if isinstance(value, Mapping) else value
+    if not isinstance(value, Mapping):
+        return value
+    flat = flatten(_fields_as_json(value))
+    if len(_spelled(flat)) < len(flat):
+        raise ValueError("it has a setting twice, in different spellings. Keep one.")
+    return _spelled(flat)
+
+
+def _fields_as_json(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A table of `request_fields` is one setting, whose names must reach the service as they are written."""
+    changed = dict(table)
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            is_fields = plain(key.rpartition(".")[2]) == "requestfields"
+            changed[key] = json.dumps(value, default=str) if is_fields else _fields_as_json(value)
+    return changed
 
 
 _Values = Annotated[list[Any], Listed, Field(min_length=1)]
@@ -46,7 +64,8 @@ class Slurm(Options):
 
     partition: str | None = None
     account: str | None = None
-    gpus: NonNegativeInt = 0
+    gpus: NonNegativeInt | None = None
+    """By default none, or as many as a CUDA `device` needs."""
     cpus: PositiveInt = 2
     memory_gb: PositiveInt | None = None
     minutes: PositiveInt = 240
@@ -92,8 +111,8 @@ class RunConfig(Options):
     sweep: Annotated[dict[str, _Values], BeforeValidator(_keys)] = {}
     split: Annotated[Literal["test", "valid"], Lower] = "test"
     limit: int | None = Field(default=None, ge=1)
-    out: Path = DEFAULT_OUT
-    data_dir: Path | None = None
+    out: UserPath = DEFAULT_OUT
+    data_dir: UserPath | None = None
     device: str = "auto"
     precision: str = "auto"
     fresh: bool = False
@@ -110,6 +129,8 @@ class RunConfig(Options):
     profile: Annotated[Load, _table(Load, "profile")] = Load()
     command_id: str = Field(default_factory=lambda: uuid4().hex, pattern="^[0-9a-f]{32}$")
     """The same in all of one command's workers, so that under `fresh` they still share what each of them makes."""
+    command_started: str = Field(default_factory=now)
+    """Whatever was made before this time counts as reused."""
 
     @property
     def round(self) -> str | None:

@@ -87,7 +87,7 @@ class SystemContract:
     def test_every_preset_resolves(self) -> None:
         system = find(self.system) if isinstance(self.system, str) else self.system
         for preset, _, dataset in (key.partition("/") for key in {*PRESETS, *system.presets}):
-            assert isinstance(resolve(system, preset, dataset), system.settings_type)
+            assert isinstance(resolve(system, preset, dataset, self.settings), system.settings_type)
 
     def test_predictions_are_well_formed(self, case: _Case) -> None:
         catalogue = {item.id for item in case.data.catalogue}

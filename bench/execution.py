@@ -4,11 +4,11 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 
 from ..datasets import InputError, Query
-from ..datasets.errors import Stopped, Unanswered
+from ..datasets.errors import Stopped, Unanswered, describe
 from ..systems import Context
+from ..systems.reuse import PREDICTIONS, now
 from . import environment
 from .config import RunConfig
 from .plan import Job
@@ -22,7 +22,7 @@ BATCH = 256
 
 class Execution:
     def __init__(self, job: Job, config: RunConfig, context: Context) -> None:
-        self.job, self._context = job, context
+        self.job, self._context, self._command_started = job, context, config.command_started
         self.system = system = job.system(job.settings)
         data = job.dataset
         self.stages = system.stages(data.training, context)
@@ -59,37 +59,64 @@ class Execution:
 
     def run(self) -> Run:
         """Do what is left of the run. A failure is recorded, and raised again."""
-        job, record, folder = self.job, self.record, self.folder
-        with folder.lock():
-            record.started = record.requested = datetime.now(UTC).isoformat()
+        with self.folder.lock():
+            self.record.started = self.record.requested = now()
+            self.folder.keep_examples(self.job.questions, self.job.dataset)
             if self.is_complete():
-                self.record = folder.record().model_copy(update=record.model_dump(include={"requested", "label"}))
-                folder.save(self.record)
-                return Run(folder, self.record)
-            self._context.progress.note(record.title)
-            record.libraries = environment.libraries()
-            record.hardware = environment.hardware(self._context.hardware.device if record.precision else None)
-            done = folder.resume(
-                [query.id for query in job.queries] if self._earlier() or not record.round else [], BATCH
-            )
-            folder.begin(record, job.questions, job.dataset)
-            try:
-                with self._timed("fit"):
-                    self.fit()
-                with self._timed("predict"):
-                    self._predict(done)
-                folder.keep_demonstrations(job.dataset)
-            except Exception as error:
-                record.status, record.error = "stopped" if isinstance(error, Stopped) else "failed", describe(error)
-                with suppress(OSError):  # on a full disk the run stays "running", which is resumed just the same
-                    folder.save(record)
-                    if not isinstance(error, Stopped | InputError):
-                        (folder.path / "error.txt").write_text(traceback.format_exc(), encoding="utf-8")
-                raise
-            record.status, record.notes = "complete", self.system.notes
-            folder.save(record)
-            (folder.path / "error.txt").unlink(missing_ok=True)
-            return Run(folder, record)
+                self._reuse()
+            else:
+                self._make()
+        return Run(self.folder, self.record)
+
+    def _reuse(self) -> None:
+        current = self.record.model_dump(include={"requested", "label", "items", "data_notes"})
+        self.record = self.folder.record().model_copy(update=current)
+        if self.job.asked:
+            self.record.reused = self.record.started < self._command_started
+        self.folder.keep_demonstrations(self.job.dataset)
+        self.folder.save(self.record)
+
+    def _make(self) -> None:
+        job, record, folder, context = self.job, self.record, self.folder, self._context
+        context.progress.note(record.title)
+        record.libraries = environment.libraries()
+        record.hardware = environment.hardware(context.hardware.device if record.precision else None)
+        notes = context.hardware.notes if record.precision else []
+        for note in notes:
+            context.progress.note(note)
+        done = self._resume()
+        folder.begin(record)
+        try:
+            with self._timed("fit"):
+                self.fit()
+            with self._timed("predict"):
+                self._predict(done)
+            folder.keep_demonstrations(job.dataset)
+        except Exception as error:
+            record.reuse = context.cache.reused.totals()
+            record.status, record.error = "stopped" if isinstance(error, Stopped) else "failed", describe(error)
+            with suppress(OSError):  # on a full disk the run stays "running", which is resumed just the same
+                folder.save(record)
+                if not isinstance(error, Stopped | InputError):
+                    (folder.path / "error.txt").write_text(traceback.format_exc(), encoding="utf-8")
+            raise
+        record.notes = [*notes, *self.system.notes, *TASKS[job.task].notes(folder.predictions(), job.dataset)]
+        record.status, record.reuse = "complete", context.cache.reused.totals()
+        folder.save(record)
+        (folder.path / "error.txt").unlink(missing_ok=True)
+
+    def _resume(self) -> int:
+        """Keep what an earlier attempt predicted, and return for how many queries that is."""
+        earlier, log = self._earlier(), self._context.cache.reused
+        ids = [query.id for query in self.job.queries] if earlier else []
+        done = self.folder.resume(ids, BATCH)
+        log.clear()
+        if earlier:
+            since = min([earlier.started, *(each.since for each in (earlier.reuse or {}).values())])
+            for id in ids[:done]:
+                log.add(PREDICTIONS, id, since)
+        self.record.reuse = log.totals()
+        return done
 
     def fit(self) -> None:
         self.system.fit(self.job.dataset.training, self._context)
@@ -125,7 +152,3 @@ class Execution:
         started = time.monotonic()
         yield
         self.record.seconds[what] = round(time.monotonic() - started, 3)
-
-
-def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, InputError | Stopped) else f"{type(error).__name__}: {error}"

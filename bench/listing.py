@@ -30,9 +30,9 @@ def _contents() -> dict[str, list[dict[str, Any]]]:
 
 
 def _settings(system: str) -> list[dict[str, Any]]:
-    from ..systems.presets import flatten, resolve
+    from ..systems.presets import preset_values
 
-    presets = {name: flatten(resolve(find(system), name).model_dump()) for name in ("small", "paper", "smoke")}
+    presets = {name: preset_values(find(system), name) for name in ("small", "paper", "smoke")}
     return [{"name": key} | {name: values[key] for name, values in presets.items()} for key in presets["small"]]
 
 

@@ -6,9 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from ..datasets.errors import InputError, invalid, unknown
+from ..datasets.errors import InputError, invalid, require_number, unknown
+from ..datasets.writing import replace_file
+
+_BINARY_ENDINGS = {
+    *(".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps", ".doc", ".docx", ".odt", ".rtf", ".pptx"),
+    *(".xls", ".xlsx", ".ods", ".parquet", ".feather", ".pkl", ".gz", ".zip"),
+}
 
 
 def _lower(value: object) -> object:
@@ -35,6 +41,7 @@ Lower = BeforeValidator(_lower)
 Listed = BeforeValidator(_listed)
 Names = Annotated[list[str], BeforeValidator(_names)]
 Labels = Annotated[list[str], Listed]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class Options(BaseModel):
@@ -46,9 +53,12 @@ class Options(BaseModel):
         for key in given.keys() - cls.model_fields.keys():
             raise InputError(f"{where}: {unknown('option', key, cls.model_fields)}")
         try:
-            return cls.model_validate({key: value for key, value in given.items() if value is not None})
+            options = cls.model_validate({key: value for key, value in given.items() if value is not None})
         except ValidationError as error:
             raise invalid(where, error) from None
+        for key, value in given.items():
+            require_number(f"{where}: {key}", value, getattr(options, key))
+        return options
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,18 +70,24 @@ class Options(BaseModel):
         return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
 
 
+def require_text_ending(path: Path, remedy: str) -> None:
+    """Refuse a name that promises a format which is not text, such as `table.pdf`."""
+    if path.suffix.lower() in _BINARY_ENDINGS:
+        raise InputError(f"Cannot write {path}: crsbench writes no {path.suffix} file here. {remedy}")
+
+
 def write(path: str | Path, content: str | bytes) -> Path:
     """To a place that the user named. An old file stays until the new one is whole."""
-    target = Path(path)
-    data = content.encode(errors="replace") if isinstance(content, str) else content
+    target = Path(path).expanduser()
+    if isinstance(content, str):
+        require_text_ending(target, "It is text: choose another ending.")
+        content = content.encode(errors="replace")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         if target.is_symlink() or (target.exists() and not target.is_file()):  # such as /dev/stdout
-            target.write_bytes(data)
-            return target
-        unfinished = target.with_name(f"{target.name}.tmp")
-        unfinished.write_bytes(data)
-        unfinished.replace(target)
+            target.write_bytes(content)
+        else:
+            replace_file(target, content)
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from error
     return target

@@ -13,7 +13,7 @@ from ..datasets.examples import limited
 from ..datasets.model import Split, Task
 from ..datasets.registry import DATASETS, DEMOS
 from ..systems import Settings, System
-from ..systems.presets import defaults, flatten, resolve
+from ..systems.presets import defaults, flatten, preset_values, resolve
 from ..systems.registry import find, find_all
 from .config import RunConfig
 from .tasks import TASKS, Question
@@ -34,7 +34,7 @@ class Job:
     questions: Sequence[Question]
     seed: int
     asked: bool
-    """False for a trivial baseline that is only run beside the others."""
+    """False for a run that is only needed: a trivial baseline beside the others, or the run that a profile times."""
 
     @property
     def queries(self) -> list[Query]:
@@ -45,7 +45,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     """For each dataset and task: the trivial baselines, then the systems asked for."""
     asked = find_all(config.systems)
     for system in asked.values():
-        resolve(system, config.preset)
+        preset_values(system, config.preset)
     sources = {name.lower() if name.lower() in DATASETS else name: None for name in config.datasets}
     # A built-in dataset is loaded last, since that may mean a download. A folder must be read to know its tasks.
     loaded = {name: loader(name, config.data_dir) for name in sources if name not in DATASETS}
@@ -68,7 +68,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
         for name, system in systems.items():
             for label, settings in variants[name, source].items() if task in system.tasks else ():
                 try:
-                    system(settings).check(data.training, task)
+                    _check(system(settings), config, data, task)
                 except InputError as error:
                     raise InputError(f"{label} cannot run on {data.name}: {error}") from error
                 jobs += [
@@ -76,6 +76,12 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
                     for seed in range(config.seeds)
                 ]
     return jobs
+
+
+def _check(system: System[Any], config: RunConfig, data: Dataset, task: Task) -> None:
+    if config.precision.lower() == "fp16" and system.uses_hardware and not system.llms():
+        raise InputError("--precision fp16 is only for local LLMs, since training overflows in it. Run the two apart.")
+    system.check(data.training, task)
 
 
 def questions(data: Dataset, task: Task, split: Split, limit: int | None) -> list[Question]:
@@ -127,13 +133,13 @@ def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]]) -> 
 
 def _variants(config: RunConfig, name: str, system: type[System[Any]], dataset: str) -> dict[str, Settings]:
     """The system's distinct settings over the sweep, by label. The LLM is named beside the table, not in it."""
-    preset = flatten(resolve(system, config.preset, dataset).model_dump())
+    preset = preset_values(system, config.preset, dataset)
     variants = {}
     for point in _grid(config.sweep):
         settings = resolve(system, config.preset, dataset, _own(config.set | point, name, system))
         swept = _own(point, name, system)
         values = flatten(settings.model_dump()).items()
-        shown = [(key, value) for key, value in values if key in swept or (value != preset[key] and key != "llm")]
+        shown = [(key, value) for key, value in values if key in swept or (value != preset.get(key) and key != "llm")]
         changed = ", ".join(f"{key}={value}" for key, value in shown)
         variants[f"{name} [{changed}]" if changed else name] = settings
     return variants

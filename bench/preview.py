@@ -12,6 +12,10 @@ from .runner import with_contexts
 
 def preview(config: RunConfig) -> Iterator[str]:
     """A line for each run. A stage or call that several runs share is counted for the first."""
+    if config.executor == "slurm" and config.device.lower().startswith("cuda"):
+        # The login node may have no GPU, and most that a cluster has compute in bf16.
+        precision = "bf16" if config.precision.lower() == "auto" else config.precision
+        config = config.model_copy(update={"device": "cpu", "precision": precision})
     seen: set[str] = set()
     planned: dict[str, Reply] = {}
     for job, context in with_contexts(config, Progress(), Rehearsal):

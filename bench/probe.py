@@ -13,12 +13,12 @@ from random import Random
 from typing import Any
 
 from ..datasets import Query
+from ..datasets.errors import describe
 from ..systems import Extraction, System
 from ..systems.progress import Progress
 from ..systems.stopwatch import Stopwatch
 from .bars import Bars
 from .config import RunConfig
-from .execution import describe
 from .runner import with_contexts
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -24,6 +25,7 @@ from .execution import Execution
 from .output import Output
 from .plurals import counted
 from .record import Profile, Record, machine
+from .reuse import after_run
 from .runner import complete, with_contexts
 from .store import make_folder
 
@@ -54,8 +56,10 @@ def profile(
     make_folder(chosen.out)
     rows, blocks, failures = [], [], []
     for place, (job, context) in enumerate(list(with_contexts(chosen, Progress() if quiet else Bars()))):
-        runs, trouble = complete(chosen, [(job, context)] if job.asked and not job.seed else [])
+        runs, trouble = complete(chosen, [(replace(job, asked=False), context)] if job.asked and not job.seed else [])
         failures += trouble
+        for line in after_run((run.record for run in runs), chosen.command_started):
+            context.progress.note(line)
         for folder, record in runs:
             try:
                 _cache_stages(Execution(job, chosen, context), context)

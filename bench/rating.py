@@ -10,11 +10,14 @@ from pydantic import BaseModel, Field
 
 from ..datasets.digest import digest
 from ..datasets.errors import InputError, some
+from ..datasets.fields import Fields, Text
 from ..datasets.reading import File
+from ..datasets.reasoning import without_reasoning
+from ..datasets.user_file import UserFile
 from ..metrics.agreement import fleiss_kappa
 from .defaults import DEFAULT_OUT
 from .layout import columns
-from .options import write
+from .options import require_text_ending, write
 from .output import Output
 from .plurals import counted
 from .reports.records import as_csv
@@ -38,6 +41,16 @@ class Key(BaseModel):
     examples: dict[str, str]
 
 
+class _Rated(Fields):
+    """A row of a filled sheet."""
+
+    id: Text
+    fluency: Text = ""
+    informativeness: Text = ""
+    context: Text = ""
+    response: Text = ""
+
+
 def export_sheet(
     sheet: str | Path,
     key: str | Path,
@@ -53,9 +66,11 @@ def export_sheet(
     The turns come in a random order, and so do the systems within each. Equal responses share a row.
     """
     view = View.of({"datasets": datasets, "systems": systems, "tasks": "respond", "protocol": "standard"})
-    if dialogues < 1 or Path(sheet).resolve() == Path(key).resolve():
+    sheet, key = Path(sheet).expanduser(), Path(key).expanduser()
+    require_text_ending(sheet, "A sheet is CSV, which any spreadsheet opens: end its name in .csv.")
+    if dialogues < 1 or sheet.resolve() == key.resolve():
         raise InputError("A sheet needs at least one dialogue, and a key in a file of its own.")
-    for path in filter(Path.exists, map(Path, (sheet, key))):
+    for path in filter(Path.exists, (sheet, key)):
         raise InputError(f"{path} exists, and ratings may depend on it. Choose another name, or delete it.")
     table = _only(view.select(gather(stored_runs(folder)).tables))
     entries = [entry for entry in table.entries if view.systems or not entry.trivial] or table.entries
@@ -69,7 +84,7 @@ def export_sheet(
     for place in rng.sample(places, len(places)):
         authors: dict[str, list[str]] = {}
         for label in rng.sample(list(runs), len(runs)):
-            authors.setdefault(runs[label].lines[place]["text"], []).append(label)
+            authors.setdefault(without_reasoning(runs[label].lines[place]["text"]).text, []).append(label)
         context = "\n".join(f"{speaker}: {text}" for speaker, text in context_of(labels[place], turns))
         for response, who in authors.items():
             id = f"r{digest(labels[place]['id'], response)[:10]}"  # a spreadsheet would make 12e34 a number
@@ -92,9 +107,10 @@ def _only(tables: Sequence[Table]) -> Table:
 def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
     """Each system's mean fluency and informativeness, and the raters' agreement. One sheet is one rater."""
     secret = versioned(File.read(Path(key)), Key, FORMAT_VERSION)
-    if not sheets or len({Path(sheet).resolve() for sheet in sheets}) < len(sheets):
+    if not sheets or len({Path(sheet).expanduser().resolve() for sheet in sheets}) < len(sheets):
         raise InputError("Give each rater's sheet once.")
-    raters = [_ratings(File.read(Path(sheet)), secret) for sheet in sheets]
+    files = [UserFile(Path(sheet)) for sheet in sheets]
+    raters = [_ratings(file, secret) for file in files]
     rows = []
     for system in secret.systems:
         ids = [id for id, authors in secret.rows.items() if system in authors]
@@ -117,11 +133,12 @@ def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
     ]
     if any(None in row for row in figures):
         lines.append("It is undefined for one rater, and where every rating is the same.")
-    return Output(rows, "\n".join(lines))
+    return Output(rows, "\n".join([*lines, *(note for file in files for note in file.notes)]))
 
 
-def _ratings(file: File, key: Key) -> dict[str, list[int]]:
-    filled = [(id.lower(), cells) for id, *cells in file.rows("id", *ASPECTS)]
+def _ratings(file: UserFile, key: Key) -> dict[str, list[int]]:
+    rows = [file.parse(_Rated, *placed) for placed in file.records(*([name] for name in ("id", *ASPECTS)))]
+    filled = [(row.id.lower(), [row.fluency, row.informativeness]) for row in rows]
     counts = Counter(id for id, _ in filled)
     rated = {id for id, cells in filled if all(cells)}
     for ids, trouble in (

@@ -2,13 +2,14 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from ..datasets import Dataset
 from ..datasets.digest import digest
 from ..datasets.model import Speaker, Task
+from ..systems.reuse import Reuse
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SOURCE = "source code"
 """The key in `revisions` of a user's own system."""
 
@@ -42,6 +43,8 @@ class Record(BaseModel):
     split: str
     limit: int | None
     examples: int
+    items: int | None = None
+    """The size of the catalogue. None in a run from format 1."""
     data_fingerprint: str
     training_fingerprint: str
     data_notes: list[str]
@@ -52,12 +55,22 @@ class Record(BaseModel):
     started: str = ""
     requested: str = ""
     """When a command last asked for this run, whether it made it or found it done."""
+    reused: bool = False
+    """Whether the last `bench run` that named this system found the run done."""
+    reuse: dict[str, Reuse] | None = {}
+    """By kind, what the run took from earlier commands when it was made. None in a run from format 1."""
     round: str | None = None
     """Of the `--fresh` command that made it."""
     notes: list[str] = []
     libraries: dict[str, str] = {}
     hardware: dict[str, Any] = {}
     seconds: dict[str, float] = {}
+
+    @model_validator(mode="after")
+    def _migrated(self) -> "Record":
+        if self.format_version == 1:
+            self.format_version, self.reused, self.reuse = FORMAT_VERSION, self.requested > self.started, None
+        return self
 
     @property
     def experiment(self) -> str:
@@ -70,18 +83,10 @@ class Record(BaseModel):
 
     @property
     def lineage(self) -> str:
-        """The same for runs that differ in nothing but the seed and the version of the system's code."""
-        revisions = {name: at for name, at in self.revisions.items() if name != SOURCE}
+        """The same for runs that would have one name in a table: versions of the code, prompts, models or data."""
         return digest(
-            self.system,
-            self.settings,
-            revisions,
-            self.precision,
-            self.task,
-            self.dataset,
-            self.data_fingerprint,
-            self.split,
-            self.limit,
+            [self.system, self.label, self.preset, self.backbones.get("llm"), self.precision],
+            [self.task, self.dataset, self.split, self.limit],
         )
 
     @property
@@ -121,6 +126,7 @@ def about_data(data: Dataset, task: Task, split: str, limit: int | None, example
     return {
         **{"task": task, "dataset": data.name, "split": split, "limit": limit, "examples": examples},
         **{"data_fingerprint": data.fingerprint, "training_fingerprint": data.training.fingerprint},
+        "items": len(data.catalogue),
         **{"data_notes": list(data.notes), "paper_speakers": list(data.paper_speakers)},
     }
 

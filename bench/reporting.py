@@ -31,6 +31,8 @@ class Report:
         )
         """A sentence for all that the tables leave out: the failures, and protocols that a run cannot meet."""
         self.omissions += self.failures
+        self.reused = list(results.reused)
+        """From `run` and `score`: a sentence for each system that reused earlier work, with its date."""
 
     def __bool__(self) -> bool:
         return bool(self._tables)
@@ -89,10 +91,11 @@ def report(
     digits: int | None = None,
     errors: str | None = None,
     published: bool = False,
+    all_versions: bool = False,
 ) -> Report:
     """Score every finished run under `folder`. The arguments are `bench report`'s flags."""
     view = View.of(View.among(locals()))
-    result = Report(gather(stored_runs(folder)), view)
+    result = Report(gather(stored_runs(folder), all_versions=all_versions), view)
     if not result:
         reasons = " ".join(result.omissions) or "Their tasks do not have it."
         raise InputError(f"No run under {folder} has {view.protocol or 'any'} scores. {reasons}")

@@ -15,6 +15,7 @@ from ..metrics.statistics import Statistics
 from ..systems.stages import StageCache
 from .plurals import counted
 from .record import Profile, Record
+from .reuse import when
 from .scoring import Summary, summaries
 from .store import Run, RunFolder
 from .tasks import TASKS
@@ -104,6 +105,8 @@ class Results(NamedTuple):
     """A sentence for each run that failed or is unfinished."""
     refusals: list[tuple[Protocol | None, str]]
     """A sentence for each protocol that a run cannot meet, and for runs that newer ones replace."""
+    reused: Sequence[str] = ()
+    """What the command that made these results took from earlier ones."""
 
 
 def stored_runs(folder: str | Path) -> list[Run]:
@@ -114,18 +117,23 @@ def stored_runs(folder: str | Path) -> list[Run]:
     return sorted(runs, key=lambda run: run.record.started)
 
 
-def gather(runs: Iterable[Run], cache: StageCache | None = None) -> Results:
-    """A later run with the same settings and seed replaces an earlier one, and new code's runs replace the old's."""
+def gather(runs: Iterable[Run], cache: StageCache | None = None, *, all_versions: bool = False) -> Results:
+    """A later run with the same settings and seed replaces an earlier one.
+
+    Of the versions of one row, only the one that was last asked for is kept, unless `all_versions` is set.
+    """
     runs = list(runs)
-    current = {run.record.lineage: run.record.experiment for run in sorted(runs, key=lambda run: run.record.requested)}
+    latest = {run.record.lineage: run.record.experiment for run in sorted(runs, key=lambda run: run.record.requested)}
+    current = set(latest.values())
     cache, results = cache or StageCache(), Results([], [], [])
     tables: dict[str, Table] = {}
     entries: dict[tuple[str, str], Entry] = {}
     for run in runs:
         record = run.record
-        if record.experiment != current[record.lineage]:
-            results.refusals.append((None, f"Runs of {record.label} by other versions of its code are left out."))
-            continue
+        if record.experiment not in current:
+            results.refusals.append((None, _replaced(record, shown=all_versions)))
+            if not all_versions:
+                continue
         if record.status != "complete":
             results.failures.append(record.trouble)
             continue
@@ -145,6 +153,16 @@ def gather(runs: Iterable[Run], cache: StageCache | None = None) -> Results:
     order = [*TASKS]
     results.tables.extend(sorted(tables.values(), key=lambda t: (t.about.dataset, order.index(t.about.task), t.data)))
     return results
+
+
+def _replaced(record: Record, *, shown: bool) -> str:
+    if shown:
+        version = record.experiment[:8]
+        return f"{record.title}, version {version}, was made on {when(record.started)} and has been replaced."
+    return (
+        f"Runs of {record.label} on {record.dataset} with other versions of its code, prompts, models or data are "
+        "left out. --all-versions shows them."
+    )
 
 
 _DIFFERENCES: tuple[Callable[[Record], str | None], ...] = (

@@ -5,19 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from ..datasets import load
-from ..datasets.errors import Stopped
+from ..datasets.errors import Stopped, describe
 from ..systems import Context
 from ..systems.hardware import Hardware
 from ..systems.llm.service import Service
 from ..systems.progress import Progress
+from ..systems.reuse import ReuseLog
 from ..systems.stages import StageCache
 from .bars import Bars
 from .config import RunConfig, configure
-from .execution import Execution, describe
+from .execution import Execution
 from .plan import Job, Loader, plan
 from .record import title
 from .reporting import Report
 from .results import gather
+from .reuse import after_run
 from .store import Run, make_folder
 from .view import View
 
@@ -52,10 +54,16 @@ def run(
 ) -> Report:
     """Train and score `systems`, beside the trivial baselines. The arguments are `bench run`'s flags.
 
-    Finished runs are reused and stopped ones go on. Bad arguments raise `InputError` before anything is trained.
+    Finished runs are reused and stopped ones go on; the report's `reused` says which, and from when.
+    Bad arguments raise `InputError` before anything is trained.
     A run that fails does not stop the others: it is listed in the report's `failures`.
     """
-    return execute(configure(config, **RunConfig.among(locals())), Progress() if quiet else Bars())
+    chosen = configure(config, **RunConfig.among(locals()))
+    progress = Progress() if quiet else Bars()
+    result = execute(chosen, progress)
+    for line in result.reused:
+        progress.note(line)
+    return result
 
 
 def execute(config: RunConfig, progress: Progress) -> Report:
@@ -71,7 +79,8 @@ def execute(config: RunConfig, progress: Progress) -> Report:
         runs, failures = in_parallel(config, jobs, progress)
     else:
         runs, failures = complete(config, jobs)
-    return Report(gather(runs, StageCache(fresh=config.round))._replace(failures=failures), View())
+    reused = after_run((run.record for run in runs), config.command_started)
+    return Report(gather(runs, StageCache(fresh=config.round))._replace(failures=failures, reused=reused), View())
 
 
 def complete(config: RunConfig, jobs: Sequence[tuple[Job, Context]]) -> tuple[list[Run], list[str]]:
@@ -91,8 +100,10 @@ def with_contexts(
     config: RunConfig, progress: Progress, service: type[Service] = Service, loader: Loader = load
 ) -> Iterator[tuple[Job, Context]]:
     """All runs share the loaded LLMs and the budget."""
-    cache = StageCache(fresh=config.round)
-    hardware = Hardware(config.device, config.precision, cache)
+    cache = StageCache(fresh=config.round, reused=ReuseLog(config.command_started))
+    hardware = Hardware(config.device, config.precision, StageCache(fresh=config.round))
+    if config.executor == "local":  # a cluster's login node need not have the device that its workers use
+        hardware.require_device()
     llm = service(config.limits, hardware, cache)
     part, parts = config.shard
     for job in plan(config, loader)[part - 1 :: parts]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import load, save_file
+from safetensors.numpy import load, save
 
 from ..datasets.memory import uncollected
 from ..metrics.names import PROTOCOLS, Protocol
@@ -19,7 +19,8 @@ from .record import Record
 from .store import RunFolder
 from .tasks import TASKS
 
-_LAYOUT = 1
+_STAGE_VERSION = 2
+"""Raise it when the cached files would be different for the same predictions."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,10 @@ def summaries(folder: RunFolder, record: Record, cache: StageCache) -> dict[Prot
     """Under each of the task's protocols. They are cached by the content of what is scored."""
     inputs = {
         "contents": folder.contents(),
-        "run": record.model_dump(include={"task", "dataset", "split", "limit", "examples", "paper_speakers"}),
+        "run": record.model_dump(include={"task", "dataset", "split", "limit", "examples", "items", "paper_speakers"}),
         "scorer": [VERSION, *_libraries()],
     }
-    stored = cache.get(Stage("scores", _LAYOUT, inputs), lambda into: _score(folder, record, into))
+    stored = cache.get(Stage("scores", _STAGE_VERSION, inputs), lambda into: _score(folder, record, into))
     arrays = load((stored / "rows.safetensors").read_bytes())
     about = json.loads((stored / "scores.json").read_bytes())
     return {protocol: _summary(protocol, entry, arrays) for protocol, entry in about.items()}
@@ -73,10 +74,10 @@ def _score(folder: RunFolder, record: Record, into: Path) -> None:
             "n": len(scores.dialogues),
             "metrics": {name: [found.formula, found.value] for name, found in scores.metrics.items()},
             "facets": list(scores.facets),
-            "remarks": rules.remarks(run),
+            "remarks": rules.remarks(run, protocol),
         }
         arrays |= {f"{protocol}/{key}": np.ascontiguousarray(array) for key, array in _arrays(scores).items()}
-    save_file(arrays, into / "rows.safetensors")
+    (into / "rows.safetensors").write_bytes(save(arrays))
     (into / "scores.json").write_text(json.dumps(about), encoding="utf-8")
 
 

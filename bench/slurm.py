@@ -22,7 +22,10 @@ class _Task:
     """One run. When its job is pre-empted or out of time, submitit requeues it, and it goes on from its checkpoint."""
 
     def __call__(self, options: dict[str, Any], place: int) -> Outcome:
-        return next(work(options, [place], Bars()))
+        try:
+            return next(work(options, [place], Bars()))
+        except InputError as error:  # such as a node without the device
+            return {"place": place, "why": f" ({str(error).rstrip('.')})"}
 
     def checkpoint(self, options: dict[str, Any], place: int) -> object:
         from submitit.helpers import DelayedSubmission
@@ -40,7 +43,7 @@ def on_cluster(config: RunConfig, jobs: Jobs, progress: Progress) -> tuple[list[
             f"Submitted {len(submitted)} jobs ({submitted[0].job_id}, ...), with logs in {config.out / '.slurm'}. "
             f"They go on if you stop waiting; `bench report {config.out}` then shows what has finished."
         )
-    outcomes = list(work(request(config, 1), here, progress))
+    outcomes = list(work(request(config, 1) | {"device": "cpu"}, here, progress))
     for place, job in progress.track(list(zip(places, submitted, strict=True)), "waiting for jobs"):
         outcomes.append(_outcome(job, config.slurm.cluster) or {"place": place, "why": f" (see {job.paths.stderr})"})
     return collected(jobs, outcomes)
@@ -65,6 +68,18 @@ def _queued(job_id: str) -> bool:
     return bool(asked.stdout.strip()) or (asked.returncode != 0 and "Invalid job id" not in asked.stderr)
 
 
+def _gpus(config: RunConfig) -> int:
+    """How many each job asks for: as the config says, or else enough for the device."""
+    slurm = config.slurm
+    kind, _, number = config.device.lower().partition(":")
+    if kind != "cuda" or any(option.startswith(("gres", "gpus")) for option in slurm.sbatch):
+        return slurm.gpus or 0
+    needed = int(number or 0) + 1
+    if slurm.gpus is not None and slurm.gpus < needed:
+        raise InputError(f"--device {config.device} needs gpus = {needed} in the [slurm] table, not {slurm.gpus}.")
+    return slurm.gpus or needed
+
+
 def _submit(config: RunConfig, places: list[int]) -> list[Any]:
     try:
         import submitit
@@ -72,7 +87,7 @@ def _submit(config: RunConfig, places: list[int]) -> list[Any]:
         raise InputError("--executor slurm needs submitit. Install crsbench with its slurm extra.") from error
     slurm = config.slurm
     asked = {
-        **{"name": "bench", "timeout_min": slurm.minutes, "gpus_per_node": slurm.gpus or None},
+        **{"name": "bench", "timeout_min": slurm.minutes, "gpus_per_node": _gpus(config) or None},
         **{"cpus_per_task": slurm.cpus, "mem_gb": slurm.memory_gb, "slurm_partition": slurm.partition},
         **{"slurm_account": slurm.account, "slurm_array_parallelism": slurm.parallel},
         "slurm_additional_parameters": slurm.sbatch or None,

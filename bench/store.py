@@ -16,6 +16,7 @@ from ..datasets import Dataset, InputError, examples
 from ..datasets.digest import digest
 from ..datasets.examples import target_counts
 from ..datasets.reading import File
+from ..datasets.writing import replace_file, writing_to
 from .record import FORMAT_VERSION, Profile, Record
 from .tasks import Line, Question, Stored
 
@@ -63,7 +64,7 @@ class RunFolder:
 
     @classmethod
     def under(cls, folder: Path) -> list["RunFolder"]:
-        return [cls(path.parent) for path in sorted(folder.rglob(_RECORD))]
+        return [cls(path.parent) for path in sorted(folder.expanduser().rglob(_RECORD))]
 
     def lock(self) -> FileLock:
         self.path.mkdir(parents=True, exist_ok=True)
@@ -82,10 +83,12 @@ class RunFolder:
             return None
 
     def is_whole(self, record: Record) -> bool:
+        """Whether it can be scored."""
         try:
-            return bool(self.stored(record) and self.dialogues() and self.demonstrations() is not None)
-        except (InputError, KeyError):
+            self.stored(record)
+        except InputError:
             return False
+        return True
 
     def profile(self) -> Profile | None:
         return versioned(self._read(_PROFILE), Profile) if (self.path / _PROFILE).exists() else None
@@ -93,9 +96,12 @@ class RunFolder:
     def save(self, content: Record | Profile) -> None:
         self._replace(_RECORD if isinstance(content, Record) else _PROFILE, content.model_dump_json(indent=2) + "\n")
 
-    def begin(self, record: Record, questions: Sequence[Question], dataset: Dataset) -> None:
+    def begin(self, record: Record) -> None:
         self.save(record)
         (self.path / _PROFILE).unlink(missing_ok=True)
+
+    def keep_examples(self, questions: Sequence[Question], dataset: Dataset) -> None:
+        """Store the labels, the catalogue and the contexts. Doing it again repairs those files."""
         self._replace(_LABELS, _lines(question.label for question in questions))
         counts = target_counts(dataset.splits["train"])
         items = ({"id": id, "title": title, "training_targets": counts[id]} for id, title, *_ in dataset.catalogue)
@@ -106,21 +112,27 @@ class RunFolder:
 
     def keep_demonstrations(self, dataset: Dataset) -> None:
         """Store the training turns that predictions name under `demonstrations`, for reports to show."""
-        named = {id for line in self._json_lines(_PREDICTIONS) for id in demonstration_ids(line)}
+        named = {id for line in self.predictions() for id in demonstration_ids(line)}
         turns = (example for example in examples(dataset.splits["train"] if named else ()) if example.query.id in named)
         shown = ({"id": query.id, "after": query.turns[-1].text, "text": answer.text} for query, answer in turns)
         self._replace(_DEMONSTRATIONS, _lines(shown))
 
     def stored(self, record: Record) -> Stored:
-        labels, lines = self._json_lines(_LABELS), self._json_lines(_PREDICTIONS)
+        labels, lines = self._json_lines(_LABELS), self.predictions()
         if len(labels) != record.examples or [line.get("id") for line in lines] != [line.get("id") for line in labels]:
             counts = f"{len(lines)} predictions and {len(labels)} labels"
             raise self.damaged(f"it has {counts}, which do not match its {record.examples} examples")
-        return Stored(record, labels, lines, self._json_lines(_CATALOGUE))
+        catalogue = self._json_lines(_CATALOGUE)
+        if record.items not in (None, len(catalogue)):
+            raise self.damaged(f"its catalogue has {len(catalogue):,} of {record.items:,} items")
+        return Stored(record, labels, lines, catalogue)
 
     def dialogues(self) -> dict[str, list[list[str]]]:
         """The [speaker, text] of each turn that some query holds."""
-        return {line["id"]: line["turns"] for line in self._json_lines(_DIALOGUES)}
+        dialogues = {line["id"]: line["turns"] for line in self._json_lines(_DIALOGUES)}
+        if not all(label["dialogue"] in dialogues for label in self._json_lines(_LABELS)):
+            raise self.damaged(f"{_DIALOGUES} lacks some dialogues")
+        return dialogues
 
     def demonstrations(self) -> dict[str, Line]:
         return {line["id"]: line for line in self._json_lines(_DEMONSTRATIONS)}
@@ -147,8 +159,12 @@ class RunFolder:
         os.truncate(path, ends[kept])
         return kept
 
+    def predictions(self) -> list[Line]:
+        return self._json_lines(_PREDICTIONS)
+
     def append(self, predictions: Iterable[Line]) -> None:
-        with (self.path / _PREDICTIONS).open("ab") as file:
+        path = self.path / _PREDICTIONS
+        with writing_to(path), path.open("ab") as file:
             file.write(_lines(predictions).encode())
 
     def _json_lines(self, name: str) -> list[Line]:
@@ -165,9 +181,9 @@ class RunFolder:
         return File.read(path)
 
     def _replace(self, name: str, text: str) -> None:
-        unfinished = self.path / f"{name}.tmp"
-        unfinished.write_bytes(text.encode())
-        unfinished.replace(self.path / name)
+        path, content = self.path / name, text.encode()
+        if not path.is_file() or path.read_bytes() != content:
+            replace_file(path, content)
 
 
 class Run(NamedTuple):

@@ -1,17 +1,20 @@
 """What the harness knows about each task: its examples, labels, stored predictions, baselines and scorer."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from ..datasets import Dataset, Dialogue, Filter, Query, examples, filter_examples
-from ..datasets.filters import expand, grouped
+from ..datasets.errors import some
+from ..datasets.filters import expand, grouped, squeezed
 from ..datasets.model import Task
 from ..metrics import extract, recommend, respond, usage
 from ..metrics.names import Protocol
 from ..metrics.scores import Scores, Unscorable
 from ..systems import Extraction, Ranking, Response
+from .plurals import counted
 from .record import Record
 
 Line = dict[str, Any]
@@ -46,8 +49,12 @@ class Rules(ABC):
     @abstractmethod
     def score(self, run: Stored, protocol: Protocol) -> Scores: ...
 
-    def remarks(self, run: Stored) -> list[str]:
+    def remarks(self, run: Stored, protocol: Protocol) -> list[str]:
         """What must be said about the predictions beside their scores."""
+        return []
+
+    def notes(self, lines: Sequence[Line], dataset: Dataset) -> list[str]:
+        """The same, where it takes the dataset to tell. These are stored with the run."""
         return []
 
 
@@ -96,6 +103,9 @@ class _Respond(Rules):
         labels = [respond.Label(**label) for label in run.labels]
         return respond.score(labels, [line["text"] for line in run.lines], protocol)
 
+    def remarks(self, run: Stored, protocol: Protocol) -> list[str]:
+        return respond.remarks([line["text"] for line in run.lines])
+
 
 class _Extract(Rules):
     baselines = ("mentions",)
@@ -116,8 +126,29 @@ class _Extract(Rules):
         scores = extract.score(list(map(filter_label, run.labels)), [line["filters"] for line in run.lines], protocol)
         return scores._replace(metrics={**scores.metrics, **usage.statistics([line["usage"] for line in run.lines])})
 
-    def remarks(self, run: Stored) -> list[str]:
-        return usage.remarks([line["usage"] for line in run.lines])
+    def remarks(self, run: Stored, protocol: Protocol) -> list[str]:
+        said = usage.remarks([line["usage"] for line in run.lines])
+        if protocol == "paper":
+            loose = extract.loose_matches(list(map(filter_label, run.labels)), [line["filters"] for line in run.lines])
+            if loose:
+                said.append(f"The paper protocol matches {counted(loose, 'value')} that standard does not.")
+        return said
+
+    def notes(self, lines: Sequence[Line], dataset: Dataset) -> list[str]:
+        allowed = {key.name: {*map(squeezed, key.values)} for key in dataset.space.keys}
+        keys, values = Counter[str](), Counter[str]()
+        for line in lines:
+            for key, value, _ in expand(line["filters"]):
+                if key not in allowed:
+                    keys[key] += 1
+                elif allowed[key] and squeezed(value) not in allowed[key]:
+                    values[f"{key}={value}"] += 1
+        return [
+            f"{some([name for name, _ in strays.most_common()], kind)} outside the filter space: "
+            f"{counted(strays.total(), 'predicted pair')}."
+            for kind, strays in (("key", keys), ("value", values))
+            if strays
+        ]
 
 
 def filter_label(line: Line) -> extract.Label:

@@ -4,13 +4,17 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import psutil
+
 from ..systems import Context
+from ..systems.hardware import usable_gpus
 from ..systems.progress import Progress
 from .bars import Bars
 from .config import RunConfig
@@ -18,6 +22,8 @@ from .plan import Job
 from .record import title
 from .runner import complete, with_contexts
 from .store import Run, RunFolder
+
+_POLL_SECONDS = 0.2
 
 Jobs = Sequence[tuple[Job, Context]]
 Outcome = dict[str, Any]
@@ -68,14 +74,14 @@ def in_parallel(config: RunConfig, jobs: Jobs, progress: Progress) -> tuple[list
     count = min(config.jobs, len(jobs))
     with TemporaryDirectory() as name, ExitStack() as stack:
         folder = Path(name)
-        asked = {"config": request(config, count), "quiet": type(progress) is Progress}
+        asked = {"config": request(config, count), "quiet": type(progress) is Progress, "parent": os.getpid()}
         (folder / "request.json").write_text(json.dumps(asked), encoding="utf-8")
         workers = []
         for environment in environments(count, _gpus(config)):
             # -P keeps the working folder, where `datasets` could be ours, off the import path.
             command = [sys.executable, "-P", "-m", __name__, name]
             workers.append(
-                stack.enter_context(subprocess.Popen(command, env=os.environ | environment, stdin=subprocess.PIPE))
+                stack.enter_context(subprocess.Popen(command, env=os.environ | environment, stdin=subprocess.DEVNULL))
             )
             stack.callback(workers[-1].terminate)
         for worker in workers:
@@ -87,11 +93,8 @@ def _gpus(config: RunConfig) -> list[str]:
     """Those to deal out. A device that is named by number is shared."""
     if config.device.lower() not in ("auto", "cuda"):
         return []
-    import torch
-
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    count = torch.cuda.device_count()
-    return (visible.split(",") if visible else list(map(str, range(count))))[:count]
+    return [visible.split(",")[number] if visible else str(number) for number in usable_gpus()]
 
 
 def environments(workers: int, gpus: Sequence[str]) -> list[dict[str, str]]:
@@ -101,17 +104,21 @@ def environments(workers: int, gpus: Sequence[str]) -> list[dict[str, str]]:
     return [threads | ({"CUDA_VISIBLE_DEVICES": gpus[n % len(gpus)]} if gpus else {}) for n in range(workers)]
 
 
-def _end_with_the_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the pipe closes, also if the parent is killed
+def _end_with_the_parent(pid: int) -> None:
+    """It polls, since on Windows a thread that waits on standard input can hang the loading of a native library."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_POLL_SECONDS)
     os._exit(1)
 
 
 def main() -> None:
     from threading import Thread
 
-    Thread(target=_end_with_the_parent, daemon=True).start()
     folder = Path(sys.argv[1])
     asked = json.loads((folder / "request.json").read_bytes())
+    Thread(target=_end_with_the_parent, args=[asked["parent"]], daemon=True).start()
     with suppress(KeyboardInterrupt):
         for outcome in work(asked["config"], folder, Progress() if asked["quiet"] else Bars(lines=True)):
             (folder / f"{outcome['place']}.outcome").write_text(json.dumps(outcome), encoding="utf-8")

@@ -36,7 +36,10 @@ def test_local_generation(once, seconds, laptops):
     local = Local(name, context.hardware, Limits())
     dtype = torch.bfloat16 if context.hardware.precision == "bf16" else torch.float32
     model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype).to(context.hardware.device)
-    tokenizer, prompts = AutoTokenizer.from_pretrained(name), [local.model.prompt(request) for request in requests]
+    tokenizer, prompts = (
+        AutoTokenizer.from_pretrained(name),
+        [local.model.template.prompt(request) for request in requests],
+    )
 
     def generate(prompt, request):
         ids = torch.tensor([prompt], device=model.device)

@@ -9,6 +9,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+_CAUSES = {
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "it must be a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "it must be a number"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "it must be true or false"),
+    **dict.fromkeys(("dict_type", "model_type"), "it must hold names with their values"),
+    **dict.fromkeys(("list_type", "tuple_type"), "it must be a list"),
+    "string_type": "it must be text",
+    "path_type": "it must be a path, written as text",
+}
+"""Plain words for pydantic's types of error."""
+
 
 class InputError(ValueError):
     """Bad usage or input. The message names the cause and the remedy."""
@@ -35,9 +46,15 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} '{name}'. Choose from: {', '.join(known[:80]) or '(there are none)'}.")
 
 
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """`a, b, c`: the first few names."""
+    shown = ", ".join(name[:60] for name in names[:most])
+    return f"{shown}, ..." if len(names) > most else shown
+
+
 def some(names: Sequence[str], thing: str) -> str:
     """`3 rows (a, b, c) are`: the count and the first few, as the subject of a sentence."""
-    shown = ", ".join(name[:60] for name in names[:5]) + ", ..." * (len(names) > 5)
+    shown = listed(names)
     return f"1 {thing} ({shown}) is" if len(names) == 1 else f"{len(names):,} {thing}s ({shown}) are"
 
 
@@ -45,8 +62,29 @@ def invalid(where: str, error: ValidationError) -> InputError:
     """The error for the first field that pydantic refused."""
     first = error.errors()[0]
     field = ".".join(str(part) for part in first["loc"])
+    place = f"{where}: {field}" if field else where
     if first["type"] == "value_error":  # our own wording, which knows whether the value is safe to repeat
-        return InputError(f"{where}: {field + ': ' if field else ''}{first['ctx']['error']}")
+        return InputError(f"{place}: {first['ctx']['error']}")
     value = first["input"]
+    if value in ("", []) and first["type"] != "json_invalid":
+        return InputError(f"{place}: it is empty. Fill it in.")
     got = f" (got {value!r:.60})" if field and isinstance(value, str | int | float) else ""
-    return InputError(f"{where}: {field + ': ' if field else ''}{first['msg']}{got}.")
+    return InputError(f"{place}: {_CAUSES.get(first['type'], first['msg'])}{got}.")
+
+
+def require_number(where: str, given: object, validated: object) -> None:
+    """Refuse `true` or `false` where pydantic has taken it for the number 1 or 0."""
+    if isinstance(given, list) and isinstance(validated, list):
+        for pair in zip(given, validated, strict=False):
+            require_number(where, *pair)
+    elif isinstance(given, bool) and type(validated) in (int, float):
+        raise InputError(f"{where}: it must be a number, not {str(given).lower()}.")
+
+
+def describe(error: Exception) -> str:
+    """One message for the user. Only an unexpected error is given with its type."""
+    if isinstance(error, InputError | Stopped):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return f"{type(error).__name__}: {error}"

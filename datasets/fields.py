@@ -1,19 +1,51 @@
 """Fields as people write them in JSON and in spreadsheets: names in any case, numbers for text, lists in one cell."""
 
+import math
+import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Self
 
+import jiter
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
-from pydantic_core import from_json
 
 from .errors import invalid
-from .reading import plain
+
+MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
+"""How R, pandas, Excel and databases write an empty cell, in lower case."""
+
+
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    """A column's or field's name, whatever its case, spaces and underscores."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+def as_known(text: str, known: Container[str]) -> str:
+    """`12` for `12.0`, if only that is among `known`. pandas writes whole numbers so in a column that has gaps."""
+    if text in known:
+        return text
+    whole = re.fullmatch(r"(-?\d+)[.,]0+", text)
+    return whole[1] if whole and whole[1] in known else text
+
+
+def parse_json(text: str) -> Any:
+    """Raises `ValueError`, also for a key that is there twice, since one of its values would be lost."""
+    return jiter.from_json(text.encode(), catch_duplicate_keys=True)
+
+
+def _or_none(value: object) -> object:
+    """None for an empty cell."""
+    text = _text(value)
+    return None if isinstance(text, str) and (not text or text.lower() in MISSING) else value
 
 
 def _text(value: object) -> object:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, float) and math.isnan(value):
+        return ""
     if isinstance(value, int | float):
         return str(value).removesuffix(".0")
     return unicodedata.normalize("NFC", value).strip() if isinstance(value, str) else "" if value is None else value
@@ -23,7 +55,7 @@ def _several(value: object) -> object:
     """`a|b`, or a JSON list."""
     if isinstance(value, str) and value.lstrip().startswith("[") and value.rstrip().endswith("]"):
         try:
-            return from_json(value)
+            return parse_json(value)
         except ValueError as error:
             raise ValueError(f"it looks like a list, and is not JSON ({error}). Write a|b instead.") from error
     text = _text(value)
@@ -32,10 +64,12 @@ def _several(value: object) -> object:
 
 def _filters(value: object) -> object:
     """`ram=8gb|16gb; os=linux`, or a JSON object."""
+    if _or_none(value) is None:
+        return None
     if not isinstance(value, str):
         return value
-    if not value.strip() or value.strip().startswith("{"):
-        return from_json(value) if value.strip() else None
+    if value.strip().startswith("{"):
+        return parse_json(value)
     filters: dict[str, str] = {}
     for key, equals, values in (part.partition("=") for part in value.split(";") if part.strip()):
         if not equals:
@@ -45,6 +79,7 @@ def _filters(value: object) -> object:
 
 
 Text = Annotated[str, BeforeValidator(_text)]
+Position = Annotated[int | None, BeforeValidator(_or_none)]
 Several = Annotated[list[Text], BeforeValidator(_several)]
 Filters = Annotated[dict[str, Several] | None, BeforeValidator(_filters)]
 
@@ -60,6 +95,16 @@ class Fields(BaseModel):
     @classmethod
     def names(cls, field: str) -> list[str]:
         return [field, *cls.other_names.get(field, "").split()]
+
+    @classmethod
+    def holds(cls, field: str, record: Iterable[str]) -> bool:
+        """Whether a record has the field, under one of its names."""
+        return not {*map(plain, cls.names(field))}.isdisjoint(map(plain, record))
+
+    @classmethod
+    def lookup(cls, field: str, record: Mapping[str, Any]) -> Any:
+        """What a record has under one of the field's names, or None."""
+        return next((value for name, value in record.items() if cls.holds(field, [name])), None)
 
     @classmethod
     def of(cls, where: str, record: Mapping[str, Any]) -> Self:

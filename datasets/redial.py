@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from . import conceptnet
+from .csv_tables import read_columns
 from .dbpedia import read_graph
 from .downloads import fetch, pinned
 from .errors import InputError
@@ -85,7 +86,7 @@ def _catalogue(movies: File, links: File, metadata: File, graph: Graph) -> list[
     addresses, about = links.json(dict[str, str | None]), metadata.json(dict[str, _About])
     nodes = {name: node for node, name in enumerate(graph.entities)}
     catalogue = []
-    for movie, title in movies.rows("movieId", "movieName"):
+    for movie, title in read_columns(movies, "movieId", "movieName"):
         name = addresses.get(movie) or movie  # a film that DBpedia lacks is a node named by its id
         if name not in nodes:
             raise InputError(f"{movies.name} lists movie '{movie}', which the graph and {links.name} lack.")

@@ -15,6 +15,7 @@ jobs:
           python-version: "3.11"
           cache: pip
       # Downloads are kept. Trained stages are not, so that a change of code cannot hide behind an old model.
+      # --require-fresh fails the check if a stored run, stage or LLM reply was used all the same.
       - uses: actions/cache@v4
         with:
           path: |
@@ -22,9 +23,9 @@ jobs:
             ~/.cache/crsbench/data
           key: downloads-${{ hashFiles('bench.toml') }}
       - run: pip install -r requirements.txt
-      - run: bench run --config bench.toml --out runs
+      - run: bench run --config bench.toml --out runs --fresh
       - if: ${{ !cancelled() }}
-        run: bench check baseline.json runs --junit check.xml --summary "$GITHUB_STEP_SUMMARY"
+        run: bench check baseline.json runs --require-fresh --junit check.xml --summary "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

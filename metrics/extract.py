@@ -3,16 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from thefuzz import fuzz
-
 from ..datasets.digest import digest
 from ..datasets.examples import FilterExample
 from ..datasets.filters import Filter, FilterSpace, expand, squeezed
-from . import matching
+from . import fuzzy, matching
 from .names import Protocol
 from .scores import Scores, Unscorable
 
-_RATIO = 75
+OPTIONS = {"standard": f"fuzz:{fuzzy.RATIO},keys:open,numbers:exact", "paper": f"fuzz:{fuzzy.RATIO},keys:all"}
+"""Each protocol's part of a signature."""
 
 
 class Label(NamedTuple):
@@ -35,17 +34,22 @@ def score(
     if not labels:
         raise Unscorable("there are no examples")
     counts = [_count(*pair, protocol) for pair in zip(labels, predictions, strict=True)]
-    options = f"fuzz:{_RATIO},keys:{'all' if protocol == 'paper' else 'open'}"
     facets = {"preferences": [len(example.filters) for example in labels]}
     dialogues = [example.dialogue for example in labels]
-    return Scores(digest(labels), options, dialogues, matching.statistics(counts), facets)
+    return Scores(digest(labels), OPTIONS[protocol], dialogues, matching.statistics(counts), facets)
+
+
+def loose_matches(labels: Sequence[Label], predictions: Sequence[Mapping[str, str | Iterable[str]]]) -> int:
+    """How many pairs `paper` matches that `standard` does not."""
+    pairs = zip(labels, predictions, strict=True)
+    return sum(max(_count(*pair, "paper").tp - _count(*pair, "standard").tp, 0) for pair in pairs)
 
 
 def _count(example: Label, predicted: Mapping[str, str | Iterable[str]], protocol: Protocol) -> matching.Counts:
     def same(key: str, one: str, other: str) -> bool:
-        if protocol == "standard" and squeezed(one) == squeezed(other):
-            return True
-        return (protocol == "paper" or key in example.open_keys) and bool(fuzz.ratio(one, other) >= _RATIO)
+        if protocol == "paper":
+            return fuzzy.similar(one, other)
+        return squeezed(one) == squeezed(other) or (key in example.open_keys and fuzzy.same_meaning(one, other))
 
     def agree(guess: Filter, wanted: Filter) -> bool:
         ways = (wanted.value, *wanted.spellings)

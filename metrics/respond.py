@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..datasets.digest import digest
 from ..datasets.examples import Example
 from ..datasets.model import MASK
+from ..datasets.reasoning import without_reasoning
 from ..datasets.text import clean
 from . import bleu, diversity, rouge
 from .names import Protocol
@@ -25,12 +26,12 @@ def label(example: Example) -> Label:
 
 
 def score(labels: Sequence[Label], responses: Sequence[str], protocol: Protocol) -> Scores:
-    """Every response is scored, an empty one too."""
+    """Every response is scored, an empty one too. A model's reasoning is no part of its response."""
     from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
     if not labels:
         raise Unscorable("there are no examples")
-    texts = [[clean(response) for response in responses], [example.reference for example in labels]]
+    texts = [[clean(without_reasoning(text).text) for text in responses], [example.reference for example in labels]]
     if protocol == "paper":
         texts = [[f"System: {text}" for text in side] for side in texts]
         said, wanted = ([text.split() for text in side] for side in texts)
@@ -48,6 +49,17 @@ def score(labels: Sequence[Label], responses: Sequence[str], protocol: Protocol)
         metrics[f"distinct-{n}"] = diversity.distinct(said, n, per_response=protocol == "paper")
     metrics["top-reply-share"] = diversity.top_reply_share(said)
     return Scores(digest(labels), options, [example.dialogue for example in labels], metrics)
+
+
+def remarks(responses: Sequence[str]) -> list[str]:
+    """What `score` took out of the responses."""
+    answers = [without_reasoning(response) for response in responses]
+    said = []
+    if reasoned := sum(answer.had_reasoning for answer in answers):
+        said.append(f"Reasoning was taken out of {reasoned:,} of {len(answers):,} responses before scoring.")
+    if unfinished := sum(bool(answer.open_mark) for answer in answers):
+        said.append(f"In {unfinished:,} the reasoning never ends, so the response was probably cut off.")
+    return said
 
 
 def _unused_word(texts: Sequence[str]) -> str:

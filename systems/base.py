@@ -63,9 +63,13 @@ class Usage:
     tokens_in: int = 0
     tokens_out: int = 0
     bad_replies: int = 0
-    """Unreadable or truncated ones."""
+    """Unreadable, truncated or refused ones."""
     timing: Sequence[str] = ()
     """The conditions under which `seconds` was measured."""
+    truncated: int = 0
+    """The bad replies that reached their limit of tokens."""
+    refused: int = 0
+    """The bad replies that a service's filter, or the model, refused to give."""
 
 
 @dataclass(frozen=True)

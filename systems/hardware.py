@@ -11,33 +11,54 @@ import psutil
 from ..datasets.errors import InputError, unknown
 from .stages import Stage, StageCache
 
-_PRECISIONS = ("auto", "bf16", "fp32")
+_PRECISIONS = ("auto", "bf16", "fp32", "fp16")
+_OTHER_BUILDS = "An old GPU or driver needs another build of torch: see GPUs in docs/running.md."
+_UNREPEATABLE = (
+    "On a GPU one seed need not give the same result twice, since some of torch's kernels there, such as attention's "
+    "backward pass, are not deterministic."
+)
 
 
 class Hardware:
     def __init__(self, device: str = "auto", precision: str = "auto", memory: StageCache | None = None) -> None:
         self._memory = memory
         self._device, self._precision = device.lower(), precision.lower()
+        self._passed_over: list[str] = []
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self._device):
             raise unknown("device", device, ("auto", "cpu", "cuda", "cuda:N", "mps"))
         if self._precision not in _PRECISIONS:
             raise unknown("precision", precision, _PRECISIONS)
-        if self._device not in ("auto", "cpu"):
-            _ = self.device  # a missing device is the user's mistake, so say it before any run starts
+
+    def require_device(self) -> None:
+        """Raise `InputError` now, before any run starts, if the device that was named cannot be used."""
+        if self._device != "auto":
+            _ = self.device
 
     @cached_property
     def device(self) -> str:
-        """As asked, or else the first of CUDA, MPS and CPU that is there."""
+        """As asked, or else the first of CUDA, MPS and CPU on which torch can compute."""
         if self._device == "cpu":
             return "cpu"
-        import torch
+        present = _accelerators()
+        wanted = [name for name in present if self._device in ("auto", name, name.partition(":")[0])]
+        for name in wanted:
+            fault = _fault(name)
+            if fault is None:
+                return name
+            self._passed_over.append(f"torch cannot use {name} ({fault}).")
+        if self._device == "auto":
+            return "cpu"
+        if wanted:
+            raise InputError(" ".join([*self._passed_over, _OTHER_BUILDS]))
+        raise InputError(f"torch finds no device '{self._device}'. Choose from: {', '.join([*present, 'cpu'])}.")
 
-        present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-        present += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
-        wanted = {"auto": present[0], "cuda": "cuda:0"}.get(self._device, self._device)
-        if wanted not in present:
-            raise InputError(f"torch finds no device '{self._device}'. Choose from: {', '.join(present)}.")
-        return wanted
+    @property
+    def notes(self) -> list[str]:
+        """What must be said beside the scores of a run on this hardware."""
+        notes = [] if self.device == "cpu" else [_UNREPEATABLE]
+        if self._passed_over:
+            notes.insert(0, " ".join([*self._passed_over, f"It ran on {self.device} instead.", _OTHER_BUILDS]))
+        return notes
 
     @cached_property
     def precision(self) -> str:
@@ -50,13 +71,39 @@ class Hardware:
             return self._precision
         visible = {name: value for name, value in os.environ.items() if name.endswith("_VISIBLE_DEVICES")}
         machine = [platform.node(), round(psutil.boot_time()), version("torch"), visible]
-        probe = Stage("precision", 1, {"machine": machine, "device": self._device})
+        probe = Stage("precision", 2, {"machine": machine, "device": self._device})
         if self._memory and (known := self._memory.recall(probe)) in ("bf16", "fp32"):
             return str(known)
         chosen = "bf16" if _has_bf16(self.device) else "fp32"
-        if self._memory:
+        if self._memory and not self._passed_over:  # a GPU that is only full may work next time
             self._memory.keep(probe, chosen)
         return chosen
+
+
+def usable_gpus() -> list[int]:
+    """The numbers of the CUDA devices on which torch can compute."""
+    gpus = [name for name in _accelerators() if name.startswith("cuda")]
+    return [number for number, name in enumerate(gpus) if _fault(name) is None]
+
+
+def _accelerators() -> list[str]:
+    """Those that torch counts, whether or not this build of it can use them."""
+    import torch
+
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    return [*gpus, "mps"] if torch.backends.mps.is_available() else gpus
+
+
+def _fault(device: str) -> str | None:
+    """Why a small computation fails on the device, or None if it works."""
+    import torch
+
+    try:
+        ones = torch.ones(2, 2, device=device)
+        (ones + ones).sum().item()
+    except Exception as error:  # a RuntimeError, an AssertionError or a DeferredCudaCallError, by build and cause
+        return str(error).strip().partition("\n")[0].rstrip(".")[:200]
+    return None
 
 
 def _has_bf16(device: str) -> bool:

@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import site
 import sys
 import traceback
 from importlib.metadata import EntryPoint
@@ -14,10 +13,8 @@ from ..datasets.digest import digest
 from ..datasets.errors import InputError, unknown
 from ..datasets.model import Task
 from ..datasets.reading import File
-from .base import System
-
-_neighbours: set[str] = set()
-"""The modules that users' files have imported from their own folders."""
+from .base import Settings, System
+from .neighbours import Neighbours
 
 
 def from_entry_point(point: EntryPoint) -> type[System[Any]]:
@@ -34,16 +31,14 @@ def from_entry_point(point: EntryPoint) -> type[System[Any]]:
 
 
 def from_file(target: str) -> type[System[Any]]:
-    """Its fingerprint covers the file, and the modules beside it that it imports as it loads."""
+    """Its fingerprint covers the file, and the modules beside it that it imports."""
     name, _, attribute = target.rpartition(":")
     if not name.lower().endswith(".py"):
         raise InputError(f"Name the class too, as in {target.removesuffix(':')}:MyClass.")
     path = Path(name).expanduser().resolve()
     source = File.read(Path(name).expanduser()).content
-    for module_name in _neighbours:
-        sys.modules.pop(module_name, None)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    neighbours = Neighbours(path)
+    neighbours.activate()
     module = sys.modules[f"crsbench_user_{digest(str(path))}"] = ModuleType(f"crsbench_user_{digest(str(path))}")
     module.__file__, before = str(path), set(sys.modules)
     try:
@@ -51,24 +46,21 @@ def from_file(target: str) -> type[System[Any]]:
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         raise InputError(f"Cannot load {name}{f', line {lines[-1]}' if lines else ''}: {_kind(error)}.") from error
-    beside = {new: file for new in sys.modules.keys() - before if (file := _within(sys.modules[new], path.parent))}
-    _neighbours.update(beside)
+    neighbours.add_loaded(sys.modules.keys() - before)
     if attribute not in vars(module):
         own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
         raise InputError(f"{name}: {unknown('class', attribute, own)}")
-    return _checked(vars(module)[attribute], target, [path, *sorted(beside.values())])
+    system = _checked(vars(module)[attribute], target, [path, *sorted(neighbours.files.values())])
+
+    def start(self: System[Any], settings: Settings) -> None:
+        neighbours.activate()
+        system.__init__(self, settings)
+
+    return type(system.__name__, (system,), {"__init__": start})
 
 
 def _kind(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
-
-
-def _within(module: ModuleType, folder: Path) -> Path | None:
-    """Its file, if that is the user's own: under `folder`, and neither ours nor in an environment kept there."""
-    file = Path(vars(module).get("__file__") or "/")
-    libraries = [sys.base_prefix + "/lib", *site.getsitepackages(), site.getusersitepackages()]
-    own = file.is_relative_to(folder) and not any(map(file.is_relative_to, libraries))
-    return file if own and not module.__name__.startswith("crsbench.") else None
 
 
 def _checked(found: object, target: str, files: list[Path]) -> type[System[Any]]:

@@ -1,14 +1,15 @@
 """Resolves a system's settings: its defaults, then a preset, then the user's changes."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from ..datasets.errors import invalid, unknown
+from ..datasets.errors import InputError, invalid, require_number, unknown
 from .base import Settings, System
 
 PRESETS = ("small", "paper", "smoke")
+REQUIRED = "(required)"
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -20,12 +21,25 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def defaults(system: type[System[Any]]) -> dict[str, Any]:
-    return flatten(system.settings_type().model_dump())
+    """By dotted key. A setting that has no default is `REQUIRED`."""
+    return _defaults(system.settings_type)
 
 
-def resolve(
+def _defaults(kind: type[BaseModel]) -> dict[str, Any]:
+    required = {name: field.annotation for name, field in kind.model_fields.items() if field.is_required()}
+    if not required:
+        return flatten(kind().model_dump())
+    nested = kind.model_construct().model_dump(warnings=False)
+    for name, annotation in required.items():
+        is_group = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+        nested[name] = _defaults(cast(type[BaseModel], annotation)) if is_group else REQUIRED
+    return flatten(nested)
+
+
+def layered(
     system: type[System[Any]], preset: str, dataset: str = "", changes: Mapping[str, Any] | None = None
-) -> Settings:
+) -> dict[str, Any]:
+    """The values by dotted key, not yet validated."""
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     flat = defaults(system)
@@ -34,14 +48,35 @@ def resolve(
             if key not in flat:
                 raise unknown("setting", key, flat)
             flat[key] = None if str(value).lower() == "none" else value  # TOML and flags have no null
+    return flat
+
+
+def preset_values(system: type[System[Any]], preset: str, dataset: str = "") -> dict[str, Any]:
+    """The settings by dotted key before the user's changes, which some may still need."""
+    flat = layered(system, preset, dataset)
+    if any(value is REQUIRED for value in flat.values()):
+        return flat
+    return flatten(resolve(system, preset, dataset).model_dump())
+
+
+def resolve(
+    system: type[System[Any]], preset: str, dataset: str = "", changes: Mapping[str, Any] | None = None
+) -> Settings:
     nested: dict[str, Any] = {}
-    for key, value in flat.items():
+    for key, value in layered(system, preset, dataset, changes).items():
+        if value is REQUIRED:
+            raise InputError(f"{system.__name__}'s setting '{key}' has no default. Add --set {key}=VALUE.")
         *parents, leaf = key.split(".")
         place = nested
         for parent in parents:
             place = place.setdefault(parent, {})
         place[leaf] = value
+    where = f"Bad setting for {system.__name__}"
     try:
-        return system.settings_type.model_validate(nested)
+        settings = system.settings_type.model_validate(nested)
     except ValidationError as error:
-        raise invalid(f"Bad setting for {system.__name__}", error) from error
+        raise invalid(where, error) from error
+    validated = flatten(settings.model_dump())
+    for key, value in flatten(changes or {}).items():
+        require_number(f"{where}: {key}", value, validated.get(key))
+    return settings

@@ -7,16 +7,18 @@ import time
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from filelock import FileLock
 
 from ..datasets.digest import digest
 from ..datasets.locations import cache_folder
+from ..datasets.writing import replace_file, writing_to
+from .reuse import STAGES, ReuseLog, now
 
 _ABOUT, _ROUND = "stage.json", "round.txt"
 
@@ -41,6 +43,8 @@ class StageCache:
     """A name for one round of work, shared by its processes. What other rounds have cached is ignored."""
     source: str | None = None
     """The fingerprint of a user's code, which joins the key of every stage that the code builds."""
+    reused: ReuseLog = field(default_factory=ReuseLog)
+    """Told of each entry that is found and not made."""
 
     def within(self, source: str | None) -> "StageCache":
         return replace(self, source=source)
@@ -55,12 +59,12 @@ class StageCache:
         left there, such as a checkpoint. A second process that wants the stage waits for the first.
         """
         done = self._path(stage)
-        if self._whole(done):
+        if self._reuse(done):
             return done
         unfinished = done.with_suffix(".partial")
         done.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(done.with_suffix(".lock")):
-            if self._whole(done):
+        with FileLock(done.with_suffix(".lock")), writing_to(unfinished):
+            if self._reuse(done):
                 return done
             if self.fresh and not (unfinished / f"{self.fresh}.{_ROUND}").exists():
                 shutil.rmtree(unfinished, ignore_errors=True)
@@ -70,7 +74,7 @@ class StageCache:
             started = time.monotonic()
             build(unfinished)
             about = {"version": stage.version, "inputs": stage.inputs, "seconds": time.monotonic() - started}
-            about |= {"round": self.fresh, "files": _checksums(unfinished)}
+            about |= {"round": self.fresh, "made": now(), "files": _checksums(unfinished)}
             (unfinished / _ABOUT).write_text(json.dumps(about, indent=2), encoding="utf-8")
             shutil.rmtree(done, ignore_errors=True)
             unfinished.rename(done)
@@ -79,18 +83,18 @@ class StageCache:
     def recall(self, stage: Stage) -> Any:
         """The JSON value kept for a small stage, or None. A damaged one counts as missing."""
         with suppress(OSError, ValueError, TypeError):
-            value, round, check = json.loads(self._file(stage).read_bytes())
-            if check == digest(value) and self.fresh in (None, round):
+            value, round, made, check = json.loads(self._file(stage).read_bytes())
+            if check == digest(value, made) and self.fresh in (None, round):
                 _touch(self._file(stage))
+                self.reused.add(stage.name, stage.key, made)
                 return value
         return None
 
     def keep(self, stage: Stage, value: object) -> None:
         file = self._file(stage)
         file.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = file.with_suffix(f".{uuid4().hex}")
-        unfinished.write_text(json.dumps([value, self.fresh, digest(value)]), encoding="utf-8")
-        unfinished.replace(file)
+        made = now()
+        replace_file(file, json.dumps([value, self.fresh, made, digest(value, made)]).encode())
 
     @property
     def root(self) -> Path:
@@ -102,11 +106,14 @@ class StageCache:
             return about if self.fresh in (None, about.get("round")) else None
         return None
 
-    def _whole(self, done: Path) -> bool:
+    def _reuse(self, done: Path) -> bool:
+        """Whether the stage is there and whole. If so, it is marked and logged as used."""
         about = self._about(done)
         if about is None or about.get("files") != _checksums(done):
             return False
         _touch(done)
+        written = datetime.fromtimestamp((done / _ABOUT).stat().st_mtime, UTC).isoformat()
+        self.reused.add(STAGES, str(done), about.get("made", written))
         return True
 
     def _file(self, stage: Stage) -> Path:

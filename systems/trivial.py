@@ -15,6 +15,8 @@ class Popularity(System[Settings]):
 
     def fit(self, data: TrainingData, context: Context) -> None:
         counts = target_counts(data.train)
+        if not counts:
+            self.note("No training dialogue has an item to count, so the items are ranked by their ids.", context)
         self.ranked = sorted((item.id for item in data.catalogue), key=lambda id: (-counts[id], id))[:STORED_DEPTH]
 
     def predict(self, queries: Sequence[Query]) -> list[Ranking]:

@@ -36,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
             server.asked.append(messages)
             server.active += 1
             server.most_active = max(server.most_active, server.active)
-            fault = server.faults.pop(0) if server.faults else server.fault(messages)
+            fault = server.faults.pop(0) if server.faults else server.fault(messages) or server.reject(body)
         time.sleep(2 if fault == "hang" else server.delay)
         with server.lock:
             server.active -= 1
@@ -46,9 +46,11 @@ class Handler(BaseHTTPRequestHandler):
             self.send(200, "<html>")
         elif isinstance(fault, int | tuple):
             status, message = fault if isinstance(fault, tuple) else (fault, f"refused key {KEY}")
-            self.send(status, json.dumps({"message": message, "error": {"message": message}}))
+            error = message if isinstance(message, dict) else {"message": message}
+            self.send(status, json.dumps({"message": error["message"], "error": error}))
         else:
-            self.send(200, json.dumps((converse if bedrock else completion)(server.model(messages), fault == "cut")))
+            reply = (converse if bedrock else completion)(server.model(messages), fault, server.count(messages))
+            self.send(200, json.dumps(reply))
 
     def send(self, status, text):
         with suppress(OSError):
@@ -64,21 +66,26 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def completion(text, cut):
+def tokens(messages):
+    """About what a real tokeniser counts."""
+    return sum(len(text) // 4 + 4 for _, text in messages)
+
+
+def completion(text, fault, read):
     choice = {
         "index": 0,
         "message": {"role": "assistant", "content": text},
-        "finish_reason": "length" if cut else "stop",
+        "finish_reason": {"cut": "length", "filtered": "content_filter"}.get(fault, "stop"),
     }
-    return {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 7}}
+    return {"choices": [choice], "usage": {"prompt_tokens": read, "completion_tokens": 7}}
 
 
-def converse(text, cut):
+def converse(text, fault, read):
     blocks = [{"reasoningContent": {"reasoningText": {"text": "hm"}}}, {"text": text[:3]}, {"text": text[3:]}]
     return {
         "output": {"message": {"role": "assistant", "content": blocks}},
-        "stopReason": "max_tokens" if cut else "end_turn",
-        "usage": {"inputTokens": 100, "outputTokens": 7, "totalTokens": 107},
+        "stopReason": {"cut": "max_tokens", "filtered": "content_filtered"}.get(fault, "end_turn"),
+        "usage": {"inputTokens": read, "outputTokens": 7, "totalTokens": read + 7},
         "metrics": {"latencyMs": 5},
     }
 
@@ -91,6 +98,8 @@ class Server(ThreadingHTTPServer):
         self.model, self.lock = model, threading.Lock()
         self.asked, self.bodies, self.faults = [], [], []
         self.fault = lambda messages: None
+        self.reject = lambda body: None
+        self.count = tokens
         self.delay = self.retry_after = self.active = self.most_active = 0
 
     def llm(self, backend="openai", model="scripted"):

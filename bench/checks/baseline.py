@@ -9,13 +9,15 @@ from pydantic import BaseModel, Field, FiniteFloat, model_validator
 
 from ...datasets.model import Task
 from ...datasets.reading import File
+from ...metrics import extract
 from ...metrics.inference import Estimate
 from ...metrics.names import METRICS, Protocol, canonical
 from ..results import Entry, Table
 from ..store import versioned
 from .rules import Rules
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_OLD_FUZZY_MATCHING = "|fuzz:75,keys:open|"
 _STEPS = 999
 
 
@@ -91,4 +93,8 @@ class Baseline(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "Baseline":
-        return versioned(File.read(path), cls, FORMAT_VERSION)
+        """A format 1 file's `extract` lines get today's signature: its rule differs only where it was wrong."""
+        baseline = versioned(File.read(path), cls, FORMAT_VERSION)
+        for each in baseline.expected:
+            each.signature = each.signature.replace(_OLD_FUZZY_MATCHING, f"|{extract.OPTIONS['standard']}|")
+        return baseline

@@ -10,6 +10,7 @@ from ..options import write
 from ..plurals import counted
 from ..record import Record
 from ..results import gather, stored_runs
+from ..reuse import reuse_lines, when
 from ..scoring import unlike
 from ..store import Run, RunFolder
 from ..view import View
@@ -20,6 +21,10 @@ from .verdict import Finding, Verdict
 
 Given = str | float | Sequence[str] | Mapping[str, str | float] | None
 _Key = tuple[str, str, str, str, str, int | None, str | None, str | None]
+_CORRECTED = (
+    "The baseline is from crsbench 0.1, which scored a model's reasoning as its answer, and matched values whose "
+    "numbers or negation differ. If that explains a drop, write it again with --update."
+)
 
 
 def check(
@@ -33,9 +38,10 @@ def check(
     protocol: str | None = None,
     systems: str | Sequence[str] | None = None,
     metrics: str | Sequence[str] | None = None,
+    require_fresh: bool = False,
 ) -> Verdict:
     """With `update`, first write the baseline from the runs, keeping its rules. Rules given here win."""
-    rules, view, path = Rules.of(Rules.among(locals())), View.of(View.among(locals())), Path(baseline)
+    rules, view, path = Rules.of(Rules.among(locals())), View.of(View.among(locals())), Path(baseline).expanduser()
     if not update and not path.exists():
         raise InputError(f"There is no baseline {path}. Write one with --update.")
     if not update and view.model_fields_set:
@@ -52,14 +58,22 @@ def check(
 
     claimed = {_key(each) for each in expected}
     findings: list[Finding] = []
-    used, budgeted = set(), set()
+    judged: dict[Path, Record] = {}
+    used, seen = set(), set()
     for each in expected:
         key = _match(_key(each), [key for key in runs if key not in claimed]) if _key(each) not in runs else _key(each)
         used.add(key)
-        findings += _judge(each, runs[key] if key else [], rules, with_budgets=_key(each) not in budgeted)
-        budgeted.add(_key(each))
+        seeds = [run for run in runs[key] if run.record.seed in each.seeds] if key else []
+        findings += _judge(each, seeds, rules, first_protocol=_key(each) not in seen)
+        judged |= {run.folder.path: run.record for run in seeds}
+        seen.add(_key(each))
     notes += [f"Not in the baseline: {key[3]} · {key[1]} · {key[2]}." for key in runs if key not in used]
-    return Verdict(findings, list(dict.fromkeys(notes)))
+    failed = {finding.run for finding in findings if finding.outcome == "failed"}
+    if stored and stored.format_version == 1 and any(e.title in failed and e.task != "recommend" for e in expected):
+        notes.append(_CORRECTED)
+    if judged:
+        notes.append(f"The oldest of these runs was made on {when(min(each.started for each in judged.values()))}.")
+    return Verdict(findings, list(dict.fromkeys(notes)), reuse_lines(judged.values(), lambda record: record.reused))
 
 
 def _key(of: Record | Expected) -> _Key:
@@ -94,7 +108,7 @@ def _expectations(runs: Mapping[_Key, Sequence[Run]], view: View) -> list[Expect
 
 def _require_use(rules: Rules, expected: Sequence[Expected]) -> None:
     """A rule that applies to nothing would pass for ever."""
-    for kind, given in rules:
+    for kind, given in rules.by_metric.items():
         usable = {
             key
             for each in expected
@@ -106,8 +120,7 @@ def _require_use(rules: Rules, expected: Sequence[Expected]) -> None:
             raise InputError(f"The {kind} for {key} fits nothing in the baseline.{hint}")
 
 
-def _judge(expected: Expected, runs: Sequence[Run], rules: Rules, *, with_budgets: bool) -> Iterator[Finding]:
-    runs = [run for run in runs if run.record.seed in expected.seeds]
+def _judge(expected: Expected, runs: Sequence[Run], rules: Rules, *, first_protocol: bool) -> Iterator[Finding]:
     results = gather(runs)
     missing = sorted({*expected.seeds} - {run.record.seed for run in runs})
     table = next((table for table in results.tables if table.protocol == expected.protocol), None)
@@ -124,4 +137,6 @@ def _judge(expected: Expected, runs: Sequence[Run], rules: Rules, *, with_budget
             raise InputError(f"The baseline is damaged at {expected.title}, {metric}. Restore it, or use --update.")
     yield from judging.regressions(expected, entry, rules)
     yield from judging.floors(expected, entry, rules)
-    yield from judging.budgets(expected, entry, rules) if with_budgets else ()
+    if first_protocol:
+        yield from judging.budgets(expected, entry, rules)
+        yield from judging.freshness(expected, entry, rules)

@@ -7,6 +7,7 @@ from ...metrics.names import METRICS, gain
 from ..comparing import p_text
 from ..record import machine
 from ..results import Entry
+from ..reuse import what_was_reused
 from .baseline import Expected
 from .rules import DEFAULT_TOLERANCE, Rules, amount, lookup
 from .verdict import Finding
@@ -38,6 +39,18 @@ def floors(expected: Expected, entry: Entry, rules: Rules) -> Iterator[Finding]:
             kept = gain(metric, entry.mean(metric) - float(floor)) >= -_ROUNDING
             detail = f"{entry.mean(metric):.4f}, and the floor is {floor}"
             yield Finding(expected.title, f"{metric} floor", "passed" if kept else "failed", detail)
+
+
+def freshness(expected: Expected, entry: Entry, rules: Rules) -> Iterator[Finding]:
+    if not rules.require_fresh:
+        return
+    records = [run.record for run in entry.runs]
+    if reused := what_was_reused(records, lambda record: record.reused):
+        yield Finding(expected.title, "fresh", "failed", f"it reused {reused}. Add --fresh to `bench run`.")
+    elif any(record.reuse is None for record in records):
+        yield Finding(expected.title, "fresh", "failed", "its record does not say what it reused. Run it with --fresh.")
+    else:
+        yield Finding(expected.title, "fresh", "passed", "nothing was reused")
 
 
 def budgets(expected: Expected, entry: Entry, rules: Rules) -> Iterator[Finding]:

@@ -46,9 +46,16 @@ class Rules(Options):
     floor: _Rules = {}
     """The worst score allowed: for `fed`, the highest."""
     budget: _Rules = {}
+    require_fresh: bool = False
+    """Whether a run that reused earlier work fails."""
+
+    @property
+    def by_metric(self) -> dict[str, dict[str, str]]:
+        """The rules that name metrics, by kind."""
+        return {"tolerance": self.tolerance, "floor": self.floor, "budget": self.budget}
 
     def model_post_init(self, context: Any) -> None:
-        for kind, rules in self:
+        for kind, rules in self.by_metric.items():
             for key, value in rules.items():
                 metric = key.rpartition(":")[2]
                 if metric == EVERY and kind != "tolerance":
@@ -59,7 +66,8 @@ class Rules(Options):
                     raise InputError(f"Write the floor {key}={value} as a fraction, the way that scores are printed.")
 
     def under(self, later: "Rules") -> "Rules":
-        return Rules.model_construct(**{kind: rules | getattr(later, kind) for kind, rules in self})
+        joined = {kind: rules | later.by_metric[kind] for kind, rules in self.by_metric.items()}
+        return self.model_copy(update={**joined, "require_fresh": self.require_fresh or later.require_fresh})
 
 
 def keys(names: Iterable[str], metric: str) -> list[str]:

@@ -9,8 +9,10 @@ from xml.etree import ElementTree
 
 from ...datasets.errors import unknown
 from ..reports.text import escape, pipe_table
+from ..reuse import REMEDY
 
 Outcome = Literal["passed", "failed", "skipped"]
+_STORED = "This check judged stored results, not new ones."
 
 
 class Finding(NamedTuple):
@@ -21,8 +23,10 @@ class Finding(NamedTuple):
 
 
 class Verdict:
-    def __init__(self, findings: Sequence[Finding], notes: Sequence[str] = ()) -> None:
+    def __init__(self, findings: Sequence[Finding], notes: Sequence[str] = (), reused: Sequence[str] = ()) -> None:
         self._findings, self._notes = findings, notes
+        self.reused = [_STORED, *reused, REMEDY] if reused else []
+        """Sentences that say which of the results were stored ones, and from when."""
         self.failures = [f"{each.run} · {each.what}: {each.detail}" for each in findings if each.outcome == "failed"]
         self.passed = not self.failures
         self.rows = [finding._asdict() for finding in findings]
@@ -45,7 +49,7 @@ class Verdict:
     def _text(self) -> str:
         """Only what needs attention."""
         lines = [f"{f.outcome.upper()} {f.run} · {f.what}: {f.detail}" for f in self._findings if f.outcome != "passed"]
-        return "\n".join([*lines, *self._notes, self._headline])
+        return "\n".join([*self.reused, *lines, *self._notes, self._headline])
 
     def _markdown(self) -> str:
         def table(findings: Sequence[Finding]) -> str:
@@ -53,7 +57,8 @@ class Verdict:
 
         passed = [finding for finding in self._findings if finding.outcome == "passed"]
         others = [finding for finding in self._findings if finding.outcome != "passed"]
-        blocks = [f"## {self._headline}", *[table(others)] * bool(others), *map(escape, self._notes)]
+        blocks = [*(f"**{escape(line)}**" for line in self.reused), f"## {self._headline}"]
+        blocks += [*[table(others)] * bool(others), *map(escape, self._notes)]
         return "\n\n".join([*blocks, f"<details><summary>{len(passed)} passed</summary>", table(passed), "</details>"])
 
     def _junit(self) -> str:
@@ -69,6 +74,8 @@ class Verdict:
                     ElementTree.SubElement(
                         case, "failure" if outcome == "failed" else "skipped", message=_legal(detail)
                     )
+        if self.reused and len(root):
+            ElementTree.SubElement(root[0], "system-out").text = _legal(" ".join(self.reused))
         ElementTree.indent(root)
         return ElementTree.tostring(root, "utf-8", xml_declaration=True).decode()  # type: ignore[no-any-return]
 

@@ -5,10 +5,11 @@ Each command imports what it needs when it runs, so that `bench --help` is quick
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
-from ...datasets.errors import InputError, Stopped
+from ...datasets.errors import InputError, Stopped, describe
 from . import exchanging, looking, reading, running
 
 app = typer.Typer(
@@ -36,11 +37,28 @@ cache.command()(looking.prune)
 app.add_typer(cache, name="cache")
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"crsbench {version('crsbench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """The flags that come before a command."""
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="bench")
     except (InputError, Stopped, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {describe(error)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -26,7 +26,7 @@ def export(
     options = flags.given(locals())
     from ..exchange import exporting
 
-    print(*exporting.export(**options), sep="\n")
+    flags.show("\n".join(map(str, exporting.export(**options))))
     if task.lower() != "extract":
         flags.note("A later query of a dialogue holds an earlier one's answer: predict each from its own turns alone.")
 
@@ -37,7 +37,9 @@ def score(
     task: _Task,
     name: Annotated[str, Option(metavar="LABEL", help="The system's name in tables.")],
     seed: Annotated[int, Option(metavar="N", help="Give each run of one system its own.")] = 0,
-    layout: Annotated[str | None, Option(metavar="jsonl|json|csv|trec|text", help="Default: by the ending.")] = None,
+    layout: Annotated[
+        str | None, Option(metavar="jsonl|json|csv|parquet|trec|text", help="Default: by the content and ending.")
+    ] = None,
     split: flags.Split = None,
     limit: flags.Limit = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where runs are stored.")] = DEFAULT_OUT,
@@ -48,5 +50,7 @@ def score(
     from ..exchange import importing
 
     result = importing.score(**options)
-    print(result)
+    flags.show(result)
+    for line in result.reused:
+        flags.note(line)
     raise Exit(bool(result.failures))

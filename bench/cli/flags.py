@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ...datasets.errors import InputError
+from ...datasets.writing import writing_to
 from ..defaults import DEFAULT_OUT
 
 Several = list[str] | None
@@ -25,7 +26,7 @@ DataDir = Annotated[
     Path | None, Option(metavar="DIR", help="Holds <dataset>/<file>. Default: BENCH_DATA, else downloads.")
 ]
 Device = Annotated[str | None, Option(metavar="auto|cpu|mps|cuda[:N]", help="Default: auto.")]
-Precision = Annotated[str | None, Option(metavar="auto|bf16|fp32", help="Default: auto.")]
+Precision = Annotated[str | None, Option(metavar="auto|bf16|fp32|fp16", help="Default: auto. fp16 is for local LLMs.")]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Options from a file. Flags win.")]
 LLM = Annotated[
     str | None, Option(metavar="BACKEND:MODEL[@URL]", help="hf:, openai: or bedrock:. Default: a local one.")
@@ -40,6 +41,9 @@ Folder = Annotated[Path, Argument(metavar="[DIR]", help="Searched for runs.")]
 Protocol = Annotated[str | None, Option(metavar="standard|paper|novel", help="Default: standard and novel.")]
 Only = Annotated[Several, Option(metavar="A,B", help="Only these, in this order.")]
 Test = Annotated[str | None, Option(metavar="dialogues|seeds", help="The noise that tests cover. Default: dialogues.")]
+AllVersions = Annotated[
+    bool, Option("--all-versions", help="Keep the runs that newer code, prompts or data have replaced.")
+]
 Digits = Annotated[int | None, Option(metavar="N", help="Decimals. Default: 4.")]
 Format = Annotated[str, Option(metavar="table|json", help="How to print the result.")]
 DataFormat = Annotated[str, Option(metavar="table|json|csv", help="How to print the result.")]
@@ -55,13 +59,21 @@ def given(flags: Mapping[str, Any], *besides: str) -> dict[str, Any]:
     return options | {name: _assignments(name, options[name]) for name in _ASSIGNMENTS if name in options}
 
 
+def show(result: object) -> None:
+    """Print a result, and flush it, so that a failure to write is reported with its place."""
+    with writing_to("standard output"):
+        print(result, flush=True)
+
+
 def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
 def _assignments(flag: str, texts: list[str] | None) -> dict[str, str]:
-    pairs = [text.partition("=") for text in texts or ()]
-    for key, equals, _ in pairs:
+    """Where a key comes twice, the last `--set` wins, and the values of `--sweep` are joined."""
+    values: dict[str, str] = {}
+    for key, equals, value in (text.partition("=") for text in texts or ()):
         if not equals:
             raise InputError(f"--{flag} takes KEY=VALUE, not '{key}'.")
-    return {key: value.strip() for key, _, value in pairs}
+        values[key] = f"{values[key]},{value}" if flag == "sweep" and key in values else value.strip()
+    return values

@@ -16,7 +16,7 @@ def list_(
     """List the systems, datasets and metrics, or one system's settings."""
     from ..listing import listing
 
-    print(listing(what, format))
+    flags.show(listing(what, format))
 
 
 def data(
@@ -27,7 +27,7 @@ def data(
     """Validate a dataset, downloading it if need be, and print its statistics."""
     from ..listing import describe_dataset
 
-    print(describe_dataset(name, data_dir, format))
+    flags.show(describe_dataset(name, data_dir, format))
 
 
 def prompts(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
@@ -35,12 +35,13 @@ def prompts(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     from ...systems.extractors.templates import BUILT_IN
     from ..options import write
 
+    folder = folder.expanduser()
     templates = sorted(BUILT_IN.glob("*.j2"))
     for there in filter(Path.exists, (folder / template.name for template in templates)):
         raise InputError(f"{there} exists, and may hold your edits. Choose another folder.")
     for template in templates:
         write(folder / template.name, template.read_bytes())
-    print(f"Wrote {len(templates)} templates to {folder}. Use them with --set prompts={folder}.")
+    flags.show(f"Wrote {len(templates)} templates to {folder}. Use them with --set prompts={folder}.")
 
 
 def cache(context: Context) -> None:
@@ -48,7 +49,7 @@ def cache(context: Context) -> None:
     from ..cache import sizes
 
     if not context.invoked_subcommand:
-        print(sizes())
+        flags.show(sizes())
 
 
 def prune(
@@ -59,4 +60,4 @@ def prune(
     """Remove cached stages. Downloads and stored runs stay."""
     from .. import cache
 
-    print(cache.prune(older_than, max_size, replies=replies))
+    flags.show(cache.prune(older_than, max_size, replies=replies))

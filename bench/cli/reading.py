@@ -5,10 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from ...datasets.errors import InputError
 from ..defaults import DEFAULT_OUT
 from . import flags
 
-_SUFFIXES = {".md": "markdown", ".csv": "csv", ".json": "json", ".tex": "latex", ".html": "html"}
+_FORMATS = {
+    **dict.fromkeys(("", ".txt", ".text", ".log", ".out"), "table"),
+    **{".md": "markdown", ".markdown": "markdown", ".csv": "csv", ".json": "json"},
+    **{".tex": "latex", ".latex": "latex", ".html": "html", ".htm": "html"},
+}
+_CHOICES = "The formats are table (.txt), markdown (.md), csv, json, latex (.tex) and html."
 _RULE = "[SYSTEM:]METRIC=VALUE"
 
 
@@ -32,21 +38,26 @@ def report(
         str | None, Option(metavar="none|se|ci", help="Standard errors over seeds, or 95% intervals over dialogues.")
     ] = None,
     published: Annotated[bool, Option("--published", help="Add the figures that papers give, as quoted.")] = False,
+    all_versions: flags.AllVersions = False,
 ) -> None:
     """Make tables and figures from stored runs."""
     options = flags.given(locals(), "format", "output", "figures")
     from .. import reporting
-    from ..options import write
+    from ..options import require_text_ending, write
 
+    if output:
+        require_text_ending(output, f"{_CHOICES} --figures writes PDF and PNG.")
+    form = format or _FORMATS.get(output.suffix.lower() if output else "")
+    if not form:
+        raise InputError(f"The ending of {output} names no format. {_CHOICES} Change it, or add --format.")
     result = reporting.report(**options)
-    form = format or _SUFFIXES.get(output.suffix.lower() if output else "", "table")
     text = result.render(form)
     for note in result.omissions if output or form.lower() != "table" else ():
         flags.note(note)
     if output:
         write(output, text + "\n")
     else:
-        print(text)
+        flags.show(text)
     if figures:
         flags.note(f"Wrote {len(result.figures(figures))} files to {figures}.")
 
@@ -62,12 +73,13 @@ def compare(
     metrics: flags.Only = None,
     test: flags.Test = None,
     digits: flags.Digits = None,
+    all_versions: flags.AllVersions = False,
 ) -> None:
     """Give A less B on each metric, with its interval and p-value."""
     options = flags.given(locals(), "format")
     from .. import comparing
 
-    print(comparing.compare(**options).render(format))
+    flags.show(comparing.compare(**options).render(format))
 
 
 def check(
@@ -79,6 +91,9 @@ def check(
     ] = None,
     floor: Annotated[flags.Several, Option(metavar=_RULE, help="The worst score allowed.")] = None,
     budget: Annotated[flags.Several, Option(metavar=_RULE, help="As in p95=50, or p95=20% over the baseline.")] = None,
+    require_fresh: Annotated[
+        bool, Option("--require-fresh", help="Fail if `bench run` reused a run, a stage or an LLM reply.")
+    ] = False,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML.")] = None,
     summary: Annotated[Path | None, Option(metavar="FILE", help="Write a Markdown summary.")] = None,
     protocol: flags.Protocol = None,
@@ -91,7 +106,7 @@ def check(
     from ..options import write
 
     verdict = checking.check(**options)
-    print(verdict)
+    flags.show(verdict)
     for path, form in ((junit, "junit"), (summary, "markdown")):
         if path:
             write(path, verdict.render(form) + "\n")
@@ -111,8 +126,8 @@ def export_sheet(
     options = flags.given(locals())
     from .. import rating
 
-    print(f"Wrote {rating.export_sheet(**options)} responses to {sheet}. Give each rater a copy, and keep {key}.")
-    print("Raters fill in fluency and informativeness with 1 (poor), 2 or 3 (good), and save as CSV UTF-8.")
+    flags.show(f"Wrote {rating.export_sheet(**options)} responses to {sheet}. Give each rater a copy, and keep {key}.")
+    flags.show("Raters fill in fluency and informativeness with 1 (poor), 2 or 3 (good), and save as CSV UTF-8.")
 
 
 def score_sheets(
@@ -123,4 +138,4 @@ def score_sheets(
     """Report fluency, informativeness and Fleiss' kappa from filled sheets."""
     from .. import rating
 
-    print(rating.read_ratings(key, sheets).render(format))
+    flags.show(rating.read_ratings(key, sheets).render(format))

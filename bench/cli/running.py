@@ -43,10 +43,12 @@ def run(
 
     chosen = configure(config, **options)
     if dry_run:
-        print(*preview(chosen), sep="\n")
+        flags.show("\n".join(preview(chosen)))
         return
     result = execute(chosen, Bars())
-    print(result)
+    flags.show(result)
+    for line in result.reused:
+        flags.note(line)
     raise Exit(bool(result.failures))
 
 
@@ -86,5 +88,5 @@ def profile(
 
     Output([], "").render(format)  # a mistyped format should not cost the measurement
     result = profiling.profile(**options)
-    print(result.render(format))
+    flags.show(result.render(format))
     raise Exit(bool(result.failures))

@@ -31,7 +31,7 @@ def export(
     chosen = Selection.of(Selection.among(locals()) | {"dataset": str(dataset)})
     if qrels and chosen.task != "recommend":
         raise InputError("Only recommend has qrels. Leave out --qrels.")
-    if Path(output).resolve() == Path(dataset).resolve():
+    if Path(output).expanduser().resolve() == Path(dataset).expanduser().resolve():
         raise InputError("That would write over the dataset's own files. Choose another folder.")
     data, asked = chosen.load()
     items = ({"id": item.id, "title": item.title, "attributes": grouped(item.attributes)} for item in data.catalogue)

@@ -2,31 +2,33 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
-from datetime import UTC, datetime
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from ...datasets import Dataset, InputError
 from ...datasets.errors import some
+from ...datasets.fields import as_known
 from ...datasets.filters import expand, grouped
 from ...datasets.model import Task
-from ...datasets.reading import File
 from ...metrics.scores import Unscorable
 from ...systems import Usage
 from ...systems.progress import Progress
+from ...systems.reuse import now
 from .. import environment
 from ..config import RunConfig
 from ..defaults import DEFAULT_OUT
 from ..record import Record, about_data
 from ..reporting import Report
 from ..results import gather
+from ..reuse import reuse_lines
 from ..runner import complete, with_contexts
 from ..store import Run, RunFolder, make_folder
 from ..tasks import TASKS, Line, Question, Stored
 from ..view import View
 from . import layouts
 from .exporting import trec_word
+from .fields import Pairs
 from .resolving import Items, Masks
 from .selection import Selection
 
@@ -53,22 +55,27 @@ def score(
         raise InputError(f"A name has 1 to {_LONGEST_NAME} characters, and a seed is 0 or more.")
     if name in TASKS[chosen.task].baselines:
         raise InputError(f"'{name}' is a trivial baseline, which is scored beside your file. Choose another name.")
-    source = File.read(Path(file))
+    source = layouts.open_predictions(Path(file), layout)
     data, everything = chosen.load()
     pairs = layouts.read(source, layout, chosen.task, [query.id for query, _ in everything], data)
     asked, raw, partial = _matched(source.name, pairs, everything, chosen.task)
     lines, notes = _converted(raw, chosen.task, data)
     lines = [{"id": query.id, **line, "details": {}} for (query, _), line in zip(asked, lines, strict=True)]
-    now = datetime.now(UTC).isoformat()
+    made = now()
     record = Record(
         system=name,
         label=name,
         seed=seed,
-        started=now,
-        requested=now,
+        started=made,
+        requested=made,
         recommender_only=partial,
         libraries=environment.libraries(),
-        notes=["The predictions were made outside crsbench.", *notes],
+        notes=[
+            "The predictions were made outside crsbench.",
+            *source.notes,
+            *notes,
+            *TASKS[chosen.task].notes(lines, data),
+        ],
         **about_data(data, chosen.task, chosen.split, chosen.limit, len(asked)),
     )
     try:
@@ -77,25 +84,27 @@ def score(
     except Unscorable as reason:
         raise InputError(f"{source.name} cannot be scored: {reason}.") from reason
 
-    folder = RunFolder.of(record, make_folder(Path(out)))
+    folder = RunFolder.of(record, make_folder(Path(out).expanduser()))
     with folder.lock():
-        folder.begin(record, asked, data)
+        folder.begin(record)
+        folder.keep_examples(asked, data)
         folder.resume([], 1)
         folder.append(lines)
         folder.keep_demonstrations(data)
         record.status = "complete"
         folder.save(record)
     runs, failures = _baselines(chosen, data, Path(out))
-    return Report(gather([Run(folder, record), *runs])._replace(failures=failures), View())
+    reused = reuse_lines((run.record for run in runs), lambda baseline: baseline.started < made)
+    return Report(gather([Run(folder, record), *runs])._replace(failures=failures, reused=reused), View())
 
 
 def _matched(
-    name: str, pairs: layouts.Pairs, asked: Sequence[Question], task: Task
+    name: str, pairs: Pairs, asked: Sequence[Question], task: Task
 ) -> tuple[Sequence[Question], list[Any], bool]:
     """The examples that the file covers, their predictions, and whether those are only the recommender's turns."""
     ids = [query.id for query, _ in asked]
     known = {form: id for id in ids for form in (id.lower(), trec_word(id))} | {id: id for id in ids}
-    given = [known.get(id) or known.get(id.lower()) or id for id, _ in pairs]
+    given = [known.get(as_known(id, known)) or known.get(id.lower()) or id for id, _ in pairs]
     found = dict(zip(given, (prediction for _, prediction in pairs), strict=True))
     offers = [question for question in asked if question.query.speaker == "recommender"]
     partial = task == "recommend" and len(offers) < len(asked) and found.keys() <= {query.id for query, _ in offers}
@@ -126,4 +135,5 @@ def _converted(raw: Sequence[Any], task: Task, data: Dataset) -> tuple[list[Line
 def _baselines(chosen: Selection, data: Dataset, out: Path) -> tuple[list[Run], list[str]]:
     options = chosen.model_dump(exclude={"dataset", "task"}) | {"datasets": [chosen.dataset], "tasks": chosen.task}
     config = RunConfig.of(options | {"systems": TASKS[chosen.task].baselines, "out": out})
-    return complete(config, list(with_contexts(config, Progress(), loader=lambda *_: data)))
+    jobs = with_contexts(config, Progress(), loader=lambda *_: data)
+    return complete(config, [(replace(job, asked=False), context) for job, context in jobs])

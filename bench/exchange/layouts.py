@@ -1,155 +1,94 @@
-"""The layouts that outside predictions come in. Each reader gives (example id, raw prediction) pairs."""
+"""Finds the layout of a file of predictions, and reads it into (example id, prediction) pairs."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-from pydantic import FiniteFloat
 
 from ...datasets import Dataset, InputError
-from ...datasets.errors import some, unknown
-from ...datasets.fields import Fields, Filters, Several, Text
-from ...datasets.filters import squeezed
+from ...datasets.errors import unknown
+from ...datasets.fields import Text
 from ...datasets.model import Task
-from ...datasets.reading import File, plain
+from ...datasets.user_file import Format, UserFile
+from .fields import Identified, Pairs, Placed
+from .filters import read_filters, read_multiwoz
+from .rankings import read_rankings, read_trec
 
-Pairs = list[tuple[str, Any]]
-
-LAYOUTS = ("jsonl", "json", "csv", "trec", "text", "multiwoz")
-_BOOKING = ("day", "people", "stay")
-
-
-class _Identified(Fields):
-    other_names = {
-        "id": "example_id example query_id qid dialogue_id dialogue",
-        "items": "ranking recommendations predictions prediction",
-        "item": "item_id title docid",
-        "text": "response reply prediction output",
-        "filters": "preferences state prediction",
-    }
-    id: Text
+_FORMATS: dict[str, Format] = {
+    "jsonl": "jsonl",
+    "json": "json",
+    "csv": "csv",
+    "parquet": "parquet",
+    "trec": "text",
+    "text": "text",
+    "multiwoz": "json",
+}
+"""By the name that `--layout` takes."""
 
 
-class _Ranked(_Identified):
-    items: Several
-
-
-class _OneItem(_Identified):
-    item: Text
-    rank: FiniteFloat | None = None
-    score: FiniteFloat | None = None
-
-
-class _Said(_Identified):
+class _Response(Identified):
     text: Text
 
 
-class _Extracted(_Identified):
-    filters: Filters
+def open_predictions(path: Path, layout: str | None) -> UserFile:
+    """Without `layout`, the file's content and ending decide what it is."""
+    if layout and layout.lower() not in _FORMATS:
+        raise unknown("layout", layout, _FORMATS)
+    return UserFile(path, _FORMATS[layout.lower()] if layout else None)
 
 
-class _OnePair(_Identified):
-    key: Text
-    value: Several
-
-
-class _Turn(Fields):
-    state: dict[str, dict[str, Several]]
-
-
-class _Turns(Fields):
-    turns: list[_Turn]
-
-
-def read(file: File, layout: str | None, task: Task, ids: Sequence[str], dataset: Dataset) -> Pairs:
-    """Without `layout`, the file's ending decides. `ids` are the examples', in order."""
-    endings = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "csv"}
-    usual = "trec" if task == "recommend" else "text"
-    match (layout or endings.get(Path(file.name).suffix.lower(), usual)).lower(), task:
-        case "jsonl", _:
-            return _records(list(file.placed_json_lines(dict[str, Any])), task, dataset)
-        case "csv", _:
-            return _records(list(file.table(_Identified.names("id"))), task, dataset)
-        case "json" | "multiwoz", _:
-            return _json(file, task, ids, dataset)
-        case "trec", "recommend":
-            return _trec(file)
-        case "text", "respond":
-            return _text(file, ids)
-        case "trec" | "text", _:
-            raise InputError(
-                f"{file.name} is read as plain text, which cannot hold {task}'s predictions. Use --layout."
-            )
-    raise unknown("layout", str(layout), LAYOUTS)
-
-
-def _records(placed: Sequence[tuple[str, dict[str, Any]]], task: Task, dataset: Dataset) -> Pairs:
-    """A record for each example, or else one for each item or filter of it."""
-    columns = {plain(name) for _, record in placed[:1] for name in record}
-
-    def has(field: str) -> bool:
-        return bool(columns & {*map(plain, _Identified.names(field))})
-
-    def each(shape: Any, pick: Callable[[Any], Any]) -> Pairs:
-        return [(row.id, pick(row)) for row in (shape.of(*one) for one in placed)]
-
-    keys = {key.name for key in dataset.space.keys}
-    if task == "respond":
-        return each(_Said, lambda row: row.text)
+def read(file: UserFile, layout: str | None, task: Task, ids: Sequence[str], dataset: Dataset) -> Pairs:
+    """`ids` are the examples', in order."""
+    if file.format == "text":
+        asked = layout and layout.lower()
+        if task == "recommend" and asked != "text":
+            return read_trec(file)
+        if task == "respond" and asked != "trec":
+            if not asked:
+                _require_plain_responses(file, ids)
+            return _lines(file, ids)
+        raise InputError(f"{file.name} is read as plain text, which cannot hold {task}'s predictions. Use --layout.")
+    records = list(file.records(Identified.names("id")))
+    if _is_by_id(file, records, ids):
+        ((_, by_id),) = records
+        if task == "extract" and all(isinstance(turns, list) for turns in by_id.values()):
+            return read_multiwoz(file, by_id, ids)
+        records = [(f"{file.name}, {id}", {"id": id, "prediction": prediction}) for id, prediction in by_id.items()]
     if task == "recommend":
-        return _ranked(placed) if has("item") and not has("items") else each(_Ranked, lambda row: row.items)
-    if has("key") and has("value"):
-        filters: dict[str, dict[str, list[str]]] = {}
-        for id, row in each(_OnePair, lambda row: row):
-            filters.setdefault(id, {}).setdefault(row.key, []).extend(row.value if row.key else ())
-        return list(filters.items())
-    if not has("filters") and any(squeezed(name) in keys for _, record in placed for name in record):
-        placed = [(at, {"id": row.id, "filters": row.rest}) for at, r in placed for row in [_Identified.of(at, r)]]
-    return each(_Extracted, lambda row: row.filters or {})
+        return read_rankings(file, records)
+    if task == "extract":
+        return read_filters(file, records, dataset)
+    rows = (file.parse(_Response, where, record) for where, record in records)
+    return [(row.id, row.text) for row in rows]
 
 
-def _ranked(placed: Sequence[tuple[str, dict[str, Any]]]) -> Pairs:
-    """By rank, else by score, else as they stand."""
-    rankings: dict[str, list[_OneItem]] = {}
-    for where, record in placed:
-        numbers = {name: value.replace(",", ".") for name, value in record.items() if _is_number(name, value)}
-        row = _OneItem.of(where, record | numbers)
-        rankings.setdefault(row.id, []).append(row)
-
-    for rows in rankings.values():
-        rows.sort(key=lambda row: (row.rank or 0, -(row.score or 0)))
-    return _once(placed[0][0].rpartition(", ")[0], [(id, [row.item for row in rows]) for id, rows in rankings.items()])
+def _is_by_id(file: UserFile, records: Placed, ids: Sequence[str]) -> bool:
+    """Whether the file is one JSON object from example ids to predictions."""
+    if file.format not in ("json", "jsonl") or len(records) != 1:
+        return False
+    ((_, only),) = records
+    return only.keys() == {*ids} or not Identified.holds("id", only)
 
 
-def _is_number(name: str, value: object) -> bool:
-    return plain(name) in ("rank", "score") and isinstance(value, str)
+def _require_plain_responses(file: UserFile, ids: Sequence[str]) -> None:
+    """Refuse lines that hold more than a response, which would be scored as if it were part of one."""
+    lines = [line.strip() for _, line in file.file.filled_lines()]
+    known = {id.lower() for id in ids}
+    with_id = sum(not known.isdisjoint(re.split(r"""[\s,;|"'{}()\[\]]+""", line.lower())) for line in lines)
+    if with_id > len(lines) / 2:
+        raise InputError(
+            f"{file.name} is read as one response a line, but its lines hold example ids. Give it a header, id,text, "
+            "and add --layout csv. To score the lines as they are, add --layout text."
+        )
+    if lines and all(re.fullmatch(r"""\[?\s*(["']).*\1\s*\]?,?""", line) for line in lines):
+        raise InputError(
+            f"{file.name} is read as one response a line, but every line is in quotation marks, as in CSV or JSON. "
+            "Take them away or, to score them too, add --layout text."
+        )
 
 
-def _trec(file: File) -> Pairs:
-    """`example Q0 item rank score tag`. The score decides, as in trec_eval, and the rank breaks ties."""
-    rankings: dict[str, list[tuple[float, float, str]]] = {}
-    for number, line in enumerate(file.lines(), start=1):
-        if words := line.split():
-            try:
-                id, _, item, rank, score, _ = words
-                if float(score) != float(score):
-                    raise ValueError
-                rankings.setdefault(id, []).append((-float(score), float(rank), item))
-            except ValueError:
-                raise InputError(f"{file.name}, line {number}, is not `example Q0 item rank score tag`.") from None
-    return _once(file.name, [(id, [item for *_, item in sorted(rows)]) for id, rows in rankings.items()])
-
-
-def _once(name: str, rankings: Pairs) -> Pairs:
-    """With a row for each item, an example that is there twice shows as a ranking in which every item is."""
-    if twice := [id for id, items in rankings if len(items) >= 2 * len({*items}) > 2]:
-        raise InputError(f"{name}: {some(twice, 'example id')} there more than once.")
-    return rankings
-
-
-def _text(file: File, ids: Sequence[str]) -> Pairs:
+def _lines(file: UserFile, ids: Sequence[str]) -> Pairs:
     """An empty line is an empty response, except after the last one."""
-    lines = file.lines()
+    lines = file.file.lines()
     while len(lines) > len(ids) and not lines[-1].strip():
         lines.pop()
     if len(lines) != len(ids):
@@ -158,25 +97,3 @@ def _text(file: File, ids: Sequence[str]) -> Pairs:
             "Write one response a line, in the order of `bench export`."
         )
     return list(zip(ids, lines, strict=True))
-
-
-def _json(file: File, task: Task, ids: Sequence[str], dataset: Dataset) -> Pairs:
-    """A list of records, an object from ids to predictions, or MultiWOZ_Evaluation's layout."""
-    whole: Any = file.json(dict[str, Any] | list[dict[str, Any]])  # type: ignore[arg-type]
-    if isinstance(whole, list):
-        return _records([(f"{file.name}, record {n}", record) for n, record in enumerate(whole, 1)], task, dataset)
-    if task == "extract" and all(isinstance(turns, list) for turns in whole.values()):
-        return list(_multiwoz(file.name, whole, ids))
-    return _records([(f"{file.name}, {id}", {"id": id, "prediction": it}) for id, it in whole.items()], task, dataset)
-
-
-def _multiwoz(name: str, dialogues: dict[str, list[Any]], ids: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    """The last turn's hotel state. The layout holds all of MultiWOZ, so other dialogues are passed over."""
-    wanted = {id.lower() for id in ids}
-    for id, turns in dialogues.items():
-        if (bare := id.lower().removesuffix(".json")) in wanted:
-            last = _Turns.of(f"{name}, {id}, last of its", {"turns": turns[-1:]}).turns
-            state = next(
-                (slots for turn in last for domain, slots in turn.state.items() if domain.lower() == "hotel"), {}
-            )
-            yield bare, {"book" * (slot.lower() in _BOOKING) + slot: values for slot, values in state.items()}

@@ -9,6 +9,7 @@ from ...datasets import MASK, Dataset
 from ...datasets.dbpedia import RESOURCE, label
 from ...datasets.errors import some
 from ...datasets.examples import target_counts
+from ...datasets.fields import as_known
 from ...datasets.text import clean, without_year
 from ...metrics.recommend import STORED_DEPTH
 from .exporting import trec_word
@@ -37,6 +38,7 @@ class Items:
                 loose.setdefault(_loose(title), []).append(item.id)
             yearless.setdefault(_loose(without_year(item.title)), []).append(item.id)
         self._known: dict[str, list[str]] = ids | {item.id: [item.id] for item in dataset.catalogue}
+        self._ids = {item.id for item in dataset.catalogue}
         self._exact, self._loose, self._yearless = exact, loose, yearless
         self._has_years = any(without_year(item.title) != item.title for item in dataset.catalogue)
         self.troubles: dict[str, Counter[str]] = {kind: Counter() for kind in ("unknown", "ambiguous", "repeated")}
@@ -73,6 +75,7 @@ class Items:
         ]
 
     def _candidates(self, name: str) -> list[str]:
+        name = as_known(name, self._ids)
         if name not in self._known:
             loose = _loose(name)
             found = self._exact.get(clean(name).casefold()) or self._loose.get(loose) or self._yearless.get(loose)

@@ -1,13 +1,12 @@
 """Which examples are exported or scored."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ...datasets import Dataset, InputError, load
 from ...datasets.model import Task
-from ..options import Lower, Options
+from ..options import Lower, Options, UserPath
 from ..plan import questions
 from ..tasks import Question
 
@@ -17,7 +16,7 @@ class Selection(Options):
     task: Annotated[Task, Lower]
     split: Annotated[Literal["test", "valid"], Lower] = "test"
     limit: int | None = Field(default=None, ge=1)
-    data_dir: Path | None = None
+    data_dir: UserPath | None = None
 
     def load(self) -> tuple[Dataset, list[Question]]:
         dataset = load(self.dataset, self.data_dir)

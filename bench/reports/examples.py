@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ...datasets import Filter
 from ...datasets.filters import expand, grouped
 from ...datasets.model import Speaker, Task
+from ...datasets.reasoning import without_reasoning
 from ...metrics import extract, recommend
 from ...metrics.names import Protocol
 from ..results import Table
@@ -55,7 +56,8 @@ class _Reader(NamedTuple):
         )
 
     def respond(self, label: Line, line: Line) -> Answer:
-        return Answer(self.texts([line["text"]]), None)
+        answer = without_reasoning(line["text"])
+        return Answer(self.texts([answer.text]), None, "reasoning taken out" if answer.had_reasoning else "")
 
     def extract(self, label: Line, line: Line) -> Answer:
         edits = extract.score([filter_label(label)], [line["filters"]], self.protocol).metrics["fed"].value

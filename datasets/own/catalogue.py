@@ -1,15 +1,16 @@
 """A user's items, graph and filter space."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ..errors import InputError, invalid
-from ..fields import Fields, Several, Text
+from ..errors import InputError, invalid, some
+from ..fields import MISSING, Fields, Several, Text, as_known
 from ..filters import FilterKey, FilterSpace, expand, squeezed
 from ..model import Graph, Item
-from ..reading import File
 from ..text import clean
+from ..user_file import UserFile
 
 Name = Annotated[Text, Field(min_length=1)]
 
@@ -37,33 +38,40 @@ class _Edge(Fields):
 class _Key(Fields):
     other_names = {"key": "name filter", "meaning": "description"}
     key: Name
-    values: Several
+    values: Several = []
     meaning: Text = ""
     domain: Text = ""
 
 
-def read_space(file: File, domain: str) -> FilterSpace:
+def read_space(file: UserFile, domain: str) -> FilterSpace:
     """A key without values is open."""
     keys: dict[str, FilterKey] = {}
     for where, record in file.records(_Key.names("key"), ["values"]):
-        row = _Key.of(where, {"values": []} | record)
-        name, domain = squeezed(row.key), row.domain or domain
+        row = file.parse(_Key, where, record)
+        name, domain = squeezed(row.key), domain if _is_missing([row.domain]) else row.domain or domain
         if name in keys:
             raise InputError(f"{where}: key: '{row.key}' is there twice.")
-        keys[name] = FilterKey(name, tuple(pair.value for pair in expand({name: row.values})), clean(row.meaning))
+        values = [] if _is_missing(row.values) else [pair.value for pair in expand({name: row.values})]
+        if dropped := [value for value in row.values if value and not expand({name: value})]:
+            file.note(f"For {name}, {some(dropped, 'value')} taken to mean no preference, and never scored.")
+        keys[name] = FilterKey(name, tuple(values), "" if _is_missing([row.meaning]) else clean(row.meaning))
     if not keys:
         raise InputError(f"{file.name} lists no key.")
     return FilterSpace(domain, tuple(keys.values()))
 
 
-def read_catalogue(items: File | None, edges: File | None, space: FilterSpace) -> tuple[list[Item], Graph]:
+def read_catalogue(items: UserFile | None, edges: UserFile | None, space: FilterSpace) -> tuple[list[Item], Graph]:
     """Items are the graph's first nodes. Without a graph file, each is linked to its attributes' values."""
     catalogue = _items(items, space) if items else []
     if space.keys:
+        if edges:
+            edges.leave_out("the whole file, since a dataset with filters has no graph")
         return catalogue, Graph()
     if edges:
-        rows = (_Edge.of(*placed) for placed in edges.records(*map(_Edge.names, ("head", "relation", "tail"))))
-        triples = [(row.head, row.relation, row.tail) for row in rows]
+        ids = {item.id for item in catalogue}
+        records = edges.records(*map(_Edge.names, ("head", "relation", "tail")))
+        rows = (edges.parse(_Edge, where, record) for where, record in records)
+        triples = [(as_known(row.head, ids), row.relation, as_known(row.tail, ids)) for row in rows]
     else:
         triples = [(i.id, k, f"{k}: {v}") for i in catalogue for k, v, _ in i.attributes if len(v) <= _LONGEST_NODE]
     nodes, relations = {item.id: item.entity for item in catalogue}, dict[str, int]()
@@ -80,7 +88,11 @@ def read_catalogue(items: File | None, edges: File | None, space: FilterSpace) -
     return catalogue, Graph(tuple(nodes), len(relations), tuple(links))
 
 
-def _items(file: File, space: FilterSpace) -> list[Item]:
+def _is_missing(cell: Sequence[str]) -> bool:
+    return len(cell) == 1 and cell[0].lower() in MISSING
+
+
+def _items(file: UserFile, space: FilterSpace) -> list[Item]:
     items: dict[str, Item] = {}
     for where, record in file.records(_Item.names("id")):
         row = _Item.of(where, record)
@@ -94,4 +106,8 @@ def _items(file: File, space: FilterSpace) -> list[Item]:
         except ValidationError as error:
             raise invalid(where, error) from error
         items[row.id] = Item(row.id, clean(row.title) or row.id, len(items), expand(attributes))
+    if gaps := [item.id for item in items.values() if any(pair.value in MISSING for pair in item.attributes)]:
+        file.note(f"{some(gaps, 'item')} given an attribute such as NA, which counts as a value. Leave a gap empty.")
+    if untitled := [item.id for item in items.values() if item.title == item.id and not space.keys]:
+        file.note(f"{some(untitled, 'item')} without a title, so the id stands in.")
     return list(items.values())

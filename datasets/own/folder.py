@@ -5,24 +5,28 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import get_args
 
-from ..errors import InputError
+from ..errors import InputError, listed
 from ..filters import FilterSpace
 from ..model import Dataset, Dialogue, Split
-from ..reading import File
 from ..summary import overlaps
+from ..user_file import FORMATS, UserFile, ending
 from .catalogue import read_catalogue, read_space
 from .dialogues import DialogueReader
 
-_ENDINGS = (".jsonl", ".ndjson", ".csv", ".tsv")
+_UNREAD_ENDINGS = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".arrow", ".feather", ".pkl")
+_NO_DATA = re.compile(r"\.|~\$|__|readme|licen[cs]e|thumbs\.db|desktop\.ini", re.IGNORECASE)
+"""The starts of names that hold no data, and so need no word."""
 _PARTS = {
     **{name: name for name in ("train", "valid", "test", "items", "graph", "filters")},
     **{"validation": "valid", "val": "valid", "dev": "valid", "catalogue": "items", "catalog": "items"},
 }
+_FILES = "train, valid, test, items, graph and filters"
 
 
 def load(folder: Path, reserved: set[str]) -> Dataset:
     """Its name is the folder's, unless that is among `reserved`."""
-    files = _files(folder)
+    paths, unread = _find_files(folder)
+    files = {part: UserFile(path) for part, path in paths.items()}
     if "test" not in files and "valid" not in files:
         raise InputError(
             f"{folder} has no test.jsonl or test.csv. (For a copy of a built-in dataset, use --data-dir instead.)"
@@ -35,21 +39,38 @@ def load(folder: Path, reserved: set[str]) -> Dataset:
         split: reader.read(files[split]) if split in files else [] for split in get_args(Split)
     }
     name = f"own-{name}" if name.lower() in reserved else name
-    return Dataset(name, splits, catalogue, graph, space, notes=tuple(f"{name}: {it}" for it in overlaps(splits)))
+    notes = [*overlaps(splits), *(note for file in files.values() for note in file.notes)]
+    if unread:
+        notes.append(f"Not read: {listed(unread, most=20)}. The files of a dataset are {_FILES}.")
+    return Dataset(name, splits, catalogue, graph, space, notes=tuple(f"{name}: {note}" for note in notes))
 
 
-def _files(folder: Path) -> dict[str, File]:
+def _find_files(folder: Path) -> tuple[dict[str, Path], list[str]]:
+    """The file of each part that the folder has, and the names of its other files."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. A dataset is a folder with train, valid and test files.")
+    paths = [path for path in sorted(folder.iterdir()) if not _NO_DATA.match(path.name)]
     found: dict[str, Path] = {}
-    for path in sorted(folder.iterdir()):
-        stem, ending = path.stem.strip().lower(), path.suffix.lower()
-        if stem in _PARTS and ending in _ENDINGS:
-            if other := found.get(_PARTS[stem]):
+    for path in sorted(paths, key=_is_plain_text, reverse=True):
+        part = _PARTS.get(_stem(path))
+        if part and ending(path.name) in FORMATS and not path.is_dir():
+            other = found.setdefault(part, path)
+            if other != path and _is_plain_text(other) == _is_plain_text(path):
                 raise InputError(f"{folder} has both {other.name} and {path.name}. Keep one.")
-            found[_PARTS[stem]] = path
-    for path in folder.iterdir():
-        for part in get_close_matches(path.stem.lower(), {*_PARTS.values()} - found.keys(), n=1, cutoff=0.75):
-            if path.suffix.lower() in (*_ENDINGS, ".json", ".xlsx", ".xls", ".ods") and path not in found.values():
-                raise InputError(f"{path} would not be read. Save it as {part}.jsonl, or as {part}.csv in UTF-8.")
-    return {part: File.read(path) for part, path in found.items()}
+    others = [path for path in paths if path not in found.values()]
+    lacking = [name for name, part in _PARTS.items() if part not in found]
+    for path in others:
+        close = get_close_matches(_stem(path), lacking, n=1, cutoff=0.75)
+        if close and ending(path.name) in (*FORMATS, *_UNREAD_ENDINGS):
+            part = _PARTS[close[0]]
+            raise InputError(f"{path} would not be read. Save it as {part}.jsonl, or as {part}.csv in UTF-8.")
+    return found, [path.name for path in others]
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).stem.strip()
+
+
+def _is_plain_text(path: Path) -> bool:
+    """Such a file is preferred to a gzip, JSON or Parquet file of the same part."""
+    return FORMATS.get(path.suffix.lower()) in ("jsonl", "csv")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-import faiss
 import numpy as np
 from safetensors.numpy import load_file
 
@@ -13,6 +12,7 @@ from ..base import Context
 from ..neural.batching import chunks, in_batches
 from ..neural.runtime import inference
 from .depth import depth
+from .nearest import exact_index
 from .retriever import VECTORS, Retriever
 
 _QUERIES_AT_ONCE = 4096
@@ -27,17 +27,13 @@ class DemonstrationSearch:
         self._rows = {ids: row for row, ids in enumerate(retriever.corpus)}
         self._turns = list(retriever.corpus.values())
         self._depth = min(depth([example for turns in self._turns for example in turns], k), len(self._turns))
-        self._index: faiss.Index = faiss.IndexFlatIP(self._vectors.shape[1])
-        if context.hardware.device.startswith("cuda") and faiss.get_num_gpus():
-            self._gpu = faiss.StandardGpuResources()
-            self._index = faiss.index_cpu_to_gpu(self._gpu, int(context.hardware.device[5:]), self._index)
-        self._index.add(self._vectors)
+        self._index = exact_index(self._vectors, context.hardware.device)
 
     def __call__(self, queries: Sequence[Query]) -> list[list[Example]]:
         found = []
         for part in chunks(queries, _QUERIES_AT_ONCE):
-            _, nearest = self._index.search(self._encode(part), self._depth)
-            for query, rows in zip(part, nearest.tolist(), strict=True):
+            nearest = self._index.nearest(self._encode(part), self._depth)
+            for query, rows in zip(part, nearest, strict=True):
                 others = (turn for row in rows for turn in self._turns[row] if turn.query.dialogue != query.dialogue)
                 found.append(list(islice(others, self._k)))
         return found

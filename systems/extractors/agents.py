@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from ...datasets.errors import Unanswered
+from ...datasets.reasoning import without_reasoning
 from ..base import Context, Usage
 from ..llm.base import Failure, Reply
 from ..llm.service import Call
@@ -19,7 +20,7 @@ class Ask(NamedTuple):
     agent: str
     call: Call
     read: Callable[[str], Any]
-    """Gives None for a reply that it cannot read. A truncated reply is not read at all."""
+    """Gives None for a reply that it cannot read. A truncated or refused reply is not read at all."""
 
 
 Script = Generator[Ask, Any, T]
@@ -46,6 +47,8 @@ class Outcome(Generic[T]):
             tokens_out=sum(reply.tokens_out for reply in replies),
             bad_replies=sum(not exchange.readable for exchange in self.exchanges),
             timing=sorted({reply.timing for reply in replies}),
+            truncated=sum(reply.truncated for reply in replies),
+            refused=sum(reply.refused for reply in replies),
         )
 
     @property
@@ -75,7 +78,9 @@ def play(scripts: Sequence[Script[T]], context: Context) -> list[Outcome[T]]:
             if isinstance(reply, Failure):
                 failures.append(reply)
             else:
-                to_send[place] = None if reply.truncated else ask.read(reply.text)
+                if without_reasoning(reply.text).open_mark:  # not every server says that it cut the reasoning off
+                    reply = reply._replace(truncated=True)
+                to_send[place] = None if reply.truncated or reply.refused else ask.read(reply.text)
                 outcomes[place].exchanges.append(Exchange(ask.agent, reply, to_send[place] is not None))
     if failures:
         raise Unanswered(len(failures), failures[0].cause)

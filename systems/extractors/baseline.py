@@ -18,6 +18,10 @@ class Baseline(Extractor[BaselineSettings]):
         self.shots = 0 if settings.setup == "basic" else settings.exemplars
         self.templates.shared["reasoning"] = settings.setup == "cot"
 
+    @property
+    def needs_exemplars(self) -> bool:
+        return self.shots > 0
+
     def reasoned(self, cases: Sequence[Variables]) -> list[Variables]:
         """The cases, each with its reasoning `steps` in the `cot` set-up."""
         if self.settings.setup != "cot":

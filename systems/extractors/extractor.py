@@ -9,13 +9,13 @@ from ...datasets import Filter, InputError, Query, TrainingData, filter_examples
 from ...datasets.filters import grouped
 from ...datasets.model import Task
 from ..base import Context, Extraction, System
-from ..llm.base import Request
+from ..llm.base import Message, Request
 from ..llm.service import Call
 from ..neural.hub import revision
 from . import replies
 from .agents import Ask, Script, play
 from .embedding import Embedder
-from .settings import PRESETS, ExtractorSettings
+from .settings import OTHER_REPLY_TOKENS, PRESET_LLMS, PRESETS, ExtractorSettings
 from .templates import Templates, Variables
 
 E = TypeVar("E", bound=ExtractorSettings)
@@ -28,6 +28,7 @@ Found = tuple[Sequence[Filter], Mapping[str, Any]]
 class Extractor(System[E]):
     tasks = ("extract",)
     presets = PRESETS
+    version = 2
 
     def __init__(self, settings: E) -> None:
         super().__init__(settings)
@@ -40,8 +41,12 @@ class Extractor(System[E]):
     @abstractmethod
     def extract(self, query: Query) -> Script[Found]: ...
 
+    @property
+    def needs_exemplars(self) -> bool:
+        return True
+
     def check(self, data: TrainingData, task: Task) -> None:
-        if not data.train:
+        if self.needs_exemplars and not data.train:
             raise InputError("it needs labelled dialogues to take exemplars from. Add a train file.")
 
     def llms(self) -> dict[str, str]:
@@ -78,6 +83,8 @@ class Extractor(System[E]):
         for llm in dict.fromkeys(self.llms().values()):
             for caveat in context.llm.backend(llm).caveats:
                 self.note(caveat, context)
+        if not settings.check_prompt_length:
+            self.note("It was not checked that the server read the whole of each prompt.", context)
         self.prepare(data)
 
     def predict(self, queries: Sequence[Query]) -> list[Extraction]:
@@ -96,12 +103,28 @@ class Extractor(System[E]):
         llm: str | None = None,
     ) -> Ask:
         """`typical` holds the variables of a likely answer, for dry runs."""
-        settings = self.settings
-        longest = settings.reply_tokens * (2 if self.templates.shared.get("reasoning") else 1)
-        messages = self.templates.messages(template, exemplars, asked)
-        request = Request(messages, longest, settings.temperature, self.context.seed, closing="</response>")
+        llm = llm or self.settings.llm
+        request = self._request(llm, self.templates.messages(template, exemplars, asked))
         answer = self.templates.block(template, "answer", {**asked, **typical})
-        return Ask(template, Call(llm or settings.llm, request, answer), read)
+        return Ask(template, Call(llm, request, answer), read)
+
+    def _request(self, llm: str, messages: tuple[Message, ...]) -> Request:
+        settings = self.settings
+        flexible = settings.reply_tokens is None and llm not in PRESET_LLMS
+        longest = settings.reply_tokens or settings.preset_reply_tokens
+        if self.templates.shared.get("reasoning"):
+            longest *= 2
+        return Request(
+            messages,
+            OTHER_REPLY_TOKENS if flexible else longest,
+            settings.temperature,
+            self.context.seed,
+            closing="</response>",
+            flexible=flexible,
+            effort=None if settings.reasoning_effort == "default" else settings.reasoning_effort,
+            fields=settings.request_fields,
+            check_length=settings.check_prompt_length,
+        )
 
     def read_filters(self, reply: str) -> Sequence[Filter] | None:
         return replies.filters(reply, self.space)

@@ -6,6 +6,7 @@ from . import replies
 from .agents import Script
 from .baseline import Baseline, evidence
 from .extractor import Found
+from .templates import Variables
 
 
 class NL2API(Baseline):
@@ -20,7 +21,8 @@ class NL2API(Baseline):
             for query, answer in self.pool
         ]
         self.exemplars = self.reasoned(cases[: self.shots])
-        self.typical = max(self.exemplars or cases[:1], key=lambda case: len(case["keys"]))
+        no_filter: Variables = {"filters": (), "keys": []}
+        self.typical = max(self.exemplars or cases[:1], key=lambda case: len(case["keys"]), default=no_filter)
 
     def extract(self, query: Query) -> Script[Found]:
         filters = yield self.ask("nl2api", self.exemplars, {"turns": query.turns}, self.read_filters, self.typical)

@@ -10,15 +10,17 @@ import json_repair
 
 from ...datasets import Filter, FilterKey, FilterSpace
 from ...datasets.filters import expand, squeezed
+from ...datasets.reasoning import without_reasoning
 from .operations import KINDS, Operation
 
-_THOUGHTS = re.compile(r"<(think|thinking)>.*?</\1>", re.DOTALL | re.IGNORECASE)
 _FENCE = re.compile(r"```\w*\s*(.*?)```", re.DOTALL)
 
 
 def text(reply: str, tag: str = "response") -> str | None:
-    """What the last `tag` holds or, without one, the whole reply less its reasoning."""
-    body = _THOUGHTS.sub("", reply)
+    """What the last `tag` holds or, without one, the whole reply less its reasoning, which must have ended."""
+    body, _, open_mark = without_reasoning(reply)
+    if open_mark:
+        return None
     tagged = re.findall(rf"<{tag}>(.*?)(?:</{tag}>|$)", body, re.DOTALL | re.IGNORECASE)
     inner = next((part for part in reversed(tagged) if part.strip()), "") if tagged else body
     return html.unescape(re.sub(f"(?i)</{tag}>", "", inner)).strip() or None

@@ -28,6 +28,10 @@ class Templates:
                 raise InputError(f"The prompts folder {folder} has no .j2 file. `bench prompts DIR` writes them.")
             for name in own.keys() - sources.keys():
                 raise InputError(f"{folder}: {unknown('template', name, sources)}")
+            for path in Path(folder).expanduser().iterdir():
+                name = f"{path.name.lower().partition('.')[0]}.j2"
+                if name in sources and name not in own:
+                    raise InputError(f"{path} would not be read. Call it {name}, or take it out of the folder.")
             sources |= own
         self.fingerprint = digest(sources)
         self._environment = Environment(

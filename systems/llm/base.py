@@ -1,13 +1,16 @@
 """What a back end is asked, and what it answers."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .budget import Budget
 
 _CHARACTERS_PER_TOKEN = 3.5
 _TOKENS_PER_MESSAGE = 4
+SHORTEST_REPLY = 256
+"""A flexible request's `max_tokens` is not lowered below this."""
 
 
 class Message(NamedTuple):
@@ -22,7 +25,26 @@ class Request(NamedTuple):
     """None sends no temperature; a local model is then greedy."""
     seed: int
     closing: str = ""
-    """A local model stops once it has written this."""
+    """A local model stops once it has written this outside its reasoning."""
+    flexible: bool = False
+    """Whether `max_tokens` is only our guess, which a back end lowers where the model has less room."""
+    effort: str | None = None
+    """How much a reasoning model should think: `none`, or a level such as `low`. None leaves it to the model."""
+    fields: str | None = None
+    """A JSON object of further fields for the service."""
+    check_length: bool = True
+    """Whether to stop when the server seems to have cut the prompt. It changes no reply."""
+
+    @property
+    def extra_fields(self) -> dict[str, Any]:
+        return dict(json.loads(self.fields or "{}"))
+
+    def without_system(self) -> "Request":
+        """With the system message at the start of the first user message, for a model that has no such role."""
+        if self.messages[0].role != "system":
+            return self
+        system, first, *rest = self.messages
+        return self._replace(messages=(Message("user", f"{system.content}\n\n{first.content}"), *rest))
 
     @property
     def estimated_tokens(self) -> int:
@@ -40,6 +62,8 @@ class Reply(NamedTuple):
     """What else was going on while `seconds` was measured."""
     service_seconds: float | None = None
     """The time that the service itself reports, if it does."""
+    refused: bool = False
+    """Whether a content filter, or the model, refused to answer."""
 
 
 class Failure(NamedTuple):

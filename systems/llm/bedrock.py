@@ -8,9 +8,11 @@ from typing import Any
 from ...datasets import InputError
 from .address import checked
 from .base import Limits, Reply, Request
-from .remote import CallError, Remote
+from .faults import CallError
+from .remote import Remote
 
 _TRUNCATED = ("max_tokens", "model_context_window_exceeded")
+_REFUSED = ("content_filtered", "guardrail_intervened")
 _KEY_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
 
 
@@ -44,12 +46,16 @@ class Bedrock(Remote):
         settings: dict[str, float] = {"maxTokens": request.max_tokens}
         if request.temperature is not None:
             settings["temperature"] = request.temperature
+        optional = {
+            "system": [{"text": text} for role, text in request.messages if role == "system"],
+            "additionalModelRequestFields": _effort_fields(self._model, request.effort) | request.extra_fields,
+        }
         try:
             response = self._client.converse(
                 modelId=self._model,
-                system=[{"text": text} for role, text in request.messages if role == "system"],
                 messages=[{"role": r, "content": [{"text": text}]} for r, text in request.messages if r != "system"],
                 inferenceConfig=settings,
+                **{name: value for name, value in optional.items() if value},
             )
             return _reply(response)
         except exceptions.ClientError as error:
@@ -76,6 +82,21 @@ class Bedrock(Remote):
             raise InputError(f"Cannot set up Bedrock: {error} Check AWS_REGION and AWS_PROFILE.") from None
 
 
+def _effort_fields(model: str, effort: str | None) -> dict[str, Any]:
+    """Each family of models has its own fields for it."""
+    if effort is None:
+        return {}
+    if "anthropic." in model:
+        if effort == "none":
+            return {"thinking": {"type": "disabled"}}
+        return {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
+    if "amazon.nova" in model:
+        if effort == "none":
+            return {"reasoningConfig": {"type": "disabled"}}
+        return {"reasoningConfig": {"type": "enabled", "maxReasoningEffort": effort}}
+    return {"reasoning_effort": effort}
+
+
 def _reply(response: Any) -> Reply:
     """Reasoning blocks are left out."""
     text = "".join(block.get("text", "") for block in response["output"]["message"]["content"])
@@ -83,7 +104,8 @@ def _reply(response: Any) -> Reply:
     return Reply(
         text,
         response["stopReason"] in _TRUNCATED,
-        usage["inputTokens"],
+        usage["inputTokens"] + usage.get("cacheReadInputTokens", 0) + usage.get("cacheWriteInputTokens", 0),
         usage["outputTokens"],
         service_seconds=response["metrics"]["latencyMs"] / 1000,
+        refused=response["stopReason"] in _REFUSED,
     )

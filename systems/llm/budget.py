@@ -8,10 +8,11 @@ class Budget:
 
     def __init__(self, max_calls: int | None, max_tokens: int | None) -> None:
         self._max_calls, self._max_tokens = max_calls, max_tokens
-        self._calls = self._tokens = 0
+        self._calls = self._tokens = self._wanted = 0
 
     def reserve(self, tokens: int) -> bool:
         if self._calls == self._max_calls or (self._max_tokens and self._tokens + tokens > self._max_tokens):
+            self._wanted = tokens
             return False
         self._calls += 1
         self._tokens += tokens
@@ -25,6 +26,7 @@ class Budget:
             f"--max-calls {self._max_calls}" if self._calls == self._max_calls else f"--max-tokens {self._max_tokens}"
         )
         return Stopped(
-            f"The next call would pass {limit} ({self._calls} calls and {self._tokens:,} tokens are used). "
+            f"The next call, of up to {self._wanted:,} tokens, would pass {limit} "
+            f"({self._calls} calls and {self._tokens:,} tokens are used). "
             "Replies so far are kept: run it again to go on."
         )

@@ -9,83 +9,105 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Dynami
 
 from ...datasets import InputError
 from ...datasets.digest import digest
+from ...datasets.reasoning import without_reasoning
 from ..hardware import Hardware
-from ..neural.hub import missing, pinned
+from ..neural.hub import load_whole, missing, pinned
 from ..neural.runtime import prepare
 from .base import Reply, Request
+from .chat_template import ChatTemplate
 from .shared_prefix import ATTENTION, Layers, Reading, Writing
 
 # Architectures whose attention is plain causal attention in every layer, when they have no sliding window.
 _SHAREABLE = ("llama", "mistral", "qwen2", "qwen3")
 _READ_AT_ONCE = 512
 _CLOSING_TOKENS = 12
+_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 
 
 class _Row:
     """One reply as it is written. It has its own random stream, so its batch does not change what is sampled."""
 
-    def __init__(self, request: Request, prompt: list[int], tokenizer: Any, ends: set[int]) -> None:
-        self.request, self.prompt, self._tokenizer, self._ends = request, prompt, tokenizer, ends
+    def __init__(self, request: Request, prompt: list[int], opened: str, tokenizer: Any, ends: set[int]) -> None:
+        """`opened` is the mark with which the prompt has opened a block of reasoning, if it has."""
+        self.request, self.prompt, self._opened, self._tokenizer, self._ends = request, prompt, opened, tokenizer, ends
         self.tokens: list[int] = []
         self._ended = False
         self._random = torch.Generator().manual_seed(int(digest(request.seed, prompt)[:15], 16))
 
     def add(self, logits: Tensor) -> bool:
         """Choose the next token, and say whether more are wanted."""
+        if not logits.max().isfinite():
+            raise InputError("The model's output is not a number. If it runs in fp16, use --precision bf16 or fp32.")
         if temperature := self.request.temperature:
             token = int(torch.multinomial((logits / temperature).softmax(-1), 1, generator=self._random))
         else:
             token = int(logits.argmax())
         self.tokens.append(token)
-        closing = self.request.closing
-        self._ended = token in self._ends or bool(closing and closing in self._text(self.tokens[-_CLOSING_TOKENS:]))
+        self._ended = token in self._ends or self._has_closed()
         return not self._ended and len(self.tokens) < self.request.max_tokens
 
     def reply(self) -> Reply:
-        return Reply(self._text(self.tokens), not self._ended, len(self.prompt), len(self.tokens))
+        return Reply(self._text(), not self._ended, len(self.prompt), len(self.tokens))
 
-    def _text(self, tokens: list[int]) -> str:
-        return str(self._tokenizer.decode(tokens, skip_special_tokens=True))
+    def _has_closed(self) -> bool:
+        """A draft inside the reasoning may hold the closing text too, and must not end the reply."""
+        closing = self.request.closing
+        if not closing or closing not in self._tokenizer.decode(self.tokens[-_CLOSING_TOKENS:]):
+            return False
+        return closing in without_reasoning(self._text()).text
+
+    def _text(self) -> str:
+        """Special tokens are dropped, unless the reply has reasoning, whose marks may be such tokens."""
+        whole = self._opened + self._tokenizer.decode([token for token in self.tokens if token not in self._ends])
+        if without_reasoning(whole).had_reasoning:
+            return str(whole)
+        return str(self._tokenizer.decode(self.tokens, skip_special_tokens=True))
 
 
 class ChatModel:
     def __init__(self, name: str, hardware: Hardware) -> None:
         prepare()
         try:
-            config = AutoConfig.from_pretrained(name, **pinned(name))
+            config = AutoConfig.from_pretrained(**pinned(name))
             self.batches = config.model_type in _SHAREABLE and not getattr(config, "sliding_window", None)
             """Other architectures answer one prompt at a time, with transformers' own cache."""
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(name, **pinned(name))
-            if not self._tokenizer.chat_template:
-                raise InputError("it has no chat template; use an instruction-tuned model")
-            self._model: Any = AutoModelForCausalLM.from_pretrained(
+            self._tokenizer: Any = AutoTokenizer.from_pretrained(**pinned(name))
+            self.template = ChatTemplate(name, self._tokenizer)
+            self._model: Any = load_whole(
+                AutoModelForCausalLM,
                 name,
-                dtype=torch.bfloat16 if hardware.precision == "bf16" else torch.float32,
+                dtype=_TYPES[hardware.precision],
                 attn_implementation=ATTENTION if self.batches else None,
-                use_safetensors=True,
-                **pinned(name),
             )
         except (OSError, ValueError) as error:
             raise missing(name, error) from error
-        self._model.to(hardware.device).eval()
+        self._too_large = f"hf:{name} does not fit in the memory of {hardware.device} in {hardware.precision}."
+        if hardware.precision == "fp32":
+            self._too_large += " --precision fp16 halves it."
+        try:
+            self._model.to(hardware.device).eval()
+        except torch.OutOfMemoryError as error:
+            raise InputError(self._too_large) from error
         self.window: int = config.get_text_config().max_position_embeddings
         ends = self._model.generation_config.eos_token_id
         self._ends = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
         self._prefix: list[int] = []
         self._shared: Layers = []
 
-    def prompt(self, request: Request) -> list[int]:
-        messages = [message._asdict() for message in request.messages]
-        return list(self._tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_dict=False))
-
     @torch.inference_mode()
     def generate(self, prompts: Sequence[list[int]], requests: Sequence[Request]) -> list[Reply]:
-        rows = [_Row(r, prompt, self._tokenizer, self._ends) for r, prompt in zip(requests, prompts, strict=True)]
-        if self.batches:
-            self._together(rows)
-        else:
-            for row in rows:
-                self._alone(row)
+        rows = [
+            _Row(request, prompt, self.template.open_mark(prompt), self._tokenizer, self._ends)
+            for request, prompt in zip(requests, prompts, strict=True)
+        ]
+        try:
+            if self.batches:
+                self._together(rows)
+            else:
+                for row in rows:
+                    self._alone(row)
+        except torch.OutOfMemoryError as error:
+            raise InputError(f"{self._too_large} A lower --concurrency needs less.") from error
         return [row.reply() for row in rows]
 
     def _together(self, rows: list[_Row]) -> None:
@@ -98,7 +120,7 @@ class ChatModel:
                 own.append(reading.after(start))
         if not active:
             return
-        writing = Writing(self._shared, own, max(row.request.max_tokens for row in active))
+        writing = Writing(self._shared, own)
         own.clear()
         while active:
             positions = [[len(row.prompt) + len(row.tokens) - 1] for row in active]

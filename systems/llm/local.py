@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 
 from ..hardware import Hardware
 from ..neural.hub import configuration, revision
-from .base import Backend, Failure, Limits, Reply, Request
+from .base import SHORTEST_REPLY, Backend, Failure, Limits, Reply, Request
 from .budget import Budget
 
 if TYPE_CHECKING:
     from .chat_model import ChatModel
 
 _SMALL = 2.5e9  # parameters, embeddings aside
+_WITHOUT_THINKING = 1024
+"""The longest flexible reply of a model that does not think, so that one that never stops is not waited for."""
 
 
 class Local(Backend):
@@ -42,12 +44,13 @@ class Local(Backend):
     def complete(self, requests: Sequence[Request], budget: Budget) -> Iterator[tuple[int, Reply | Failure]]:
         """In the fewest equal batches. Each reply's time is an equal share of its batch's."""
         model = self.model
-        prompts = [model.prompt(request) for request in requests]
+        prompts = [model.template.prompt(request) for request in requests]
+        requests = [self._fitted(request, len(prompt)) for request, prompt in zip(requests, prompts, strict=True)]
         most = [len(prompt) + request.max_tokens for prompt, request in zip(prompts, requests, strict=True)]
         waiting = deque(sorted(range(len(requests)), key=most.__getitem__))
         while waiting and most[waiting[-1]] > model.window:
-            cause = f"hf:{self._name} reads {model.window} tokens, not {most[waiting[-1]]}; lower the exemplars"
-            yield waiting.pop(), Failure(cause)
+            cause = f"hf:{self._name} reads {model.window} tokens, not {most[waiting[-1]]}"
+            yield waiting.pop(), Failure(f"{cause}; lower the exemplars or reply_tokens")
         widest = self._limits.concurrency if model.batches else 1
         while waiting:
             size = math.ceil(len(waiting) / math.ceil(len(waiting) / widest))
@@ -63,3 +66,11 @@ class Local(Backend):
             for index, reply in zip(batch, replies, strict=True):
                 budget.settle(most[index], reply.tokens_in + reply.tokens_out)
                 yield index, reply._replace(seconds=seconds, timing=timing)
+
+    def _fitted(self, request: Request, prompt_tokens: int) -> Request:
+        """A flexible request, with no longer a reply than the model needs and has room for."""
+        if not request.flexible:
+            return request
+        needed = request.max_tokens if self.model.template.may_think(request) else _WITHOUT_THINKING
+        room = max(self.model.window - prompt_tokens, SHORTEST_REPLY)
+        return request._replace(max_tokens=min(request.max_tokens, needed, room))

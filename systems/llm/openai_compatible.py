@@ -4,9 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from . import prompt_length
 from .address import checked
 from .base import Limits, Reply, Request, estimate_tokens
-from .remote import CallError, Remote
+from .faults import CallError
+from .remote import Remote
 
 _OPENAI = "https://api.openai.com/v1"
 
@@ -41,15 +43,20 @@ class OpenAICompatible(Remote):
         options["messages"] = [message._asdict() for message in request.messages]
         if request.temperature is not None:
             options["temperature"] = request.temperature
+        if request.effort is not None:
+            options["reasoning_effort"] = request.effort
         try:
-            return _reply(self._completions.create(model=self._model, **options), request)
+            completion = self._completions.create(model=self._model, extra_body=request.extra_fields, **options)
+            return _reply(completion, request)
         except openai.APIStatusError as error:
             if error.status_code == 400 and field == "max_tokens" and _wants_other_field(error.message):
                 self._length_field = "max_completion_tokens"
                 return self.attempt(request)
             # A spent quota comes as 429, like throttling, but waiting does not cure it.
             status = 403 if error.code == "insufficient_quota" else error.status_code
-            raise CallError(error.message, status, error.response.headers.get("retry-after")) from None
+            has_code = not error.code or str(error.code) in error.message
+            message = error.message if has_code else f"({error.code}) {error.message}"
+            raise CallError(message, status, error.response.headers.get("retry-after")) from None
         except openai.APIError as error:
             raise CallError(error.message) from None
         except (ValueError, AttributeError, TypeError, IndexError):
@@ -63,10 +70,18 @@ def _wants_other_field(message: str) -> bool:
 def _reply(completion: Any, request: Request) -> Reply:
     """Token counts are estimated for a server that gives none."""
     choice, usage = completion.choices[0], completion.usage
-    text = choice.message.content or ""
+    text = _text(choice.message.content)
     return Reply(
         text,
         choice.finish_reason == "length",
-        getattr(usage, "prompt_tokens", None) or request.estimated_tokens,
+        getattr(usage, "prompt_tokens", None) or prompt_length.estimate(request),
         getattr(usage, "completion_tokens", None) or estimate_tokens(text),
+        refused=choice.finish_reason == "content_filter" or bool(choice.message.refusal),
     )
+
+
+def _text(content: str | list[dict[str, Any]] | None) -> str:
+    """Some servers give a list of parts, with the reasoning as one of them."""
+    if isinstance(content, list):
+        return "".join(part.get("text", "") for part in content if part.get("type") == "text")
+    return content or ""

@@ -7,6 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..hardware import Hardware
 from ..progress import Progress
+from ..reuse import REPLIES
 from ..stages import Stage, StageCache
 from .address import parse
 from .base import Backend, Failure, Limits, Reply, Request, estimate_tokens
@@ -14,6 +15,7 @@ from .bedrock import Bedrock
 from .budget import Budget
 from .local import Local
 from .openai_compatible import OpenAICompatible
+from .prompt_length import was_cut
 
 _REPLY = TypeAdapter(Reply)
 
@@ -53,7 +55,7 @@ class Service:
         outcomes: dict[str, Reply | Failure] = {}
         new: dict[str, dict[str, tuple[Stage, Call]]] = {}
         for entry, call in zip(entries, calls, strict=True):
-            if reply := self._recall(entry):
+            if (reply := self._recall(entry)) and not was_cut(call.request, reply):
                 outcomes[entry.key] = reply
             else:
                 new.setdefault(call.llm, {})[entry.key] = entry, call
@@ -76,7 +78,7 @@ class Service:
     def _entry(self, call: Call) -> Stage:
         spec = parse(call.llm)
         who = [spec.backend, spec.model, self.backend(call.llm).identity]
-        return Stage("replies", 1, {"llm": who, **call.request._asdict()})
+        return Stage(REPLIES, 2, {"llm": who, **call.request._replace(check_length=True)._asdict()})
 
     def _recall(self, entry: Stage) -> Reply | None:
         try:

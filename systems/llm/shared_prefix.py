@@ -14,6 +14,8 @@ from torch.nn import functional as F
 from transformers import AttentionInterface
 
 ATTENTION = "crsbench_shared_prefix"
+_ROOM = 128
+"""The places that a batch gains at a time. Most replies are far shorter than they may be."""
 
 Layers = list[tuple[Tensor, Tensor]]
 """Each layer's keys and values, [B, H, length, D]."""
@@ -40,19 +42,19 @@ class Reading:
 class Writing:
     """A batch that grows by one token a step. Each row attends to the shared prefix and to its own tokens."""
 
-    def __init__(self, shared: Layers, own: Sequence[Layers], room: int) -> None:
+    def __init__(self, shared: Layers, own: Sequence[Layers]) -> None:
         self._shared = shared
         lengths = [layers[0][0].shape[2] for layers in own]
         self._at = max(lengths)
 
         def stacked(rows: Sequence[Tensor]) -> Tensor:
-            return torch.cat([F.pad(row, (0, 0, self._at - row.shape[2], room)) for row in rows])
+            return torch.cat([F.pad(row, (0, 0, self._at - row.shape[2], _ROOM)) for row in rows])
 
         self._own = [
             (stacked([k for k, _ in layer]), stacked([v for _, v in layer])) for layer in zip(*own, strict=True)
         ]
         starts = self._at - torch.tensor(lengths, device=own[0][0][0].device)
-        self._padding = (torch.arange(self._at + room, device=starts.device) < starts[:, None])[:, None, None]
+        self._padding = (torch.arange(self._at + _ROOM, device=starts.device) < starts[:, None])[:, None, None]
 
     def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
         own_keys, own_values = (stored[:, :, : self._at + 1] for stored in self._own[layer])
@@ -75,6 +77,10 @@ class Writing:
             self._padding = self._padding[going]
             for layer, (keys, values) in enumerate(self._own):
                 self._own[layer] = keys[going], values[going]
+        if self._at == self._padding.shape[-1]:
+            self._padding = F.pad(self._padding, (0, _ROOM))
+            for layer, (keys, values) in enumerate(self._own):
+                self._own[layer] = F.pad(keys, (0, 0, 0, _ROOM)), F.pad(values, (0, 0, 0, _ROOM))
 
 
 def _attention(

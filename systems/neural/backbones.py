@@ -11,13 +11,13 @@ from transformers.pytorch_utils import Conv1D
 from ...datasets import InputError
 from ..base import Context
 from .attention import LEAN, LEAN_MODELS
-from .hub import missing, pinned, revision
+from .hub import load_whole, missing, pinned, revision
 
 
 def load_backbone(name: str, layers: int | None, context: Context, *, frozen: bool) -> tuple[Any, Any]:
     """The model without its head, and its tokeniser."""
     try:
-        config = AutoConfig.from_pretrained(name, **pinned(name))
+        config = AutoConfig.from_pretrained(**pinned(name))
         on_cpu = LEAN if config.model_type in LEAN_MODELS else "eager"
         depth = config.num_hidden_layers
         config.num_hidden_layers = min(layers or depth, depth)
@@ -26,14 +26,8 @@ def load_backbone(name: str, layers: int | None, context: Context, *, frozen: bo
         if getattr(config, "activation_function", None) == "gelu_new":
             config.activation_function = "gelu_pytorch_tanh"  # the same formula, in one kernel
         tokenizer = _tokenizer(name, revision(name))
-        model = AutoModel.from_pretrained(
-            name,
-            config=config,
-            dtype=torch.float32,
-            attn_implementation=on_cpu if context.hardware.device == "cpu" else "sdpa",
-            use_safetensors=True,
-            **pinned(name),
-        )
+        attention = on_cpu if context.hardware.device == "cpu" else "sdpa"
+        model = load_whole(AutoModel, name, config=config, dtype=torch.float32, attn_implementation=attention)
     except (OSError, ValueError) as error:
         raise missing(name, error) from error
     if layers and layers > depth:
@@ -60,7 +54,7 @@ def set_dropout(model: nn.Module, rate: float) -> None:
 @cache
 def _tokenizer(name: str, version: str) -> Any:
     """Shared by all stages, so none may change it."""
-    return AutoTokenizer.from_pretrained(name, **pinned(name))
+    return AutoTokenizer.from_pretrained(**pinned(name))
 
 
 def _freeze(model: nn.Module, context: Context) -> None:

@@ -1,7 +1,9 @@
 """Trained weights and training state on disk, as safetensors."""
 
+import errno
 import json
 import zlib
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -11,23 +13,54 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from ...datasets.errors import InputError, some
+from ...datasets.writing import replace_file
+
 WEIGHTS = "weights.safetensors"
 _HISTORY = "history.json"
 
 
 def learned(model: nn.Module) -> dict[str, Tensor]:
     """A copy of what training changes: trainable parameters and running statistics, not frozen weights."""
-    state = model.state_dict(keep_vars=True)
-    return {
-        name: tensor.detach().to("cpu", copy=True).contiguous()
-        for name, tensor in state.items()
-        if tensor.requires_grad or not isinstance(tensor, nn.Parameter)
-    }
+    return {name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in _changing(model).items()}
 
 
 def restore(model: nn.Module, folder: Path) -> None:
-    """Load the weights of a finished stage. Those that `model` has no place for are passed over."""
-    model.load_state_dict(load_file(folder / WEIGHTS), strict=False)
+    """Load the weights of a finished stage, which must be exactly those that `model` learns."""
+    _load_exactly(model, load_file(folder / WEIGHTS), folder)
+
+
+def start_from(model: nn.Module, folder: Path, parts: Sequence[str]) -> None:
+    """Load the weights of another model's stage where the names agree. The attributes in `parts` must be there."""
+    weights = load_file(folder / WEIGHTS)
+    needed = [name for name in _changing(model) if name.partition(".")[0] in parts]
+    _refuse([name for name in needed if name not in weights], "missing", folder)
+    model.load_state_dict(weights, strict=False)
+
+
+def _changing(model: nn.Module) -> dict[str, Tensor]:
+    state = model.state_dict(keep_vars=True)
+    return {name: it for name, it in state.items() if it.requires_grad or not isinstance(it, nn.Parameter)}
+
+
+def _load_exactly(model: nn.Module, weights: Mapping[str, Tensor], source: Path) -> None:
+    """Frozen weights are never stored, so torch's own strict loading would miss them."""
+    wanted = _changing(model)
+    _refuse([name for name in wanted if name not in weights], "missing", source)
+    _refuse([name for name in weights if name not in wanted], "not the model's", source)
+    model.load_state_dict(weights, strict=False)
+
+
+def _refuse(names: Sequence[str], trouble: str, source: Path) -> None:
+    if names:
+        raise InputError(f"{source} does not fit the model: {some(names, 'weight')} {trouble}. Add --fresh to retrain.")
+
+
+def _save(tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] | None = None) -> None:
+    try:
+        save_file(tensors, path, metadata)
+    except SafetensorError as error:  # its own type for a full disk
+        raise OSError(errno.EIO, str(error), str(path)) from error
 
 
 def is_finished(folder: Path) -> bool:
@@ -62,15 +95,13 @@ class Checkpoint:
         tensors = {f"{group}/{name}": value for group, named in groups.items() for name, value in named.items()}
         unfinished = self._path.with_suffix(".tmp")
         position = json.dumps(asdict(self.position))
-        save_file(tensors, unfinished, {"position": position, "checksum": _checksum(tensors, position)})
+        _save(tensors, unfinished, {"position": position, "checksum": _checksum(tensors, position)})
         unfinished.replace(self._path)
 
     def finish(self) -> None:
         """Leave only the best weights, or the last where there was no validation, and the history."""
-        save_file(self.best or learned(self._model), self._path.with_name(WEIGHTS))
-        unfinished = self._path.with_suffix(".tmp")
-        unfinished.write_text(json.dumps(self.position.history), encoding="utf-8")
-        unfinished.replace(self._path.with_name(_HISTORY))
+        _save(self.best or learned(self._model), self._path.with_name(WEIGHTS))
+        replace_file(self._path.with_name(_HISTORY), json.dumps(self.position.history).encode())
         self._path.unlink(missing_ok=True)
 
     def _load(self) -> None:
@@ -84,7 +115,7 @@ class Checkpoint:
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = tensor.clone()
         self.position = Position(**json.loads(about["position"]))
-        self._model.load_state_dict(groups.pop("model"), strict=False)
+        _load_exactly(self._model, groups.pop("model"), self._path)
         self.best = groups.pop("best", {})
         moments = {int(index): state for index, state in groups.items()}
         self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": moments})

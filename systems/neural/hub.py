@@ -7,25 +7,40 @@ from pathlib import Path
 from typing import Any
 
 from ...datasets.digest import digest
-from ...datasets.errors import InputError
+from ...datasets.errors import InputError, some
+
+_ANOTHER = "--set and --llm choose another model, or a local folder."
 
 
 def revision(model: str) -> str:
     """A hash of a local model's files, or the commit of a hub model. The hub is asked only the first time."""
-    if not Path(model).is_dir():
+    folder = Path(model).expanduser()
+    if not folder.is_dir():
         return _commit(model)
-    files = sorted(path for path in Path(model).iterdir() if path.is_file())
+    files = sorted(path for path in folder.iterdir() if path.is_file())
     return digest([(path.name, _file_hash(path, path.stat().st_mtime_ns)) for path in files])
 
 
 def pinned(model: str) -> dict[str, Any]:
-    """The arguments that make `from_pretrained` load exactly the revision in the stage key."""
-    return {} if Path(model).is_dir() else {"revision": _commit(model)}
+    """The arguments that make `from_pretrained` load the model, at exactly the revision in the stage key."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        return {"pretrained_model_name_or_path": str(folder)}
+    return {"pretrained_model_name_or_path": model, "revision": _commit(model)}
+
+
+def load_whole(kind: Any, model: str, **options: Any) -> Any:
+    """`kind.from_pretrained`, which must find every weight. By itself it would make a missing one random."""
+    loaded, about = kind.from_pretrained(**pinned(model), use_safetensors=True, output_loading_info=True, **options)
+    if lacking := sorted(name for name in about["missing_keys"] if not name.startswith("pooler.")):
+        raise InputError(f"The model '{model}' is incomplete: {some(lacking, 'weight')} not in its files.")
+    return loaded
 
 
 def configuration(model: str) -> dict[str, Any]:
     """The model's `config.json`, without loading transformers."""
-    path = Path(model, "config.json") if Path(model).is_dir() else _hub_configuration(model)
+    folder = Path(model).expanduser()
+    path = folder / "config.json" if folder.is_dir() else _hub_configuration(model)
     try:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError) as error:
@@ -36,12 +51,14 @@ def describe(model: str, layers: int | None) -> str:
     return model if layers is None else f"{model} (first {layers} layer{'s' * (layers > 1)})"
 
 
-def missing(model: str, error: Exception) -> InputError:
+def missing(model: str, error: Exception, remedy: str = _ANOTHER) -> InputError:
+    """The error for a model that does not load."""
+    if isinstance(error, InputError):
+        return error
     cause = str(error).strip().partition("\n")[0]
-    return InputError(
-        f"Cannot load the model '{model}' ({cause}). Check the name and the connection to huggingface.co, "
-        "or choose another model or a local folder with --set or --llm."
-    )
+    if "gated" in str(error):
+        remedy = "Accept its terms on huggingface.co, and set HF_TOKEN."
+    return InputError(f"Cannot load the model '{model}' ({cause}). {remedy}")
 
 
 @cache
@@ -62,4 +79,4 @@ def _hub_configuration(model: str) -> Path:
         config = try_to_load_from_cache(model, "config.json")
         return Path(config if isinstance(config, str) else hf_hub_download(model, "config.json"))
     except (OSError, ValueError) as error:
-        raise missing(model, error) from error
+        raise missing(model, error, f"Check the name and the connection to huggingface.co. {_ANOTHER}") from error

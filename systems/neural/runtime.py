@@ -12,7 +12,7 @@ from ..base import Context
 
 
 def prepare() -> None:
-    """Make torch repeat itself exactly, bound its memory, and leave standard error to our own progress bars."""
+    """Make torch repeat itself where it can, bound its memory, and leave standard error to our own progress bars."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     # In bf16 a CPU keeps a kernel for each of its last 1,024 shapes. They take gigabytes, and few are used again.
     for cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):

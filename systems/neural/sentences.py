@@ -26,6 +26,8 @@ def _load(model: str, revision: str, device: str) -> Any:
 
     prepare()
     try:
-        return SentenceTransformer(model, device=device, revision=pinned(model).get("revision")).float()
+        source = pinned(model)
+        name = source["pretrained_model_name_or_path"]
+        return SentenceTransformer(name, device=device, revision=source.get("revision")).float()
     except (OSError, ValueError) as error:
         raise missing(model, error) from error

@@ -5,13 +5,15 @@ from pathlib import Path
 
 from ...datasets import Query, TrainingData
 from ..base import Context, Prediction, Response
-from ..neural.checkpoints import restore
+from ..neural.checkpoints import restore, start_from
 from ..neural.encoder import FrozenStates, TextEncoder
 from ..neural.runtime import reseed
 from .generator import FusionGenerator
 from .recommender import FusionRecommender
 from .settings import UniCRSSettings
 from .stages import stages
+
+_PRETRAINED = ("entities", "project", "fusion")
 
 
 class Pipeline:
@@ -27,7 +29,7 @@ class Pipeline:
             FusionRecommender(settings, words, data, context, prefix_length=0).to(device).pretrain(folder)
 
         def fit(folder: Path) -> None:
-            restore(self.model, context.cache.get(pretraining, pretrain))
+            start_from(self.model, context.cache.get(pretraining, pretrain), _PRETRAINED)
             if isinstance(self.model, FusionRecommender):
                 self.model.fit_items(stage.name, settings.recommender.training, context, folder)
             else:

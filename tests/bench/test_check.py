@@ -165,8 +165,8 @@ def test_the_baseline_is_versioned_repeatable_and_holds_no_dialogue(baseline, st
     check(baseline, study, update=True)
     assert baseline.read_text() == text
     assert not any(turn.text in text for dialogue in demo.splits["test"] for turn in dialogue.turns)
-    baseline.write_text(text.replace('"format_version": 1', '"format_version": 2'))
-    with pytest.raises(InputError, match="format version 2"):
+    baseline.write_text(text.replace('"format_version": 2', '"format_version": 3'))
+    with pytest.raises(InputError, match="format version 3"):
         check(baseline, study, update=True)
 
 

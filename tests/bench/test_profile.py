@@ -7,7 +7,7 @@ from support import means
 
 
 def test_an_llm_system_is_timed_with_the_reply_cache_off(server, out):
-    server.delay = 0.02
+    server.delay, server.count = 0.02, lambda messages: 100
     options = {"requests": 8, "warmup": 2, "batch_sizes": "4", "price_in": 3, "price_out": 15}
     (row,) = profile("nl2api-2s", llm=server.llm(), limit=4, out=out, **options).rows
     assert server.agents.count("keys") == 4 + (1 + 2 + 8 + 8)

@@ -85,7 +85,7 @@ def test_runs_of_another_system_version_are_left_out(out, monkeypatch):
     run("constant", out=out, seeds=2)
     rows = [row for row in report(out, protocol="paper").rows if row["metric"] == "bleu-2"]
     assert [row["seeds"] for row in rows] == [2]
-    assert "other versions of its code are left out" in str(report(out))
+    assert "other versions of its code, prompts, models or data are left out" in str(report(out))
 
 
 def test_a_config_file_as_people_save_it_and_flags_over_it(out, tmp_path):
@@ -122,7 +122,7 @@ def test_a_file_that_is_not_the_pinned_one_is_in_record_and_reports(real, data_d
     assert note in run("popularity", datasets="inspired", out=out, data_dir=tmp_path).rows[0]["notes"][0]
     assert sum(note in str(json.loads(path.read_text())["data_notes"]) for path in out.rglob("run.json")) == 2
     assert note in str(report(out))
-    assert "not all trained on the same data" in str(report(out))
+    assert "not all trained on the same data" in str(report(out, all_versions=True))
 
 
 def test_a_learned_system_beats_popularity_on_the_demos_novel_items(out):

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from crsbench.bench import check, compare, export_sheet, read_ratings, report, run
-from support import FIXTURES
+from support import FIXTURES, lines
 
 
 @pytest.fixture
@@ -29,7 +29,8 @@ def test_runs_and_a_profile_give_the_same_scores_intervals_and_tests(old):
 
 
 def test_the_other_commands_open_the_runs(old, tmp_path):
-    assert "demonstrations" in report(old / "runs", tasks="respond").render("html")
+    shown = lines(next(old.glob("runs/*/respond/dcrs*/demonstrations.jsonl")))[0]
+    assert shown["id"] in report(old / "runs", tasks="respond").render("html")
     assert compare("dcrs", "outside", folder=old / "runs").rows
     export_sheet(tmp_path / "sheet.csv", tmp_path / "key.json", folder=old / "runs", dialogues=2)
     assert (

@@ -1,11 +1,16 @@
 """`--jobs`, `--shard` and `--executor slurm`, the last through submitit's local executor."""
 
+import os
+import subprocess
+import time
+
+import psutil
 import pytest
 
 from crsbench.bench import report, run
 from crsbench.bench.workers import environments
 from crsbench.datasets import InputError
-from support import ROOT, means
+from support import BENCH, ROOT, means
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 STUDY = {"systems": f"{ROOT}/tests/doubles.py:Slow", "sweep": {"word": ["good", "the"]}, "device": "cpu"}
@@ -34,6 +39,19 @@ def test_a_killed_worker_costs_one_run(out, monkeypatch):
     result = run(**STUDY, seeds=2, jobs=2, out=out)
     assert ["its worker ended early" in failure for failure in result.failures] == [True]
     assert run(**STUDY, seeds=2, jobs=2, out=out).failures == []
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_workers_end_when_their_parent_is_killed(out):
+    command = [BENCH, "run", "--systems", STUDY["systems"], "--seeds", "1000", "--device", "cpu", "--jobs", "2"]
+    with psutil.Popen([*command, "--out", out], stderr=subprocess.DEVNULL) as parent:
+        while not list(out.glob("*/*/*")):
+            assert parent.poll() is None
+            time.sleep(0.05)
+        workers = parent.children()
+        parent.kill()
+    _, alive = psutil.wait_procs(workers, timeout=10)
+    assert (len(workers), [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE]) == (2, [])
 
 
 def test_each_worker_gets_one_gpu():

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from crsbench.datasets import Graph, InputError, examples, load
+from crsbench.datasets.csv_tables import read_columns
 from crsbench.datasets.examples import limited
 from crsbench.datasets.inspired import mask_titles
 from crsbench.datasets.linking import Linker
@@ -86,7 +87,7 @@ def test_a_bad_file_names_the_cause(redial_folder, name, text, message):
     ],
 )
 def test_csv_as_people_save_it(text):
-    assert list(File("f", text.encode()).rows("movieId", "movieName")) == [("7", "Café, Oval")]
+    assert list(read_columns(File("f", text.encode()), "movieId", "movieName")) == [("7", "Café, Oval")]
 
 
 def test_text_that_is_not_utf8_is_refused():

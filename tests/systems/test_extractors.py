@@ -13,7 +13,7 @@ from crsbench.datasets.filters import expand, grouped
 from crsbench.systems.extractors import replies
 from crsbench.systems.extractors.operations import Operation, apply, difference, states
 from crsbench.systems.extractors.sampling import FilterSampler
-from servers import Oracle, agent, tagged, transcript
+from servers import Oracle, agent, tagged, tokens, transcript
 from support import asked, bench, fitted
 
 GENERATE = [("generate", 10)] * 4 + [("pick", 10)] * 4
@@ -64,7 +64,7 @@ def test_each_system_makes_the_papers_calls_in_order(extractor, server, example,
     }
     assert set(expand(prediction.filters)) == set(example.answer.filters)
     assert [reply["agent"] for reply in prediction.details["replies"]] == [who for who, _ in calls]
-    assert (prediction.usage.calls, prediction.usage.tokens_in) == (len(calls), 100 * len(calls))
+    assert (prediction.usage.calls, prediction.usage.tokens_in) == (len(calls), sum(map(tokens, asked)))
 
 
 @pytest.mark.parametrize("dataset", ["demo-laptops", "multiwoz-h"])

@@ -7,6 +7,7 @@ import torch
 from transformers import AutoModel, AutoModelForCausalLM
 
 from crsbench.datasets import Graph, InputError, Query, Turn
+from crsbench.systems import hardware
 from crsbench.systems.hardware import Hardware
 from crsbench.systems.neural import encoder
 from crsbench.systems.neural.backbones import load_backbone
@@ -129,9 +130,10 @@ def test_fusion_follows_the_affinity_and_ignores_padding():
 def test_the_best_device_is_chosen(monkeypatch, gpus, mps, device):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    monkeypatch.setattr(hardware, "_fault", lambda device: None)
     assert (Hardware().device, Hardware("CPU").device) == (device, "cpu")
     with pytest.raises(InputError, match="no device 'cuda:2'"):
-        Hardware("cuda:2")
+        Hardware("cuda:2").require_device()
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from crsbench.datasets.errors import Stopped
 from crsbench.systems.llm.base import Failure, Limits, Message, Request
 from crsbench.systems.llm.service import Call, Service
 from crsbench.systems.progress import Progress
-from servers import KEY, serving, transcript
+from servers import KEY, serving, tokens, transcript
 from support import asked, bench, lines, only
 
 
@@ -35,7 +35,7 @@ def test_replies_come_in_order_with_their_tokens_and_up_to_the_limit_at_once(ask
     replies = ask(*"abcdefghijklm", concurrency=4)
     assert [reply.text for reply in replies] == [f"echo {letter}" for letter in "abcdefghijklm"]
     assert {(r.tokens_in, r.tokens_out, r.truncated, r.timing) for r in replies} == {
-        (100, 7, False, "up to 4 concurrent")
+        (8, 7, False, "up to 4 concurrent")
     }
     assert server.most_active == 4
 
@@ -114,11 +114,15 @@ def test_a_service_failure_is_no_wrong_answer_and_only_it_is_retried(server, llm
     assert len(server.asked) == before + 1
 
 
-@pytest.mark.parametrize("limit", [{"max_calls": 7}, {"max_tokens": 2000}])
+@pytest.mark.parametrize("limit", [{"max_calls": 7}, {"max_tokens": 7000}])
 def test_a_limit_stops_cleanly_and_the_run_goes_on_later(server, llm, out, limit):
     result = run("nl2api", llm=llm, limit=20, out=out, **limit)
     assert "run it again to go on" in result.failures[0]
-    assert len(server.asked) == 7 if "max_calls" in limit else 0 < 107 * len(server.asked) <= 2000
+    assert (
+        len(server.asked) == 7
+        if "max_calls" in limit
+        else 0 < sum(tokens(messages) + 7 for messages in server.asked) <= 7000
+    )
     assert asked(run("nl2api", llm=llm, limit=20, out=out), "em") == {"nl2api": 1}
     assert len(server.asked) == 20
 

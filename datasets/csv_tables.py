@@ -59,7 +59,8 @@ def _body(
                 raise csv.Error("a quotation mark opens here and never closes")
             if any(cells[len(header) :]):
                 raise csv.Error(f"{len(cells)} cells under a header of {len(header)}; put quotes around text")
-            if any(cells) and cells != header:  # files that were joined repeat their header
+            # Files that were joined repeat their header, and one that was copied from a chat ends in a code fence.
+            if "".join(cells) not in ("", "```") and cells != header:
                 cells += [""] * len(header)
                 for place in unnamed:
                     if cells[place]:

@@ -14,6 +14,7 @@ from .errors import invalid
 
 MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 """How R, pandas, Excel and databases write an empty cell, in lower case."""
+_WHOLE_NUMBER = re.compile(r"-?\d+([.,]0+)?|\d(\.\d{1,4})?e\+(0[5-9]|1[0-4])")
 
 
 @lru_cache(maxsize=4096)
@@ -23,11 +24,15 @@ def plain(name: str) -> str:
 
 
 def as_known(text: str, known: Container[str]) -> str:
-    """`12` for `12.0`, if only that is among `known`. pandas writes whole numbers so in a column that has gaps."""
-    if text in known:
+    """The form of a whole number that is among `known`, or else `text`.
+
+    pandas writes 12 as `12.0` in a column that has gaps, and R writes 100000 as `1e+05`. Excel's `1.2E+07` is
+    rounded, and may stand for another number, so it stays as it is.
+    """
+    if text in known or not _WHOLE_NUMBER.fullmatch(text):
         return text
-    whole = re.fullmatch(r"(-?\d+)[.,]0+", text)
-    return whole[1] if whole and whole[1] in known else text
+    whole = str(int(float(text))) if "e" in text else re.split("[.,]", text)[0]
+    return next((form for form in (whole, f"{whole}.0") if form in known), text)
 
 
 def parse_json(text: str) -> Any:

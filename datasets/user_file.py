@@ -117,7 +117,8 @@ def _json(text: str, where: str) -> Any:
     try:
         return parse_json(text)
     except ValueError as error:
-        remedy = "" if text.lstrip().startswith(("{", "[")) else " If the file is CSV, give it the ending .csv."
+        looks_like_csv = re.match(r'"?\w[\w ]*"?[,;\t]', text)
+        remedy = " If the file is CSV, give it the ending .csv." if looks_like_csv else ""
         raise InputError(f"{where}: Invalid JSON: {error}.{remedy}") from error
 
 

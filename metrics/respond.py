@@ -52,13 +52,15 @@ def score(labels: Sequence[Label], responses: Sequence[str], protocol: Protocol)
 
 
 def remarks(responses: Sequence[str]) -> list[str]:
-    """What `score` took out of the responses."""
+    """What `score` took out of the responses, and how many are empty."""
     answers = [without_reasoning(response) for response in responses]
     said = []
     if reasoned := sum(answer.had_reasoning for answer in answers):
         said.append(f"Reasoning was taken out of {reasoned:,} of {len(answers):,} responses before scoring.")
     if unfinished := sum(bool(answer.open_mark) for answer in answers):
         said.append(f"In {unfinished:,} the reasoning never ends, so the response was probably cut off.")
+    if empty := sum(not answer.text.strip() for answer in answers):
+        said.append(f"Empty responses, which are scored too: {empty:,} of {len(answers):,}.")
     return said
 
 

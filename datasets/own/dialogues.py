@@ -80,7 +80,9 @@ class DialogueReader:
                 raise InputError(f"{where}: dialogue '{row.dialogue}' passes the limit of {MAX_MESSAGES} messages.")
         if not raw:
             raise InputError(f"{file.name} has no dialogue.")
-        texts = (message.text for each in raw.values() for _, message in each.messages)
+        texts = [message.text for each in raw.values() for _, message in each.messages]
+        if not any(texts):
+            file.note("Every message's text is empty.")
         strays = {f"@{id}": None for text in texts for id in _LONE_MENTION.findall(text) if id not in self._items}
         if strays and self._items and not self._keys:
             file.note(f"{some(list(strays), 'mention')} of no id in the items file, and kept as text.")

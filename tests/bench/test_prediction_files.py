@@ -185,6 +185,13 @@ def test_a_systems_own_keys_outside_the_filter_space_are_named(server, out):
     assert "1 key (wifi) is outside the filter space: 2 predicted pairs" in text
 
 
+def test_empty_responses_are_counted(scored):
+    assert scored("p.csv", "id,text\nd1:1,\nd2:1,", task="respond") == (
+        0,
+        "Empty responses, which are scored too: 2 of 2.",
+    )
+
+
 def test_reasoning_is_taken_out_of_responses_for_scores_and_raters(scored, out, tmp_path):
     bleu, notes = scored("think-responses.jsonl", task="respond")
     assert (bleu, "Reasoning was taken out of 2 of 2 responses" in notes) == (1, True)

@@ -10,6 +10,7 @@ import pytest
 
 from crsbench.bench import run
 from crsbench.datasets import InputError, load
+from crsbench.datasets.fields import as_known
 from support import FAULTS, ROOT, lines, means
 
 
@@ -81,6 +82,29 @@ def test_ids_as_pandas_writes_them_and_gaps_as_r_does(shop):
     clean = load(shop).fingerprint
     edit(shop / "test.csv", ",\n", ",NA\n")
     edit(shop / "test.csv", ",12000001\n", ",12000001.0\n")
+    assert load(shop).fingerprint == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("12.0", "12"),
+        ("12,00", "12"),
+        ("7", "7.0"),
+        ("1e+05", "100000"),
+        ("1E+05", "1E+05"),
+        ("12.5", "12.5"),
+        ("012", "012"),
+    ],
+)
+def test_other_forms_of_a_known_number(text, expected):
+    assert as_known(text, {"12", "7.0", "100000"}) == expected
+
+
+def test_a_code_fence_and_a_repeated_header_are_no_items(shop):
+    clean = load(shop).fingerprint
+    text = (shop / "items.csv").read_text(encoding="utf-8")
+    (shop / "items.csv").write_text(f"```csv\n{text}{text.splitlines()[0]}\n```\n", encoding="utf-8")
     assert load(shop).fingerprint == clean
 
 

@@ -7,7 +7,7 @@ from ..systems.reuse import PREDICTIONS, REPLIES, STAGES
 from .record import Record
 
 REMEDY = (
-    "To make all of it anew, add --fresh to `bench run`. Do so when a service, or a file that a system reads, changes."
+    "To make all of it anew, add --fresh to bench run. Do so when a service, or a file that a system reads, changes."
 )
 _KINDS = {REPLIES: "stored LLM replies", STAGES: "cached stages", PREDICTIONS: "predictions of an unfinished run"}
 

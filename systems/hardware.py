@@ -12,7 +12,7 @@ from ..datasets.errors import InputError, unknown
 from .stages import Stage, StageCache
 
 _PRECISIONS = ("auto", "bf16", "fp32", "fp16")
-_OTHER_BUILDS = "An old GPU or driver needs another build of torch: see GPUs in docs/running.md."
+_OTHER_BUILDS = "An old GPU or driver needs another build of torch: see 'GPUs and precision' in docs/running.md."
 _UNREPEATABLE = (
     "On a GPU one seed need not give the same result twice, since some of torch's kernels there, such as attention's "
     "backward pass, are not deterministic."

@@ -61,6 +61,7 @@ class Execution:
         """Do what is left of the run. A failure is recorded, and raised again."""
         with self.folder.lock():
             self.record.started = self.record.requested = now()
+            self.folder.sound_record()  # a newer release's folder is refused before anything is written to it
             self.folder.keep_examples(self.job.questions, self.job.dataset)
             if self.is_complete():
                 self._reuse()

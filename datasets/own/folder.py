@@ -58,11 +58,11 @@ def _find_files(folder: Path) -> tuple[dict[str, Path], list[str]]:
             if other != path and _is_plain_text(other) == _is_plain_text(path):
                 raise InputError(f"{folder} has both {other.name} and {path.name}. Keep one.")
     others = [path for path in paths if path not in found.values()]
-    lacking = [name for name, part in _PARTS.items() if part not in found]
+    lacking = {*_PARTS.values()} - found.keys()
     for path in others:
-        close = get_close_matches(_stem(path), lacking, n=1, cutoff=0.75)
+        close = get_close_matches(_PARTS.get(_stem(path), _stem(path)), lacking, n=1, cutoff=0.75)
         if close and ending(path.name) in (*FORMATS, *_UNREAD_ENDINGS):
-            part = _PARTS[close[0]]
+            (part,) = close
             raise InputError(f"{path} would not be read. Save it as {part}.jsonl, or as {part}.csv in UTF-8.")
     return found, [path.name for path in others]
 

@@ -9,7 +9,8 @@ import torch
 from safetensors.torch import save_file
 from torch import nn
 
-from crsbench.bench import run
+from crsbench.bench import run, slurm
+from crsbench.bench.config import RunConfig
 from crsbench.datasets import InputError, examples
 from crsbench.systems import hardware
 from crsbench.systems.dcrs.nearest import FaissIndex, TorchIndex
@@ -73,16 +74,23 @@ def test_dcrs_retrieves_the_same_without_faiss_but_for_ties_in_fp32(demo, monkey
     assert [len(found) for found in with_torch(queries)] == [len(found) for found in with_faiss(queries)]
 
 
+def test_how_many_gpus_a_job_asks_for():
+    def gpus(device, **table):
+        return slurm._gpus(RunConfig.of({"device": device, "slurm": table}))
+
+    assert [gpus("auto"), gpus("auto", gpus=2), gpus("cuda"), gpus("cuda", gpus=2), gpus("cuda:1")] == [0, 2, 1, 2, 2]
+    assert gpus("cuda", sbatch={"gres": "gpu:a100:1"}) == 0
+    with pytest.raises(InputError, match="needs gpus = 1"):
+        gpus("cuda", gpus=0)
+
+
 @without_gpu
-@pytest.mark.parametrize(
-    ("table", "gpus"), [("", 1), ("gpus = 2", 2), ("sbatch = {gres = 'gpu:a100:1'}", None)], ids=["none", "two", "gres"]
-)
-def test_a_login_node_without_a_gpu_asks_slurm_for_one_and_the_worker_checks(tmp_path, out, monkeypatch, table, gpus):
-    (tmp_path / "c.toml").write_text(f'executor = "slurm"\ndevice = "cuda"\n[slurm]\ncluster = "local"\n{table}')
+def test_a_login_node_without_a_gpu_asks_slurm_for_one_and_the_worker_checks(tmp_path, out, monkeypatch):
+    (tmp_path / "c.toml").write_text('executor = "slurm"\ndevice = "cuda"\n[slurm]\ncluster = "local"')
     asked, update = {}, submitit.AutoExecutor.update_parameters
     monkeypatch.setattr(submitit.AutoExecutor, "update_parameters", lambda it, **o: (asked.update(o), update(it, **o)))
     result = run(f"{ROOT}/tests/doubles.py:Slow", config=tmp_path / "c.toml", out=out)
-    assert (asked.get("gpus_per_node"), {row["label"] for row in result.rows}) == (gpus, {"constant"})
+    assert (asked.get("gpus_per_node"), {row["label"] for row in result.rows}) == (1, {"constant"})
     assert "torch finds no device 'cuda'" in result.failures[0]
 
 

@@ -43,14 +43,14 @@ def test_going_on_is_noted_and_its_replies_do_not_serve_a_checked_run(server, ou
     assert run("nl2api-icl", llm=server.llm(), limit=2, out=out).failures
 
 
-@pytest.mark.parametrize("name", ["pearl-static", "nl2api-icl", "nl2api-cot"])
-def test_ollamas_default_window_is_caught_on_real_prompts(real, server, out, name):
+def test_ollamas_default_window_is_caught_on_real_prompts(real, server, out):
     server.model = Oracle(real("multiwoz-h").splits["test"])
     options = {"datasets": "multiwoz-h", "llm": server.llm(), "limit": 4, "out": out}
     server.count = lambda messages: min(tokens(messages), 4090)
-    assert "cut the prompt" in run(name, **options).failures[0]
+    systems = "pearl-static,nl2api-icl,nl2api-cot"
+    assert ["cut the prompt" in failure for failure in run(systems, **options).failures] == [True] * 3
     server.count = tokens
-    assert run(name, **options).failures == []
+    assert run(systems, **options).failures == []
 
 
 @pytest.mark.parametrize("model", ["HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"])

@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from crsbench.datasets import load, redial
 from crsbench.systems.llm import remote
+from crsbench.systems.mentions import model as mentions
 from servers import ENVIRONMENT, Oracle, serving
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -81,13 +82,28 @@ def out(tmp_path):
     return tmp_path / "runs"
 
 
+@pytest.fixture(scope="session")
+def mentions_model():
+    """Fits `mentions` once for each dataset and seed. It runs beside every extractor, and takes seconds."""
+    fit, fitted = mentions.Model, {}
+
+    def model(settings, data, seed):
+        key = settings.model_dump_json(), data.fingerprint, seed
+        if key not in fitted:
+            fitted[key] = fit(settings, data, seed)
+        return fitted[key]
+
+    return model
+
+
 @pytest.fixture
-def server(laptops, monkeypatch, empty_cache):
+def server(laptops, monkeypatch, empty_cache, mentions_model):
     """A service that answers rightly on demo-laptops, with dummy keys and short waits between retries."""
     for name in [name for name in os.environ if name.startswith(("AWS_", "OPENAI_"))]:
         monkeypatch.delenv(name)
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(remote, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(mentions, "Model", mentions_model)
     with serving(Oracle(dialogue for split in laptops.splits.values() for dialogue in split)) as served:
         yield served

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import ClassVar
 
+import psutil
+
 
 class Neighbours:
     """Two users' files may each have a `model.py` beside them, so only one file's are importable at a time."""
@@ -22,6 +24,8 @@ class Neighbours:
         self.files: dict[str, Path] = {}
         """By module name: all that the file may import, also inside a function or through another neighbour."""
         self._modules: dict[str, ModuleType] = {}
+        self._shared: set[str] = set()
+        """The top-level names that the calling program has imported itself, and may have changed."""
         self._added_to_path = False
         self._follow(path, package="")
 
@@ -32,6 +36,9 @@ class Neighbours:
         if Neighbours._active:
             Neighbours._active._deactivate()
         Neighbours._active = self
+        started = psutil.Process().create_time()
+        edited = {_top(name) for name, file in self.files.items() if file.stat().st_mtime >= started}
+        self._shared = self._loaded() - edited
         self._take_loaded()
         for file in self.files.values():
             with suppress(OSError):  # Python trusts bytecode after an edit of the same size in the same second
@@ -51,10 +58,14 @@ class Neighbours:
         if self._added_to_path and str(self._folder) in sys.path:
             sys.path.remove(str(self._folder))
 
+    def _loaded(self) -> set[str]:
+        """The top-level names of the neighbours that have been imported."""
+        return {_top(name) for name in self.files if self._own_file(sys.modules.get(name))}
+
     def _take_loaded(self) -> dict[str, ModuleType]:
-        """Remove the neighbours from `sys.modules`, with the plain folders that serve as their packages."""
-        tops = {name.partition(".")[0] for name in self.files if self._own_file(sys.modules.get(name))}
-        return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in tops}
+        """Remove the neighbours and their packages from `sys.modules`, but for those that are shared."""
+        tops = self._loaded() - self._shared
+        return {name: sys.modules.pop(name) for name in list(sys.modules) if _top(name) in tops}
 
     def _follow(self, file: Path, package: str) -> None:
         for name in _imported_names(file, package):
@@ -73,6 +84,10 @@ class Neighbours:
         file = Path(vars(module).get("__file__") or "/")
         libraries = [sys.base_prefix + "/lib", *site.getsitepackages(), site.getusersitepackages()]
         return file if file.is_relative_to(self._folder) and not any(map(file.is_relative_to, libraries)) else None
+
+
+def _top(name: str) -> str:
+    return name.partition(".")[0]
 
 
 def _imported_names(file: Path, package: str) -> Iterator[str]:

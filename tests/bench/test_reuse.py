@@ -49,6 +49,19 @@ def test_editing_a_module_that_is_imported_inside_a_method_makes_a_new_run(copy,
     assert means(report(out), "mrr@50")["S"] == before > mrr(f"{folder}/s.py:S", out)["S"]
 
 
+def test_a_module_that_the_calling_program_imported_is_shared_until_it_is_edited(copy, out, monkeypatch):
+    folder = copy("lazy-import")
+    os.utime(folder / "h4.py", (0, 0))
+    monkeypatch.syspath_prepend(folder)
+    mrr(f"{ROOT}/examples/cooccurrence.py:Cooccurrence", out)  # sets aside any earlier test's h4
+    import h4
+
+    h4.D = -1
+    changed_here = mrr(f"{folder}/s.py:S", out)["S"]
+    (folder / "h4.py").write_text("D = 1")
+    assert mrr(f"{folder}/s.py:S", out)["S"] > changed_here
+
+
 def test_two_systems_each_get_their_own_module_of_one_name(copy, out):
     one, other = (f"{copy('lazy-import', name)}/s.py:S" for name in ("one", "other"))
     reverse(out.parent / "other" / "h4.py")

@@ -32,9 +32,10 @@ def _keys(value: object) -> object:
     if not isinstance(value, Mapping):
         return value
     flat = flatten(_fields_as_json(value))
-    if len(_spelled(flat)) < len(flat):
+    settings = _spelled(flat)
+    if len(settings) < len(flat):
         raise ValueError("it has a setting twice, in different spellings. Keep one.")
-    return _spelled(flat)
+    return settings
 
 
 def _fields_as_json(table: Mapping[str, Any]) -> dict[str, Any]:

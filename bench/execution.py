@@ -14,7 +14,7 @@ from .config import RunConfig
 from .plan import Job
 from .record import SOURCE, Record, StageRecord, about_data
 from .store import Run, RunFolder
-from .tasks import TASKS, Line
+from .tasks import TASKS, Line, Stored
 
 BATCH = 256
 """Queries in one call of `predict`. A run resumes at a multiple, so that it sees the batches of an unbroken one."""
@@ -48,9 +48,11 @@ class Execution:
         self.folder = RunFolder.of(self.record, config.out)
 
     def is_complete(self) -> bool:
-        """A run whose files are damaged is not: it is resumed from what is sound."""
-        earlier = self._earlier()
-        return earlier is not None and earlier.status == "complete" and self.folder.is_whole(earlier)
+        return self._finished(self._earlier()) is not None
+
+    def _finished(self, earlier: Record | None) -> Stored | None:
+        """The stored run, if it is complete. One whose files are damaged is not: it is resumed from what is sound."""
+        return self.folder.sound_run(earlier) if earlier and earlier.status == "complete" else None
 
     def _earlier(self) -> Record | None:
         """The stored record, if this run may build on what it describes."""
@@ -61,23 +63,23 @@ class Execution:
         """Do what is left of the run. A failure is recorded, and raised again."""
         with self.folder.lock():
             self.record.started = self.record.requested = now()
-            self.folder.sound_record()  # a newer release's folder is refused before anything is written to it
+            earlier = self._earlier()  # a newer release's folder is refused before anything is written to it
             self.folder.keep_examples(self.job.questions, self.job.dataset)
-            if self.is_complete():
-                self._reuse()
+            if finished := self._finished(earlier):
+                self._reuse(finished)
             else:
-                self._make()
+                self._make(earlier)
         return Run(self.folder, self.record)
 
-    def _reuse(self) -> None:
+    def _reuse(self, finished: Stored) -> None:
         current = self.record.model_dump(include={"requested", "label", "items", "data_notes"})
-        self.record = self.folder.record().model_copy(update=current)
+        self.record = finished.record.model_copy(update=current)
         if self.job.asked:
             self.record.reused = self.record.started < self._command_started
-        self.folder.keep_demonstrations(self.job.dataset)
+        self.folder.keep_demonstrations(finished.lines, self.job.dataset)
         self.folder.save(self.record)
 
-    def _make(self) -> None:
+    def _make(self, earlier: Record | None) -> None:
         job, record, folder, context = self.job, self.record, self.folder, self._context
         context.progress.note(record.title)
         record.libraries = environment.libraries()
@@ -85,14 +87,15 @@ class Execution:
         notes = context.hardware.notes if record.precision else []
         for note in notes:
             context.progress.note(note)
-        done = self._resume()
+        done = self._resume(earlier)
         folder.begin(record)
         try:
             with self._timed("fit"):
                 self.fit()
             with self._timed("predict"):
                 self._predict(done)
-            folder.keep_demonstrations(job.dataset)
+            predictions = folder.predictions()
+            folder.keep_demonstrations(predictions, job.dataset)
         except Exception as error:
             record.reuse = context.cache.reused.totals()
             record.status, record.error = "stopped" if isinstance(error, Stopped) else "failed", describe(error)
@@ -101,14 +104,14 @@ class Execution:
                 if not isinstance(error, Stopped | InputError):
                     (folder.path / "error.txt").write_text(traceback.format_exc(), encoding="utf-8")
             raise
-        record.notes = [*notes, *self.system.notes, *TASKS[job.task].notes(folder.predictions(), job.dataset)]
+        record.notes = [*notes, *self.system.notes, *TASKS[job.task].notes(predictions, job.dataset)]
         record.status, record.reuse = "complete", context.cache.reused.totals()
         folder.save(record)
         (folder.path / "error.txt").unlink(missing_ok=True)
 
-    def _resume(self) -> int:
+    def _resume(self, earlier: Record | None) -> int:
         """Keep what an earlier attempt predicted, and return for how many queries that is."""
-        earlier, log = self._earlier(), self._context.cache.reused
+        log = self._context.cache.reused
         ids = [query.id for query in self.job.queries] if earlier else []
         done = self.folder.resume(ids, BATCH)
         log.clear()

@@ -80,7 +80,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
 
 def _check(system: System[Any], config: RunConfig, data: Dataset, task: Task) -> None:
     if config.precision.lower() == "fp16" and system.uses_hardware and not system.llms():
-        raise InputError("--precision fp16 is only for local LLMs, since training overflows in it. Run the two apart.")
+        raise InputError("--precision fp16 is only for local LLMs, since training can overflow. Run the two apart.")
     system.check(data.training, task)
 
 

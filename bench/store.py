@@ -82,13 +82,12 @@ class RunFolder:
         except InputError:
             return None
 
-    def is_whole(self, record: Record) -> bool:
-        """Whether it can be scored."""
+    def sound_run(self, record: Record) -> Stored | None:
+        """None for one that cannot be scored."""
         try:
-            self.stored(record)
+            return self.stored(record)
         except InputError:
-            return False
-        return True
+            return None
 
     def profile(self) -> Profile | None:
         return versioned(self._read(_PROFILE), Profile) if (self.path / _PROFILE).exists() else None
@@ -110,9 +109,9 @@ class RunFolder:
         said = ({"id": id, "turns": [[turn.speaker, turn.text] for turn in turns]} for id, turns in longest.items())
         self._replace(_DIALOGUES, _lines(said))
 
-    def keep_demonstrations(self, dataset: Dataset) -> None:
+    def keep_demonstrations(self, predictions: Iterable[Line], dataset: Dataset) -> None:
         """Store the training turns that predictions name under `demonstrations`, for reports to show."""
-        named = {id for line in self.predictions() for id in demonstration_ids(line)}
+        named = {id for line in predictions for id in demonstration_ids(line)}
         turns = (example for example in examples(dataset.splits["train"] if named else ()) if example.query.id in named)
         shown = ({"id": query.id, "after": query.turns[-1].text, "text": answer.text} for query, answer in turns)
         self._replace(_DEMONSTRATIONS, _lines(shown))

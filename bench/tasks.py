@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..datasets import Dataset, Dialogue, Filter, Query, examples, filter_examples
 from ..datasets.errors import some
-from ..datasets.filters import expand, grouped, squeezed
+from ..datasets.filters import allowed_values, expand, grouped, squeezed
 from ..datasets.model import Task
 from ..metrics import extract, recommend, respond, usage
 from ..metrics.names import Protocol
@@ -135,7 +135,7 @@ class _Extract(Rules):
         return said
 
     def notes(self, lines: Sequence[Line], dataset: Dataset) -> list[str]:
-        allowed = {key.name: {*map(squeezed, key.values)} for key in dataset.space.keys}
+        allowed = allowed_values(dataset.space)
         keys, values = Counter[str](), Counter[str]()
         for line in lines:
             for key, value, _ in expand(line["filters"]):

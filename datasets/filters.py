@@ -43,6 +43,11 @@ def squeezed(text: str) -> str:
     return "".join(text.lower().split())
 
 
+def allowed_values(space: FilterSpace) -> dict[str, set[str]]:
+    """Each key's values, `squeezed`. An open key has none."""
+    return {key.name: {*map(squeezed, key.values)} for key in space.keys}
+
+
 def expand(filters: Mapping[str, str | Iterable[str]]) -> tuple[Filter, ...]:
     """Distinct (key, value) pairs in lower case. `8GB|16GB` is two values; `dontcare` and the like are none."""
     pairs: dict[tuple[str, str], Filter] = {}

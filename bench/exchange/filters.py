@@ -7,7 +7,7 @@ from typing import Any
 from ...datasets import Dataset, filter_examples
 from ...datasets.errors import some
 from ...datasets.fields import MISSING, Fields, Filters, Several, Text, as_known, plain
-from ...datasets.filters import squeezed
+from ...datasets.filters import allowed_values, squeezed
 from ...datasets.user_file import UserFile
 from .fields import Identified, Pairs, Placed, field_names
 
@@ -95,7 +95,7 @@ class _Cells:
 
     def __init__(self, file: UserFile, dataset: Dataset) -> None:
         self._file = file
-        self._known = {key.name: {*map(squeezed, key.values)} for key in dataset.space.keys}
+        self._known = allowed_values(dataset.space)
         for dialogues in dataset.splits.values():
             for example in filter_examples(dialogues):
                 for key, value, _ in example.answer.filters:

@@ -90,7 +90,7 @@ def score(
         folder.keep_examples(asked, data)
         folder.resume([], 1)
         folder.append(lines)
-        folder.keep_demonstrations(data)
+        folder.keep_demonstrations(lines, data)
         record.status = "complete"
         folder.save(record)
     runs, failures = _baselines(chosen, data, Path(out))

@@ -1,6 +1,5 @@
 """A user's items, graph and filter space."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
@@ -48,13 +47,14 @@ def read_space(file: UserFile, domain: str) -> FilterSpace:
     keys: dict[str, FilterKey] = {}
     for where, record in file.records(_Key.names("key"), ["values"]):
         row = file.parse(_Key, where, record)
-        name, domain = squeezed(row.key), domain if _is_missing([row.domain]) else row.domain or domain
+        name, domain = squeezed(row.key), _filled(row.domain) or domain
         if name in keys:
             raise InputError(f"{where}: key: '{row.key}' is there twice.")
-        values = [] if _is_missing(row.values) else [pair.value for pair in expand({name: row.values})]
+        is_open = not _filled("|".join(row.values))
+        values = [] if is_open else [pair.value for pair in expand({name: row.values})]
         if dropped := [value for value in row.values if value and not expand({name: value})]:
             file.note(f"For {name}, {some(dropped, 'value')} taken to mean no preference, and never scored.")
-        keys[name] = FilterKey(name, tuple(values), "" if _is_missing([row.meaning]) else clean(row.meaning))
+        keys[name] = FilterKey(name, tuple(values), clean(_filled(row.meaning)))
     if not keys:
         raise InputError(f"{file.name} lists no key.")
     return FilterSpace(domain, tuple(keys.values()))
@@ -88,8 +88,9 @@ def read_catalogue(items: UserFile | None, edges: UserFile | None, space: Filter
     return catalogue, Graph(tuple(nodes), len(relations), tuple(links))
 
 
-def _is_missing(cell: Sequence[str]) -> bool:
-    return len(cell) == 1 and cell[0].lower() in MISSING
+def _filled(cell: str) -> str:
+    """Empty for a cell such as `NA`."""
+    return "" if cell.lower() in MISSING else cell
 
 
 def _items(file: UserFile, space: FilterSpace) -> list[Item]:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ..errors import InputError, some, unknown
 from ..fields import MISSING, Fields, Filters, Position, Several, Text, as_known
-from ..filters import Filter, FilterSpace, Preferences, expand, squeezed
+from ..filters import Filter, FilterSpace, Preferences, allowed_values, expand, squeezed
 from ..inspired import mask_titles
 from ..model import MASK, Dialogue, Graph, Item, Speaker, Turn
 from ..text import clean, without_year
@@ -59,7 +59,7 @@ class DialogueReader:
     def __init__(self, catalogue: Sequence[Item], graph: Graph, space: FilterSpace) -> None:
         self._items = {item.id: item for item in catalogue}
         self._nodes = {name: node for node, name in enumerate(graph.entities)}
-        self._keys = {key.name: {*map(squeezed, key.values)} for key in space.keys}
+        self._keys = allowed_values(space)
 
     def read(self, file: UserFile) -> list[Dialogue]:
         raw: dict[str, _Raw] = {}

@@ -1,5 +1,7 @@
 """A user's items, graph and filter space."""
 
+import unicodedata
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
@@ -85,7 +87,19 @@ def read_catalogue(items: UserFile | None, edges: UserFile | None, space: Filter
     ]
     if edges and not any(min(head, tail) < len(catalogue) for head, _, tail in links):
         raise InputError(f"{edges.name} has no edge at an item. Write items there by their ids.")
+    source = edges or items
+    for kind, names in (("relation", relations), ("node", list(nodes)[len(catalogue) :])):
+        if source and (alike := _spelled_alike(names)):
+            source.note(f"{some(alike, kind)} spelled in several ways, which count apart. Keep one spelling.")
     return catalogue, Graph(tuple(nodes), len(relations), tuple(links))
+
+
+def _spelled_alike(names: Iterable[str]) -> list[str]:
+    """`Genre / genre`, for each set of names that differ only in case, spaces, letter width or a final full stop."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(squeezed(unicodedata.normalize("NFKC", name)).rstrip("."), []).append(name)
+    return [" / ".join(group) for group in groups.values() if len(group) > 1]
 
 
 def _filled(cell: str) -> str:

@@ -108,6 +108,16 @@ def test_a_code_fence_and_a_repeated_header_are_no_items(shop):
     assert load(shop).fingerprint == clean
 
 
+def test_a_node_or_relation_that_is_spelled_in_two_ways_is_named(books):
+    edit(books / "items.jsonl", '"genre": "mystery"', '"genre": "mystery."')
+    (note,) = load(books).notes
+    assert "items.jsonl: 1 node (genre: mystery. / genre: mystery) is spelled in several ways" in note
+    graph = "head,relation,tail\nb1,Genre,genre:\u00a0fantasy\nb2,genre,genre: fantasy"
+    (books / "graph.csv").write_text(graph, encoding="utf-8")
+    relation, node = load(books).notes
+    assert ("1 relation (Genre / genre)" in relation, "graph.csv: 1 node" in node) == (True, True)
+
+
 def test_a_turn_number_that_only_some_rows_have_is_refused(shop):
     edit(shop / "test.csv", "te0,3,", "te0,,")
     with pytest.raises(InputError, match="line 4: turn: it is empty"):

@@ -3,33 +3,38 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ..datasets.common.exports import lazy_exports
+
 if TYPE_CHECKING:
-    from .checks.checking import check
-    from .comparing import compare
-    from .exchange.exporting import export
-    from .exchange.importing import score
-    from .profiling import profile
-    from .rating import export_sheet, read_ratings
-    from .reporting import Report, report
-    from .runner import run
+    from .checks.check import check
+    from .exchange.export import export
+    from .exchange.rate import export_sheet, read_ratings
+    from .exchange.score import score
+    from .profile.profile import profile
+    from .reports.compare import compare
+    from .reports.report import Report, report
+    from .run.run import run
 
 __all__ = ["Report", "check", "compare", "export", "export_sheet", "profile", "read_ratings", "report", "run", "score"]
 
-_MODULES = {
-    "Report": ".reporting",
-    "check": ".checks.checking",
-    "compare": ".comparing",
-    "export": ".exchange.exporting",
-    "export_sheet": ".rating",
-    "profile": ".profiling",
-    "read_ratings": ".rating",
-    "report": ".reporting",
-    "run": ".runner",
-    "score": ".exchange.importing",
-}
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "Report": ".reports.report",
+        "check": ".checks.check",
+        "compare": ".reports.compare",
+        "export": ".exchange.export",
+        "export_sheet": ".exchange.rate",
+        "profile": ".profile.profile",
+        "read_ratings": ".exchange.rate",
+        "report": ".reports.report",
+        "run": ".run.run",
+        "score": ".exchange.score",
+    },
+)
 
-
-def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name], __name__), name)
+# The folders `run` and `profile` share their names with two functions. Python binds a folder's name here when it first
+# imports the folder. So both, which are empty, are imported now and then unbound, and the names stay the functions'.
+for _folder in ("run", "profile"):
+    import_module(f".{_folder}", __name__)
+    del globals()[_folder]

@@ -11,8 +11,7 @@ from typing import Any, ClassVar
 import pytest
 
 from ..datasets import Dialogue, Query, load
-from ..datasets.model import Task
-from ..datasets.registry import DEMOS
+from ..datasets.model import TaskName
 from ..systems import Context, Ranking, System
 from ..systems.base import Prediction
 from ..systems.hardware import Hardware
@@ -20,7 +19,9 @@ from ..systems.llm.service import Service
 from ..systems.presets import PRESETS, resolve
 from ..systems.registry import find
 from ..systems.stages import StageCache
-from .tasks import TASKS
+from .tasks.registry import TASKS
+
+__all__ = ["SystemContract"]
 
 _TOLERANCE = 1e-3
 
@@ -28,8 +29,8 @@ _TOLERANCE = 1e-3
 class _Case:
     """A system fitted for one task, on a CPU in fp32."""
 
-    def __init__(self, contract: "SystemContract", task: Task, folder: Path) -> None:
-        self.task, self.folder, self.data = task, folder, load(contract.dataset or DEMOS[task])
+    def __init__(self, contract: "SystemContract", task: TaskName, folder: Path) -> None:
+        self.task, self.folder, self.data = task, folder, load(contract.dataset or TASKS[task].demo)
         self._type = find(contract.system) if isinstance(contract.system, str) else contract.system
         self._settings = resolve(self._type, contract.preset, self.data.name, contract.settings)
         self.dialogues = self.data.splits["test"][: contract.dialogues]
@@ -39,7 +40,8 @@ class _Case:
 
     def fitted(self, folder: Path) -> System[Any]:
         system, hardware, cache = self._type(self._settings), Hardware("cpu", "fp32"), StageCache(folder)
-        system.fit(self.data.training, Context(self.task, 0, hardware, cache, llm=Service(None, hardware, cache)))
+        context = Context(self.task, 0, hardware, cache, llm=Service(None, hardware, cache))
+        system.fit(TASKS[self.task].training_data(self.data), context)
         return system
 
     def asked(self, dialogues: Sequence[Dialogue]) -> list[Query]:
@@ -59,22 +61,31 @@ class _Case:
                 assert self._answer(one) == self._answer(other), why
 
     def _answer(self, prediction: Prediction) -> dict[str, Any]:
-        line = TASKS[self.task].stored(prediction, {item.id for item in self.data.catalogue})
+        line = TASKS[self.task].to_line(prediction, {item.id for item in self.data.catalogue})
         return {key: value for key, value in line.items() if key not in ("usage", "details")}
 
 
 class SystemContract:
-    """Every test runs for each task that the system declares."""
+    """The tests that every system must pass. Subclass it in a test file, and run pytest.
+
+    Every test runs for each task that the system declares, on a CPU in fp32.
+
+    Attributes:
+        system: A class, or anything that `--systems` takes.
+        settings: Changes to its settings, by dotted key.
+        preset: The preset to test.
+        dataset: Anything that `--datasets` takes. The default is the task's demo.
+        dialogues: How many test dialogues are asked about.
+    """
 
     system: ClassVar[str | type[System[Any]]]
-    """A class, or anything that `--systems` takes."""
     settings: ClassVar[Mapping[str, Any]] = {}
     preset: ClassVar[str] = "smoke"
     dataset: ClassVar[str | None] = None
-    """By default, the task's demo."""
     dialogues: ClassVar[int] = 8
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        """Run each test for each of the system's tasks."""
         if "case" in metafunc.fixturenames:
             system = find(self.system) if isinstance(self.system, str) else self.system
             metafunc.parametrize("case", system.tasks, indirect=True, scope="class")
@@ -82,16 +93,19 @@ class SystemContract:
     @pytest.fixture(scope="class")
     @classmethod
     def case(cls, request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> _Case:
+        """The system, fitted for one task."""
         return _Case(cls(), request.param, tmp_path_factory.mktemp("stages"))
 
     def test_every_preset_resolves(self) -> None:
+        """Each preset names only settings that the system has, with values that they take."""
         system = find(self.system) if isinstance(self.system, str) else self.system
         for preset, _, dataset in (key.partition("/") for key in {*PRESETS, *system.presets}):
             assert isinstance(resolve(system, preset, dataset, self.settings), system.settings_type)
 
     def test_predictions_are_well_formed(self, case: _Case) -> None:
+        """There is one for each query, of the task's type, and a ranking holds distinct items of the catalogue."""
         catalogue = {item.id for item in case.data.catalogue}
-        assert len([TASKS[case.task].stored(each, catalogue) for each in case.predictions]) == len(case.queries)
+        assert len([TASKS[case.task].to_line(each, catalogue) for each in case.predictions]) == len(case.queries)
 
     def test_a_query_alone_gets_what_it_gets_in_a_batch(self, case: _Case) -> None:
         """A later query of a dialogue holds an earlier one's answer. A fresh instance has seen none of them."""
@@ -103,7 +117,8 @@ class SystemContract:
         """In `extract`, where a query is a whole dialogue, the changed dialogue is another one."""
         for changed in (1, 2, 3):
             turns = [(d, list(d.turns)) for d in case.dialogues]
-            for _, own in turns[: 1 if case.task == "extract" else None]:
+            edited = turns if TASKS[case.task].per_turn else turns[:1]
+            for _, own in edited:
                 own[changed : changed + 1] = [_other(turn, case) for turn in own[changed : changed + 1]]
             queries = case.asked([dialogue._replace(turns=tuple(own)) for dialogue, own in turns])
             after = dict(zip(queries, case.system.predict(queries), strict=True))
@@ -112,11 +127,13 @@ class SystemContract:
             case.require_alike([after[case.queries[at]] for at in same], [case.predictions[at] for at in same], why)
 
     def test_odd_contexts_are_answered(self, case: _Case) -> None:
+        """An empty turn, and a long one full of special tokens, raise no error."""
         blank = case.queries[0].turns[0]._replace(text="", masked="", items=(), entities=())
         for turn in (blank, blank._replace(text="très <|endoftext|> [MASK] <movie> 🎬 " * 100)):
             assert len(case.system.predict([case.queries[0]._replace(dialogue="new", turns=(turn,))])) == 1
 
     def test_the_same_seed_gives_the_same_predictions(self, case: _Case, tmp_path: Path) -> None:
+        """It is trained a second time, with an empty cache."""
         again = case.fitted(tmp_path).predict(case.queries)
         case.require_alike(again, case.predictions, "two fits with one seed differ: draw from context.seed")
 

@@ -4,9 +4,10 @@ import json
 import time
 
 from crsbench.bench import run
-from crsbench.datasets import demo_movies, examples, load
+from crsbench.datasets import examples, load
+from crsbench.datasets.builtin import demo_movies
 from crsbench.systems import Context
-from crsbench.systems.dcrs.lexical import bm25_search
+from crsbench.systems.models.dcrs.lexical import bm25_search
 from measuring import Clock
 from support import make
 
@@ -23,7 +24,7 @@ def bm25_for_every_turn():
 def write_dataset(folder, times):
     """The demo's kind of dialogue, as a user's folder."""
     demo_movies._SIZES = {split: size * times for split, size in REDIAL.items()}
-    data = demo_movies.load()
+    data = demo_movies.DemoMovies().load(None)
     names = data.graph.entities
     files = {
         "items": ({"id": item.id, "title": item.title} for item in data.catalogue),

@@ -5,9 +5,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from crsbench.bench import run
 from crsbench.datasets import filter_examples
 from crsbench.systems import Context
-from crsbench.systems.llm.base import Limits
+from crsbench.systems.llm.backends.local import Local
 from crsbench.systems.llm.budget import Budget
-from crsbench.systems.llm.local import Local
+from crsbench.systems.llm.messages import Limits
 from servers import Oracle
 from support import make, means
 
@@ -38,7 +38,7 @@ def test_local_generation(once, seconds, laptops):
     model = AutoModelForCausalLM.from_pretrained(name, dtype=dtype).to(context.hardware.device)
     tokenizer, prompts = (
         AutoTokenizer.from_pretrained(name),
-        [local.model.template.prompt(request) for request in requests],
+        [local.chat_model.template.prompt(request) for request in requests],
     )
 
     def generate(prompt, request):

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import plain
 from crsbench.datasets import examples, load
 from crsbench.systems import Context
-from crsbench.systems.dcrs.corpus import random_search
-from crsbench.systems.dcrs.generator import DemonstrationGenerator
 from crsbench.systems.hardware import Hardware
+from crsbench.systems.models.dcrs.corpus import random_search
+from crsbench.systems.models.dcrs.generator import DemonstrationGenerator
+from crsbench.systems.models.unicrs.generator import FusionGenerator
+from crsbench.systems.models.unicrs.recommender import FusionRecommender
 from crsbench.systems.neural import training
 from crsbench.systems.neural.encoder import FrozenStates, TextEncoder
 from crsbench.systems.neural.runtime import inference, prepare, reseed
-from crsbench.systems.unicrs.generator import FusionGenerator
-from crsbench.systems.unicrs.recommender import FusionRecommender
 from measuring import Clock
 from support import make
 
@@ -51,7 +51,7 @@ class Workload:
         else:
             fusion = settings.fusion
             words = FrozenStates(
-                TextEncoder(fusion.encoder, None, fusion.encoder_tokens, context, frozen=True), context
+                TextEncoder(fusion.encoder, context, layers=None, tokens=fusion.encoder_tokens, frozen=True), context
             )
             self.model = (
                 FusionGenerator(settings, words, data, context)

@@ -1,6 +1,7 @@
 """Dialogues, catalogues and knowledge graphs, and the examples made from them."""
 
-from .errors import InputError
+from .base import DatasetLoader
+from .common.errors import InputError
 from .examples import Example, FilterExample, Query, examples, filter_examples
 from .filters import Filter, FilterKey, FilterSpace, Preferences
 from .model import MASK, Dataset, Dialogue, Graph, Item, TrainingData, Turn
@@ -9,6 +10,7 @@ from .registry import load
 __all__ = [
     "MASK",
     "Dataset",
+    "DatasetLoader",
     "Dialogue",
     "Example",
     "Filter",

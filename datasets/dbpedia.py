@@ -3,9 +3,9 @@
 import re
 from urllib.parse import unquote
 
-from .errors import InputError
+from .common.errors import InputError
+from .files.reading import File
 from .model import Graph
-from .reading import File
 
 RESOURCE = "<http://dbpedia.org/resource/"
 

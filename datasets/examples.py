@@ -5,23 +5,29 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
+from .common.memory import uncollected
 from .filters import Preferences
-from .memory import uncollected
 from .model import Dialogue, Speaker, Turn
 
 TurnTask = Literal["recommend", "respond"]
 
 
 class Query(NamedTuple):
-    """A dialogue so far. It holds neither the turn to predict nor a later one."""
+    """A dialogue so far. It holds neither the turn to predict nor a later one.
+
+    Attributes:
+        dialogue: The dialogue's id.
+        turns: What has been said. Their number is the number of the turn to predict.
+        speaker: Who speaks next. It is None in `extract`, whose query is the whole dialogue.
+    """
 
     dialogue: str
     turns: tuple[Turn, ...]
     speaker: Speaker | None = None
-    """Who speaks next; None in `extract`, whose query is the whole dialogue."""
 
     @property
     def id(self) -> str:
+        """`<dialogue>:<turn>`, or in `extract` the dialogue's id."""
         return f"{self.dialogue}:{len(self.turns)}" if self.speaker else self.dialogue
 
     @property
@@ -36,6 +42,13 @@ class Query(NamedTuple):
 
 
 class Example(NamedTuple):
+    """An example of `recommend` or `respond`.
+
+    Attributes:
+        query: What a system sees.
+        answer: The turn that came next.
+    """
+
     query: Query
     answer: Turn
 
@@ -46,18 +59,40 @@ class Example(NamedTuple):
 
 
 class FilterExample(NamedTuple):
+    """An example of `extract`.
+
+    Attributes:
+        query: The whole dialogue.
+        answer: The customer's filters.
+    """
+
     query: Query
     answer: Preferences
 
 
 def filter_examples(dialogues: Iterable[Dialogue]) -> list[FilterExample]:
-    """The examples of `extract`: one for each labelled dialogue."""
+    """Make the examples of `extract`.
+
+    Args:
+        dialogues: Such as `data.train`.
+
+    Returns:
+        An example for each dialogue that has `preferences`.
+    """
     return [FilterExample(Query(d.id, d.turns), d.preferences) for d in dialogues if d.preferences is not None]
 
 
 @uncollected()
 def examples(dialogues: Iterable[Dialogue], task: TurnTask | None = None) -> list[Example]:
-    """The examples of a task or, with no task, one for every turn. An opening turn is context only."""
+    """Cut dialogues into examples. An opening turn is context only.
+
+    Args:
+        dialogues: Such as `data.train`.
+        task: `recommend` for the turns that mention an item, `respond` for the recommender's, or None for all.
+
+    Returns:
+        An example for each of those turns, in order.
+    """
     return [
         Example(Query(dialogue.id, dialogue.turns[:position], turn.speaker), turn)
         for dialogue in dialogues
@@ -77,7 +112,7 @@ def _belongs(turn: Turn, task: TurnTask | None) -> bool:
     return task is None or turn.speaker == "recommender"
 
 
-def limited(dialogues: Sequence[Dialogue], limit: int | None) -> list[Dialogue]:
+def sample_dialogues(dialogues: Sequence[Dialogue], limit: int | None) -> list[Dialogue]:
     """The `limit` dialogues whose ids have the lowest SHA-256, so a larger sample contains a smaller."""
     kept = set(sorted((d.id for d in dialogues), key=lambda id: hashlib.sha256(id.encode()).digest())[:limit])
     return [dialogue for dialogue in dialogues if dialogue.id in kept]

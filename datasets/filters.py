@@ -7,35 +7,60 @@ _NO_PREFERENCE = {"", "none", "notmentioned", "dontcare", "donotcare", "doesntca
 
 
 class Filter(NamedTuple):
+    """One (key, value) pair: a customer's wish, or an item's attribute.
+
+    Attributes:
+        key: In lower case and without spaces.
+        value: In lower case.
+        spellings: In a label, other ways to write the value. Each is as right as `value`.
+    """
+
     key: str
     value: str
     spellings: tuple[str, ...] = ()
-    """In a label: other ways to write the value, each as right as `value`."""
 
 
 class FilterKey(NamedTuple):
+    """Something that customers can filter by.
+
+    Attributes:
+        name: In lower case and without spaces.
+        values: All that it can take. An open key, whose values cannot be listed, has none.
+        meaning: The key in plain words, where its name is not.
+    """
+
     name: str
     values: tuple[str, ...] = ()
-    """Empty for an open key, whose values cannot be listed."""
     meaning: str = ""
-    """The key in plain words, where its name is not."""
 
     @property
     def open(self) -> bool:
+        """Whether its values are free text."""
         return not self.values
 
 
 class FilterSpace(NamedTuple):
+    """The filters that a shop has.
+
+    Attributes:
+        domain: What customers look for, in the plural, such as "laptops".
+        keys: What they can filter by.
+    """
+
     domain: str = ""
-    """What customers look for, in the plural: "laptops"."""
     keys: tuple[FilterKey, ...] = ()
 
 
 class Preferences(NamedTuple):
+    """The label of `extract`.
+
+    Attributes:
+        filters: As they stand when the dialogue ends.
+        states: As they stand after each of the customer's turns, or None if the dataset does not say.
+    """
+
     filters: tuple[Filter, ...]
-    """As they stand when the dialogue ends."""
     states: tuple[tuple[Filter, ...], ...] | None = None
-    """As they stand after each of the customer's turns, where the dataset says."""
 
 
 def squeezed(text: str) -> str:

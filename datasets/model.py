@@ -1,57 +1,88 @@
 """What every dataset is loaded into."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from .digest import digest
+from .common.digest import digest
+from .common.errors import InputError
 from .filters import Filter, FilterSpace, Preferences
 
-Task = Literal["recommend", "respond", "extract"]
+TaskName = Literal["recommend", "respond", "extract"]
 Speaker = Literal["seeker", "recommender"]
 Split = Literal["train", "valid", "test"]
+
+TASK_NAMES: tuple[TaskName, ...] = get_args(TaskName)
+SPLITS: tuple[Split, ...] = get_args(Split)
+
+LONGEST_ATTRIBUTE = 60
+"""A longer value, such as a plot, is prose about an item, and no category that items share."""
 
 MASK = "<movie>"
 """Stands for an item in references and responses."""
 
 
 class Turn(NamedTuple):
-    """Consecutive messages of one speaker."""
+    """Consecutive messages of one speaker.
+
+    Attributes:
+        speaker: `seeker` or `recommender`.
+        text: What was said, with titles spelled out.
+        masked: The same, with `MASK` for each item mention.
+        items: Item ids in order of mention, repeats included.
+        entities: The graph's nodes that the turn mentions, its items' among them.
+    """
 
     speaker: Speaker
     text: str
-    """With titles spelled out."""
     masked: str
-    """With `MASK` for each item mention."""
     items: tuple[str, ...] = ()
-    """Item ids in order of mention, repeats included."""
     entities: tuple[int, ...] = ()
-    """The graph's nodes that the turn mentions, its items' among them."""
 
 
 class Dialogue(NamedTuple):
+    """One whole conversation.
+
+    Attributes:
+        id: A name that no other dialogue of its split has.
+        turns: In the order in which they were said.
+        preferences: The label of `extract`, or None in a dataset without that task.
+    """
+
     id: str
     turns: tuple[Turn, ...]
     preferences: Preferences | None = None
-    """The label of `extract`."""
 
 
 class Item(NamedTuple):
+    """Something that can be recommended.
+
+    Attributes:
+        id: What turns and rankings call it.
+        title: What people call it.
+        entity: Its node in the graph, or -1 if there is none.
+        attributes: What is known about it, as (key, value) pairs.
+    """
+
     id: str
     title: str
     entity: int = -1
-    """The item's node in the graph, where there is one."""
     attributes: tuple[Filter, ...] = ()
 
 
 class Graph(NamedTuple):
-    """A knowledge graph. Nodes and relations are numbered from 0."""
+    """A knowledge graph. Nodes and relations are numbered from 0.
+
+    Attributes:
+        entities: Each node's name.
+        relations: How many kinds of edge there are.
+        edges: (head, relation, tail) triples.
+    """
 
     entities: tuple[str, ...] = ()
     relations: int = 0
     edges: tuple[tuple[int, int, int], ...] = ()
-    """(head, relation, tail)."""
 
 
 class WordGraph(NamedTuple):
@@ -63,7 +94,16 @@ class WordGraph(NamedTuple):
 
 @dataclass(frozen=True)
 class TrainingData:
-    """All that a system may learn from. It has no way to the test split."""
+    """All that a system may learn from. The test split is not in it.
+
+    Attributes:
+        train: The dialogues to learn from.
+        valid: The dialogues to choose an epoch or a threshold on. An extractor gets none.
+        catalogue: Every item.
+        graph: The knowledge graph, which may be empty.
+        space: The filter keys and their values, for `extract`.
+        word_graph: Returns a graph of related words. That may mean a download, so it is not in the fingerprint.
+    """
 
     train: Sequence[Dialogue]
     valid: Sequence[Dialogue]
@@ -71,38 +111,65 @@ class TrainingData:
     graph: Graph
     space: FilterSpace
     word_graph: Callable[[], WordGraph] = WordGraph
-    """Few systems need it, and it may mean a download. So it is read when called, and is not in the fingerprint."""
 
     @cached_property
     def fingerprint(self) -> str:
+        """A text that changes whenever the data does. Put it in the inputs of a `Stage`."""
         return digest(self.train, self.valid, self.catalogue, self.graph, self.space)
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """Dialogues in splits, with their catalogue.
+
+    Attributes:
+        name: What tables and run folders call it.
+        splits: The dialogues of `train`, `valid` and `test`.
+        catalogue: Every item.
+        graph: The knowledge graph, which may be empty.
+        space: The filter keys and their values, for `extract`.
+        paper_speakers: Whose turns the `paper` protocol scores in `recommend`.
+        notes: Sentences that reports put beside any figure from this data.
+        word_graph: Returns a graph of related words.
+        tasks: The tasks that it offers. By default `extract` if it has filter keys, and else `respond` and, with a
+            catalogue, `recommend`.
+    """
+
     name: str
     splits: Mapping[Split, Sequence[Dialogue]]
     catalogue: Sequence[Item]
     graph: Graph = field(default_factory=Graph)
     space: FilterSpace = field(default_factory=FilterSpace)
     paper_speakers: tuple[Speaker, ...] = ("recommender",)
-    """Whose turns the `paper` protocol scores in `recommend`."""
     notes: tuple[str, ...] = ()
-    """What must be said beside any figure from this data, such as that a file is not the pinned one."""
     word_graph: Callable[[], WordGraph] = WordGraph
+    tasks: tuple[TaskName, ...] = ()
 
-    @property
-    def tasks(self) -> tuple[Task, ...]:
-        if self.space.keys:
-            return ("extract",)
-        return ("recommend", "respond") if self.catalogue else ("respond",)
+    def __post_init__(self) -> None:
+        if self.tasks:
+            return
+        turn_tasks = ("recommend", "respond") if self.catalogue else ("respond",)
+        object.__setattr__(self, "tasks", ("extract",) if self.space.keys else turn_tasks)
 
     @cached_property
     def training(self) -> TrainingData:
-        """An extractor learns from the exemplar pool alone, so it is not given the validation split."""
+        """What a system may learn from. With filter keys it has no `valid`: extractors learn from `train` alone."""
         valid = () if self.space.keys else self.splits["valid"]
         return TrainingData(self.splits["train"], valid, self.catalogue, self.graph, self.space, self.word_graph)
 
     @cached_property
+    def training_with_validation(self) -> TrainingData:
+        """`training`, with the validation split whether or not there are filter keys."""
+        return replace(self.training, valid=self.splits["valid"]) if self.space.keys else self.training
+
+    @cached_property
     def fingerprint(self) -> str:
+        """A text that changes whenever any split, the catalogue, the graph or the filter space does."""
         return digest(self.training.fingerprint, self.splits["valid"], self.splits["test"], self.paper_speakers)
+
+
+def checked_tasks(tasks: object, owner: str) -> tuple[TaskName, ...]:
+    """A plug-in's `tasks` attribute, as a tuple. Raises `InputError` if it is no list of tasks' names."""
+    if not (isinstance(tasks, tuple | list) and tasks and all(task in TASK_NAMES for task in tasks)):
+        raise InputError(f"""{owner} needs a line such as tasks = ("recommend",), from {TASK_NAMES}.""")
+    return tuple(tasks)

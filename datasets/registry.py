@@ -1,48 +1,94 @@
-"""The datasets by name. A loader is imported only when used."""
+"""Finds a dataset: a built-in one, a user's folder, or a plug-in. A loader is imported only when it is used."""
 
 import os
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
 
-from . import conceptnet
-from .errors import InputError, unknown
-from .memory import uncollected
-from .model import Dataset, Task
+from .base import DatasetLoader
+from .builtin import conceptnet
+from .common.errors import InputError, blaming
+from .common.memory import uncollected
+from .model import Dataset, WordGraph, checked_tasks
+from .plugins.registry import BuiltIn, Registry, names_a_file
+
+_BOTH, _EXTRACT = ("recommend", "respond"), ("extract",)
+_DEMO = "demo-"
 
 
-class Entry(NamedTuple):
-    module: str
-    tasks: tuple[Task, ...]
-    summary: str
+def _built_in(target: str, tasks: tuple[str, ...], summary: str) -> BuiltIn:
+    return BuiltIn(f"{__package__}.builtin.{target}", summary, tasks)
 
 
 DATASETS = {
-    "demo-movies": Entry("demo_movies", ("recommend", "respond"), "Synthetic film dialogues; no download"),
-    "redial": Entry("redial", ("recommend", "respond"), "ReDial (Li et al. 2018), with a DBpedia graph"),
-    "inspired": Entry("inspired", ("recommend", "respond"), "INSPIRED (Hayati et al. 2020), linked to DBpedia"),
-    "demo-laptops": Entry("demo_laptops", ("extract",), "Synthetic chats in a laptop shop; no download"),
-    "multiwoz-h": Entry("multiwoz", ("extract",), "MultiWOZ's hotel dialogues, with the 2.1 labels"),
-    "multiwoz-h-2.2": Entry("multiwoz_2_2", ("extract",), "The same with the 2.2 labels, as in PEARL's paper"),
+    "demo-movies": _built_in("demo_movies:DemoMovies", _BOTH, "Synthetic film dialogues; no download"),
+    "redial": _built_in("redial:ReDial", _BOTH, "ReDial (Li et al. 2018), with a DBpedia graph"),
+    "inspired": _built_in("inspired:Inspired", _BOTH, "INSPIRED (Hayati et al. 2020), linked to DBpedia"),
+    "demo-laptops": _built_in("demo_laptops:DemoLaptops", _EXTRACT, "Synthetic chats in a laptop shop; no download"),
+    "multiwoz-h": _built_in("multiwoz:MultiWOZ", _EXTRACT, "MultiWOZ's hotel dialogues, with the 2.1 labels"),
+    "multiwoz-h-2.2": _built_in("multiwoz_2_2:MultiWOZ22", _EXTRACT, "The same with the 2.2 labels, as PEARL uses"),
 }
-
-DEMOS: dict[Task, str] = {"recommend": "demo-movies", "respond": "demo-movies", "extract": "demo-laptops"}
+REGISTRY: Registry[DatasetLoader] = Registry(
+    "dataset",
+    "crsbench.datasets",
+    DatasetLoader,
+    "crsbench.datasets.DatasetLoader",
+    DATASETS,
+)
 
 
 @uncollected()
 def load(name: str | Path, data_dir: str | Path | None = None) -> Dataset:
-    """A user's folder, or a built-in dataset from `<data_dir>/<name>/` (default `BENCH_DATA`) or by download."""
-    entry = DATASETS.get(name.strip().lower()) if isinstance(name, str) else None
+    """Load a dataset.
+
+    Args:
+        name: A built-in name, a folder of your own, `file.py:Class`, or the name of an installed plug-in.
+        data_dir: Where a built-in dataset's files are, in a folder of its name. The default is `BENCH_DATA`. Files
+            that are not there are downloaded.
+
+    Returns:
+        The dataset, with all its splits.
+
+    Raises:
+        InputError: If the name is unknown, or the data is missing or has a mistake.
+    """
     chosen = data_dir or os.environ.get("BENCH_DATA")
     folder = Path(chosen).expanduser() if chosen else None
-    if entry is None:
-        if Path(name).expanduser().exists() or Path(name).name != str(name):
-            from .own import folder as own
-
-            return replace(own.load(Path(name).expanduser(), {*DATASETS}), word_graph=conceptnet.reader(folder))
-        raise unknown("dataset", str(name), DATASETS)
-    if folder and not folder.is_dir() and not entry.module.startswith("demo"):
-        raise InputError(f"The data folder {folder} does not exist. Check --data-dir or BENCH_DATA.")
-    dataset: Dataset = import_module(f".{entry.module}", __package__).load(folder)
+    if isinstance(name, str) and name.strip().lower() in DATASETS:
+        return _load_built_in(name.strip().lower(), folder)
+    dataset = _load_folder(Path(name).expanduser()) if _is_folder(name) else _load_plugin(str(name), folder)
+    if dataset.word_graph is WordGraph:
+        return replace(dataset, word_graph=conceptnet.reader(folder))
     return dataset
+
+
+def _is_folder(name: str | Path) -> bool:
+    """Whether the name is meant as a folder, which may be missing."""
+    if names_a_file(str(name)):
+        return Path(name).expanduser().is_dir()
+    return Path(name).expanduser().exists() or Path(name).name != str(name)
+
+
+def _load_built_in(name: str, folder: Path | None) -> Dataset:
+    if folder and not folder.is_dir() and not name.startswith(_DEMO):
+        raise InputError(f"The data folder {folder} does not exist. Check --data-dir or BENCH_DATA.")
+    loader = REGISTRY.find(name).cls()
+    return replace(loader.load(folder), tasks=loader.tasks)
+
+
+def _load_folder(folder: Path) -> Dataset:
+    from .own.folder import load_folder
+
+    return load_folder(folder, reserved=DATASETS)
+
+
+def _load_plugin(name: str, folder: Path | None) -> Dataset:
+    from .own.loaded import normalised
+
+    plugin = REGISTRY.find(name)
+    tasks = checked_tasks(getattr(plugin.cls, "tasks", None), name)
+    with plugin.in_use(), blaming(f"The dataset {name}"):
+        dataset = plugin.cls().load(folder)
+    try:
+        return normalised(dataset, tasks, reserved=DATASETS)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error

@@ -14,3 +14,13 @@ class TestCooccurrence(SystemContract):
 class TestLastValue(SystemContract):
     system = f"{HERE}/last_value.py:LastValue"
     dataset = f"{HERE}/bike-shop"
+
+
+class TestGraphRecommender(SystemContract):
+    system = f"{HERE}/graph_recommender.py:GraphRecommender"
+
+
+class TestPromptTuning(SystemContract):
+    system = f"{HERE}/prompt_tuning.py:PromptTuning"
+    settings = {"layers": 1}
+    dialogues = 1

@@ -1,1 +1,6 @@
-"""Metrics, the protocols that say what they are computed on, and the statistics that compare them."""
+"""Metrics, and the statistics that compare their scores. The names here are for writing a metric of your own."""
+
+from .base import Metric
+from .cases import CatalogueItem, FilterCase, RankingCase, ResponseCase
+
+__all__ = ["CatalogueItem", "FilterCase", "Metric", "RankingCase", "ResponseCase"]

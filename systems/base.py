@@ -8,73 +8,115 @@ from typing import Any, ClassVar, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from ..datasets import Query, TrainingData
-from ..datasets.model import Task
+from ..datasets.model import TaskName
 from .hardware import Hardware
-from .llm.service import Service
 from .progress import Progress
 from .stages import Stage, StageCache
 from .stopwatch import Stopwatch
 
+DEFAULT_DEPTH = 100
+"""The items that are stored of a ranking, so that 50 are left once `novel` has taken the mentioned ones out."""
+
 
 class Settings(BaseModel):
-    """Base class for a system's settings."""
+    """The base class of a system's settings. Declare each as a pydantic field, and `--set` can change it.
+
+    Settings cannot be changed once they are made, and an unknown one is an error.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 @dataclass(frozen=True)
 class Context:
-    """What one run gives a system besides data."""
+    """What one run gives a system besides data.
 
-    task: Task
+    Attributes:
+        task: The task that this run is for.
+        seed: Draw everything random from it.
+        hardware: Its `device` and `precision` are the ones to compute with.
+        cache: `cache.get(stage, build)` calls `build(folder)` once for a `Stage`, and returns that folder.
+        progress: `progress.track(steps, what)` yields the steps, and shows how many are left.
+        llm: The command's connection to LLMs, which `LLMSystem` uses. Outside a command there is none.
+        stopwatch: `with stopwatch(part):` gives that block a line of its own in `bench profile`.
+    """
+
+    task: TaskName
     seed: int = 0
     hardware: Hardware = field(default_factory=Hardware)
     cache: StageCache = field(default_factory=StageCache)
     progress: Progress = field(default_factory=Progress)
-    llm: Service = field(default_factory=Service)
+    llm: Any = None
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
 
 @dataclass(frozen=True)
-class Ranking:
-    """Item ids, best first: at least 100, or the whole catalogue."""
-
-    items: Sequence[str]
-    scores: Sequence[float] = ()
-    """Optional, and not stored."""
-    details: Mapping[str, Any] = field(default_factory=dict)
-    """JSON values to store with the prediction."""
-
-
-@dataclass(frozen=True)
-class Response:
-    """A reply, with `<movie>` for each item."""
-
-    text: str
-    details: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Usage:
-    """What one prediction cost."""
+    """What one prediction cost. Reports show the means, and leave out what is 0 throughout.
+
+    Attributes:
+        seconds: The time that it took.
+        calls: How often an LLM or a service was called.
+        tokens_in: The tokens that those calls read.
+        tokens_out: The tokens that they wrote.
+        bad_replies: How many replies were unreadable, truncated or refused.
+        timing: The conditions under which `seconds` was measured, such as "one at a time".
+        truncated: The bad replies that reached their limit of tokens.
+        refused: The bad replies that a service's filter, or the model, refused to give.
+    """
 
     seconds: float = 0.0
     calls: int = 0
     tokens_in: int = 0
     tokens_out: int = 0
     bad_replies: int = 0
-    """Unreadable, truncated or refused ones."""
     timing: Sequence[str] = ()
-    """The conditions under which `seconds` was measured."""
     truncated: int = 0
-    """The bad replies that reached their limit of tokens."""
     refused: int = 0
-    """The bad replies that a service's filter, or the model, refused to give."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A prediction of `recommend`.
+
+    Attributes:
+        items: Distinct ids from the catalogue, best first. The first 100 are stored, unless the system sets
+            `ranking_depth`. With fewer than 50, the deeper metrics are left blank.
+        scores: Each item's score, if there is one. They are checked for NaN, and not stored.
+        details: JSON values to store with the prediction.
+        usage: What it cost.
+    """
+
+    items: Sequence[str]
+    scores: Sequence[float] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True)
+class Response:
+    """A prediction of `respond`.
+
+    Attributes:
+        text: The reply, with `<movie>` for each item.
+        details: JSON values to store with the prediction.
+        usage: What it cost.
+    """
+
+    text: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+    usage: Usage = Usage()
 
 
 @dataclass(frozen=True)
 class Extraction:
-    """The customer's final filters: a value, or several, for each key."""
+    """A prediction of `extract`.
+
+    Attributes:
+        filters: The customer's final filters: a value, or several, for each key.
+        usage: What it cost.
+        details: JSON values to store with the prediction.
+    """
 
     filters: Mapping[str, str | Sequence[str]]
     usage: Usage = Usage()
@@ -82,22 +124,41 @@ class Extraction:
 
 
 Prediction = Ranking | Response | Extraction
+EMPTY_PREDICTIONS: dict[TaskName, Prediction] = {
+    "recommend": Ranking(()),
+    "respond": Response(""),
+    "extract": Extraction({}),
+}
 S = TypeVar("S", bound=Settings)
 
 
 class System(ABC, Generic[S]):
-    """One instance serves one task and one seed."""
+    """Something that learns from dialogues and predicts. One instance serves one task and one seed.
 
-    tasks: ClassVar[tuple[Task, ...]]
+    Subclass it, set `tasks`, and write `fit` and `predict`. Name the subclass in `--systems` as `file.py:Class`, or
+    offer it as an entry point in `crsbench.systems`.
+
+    Args:
+        settings: An instance of `settings_type`, which becomes `self.settings`.
+
+    Attributes:
+        tasks: Some of `recommend`, `respond` and `extract`.
+        settings_type: The class of its settings.
+        presets: Changes to the default settings, by preset and dotted key. `small/redial` adds to `small` on ReDial.
+        version: Raise it when the same stages and settings would give other predictions.
+        variant: The settings that make a named variant. They override any preset.
+        source: The fingerprint of a plug-in's code. It is set on loading.
+        ranking_depth: How many items it means to rank. A shorter list misses in its empty places, and a deeper
+            cut-off is left blank. The default is the most common length of its lists, up to 100.
+    """
+
+    tasks: ClassVar[tuple[TaskName, ...]]
     settings_type: ClassVar[type[Settings]] = Settings
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
-    """Changes to the default settings, by dotted key. `small/redial` adds to `small` on that dataset."""
     version: ClassVar[int] = 1
-    """Raise it when the same stages and settings would give other predictions."""
     variant: ClassVar[Mapping[str, Any]] = {}
-    """The settings that make a named variant. They override any preset."""
     source: ClassVar[str | None] = None
-    """The fingerprint of a user's code. It is set on loading."""
+    ranking_depth: int | None = None
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
@@ -105,38 +166,56 @@ class System(ABC, Generic[S]):
 
     @property
     def uses_hardware(self) -> bool:
-        """Whether predictions depend on `context.hardware`."""
+        """Whether predictions depend on `context.hardware`. If so, runs record the device and the precision."""
         return False
 
     def note(self, message: str, context: Context) -> None:
-        """Say something now, and beside this run's scores in every report."""
+        """Show `message` now, through `context`, and beside this run's scores in every report."""
         self.notes.append(message)
         context.progress.note(message)
 
-    def check(self, data: TrainingData, task: Task) -> None:
-        """Raise `InputError` if the data lacks something that this system needs. No run has started yet."""
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        """Raise `InputError` if `data` lacks something that this system needs for `task`. No run has started yet."""
         return
 
     def llms(self) -> Mapping[str, str]:
-        """The LLMs that it calls, by role. With any, a dry run calls `fit` and `predict` with stand-in replies."""
+        """Return the LLMs that it calls, by role. With any, a dry run calls `fit` and `predict` without them."""
         return {}
 
     def revisions(self, context: Context) -> Mapping[str, str]:
-        """The exact version of each model or file that the settings name. They are part of the run's identity."""
+        """Return the exact version of each model or file that it reads, by name. Another version makes a new run."""
         return {}
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
-        """The cached stages that `fit` needs. Their keys are part of the run's identity."""
+        """Return the cached stages that `fit` needs. A dry run lists them, and another key makes a new run."""
         return ()
 
-    def backbones(self, task: Task) -> Mapping[str, str]:
-        """The pretrained models that the task uses, by role, for reports."""
+    def backbones(self, task: TaskName) -> Mapping[str, str]:
+        """Return the pretrained models that `task` uses, by role. Reports name them."""
         return {}
 
     @abstractmethod
     def fit(self, data: TrainingData, context: Context) -> None:
-        """Train, or restore the model when its stages are cached."""
+        """Train, or restore the model when its stages are cached.
+
+        Args:
+            data: The training and validation dialogues, with the catalogue.
+            context: The task, the seed, the hardware and the cache.
+        """
 
     @abstractmethod
     def predict(self, queries: Sequence[Query]) -> Sequence[Prediction]:
-        """One prediction for each query, which must not depend on the other queries."""
+        """Answer a batch of queries.
+
+        Args:
+            queries: Dialogues so far. A later one may hold an earlier one's answer, so answer each by itself.
+
+        Returns:
+            A `Ranking`, `Response` or `Extraction` for each query, by the task.
+        """
+
+
+def require_settings(system: type[System[Any]], base: type[Settings]) -> None:
+    """Raise `TypeError` unless the system's settings extend those that its toolkit reads."""
+    if not issubclass(system.settings_type, base):
+        raise TypeError(f"the settings_type of {system.__name__} must be a subclass of {base.__name__}")

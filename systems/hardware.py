@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import psutil
 
-from ..datasets.errors import InputError, unknown
+from ..datasets.common.errors import InputError, unknown
 from .stages import Stage, StageCache
 
 _PRECISIONS = ("auto", "bf16", "fp32", "fp16")

@@ -2,41 +2,33 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from importlib import import_module
-from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
-from ..datasets.errors import unknown
-from ..datasets.model import Task
+from ..datasets.plugins.registry import BuiltIn, Registry, names_a_file
+from .base import System
+from .plugins import as_system
 
-if TYPE_CHECKING:
-    from .base import System
-
-
-class Entry(NamedTuple):
-    target: str
-    tasks: tuple[Task, ...]
-    summary: str
-    variant: Mapping[str, Any] | None = None
+_BOTH = ("recommend", "respond")
+_PEARL = "extractors.pearl:PEARL"
 
 
-_BOTH: tuple[Task, ...] = ("recommend", "respond")
-_PEARL = ".extractors.pearl:PEARL"
+def _model(target: str, tasks: tuple[str, ...], summary: str, variant: Mapping[str, Any] | None = None) -> BuiltIn:
+    return BuiltIn(f"{__package__}.models.{target}", summary, tasks, variant)
 
 
-def _dcrs(change: str, variant: Mapping[str, Any]) -> Entry:
-    return Entry(".dcrs.system:DCRS", _BOTH, f"dcrs with {change}", variant)
+def _dcrs(change: str, variant: Mapping[str, Any]) -> BuiltIn:
+    return _model("dcrs.system:DCRS", _BOTH, f"dcrs with {change}", variant)
 
 
-def _baseline(name: str, summary: str, *tasks: Task) -> Entry:
-    return Entry(f".baselines.systems:{name}", tasks or _BOTH, summary)
+def _baseline(name: str, summary: str, *tasks: str) -> BuiltIn:
+    return _model(f"baselines.systems:{name}", tasks or _BOTH, summary)
 
 
-def _extractor(target: str, summary: str, **variant: Any) -> Entry:
-    return Entry(target, ("extract",), summary, variant)
+def _extractor(target: str, summary: str, **variant: Any) -> BuiltIn:
+    return _model(target, ("extract",), summary, variant)
 
 
-def _setups(name: str, target: str, summary: str) -> dict[str, Entry]:
+def _setups(name: str, target: str, summary: str) -> dict[str, BuiltIn]:
     return {
         name: _extractor(target, summary),
         f"{name}-icl": _extractor(target, f"{name} with fixed exemplars", setup="icl"),
@@ -45,7 +37,7 @@ def _setups(name: str, target: str, summary: str) -> dict[str, Entry]:
 
 
 SYSTEMS = {
-    "dcrs": Entry(".dcrs.system:DCRS", _BOTH, "Prompts from retrieved demonstrations (Dao et al. 2024)"),
+    "dcrs": _model("dcrs.system:DCRS", _BOTH, "Prompts from retrieved demonstrations (Dao et al. 2024)"),
     "dcrs-concat": _dcrs("demonstrations as plain text, in place of prompts", {"as_text": True}),
     "dcrs-bm25": _dcrs("BM25 retrieval", {"retrieval": "bm25"}),
     "dcrs-random": _dcrs("random demonstrations", {"retrieval": "random"}),
@@ -54,7 +46,7 @@ SYSTEMS = {
     "dcrs-no-kp": _dcrs("no entity prompts", {"recommender.entity_prompts": False}),
     "dcrs-no-smr": _dcrs("no semantic mapping", {"generator.semantic_mapping": False}),
     "dcrs-no-cp": _dcrs("no contextualised prompts", {"generator.prompts": False}),
-    "unicrs": Entry(".unicrs.system:UniCRS", _BOTH, "Knowledge prompts for a frozen model (Wang et al. 2022)"),
+    "unicrs": _model("unicrs.system:UniCRS", _BOTH, "Knowledge prompts for a frozen model (Wang et al. 2022)"),
     "kbrd": _baseline("KBRD", "Pooled graph entities, which also bias the words (Chen et al. 2019)"),
     "kgsf": _baseline("KGSF", "An entity graph and a word graph, fused (Zhou et al. 2020)"),
     "trea": _baseline("TREA", "The dialogue's entities as a tree (Li et al. 2023)"),
@@ -66,11 +58,11 @@ SYSTEMS = {
     "gpt2": _baseline("GPT2", "GPT-2, tuned to respond (Radford et al. 2019)", "respond"),
     "dialogpt": _baseline("DialoGPT", "DialoGPT, tuned to respond (Zhang et al. 2020)", "respond"),
     "bart": _baseline("BART", "BART, tuned to respond (Lewis et al. 2020)", "respond"),
-    "popularity": Entry(".trivial:Popularity", ("recommend",), "The most frequent training targets"),
-    "recent": Entry(".trivial:Recent", ("recommend",), "The dialogue's own items, latest first"),
-    "constant": Entry(".trivial:Constant", ("respond",), "The same reply every time"),
-    "hybrid": Entry(".hybrid.system:Hybrid", ("recommend",), "Bags of words, counts and item embeddings"),
-    "mentions": _extractor(".mentions.system:Mentions", "Classifies the values that a dialogue names; no LLM"),
+    "popularity": _model("trivial:Popularity", ("recommend",), "The most frequent training targets"),
+    "recent": _model("trivial:Recent", ("recommend",), "The dialogue's own items, latest first"),
+    "constant": _model("trivial:Constant", ("respond",), "The same reply every time"),
+    "hybrid": _model("hybrid.system:Hybrid", ("recommend",), "Bags of words, counts and item embeddings"),
+    "mentions": _extractor("mentions.system:Mentions", "Classifies the values that a dialogue names; no LLM"),
     "pearl": _extractor(_PEARL, "Contextualise, retrieve exemplars, pick filters (Malik et al. 2024)"),
     "pearl-summary": _extractor(
         _PEARL, "pearl-static with a plain summary", contextualisation="summary", selection="fixed", generated=0
@@ -79,38 +71,30 @@ SYSTEMS = {
     "pearl-no-gen": _extractor(_PEARL, "pearl with labelled exemplars only", generated=0),
     "pearl-synthetic-only": _extractor(_PEARL, "pearl with generated exemplars only", use_pool=False),
     "pearl-random": _extractor(_PEARL, "pearl with random exemplars", selection="random"),
-    **_setups("nl2api", ".extractors.nl2api:NL2API", "The filters in one LLM call"),
-    **_setups("nl2api-2s", ".extractors.nl2api:TwoStepNL2API", "The keys, then their values"),
-    **_setups("operatorllm", ".extractors.operatorllm:OperatorLLM", "Edits the filters at each of the user's turns"),
+    **_setups("nl2api", "extractors.nl2api:NL2API", "The filters in one LLM call"),
+    **_setups("nl2api-2s", "extractors.nl2api:TwoStepNL2API", "The keys, then their values"),
+    **_setups("operatorllm", "extractors.operatorllm:OperatorLLM", "Edits the filters at each of the user's turns"),
 }
+REGISTRY: Registry[System[Any]] = Registry("system", "crsbench.systems", System, "crsbench.systems.System", SYSTEMS)
 
 
-def installed() -> dict[str, EntryPoint]:
-    return {point.name.lower(): point for point in entry_points(group="crsbench.systems")}
+def find(name: str) -> type[System[Any]]:
+    """A built-in system, an installed package's, or `file.py:Class`. Raises `InputError`."""
+    plugin = REGISTRY.find(name)
+    if plugin.source:
+        return as_system(plugin, name)
+    variant = SYSTEMS[name.strip().lower()].variant
+    return type(plugin.cls.__name__, (plugin.cls,), {"variant": variant}) if variant else plugin.cls
 
 
-def find(name: str) -> "type[System[Any]]":
-    """One of ours, one of an installed package's, or `file.py:Class`."""
-    from . import outside
-
-    if _is_file(name):
-        return outside.from_file(name)
-    if (key := name.lower()) not in SYSTEMS:
-        if key not in installed():
-            raise unknown("system", name, [*SYSTEMS, *installed()])
-        return outside.from_entry_point(installed()[key])
-    module, _, attribute = SYSTEMS[key].target.partition(":")
-    system: type[System[Any]] = getattr(import_module(module, __package__), attribute)
-    variant = SYSTEMS[key].variant
-    return type(system.__name__, (system,), {"variant": variant}) if variant else system
-
-
-def find_all(names: Sequence[str]) -> "dict[str, type[System[Any]]]":
+def find_all(names: Sequence[str]) -> dict[str, type[System[Any]]]:
     """By the names that they get in tables. A file's class has its own name, unless another system has it too."""
-    short = {name: name.rpartition(":")[2] if _is_file(name) else name.lower() for name in names}
-    taken = Counter([*SYSTEMS, *(short[name].lower() for name in short if _is_file(name))])
-    return {name if _is_file(name) and taken[brief.lower()] > 1 else brief: find(name) for name, brief in short.items()}
+    classes = {name: name.rpartition(":")[2] for name in names if names_a_file(name)}
+    uses = Counter([*SYSTEMS, *(short.lower() for short in classes.values())])
 
+    def shown(name: str) -> str:
+        if name not in classes:
+            return name.lower()
+        return classes[name] if uses[classes[name].lower()] == 1 else name
 
-def _is_file(name: str) -> bool:
-    return ".py:" in name.lower() or name.lower().endswith(".py")
+    return {shown(name): find(name) for name in dict.fromkeys(names)}

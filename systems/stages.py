@@ -15,9 +15,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from ..datasets.digest import digest
-from ..datasets.locations import cache_folder
-from ..datasets.writing import replace_file, writing_to
+from ..datasets.common.digest import digest
+from ..datasets.common.locations import cache_folder
+from ..datasets.common.writing import replace_file, writing_to
 from .reuse import STAGES, ReuseLog, now
 
 _ABOUT, _ROUND = "stage.json", "round.txt"
@@ -25,14 +25,22 @@ _ABOUT, _ROUND = "stage.json", "round.txt"
 
 @dataclass(frozen=True)
 class Stage:
+    """An expensive result, such as trained weights, for `context.cache.get` to make once.
+
+    Attributes:
+        name: What `bench cache` and dry runs call it.
+        version: Raise it when the same inputs would give another result.
+        inputs: All that determines it, as JSON values: the data's fingerprint, the settings that it reads, the seed,
+            the precision, models' revisions, and the keys of earlier stages.
+    """
+
     name: str
     version: int
-    """Raise it when the same inputs would give another result."""
     inputs: Mapping[str, Any]
-    """JSON values: data fingerprint, the settings read, seed, precision, revisions, earlier stages' keys."""
 
     @cached_property
     def key(self) -> str:
+        """A digest of the name, the version and the inputs."""
         return digest(self.name, self.version, self.inputs)
 
 
@@ -46,7 +54,8 @@ class StageCache:
     reused: ReuseLog = field(default_factory=ReuseLog)
     """Told of each entry that is found and not made."""
 
-    def within(self, source: str | None) -> "StageCache":
+    def for_source(self, source: str | None) -> "StageCache":
+        """The same cache, as a plug-in with this fingerprint sees it."""
         return replace(self, source=source)
 
     def has(self, stage: Stage) -> bool:

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from crsbench.datasets import load, redial
-from crsbench.systems.llm import remote
-from crsbench.systems.mentions import model as mentions
+from crsbench.datasets import load
+from crsbench.datasets.builtin import redial
+from crsbench.systems.llm.backends import dispatch
+from crsbench.systems.models.mentions import model as mentions
 from servers import ENVIRONMENT, Oracle, serving
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -42,7 +43,8 @@ def data_dir():
 @pytest.fixture(scope="session")
 def real(data_dir):
     """Loads a real dataset once, and never by download. Runs in this process then share that copy of ReDial."""
-    read, kept = redial.load, cache(redial.load)
+    read = redial.ReDial().load
+    kept = cache(read)
 
     @cache
     def loaded(name):
@@ -51,7 +53,7 @@ def real(data_dir):
         return load(name, data_dir)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(redial, "load", lambda folder: (kept if folder == data_dir else read)(folder))
+        patch.setattr(redial.ReDial, "load", lambda _, folder: (kept if folder == data_dir else read)(folder))
         yield loaded
 
 
@@ -103,7 +105,7 @@ def server(laptops, monkeypatch, empty_cache, mentions_model):
         monkeypatch.delenv(name)
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(remote, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(dispatch, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(mentions, "Model", mentions_model)
     with serving(Oracle(dialogue for split in laptops.splits.values() for dialogue in split)) as served:
         yield served

@@ -1,4 +1,4 @@
-"""A chat service on loopback that speaks OpenAI's protocol and Bedrock's, and a model that knows the answers."""
+"""A chat service on loopback that speaks as OpenAI, Bedrock and Ollama do, and a model that knows the answers."""
 
 import html
 import json
@@ -49,7 +49,8 @@ class Handler(BaseHTTPRequestHandler):
             error = message if isinstance(message, dict) else {"message": message}
             self.send(status, json.dumps({"message": error["message"], "error": error}))
         else:
-            reply = (converse if bedrock else completion)(server.model(messages), fault, server.count(messages))
+            shape = converse if bedrock else ollama_chat if self.path == "/api/chat" else completion
+            reply = shape(server.model(messages), fault, server.count(messages))
             self.send(200, json.dumps(reply))
 
     def send(self, status, text):
@@ -78,6 +79,12 @@ def completion(text, fault, read):
         "finish_reason": {"cut": "length", "filtered": "content_filter"}.get(fault, "stop"),
     }
     return {"choices": [choice], "usage": {"prompt_tokens": read, "completion_tokens": 7}}
+
+
+def ollama_chat(text, fault, read):
+    message = {"role": "assistant", "content": text}
+    reason = "length" if fault == "cut" else "stop"
+    return {"message": message, "done": True, "done_reason": reason, "prompt_eval_count": read, "eval_count": 7}
 
 
 def converse(text, fault, read):

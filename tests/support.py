@@ -7,7 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from crsbench.datasets.digest import digest
+from crsbench.bench.analysis.scoring import statistics_of
+from crsbench.bench.tasks.base import StoredRun
+from crsbench.datasets.common.digest import digest
+from crsbench.metrics.registry import find_metric
 from crsbench.systems import Context
 from crsbench.systems.hardware import Hardware
 from crsbench.systems.presets import resolve
@@ -15,6 +18,7 @@ from crsbench.systems.progress import Progress
 from crsbench.systems.registry import find
 
 ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
 FIXTURES = ROOT / "tests" / "fixtures"
 FAULTS = FIXTURES / "faults"
 BENCH = Path(sys.executable).with_name("bench")
@@ -109,3 +113,28 @@ def invent(out, name, share, seeds=3, **fields):
             about = {"system": name, "label": name, "seed": seed, "preset": "small"} | fields
             target = source.with_name(f"invented-{digest(about)}")
             altered(source, target, knowing(share, f"{about}"), **about)
+
+
+def stored_run(labels, lines, catalogue=(), **fields):
+    """From labels without their ids. Each is a turn of one dialogue, unless it says otherwise."""
+    labels = [{"id": f"d:{n}", "dialogue": "d", "turn": n} | label for n, label in enumerate(labels, start=1)]
+    return StoredRun(labels, lines, [{"id": id, "title": id, "training_targets": 0} for id in catalogue], **fields)
+
+
+def values_of(scored, *names):
+    return [statistics_of(find_metric(name), scored).value for name in names]
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+    return path
+
+
+def install(site, group, name, source, target):
+    """Make `site` hold a package with one entry point, for a process that has `site` on its path."""
+    module = target.partition(":")[0]
+    (info := site / f"{module}-1.dist-info").mkdir(parents=True)
+    (site / f"{module}.py").write_text(source, encoding="utf-8")
+    (info / "METADATA").write_text(f"Name: {module}\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[{group}]\n{name} = {target}\n")
+    return site

@@ -1,23 +1,27 @@
-"""Baseline files: what later runs are compared with. They hold numbers for each dialogue, and no text of one."""
+"""BaselineFile files: what later runs are compared with. They hold numbers for each dialogue, and no text of one."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, Field, FiniteFloat, model_validator
+from pydantic import BaseModel, Field, FiniteFloat
 
-from ...datasets.model import Task
-from ...datasets.reading import File
-from ...metrics import extract
-from ...metrics.inference import Estimate
-from ...metrics.names import METRICS, Protocol, canonical
-from ..results import Entry, Table
-from ..store import versioned
+from ...datasets import InputError
+from ...datasets.files.reading import File
+from ...datasets.model import TaskName
+from ...metrics import Metric
+from ...metrics.costs import PROFILE, USAGE
+from ...metrics.registry import find_metric, origin
+from ...metrics.stats.inference import Estimate
+from ..analysis.results import SystemScores, Table
+from ..analysis.signatures import has_own_signature
+from ..store.formats import read_versioned
+from ..tasks.base import Protocol
+from ..tasks.registry import TASKS
 from .rules import Rules
 
 FORMAT_VERSION = 2
-_OLD_FUZZY_MATCHING = "|fuzz:75,keys:open|"
 _STEPS = 999
 
 
@@ -25,7 +29,7 @@ class Score(BaseModel):
     mean: FiniteFloat
     unit: FiniteFloat
     dialogues: str = Field(pattern=r"^-?\d{1,9}( -?\d{1,9})*$")
-    """Each dialogue's pull on the mean, in `unit`s: all that a paired test needs."""
+    """Each dialogue's influence on the mean, in `unit`s. That is all that a paired test needs."""
 
     @classmethod
     def of(cls, estimate: Estimate) -> "Score":
@@ -35,6 +39,21 @@ class Score(BaseModel):
 
     def estimate(self) -> Estimate:
         return Estimate(self.mean, np.array(self.dialogues.split(), dtype=float) * self.unit)
+
+
+class MetricRecord(BaseModel):
+    version: int = 1
+    plugin: str | None = None
+    """What finds a plug-in: an entry point's name, or `file.py:Class` from the working folder."""
+    source: str | None = None
+    """The fingerprint of a plug-in's code."""
+
+    @classmethod
+    def of(cls, metric: Metric) -> "MetricRecord":
+        found = origin(metric)
+        if found is None:
+            return cls(version=metric.version)
+        return cls(version=metric.version, plugin=found.target, source=found.plugin.source)
 
 
 class Expected(BaseModel):
@@ -47,7 +66,7 @@ class Expected(BaseModel):
     dataset: str
     split: str
     limit: int | None
-    task: Task
+    task: TaskName
     protocol: Protocol
     seeds: list[int] = Field(min_length=1)
     signature: str
@@ -57,24 +76,31 @@ class Expected(BaseModel):
     """Of the run, for its `latency`."""
     profile_hardware: dict[str, Any] | None
 
-    @model_validator(mode="after")
-    def _known_metrics(self) -> "Expected":
-        canonical([*self.scores, *self.costs])
-        return self
+    metrics: dict[str, MetricRecord] = {}
+    """By name, for a plug-in and for a built-in metric after its first version."""
 
     @classmethod
-    def of(cls, table: Table, entry: Entry, metrics: Sequence[str]) -> "Expected":
+    def of(cls, table: Table, entry: SystemScores, shown: Sequence[Metric]) -> "Expected":
+        """It holds the scores among `shown` that the runs have, and every cost that was measured."""
         record = entry.record
+        scores = [metric for metric in shown if metric.is_score and entry.values(metric)]
+        others = (*table.task.metrics, *USAGE, *PROFILE, *shown)
+        costs = [metric for metric in others if not metric.is_score and entry.values(metric)]
         return cls(
             **record.model_dump(include={"system", "label", "preset", "dataset", "split", "limit", "task", "hardware"}),
             llm=record.backbones.get("llm"),
             protocol=table.protocol,
             seeds=sorted(entry.seeds),
             signature=table.signature,
-            scores={metric: Score.of(entry.estimate(metric)) for metric in metrics},
-            costs={name: entry.mean(name) for name in METRICS if not METRICS[name].quality and entry.values(name)},
+            scores={metric.name: Score.of(entry.estimate(metric)) for metric in scores},
+            costs={metric.name: entry.mean(metric) for metric in costs},
             profile_hardware=entry.profile.hardware if entry.profile else None,
+            metrics={metric.name: MetricRecord.of(metric) for metric in (*scores, *costs) if has_own_signature(metric)},
         )
+
+    def record_of(self, name: str) -> MetricRecord:
+        """Which metric gave the score or cost of this name."""
+        return self.metrics.get(name, MetricRecord())
 
     @property
     def title(self) -> str:
@@ -86,15 +112,24 @@ class Expected(BaseModel):
         return self.label, self.system
 
 
-class Baseline(BaseModel):
+class BaselineFile(BaseModel):
     format_version: int = FORMAT_VERSION
     rules: Rules
     expected: list[Expected] = Field(min_length=1)
 
     @classmethod
-    def read(cls, path: Path) -> "Baseline":
-        """A format 1 file's `extract` lines get today's signature: its rule differs only where it was wrong."""
-        baseline = versioned(File.read(path), cls, FORMAT_VERSION)
+    def read(cls, path: Path) -> "BaselineFile":
+        """Read a file of any format version, with its signatures in today's form."""
+        baseline = read_versioned(File.read(path), cls, FORMAT_VERSION)
         for each in baseline.expected:
-            each.signature = each.signature.replace(_OLD_FUZZY_MATCHING, f"|{extract.OPTIONS['standard']}|")
+            each.signature = TASKS[each.task].upgraded_signature(each.signature)
         return baseline
+
+
+def find_metrics_of(expected: Sequence[Expected], path: Path) -> dict[str, Metric]:
+    """The metrics that the lines of the baseline at `path` hold, by their names there. Plug-ins are loaded."""
+    targets = {name: each.record_of(name).plugin or name for each in expected for name in (*each.scores, *each.costs)}
+    try:
+        return {name: find_metric(target) for name, target in targets.items()}
+    except InputError as error:
+        raise InputError(f"{path} holds a metric that cannot be found. {error}") from error

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
 from ...datasets import InputError
-from ...metrics.names import METRICS, canonical
-from ..options import Options
+from ...datasets.plugins.registry import names_a_file
+from ...metrics import Metric
+from ...metrics.registry import find_metric
+from ..config.options import Options
 
 DEFAULT_TOLERANCE = "1%"
 EVERY = "*"
@@ -18,13 +21,24 @@ def _parsed(given: object) -> dict[str, str]:
     if isinstance(given, Mapping):
         given = [f"{key}={value}" for key, value in given.items()]
     rules = {}
-    for text in given if isinstance(given, list | tuple) else [given]:
+    texts = given if isinstance(given, list | tuple) else [given]
+    for text in texts:
         key, _, value = str(text).rpartition("=")
-        system, colon, metric = key.strip().rpartition(":")
-        metric = EVERY if metric in ("", EVERY) else canonical([metric])[0]
         amount(value, 1.0)
-        rules[system.strip().lower() + colon + metric] = value.strip()
+        rules[_key(key.strip())] = value.strip()
     return rules
+
+
+def _key(written: str) -> str:
+    """`[system:]metric`, with the metric's usual name. One that is not known here may be a baseline's plug-in."""
+    system, _, metric = written.rpartition(":")
+    if system.lower().endswith(".py"):
+        metric, system = find_metric(written).name, ""
+    elif not names_a_file(metric):
+        with suppress(InputError):
+            metric = find_metric(metric).name
+    metric = metric.strip().lower() or EVERY
+    return f"{system.strip().lower()}:{metric}" if system else metric
 
 
 def amount(value: str, whole: float) -> float:
@@ -60,20 +74,30 @@ class Rules(Options):
                 metric = key.rpartition(":")[2]
                 if metric == EVERY and kind != "tolerance":
                     raise InputError(f"A {kind} needs a metric, as in {'p95=50' if kind == 'budget' else 'em=0.3'}.")
-                if metric != EVERY and METRICS[metric].quality == (kind == "budget"):
-                    raise InputError(f"{metric} takes a {'floor' if kind == 'budget' else 'budget'}, not a {kind}.")
                 if kind == "floor" and "%" in value:
                     raise InputError(f"Write the floor {key}={value} as a fraction, the way that scores are printed.")
 
-    def under(self, later: "Rules") -> "Rules":
+    def metrics(self, known: Mapping[str, Metric]) -> dict[str, Metric]:
+        """The metrics that the rules name, from `known` or else by name. Raises `InputError` for a wrong one."""
+        found = {}
+        for kind, rules in self.by_metric.items():
+            for name in sorted({key.rpartition(":")[2] for key in rules} - {EVERY}):
+                found[name] = known.get(name) or find_metric(name)
+                if found[name].is_score == (kind == "budget"):
+                    raise InputError(f"{name} takes a {'floor' if kind == 'budget' else 'budget'}, not a {kind}.")
+        return found
+
+    def merged_with(self, later: "Rules") -> "Rules":
+        """These rules and the `later` ones, which win."""
         joined = {kind: rules | later.by_metric[kind] for kind, rules in self.by_metric.items()}
         return self.model_copy(update={**joined, "require_fresh": self.require_fresh or later.require_fresh})
 
 
-def keys(names: Iterable[str], metric: str) -> list[str]:
-    """Those that could hold a rule for a system's metric, the most particular first."""
+def rule_keys(names: Iterable[str], metric: str) -> list[str]:
+    """The keys that could hold a rule for a system's metric, the most particular first."""
     return [*(f"{name.lower()}:{each}" for each in (metric, EVERY) for name in names), metric, EVERY]
 
 
 def lookup(rules: Mapping[str, str], names: Iterable[str], metric: str) -> str | None:
-    return next((rules[key] for key in keys(names, metric) if key in rules), None)
+    """The most particular rule for a system's metric, if there is one."""
+    return next((rules[key] for key in rule_keys(names, metric) if key in rules), None)

@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from ...datasets.errors import unknown
+from ...datasets.common.errors import unknown
 from ..reports.text import escape, pipe_table
-from ..reuse import REMEDY
+from ..store.reuse import REMEDY
 
 Outcome = Literal["passed", "failed", "skipped"]
 _STORED = "This check judged stored results, not new ones."
@@ -23,15 +23,24 @@ class Finding(NamedTuple):
 
 
 class Verdict:
+    """What `check` found. Printing it gives all that needs attention.
+
+    Attributes:
+        passed: Whether nothing failed.
+        failures: A sentence for each thing that did.
+        rows: Every finding as a dict, with its `run`, `what`, `outcome` and `detail`.
+        reused: Sentences that say which of the results were stored ones, and from when.
+    """
+
     def __init__(self, findings: Sequence[Finding], notes: Sequence[str] = (), reused: Sequence[str] = ()) -> None:
         self._findings, self._notes = findings, notes
         self.reused = [_STORED, *reused, REMEDY] if reused else []
-        """Sentences that say which of the results were stored ones, and from when."""
         self.failures = [f"{each.run} · {each.what}: {each.detail}" for each in findings if each.outcome == "failed"]
         self.passed = not self.failures
         self.rows = [finding._asdict() for finding in findings]
 
     def render(self, format: str = "table") -> str:
+        """Return the verdict as `table`, `markdown` or `junit`. Raises `InputError` for any other format."""
         forms = {"table": self._text, "markdown": self._markdown, "junit": self._junit}
         if format.lower() not in forms:
             raise unknown("format", format, forms)
@@ -58,7 +67,9 @@ class Verdict:
         passed = [finding for finding in self._findings if finding.outcome == "passed"]
         others = [finding for finding in self._findings if finding.outcome != "passed"]
         blocks = [*(f"**{escape(line)}**" for line in self.reused), f"## {self._headline}"]
-        blocks += [*[table(others)] * bool(others), *map(escape, self._notes)]
+        if others:
+            blocks.append(table(others))
+        blocks += map(escape, self._notes)
         return "\n\n".join([*blocks, f"<details><summary>{len(passed)} passed</summary>", table(passed), "</details>"])
 
     def _junit(self) -> str:

@@ -1,7 +1,4 @@
-"""The `bench` command. Results go to standard output, progress and errors to standard error.
-
-Each command imports what it needs when it runs, so that `bench --help` is quick.
-"""
+"""The `bench` command. Results go to standard output, progress and errors to standard error."""
 
 import io
 import sys
@@ -9,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ...datasets.errors import InputError, Stopped, describe
-from . import exchanging, looking, reading, running
+from ...datasets.common.errors import InputError, Stopped, describe
+from .commands import cache, check, compare, data, export, profile, prompts, rate, report, run, score
+from .commands.list import list_
 
 app = typer.Typer(
     help="Train, score and compare conversational recommenders and preference extractors under one set of rules.",
@@ -19,22 +17,25 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (running.run, reading.report, reading.compare, reading.check, running.profile):
-    app.command()(command)
-app.command()(exchanging.export)
-app.command()(exchanging.score)
-app.command("list")(looking.list_)
-app.command()(looking.data)
-app.command()(looking.prompts)
+app.command()(run.run)
+app.command()(report.report)
+app.command()(compare.compare)
+app.command()(check.check)
+app.command()(profile.profile)
+app.command()(export.export)
+app.command()(score.score)
+app.command("list")(list_)
+app.command()(data.data)
+app.command()(prompts.prompts)
 
-rate = typer.Typer(help="Have people rate responses blind.", no_args_is_help=True, rich_markup_mode=None)
-rate.command("export")(reading.export_sheet)
-rate.command("score")(reading.score_sheets)
-app.add_typer(rate, name="rate")
+rate_app = typer.Typer(help="Have people rate responses blind.", no_args_is_help=True, rich_markup_mode=None)
+rate_app.command("export")(rate.export_sheet)
+rate_app.command("score")(rate.score_sheets)
+app.add_typer(rate_app, name="rate")
 
-cache = typer.Typer(callback=looking.cache, invoke_without_command=True, rich_markup_mode=None)
-cache.command()(looking.prune)
-app.add_typer(cache, name="cache")
+cache_app = typer.Typer(callback=cache.cache, invoke_without_command=True, rich_markup_mode=None)
+cache_app.command()(cache.prune)
+app.add_typer(cache_app, name="cache")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,20 +1,21 @@
 """The flags that several commands share."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from ...datasets.errors import InputError
-from ...datasets.writing import writing_to
-from ..defaults import DEFAULT_OUT
+from ...datasets.common.errors import InputError
+from ...datasets.common.writing import writing_to
+from ...datasets.model import TASK_NAMES
+from ..config.defaults import DEFAULT_OUT
 
 Several = list[str] | None
 
 Systems = Annotated[Several, Option(metavar="A,B", help="From `bench list systems`, or FILE.py:Class.")]
-Datasets = Annotated[Several, Option(metavar="A,B", help="Names or folders. Default: the synthetic demo.")]
+Datasets = Annotated[Several, Option(metavar="A,B", help="Names, folders or FILE.py:Class. Default: the demo.")]
 Tasks = Annotated[Several, Option(metavar="A,B", help="Default: all that the systems do.")]
 Preset = Annotated[str | None, Option(metavar="small|paper|smoke", help="Default: small.")]
 Set = Annotated[Several, Option(metavar="KEY=VALUE", help="Change a setting; see `bench list SYSTEM`.")]
@@ -29,7 +30,7 @@ Device = Annotated[str | None, Option(metavar="auto|cpu|mps|cuda[:N]", help="Def
 Precision = Annotated[str | None, Option(metavar="auto|bf16|fp32|fp16", help="Default: auto. fp16 is for local LLMs.")]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Options from a file. Flags win.")]
 LLM = Annotated[
-    str | None, Option(metavar="BACKEND:MODEL[@URL]", help="hf:, openai: or bedrock:. Default: a local one.")
+    str | None, Option(metavar="BACKEND:MODEL[@URL]", help="hf:, openai:, bedrock: or FILE.py:Class. Default: local.")
 ]
 Concurrency = Annotated[int | None, Option(metavar="N", help="LLM calls at once, or in a local batch. Default: 16.")]
 Retries = Annotated[int | None, Option(metavar="N", help="For each LLM call. Default: 5.")]
@@ -48,15 +49,29 @@ Digits = Annotated[int | None, Option(metavar="N", help="Decimals. Default: 4.")
 Format = Annotated[str, Option(metavar="table|json", help="How to print the result.")]
 DataFormat = Annotated[str, Option(metavar="table|json|csv", help="How to print the result.")]
 
-_LISTS = ("systems", "datasets", "tasks", "metrics")
-_ASSIGNMENTS = ("set", "sweep")
+Metrics = Annotated[
+    Several, Option(metavar="A,B", help="Such as recall@20, bleu-4 or FILE.py:Class; see `bench list metrics`.")
+]
+Dataset = Annotated[str, Option(metavar="NAME|FOLDER", help="From `bench list datasets`, a folder, or FILE.py:Class.")]
+Task = Annotated[str, Option(metavar="|".join(TASK_NAMES))]
 
 
-def given(flags: Mapping[str, Any], *besides: str) -> dict[str, Any]:
-    """A command's `locals()` as a function's arguments. A list may be one flag with commas, or several flags."""
-    options = {name: value for name, value in flags.items() if name not in besides and value is not False}
-    options |= {name: ",".join(options[name] or ()) or None for name in _LISTS if name in options}
-    return options | {name: _assignments(name, options[name]) for name in _ASSIGNMENTS if name in options}
+def joined(values: Several) -> str | None:
+    """A list as one text with commas. It may have been given so, or by repeating its flag."""
+    return ",".join(values or ()) or None
+
+
+def settings(texts: Several) -> dict[str, str]:
+    """The values of `--set` by key. Where a key comes twice, the last wins."""
+    return dict(_assignments("set", texts))
+
+
+def sweeps(texts: Several) -> dict[str, str]:
+    """The values of `--sweep` by key. Where a key comes twice, its values are joined."""
+    values: dict[str, str] = {}
+    for key, value in _assignments("sweep", texts):
+        values[key] = f"{values[key]},{value}" if key in values else value
+    return values
 
 
 def show(result: object) -> None:
@@ -66,14 +81,13 @@ def show(result: object) -> None:
 
 
 def note(message: str) -> None:
+    """Print to standard error."""
     print(message, file=sys.stderr)
 
 
-def _assignments(flag: str, texts: list[str] | None) -> dict[str, str]:
-    """Where a key comes twice, the last `--set` wins, and the values of `--sweep` are joined."""
-    values: dict[str, str] = {}
-    for key, equals, value in (text.partition("=") for text in texts or ()):
+def _assignments(flag: str, texts: Several) -> Iterator[tuple[str, str]]:
+    for text in texts or ():
+        key, equals, value = text.partition("=")
         if not equals:
             raise InputError(f"--{flag} takes KEY=VALUE, not '{key}'.")
-        values[key] = f"{values[key]},{value}" if flag == "sweep" and key in values else value.strip()
-    return values
+        yield key, value.strip()

@@ -2,23 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...metrics.inference import paired_t
-from ...metrics.names import HEADLINE, METRICS
+from ...metrics import Metric
+from ...metrics.costs import LATENCY, P50
+from ...metrics.stats.inference import paired_t
 from ...systems.presets import flatten
-from ..results import Entry, Table
-from ..view import View, one_named
+from ..analysis.results import SystemScores, Table
+from ..analysis.scoring import RunScorer
+from ..analysis.view import View, one_named
 
 Interval = tuple[float, float] | None
-
-_FACETS = {
-    "turn": ("turn of the dialogue", (0, 3, 5, 7, 9, 13)),
-    "popularity": ("times the item is a training target", (0, 1, 3, 10, 30, 100)),
-    "preferences": ("preferences in the label", tuple(range(11))),
-}
 
 
 class Point(NamedTuple):
@@ -30,7 +27,7 @@ class Point(NamedTuple):
 class Chart(NamedTuple):
     name: str
     kind: Literal["dots", "bars", "curve", "scatter"]
-    """`dots` and `bars` lie on their side, with a line for each `x`."""
+    """`dots` and `bars` are horizontal, with a line for each `x`."""
     title: str
     x_label: str
     y_label: str
@@ -42,36 +39,40 @@ def charts(tables: Sequence[Table], view: View) -> list[Chart]:
     found: dict[str, Chart] = {}
     for table in tables:
         about, metric = table.about, view.headline(table)
-        prefix = (
-            f"{about.dataset}-{about.split}{f'-{about.limit}' if about.limit else ''}-{about.task}-{table.protocol}"
-        )
+        scored = replace(table, entries=table.having(metric))
+        if not scored.entries:
+            continue
+        sample = f"-{about.limit}" if about.limit else ""
+        prefix = f"{about.dataset}-{about.split}{sample}-{about.task}-{table.protocol}"
         for make in (_systems, _ablations, _sweeps, _latency, _breakdowns):
-            for chart in make(table, metric, view):
+            for chart in make(scored, metric, view):
                 name = re.sub(r"[^\w-]+", "_", f"{prefix}-{chart.name}")
-                name += f"-{len(found)}" * (name in found)
+                if name in found:
+                    name += f"-{len(found)}"
                 found[name] = chart._replace(name=name, title=f"{chart.title}\n{table.data}, {table.protocol} protocol")
     return list(found.values())
 
 
-def _point(x: float | str, entry: Entry, metric: str) -> Point:
+def _point(x: float | str, entry: SystemScores, metric: Metric) -> Point:
     return Point(x, entry.mean(metric), entry.interval(metric))
 
 
-def _axis(metric: str) -> str:
-    return f"{METRICS[metric].heading}, with 95% interval over dialogues"
+def _axis(metric: Metric) -> str:
+    return f"{metric.heading}, with 95% interval over dialogues"
 
 
-def _systems(table: Table, metric: str, view: View) -> Iterator[Chart]:
+def _systems(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     points = [_point(entry.label, entry, metric) for entry in table.entries]
     yield Chart("systems", "dots", "Systems", "", _axis(metric), {"": points})
 
 
-def _ablations(table: Table, metric: str, view: View) -> Iterator[Chart]:
+def _ablations(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     """Each system against its variants, or the reference against all the others."""
     reference = one_named(view.reference, table) if view.reference else None
-    for base in [reference] if reference else [e for e in table.entries if e.label == e.record.system]:
-        kin = (f"{base.label}-", f"{base.label} [")
-        others = [e for e in table.entries if e is not base and (reference or e.label.startswith(kin))]
+    bases = [reference] if reference else [entry for entry in table.entries if entry.label == entry.record.system]
+    for base in bases:
+        variants = (f"{base.label}-", f"{base.label} [")
+        others = [e for e in table.entries if e is not base and (reference or e.label.startswith(variants))]
         gaps = {entry.label: paired_t(entry.estimate(metric), base.estimate(metric)) for entry in others}
         if gaps:
             points = [Point(label, gap.value, gap.interval) for label, gap in gaps.items()]
@@ -79,11 +80,11 @@ def _ablations(table: Table, metric: str, view: View) -> Iterator[Chart]:
             yield Chart(f"ablation-{base.record.system}", "bars", title, "", f"Change in {_axis(metric)}", {"": points})
 
 
-def _sweeps(table: Table, metric: str, view: View) -> Iterator[Chart]:
+def _sweeps(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     """One for each numeric setting that varies, with a curve for each choice of everything else."""
     settings = {entry: flatten(entry.record.settings) for entry in table.entries}
     for key in sorted({key for own in settings.values() for key, value in own.items() if type(value) in (int, float)}):
-        curves: dict[str, list[Entry]] = {}
+        curves: dict[str, list[SystemScores]] = {}
         for entry, own in settings.items():
             if own.get(key) is not None:
                 curves.setdefault(repr((entry.record.system, own | {key: None})), []).append(entry)
@@ -98,9 +99,9 @@ def _sweeps(table: Table, metric: str, view: View) -> Iterator[Chart]:
             yield Chart(f"sweep-{key}", "curve", f"Sweep of {key}", key, _axis(metric), series)
 
 
-def _latency(table: Table, metric: str, view: View) -> Iterator[Chart]:
+def _latency(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     """By profiles where there are any: a run's own latency is measured in batches, and is not mixed with them."""
-    for cost, label in (("p50", "median latency of one request (ms)"), ("latency", "mean time in calls, as run (s)")):
+    for cost, label in ((P50, "median latency of one request (ms)"), (LATENCY, "mean time in calls, as run (s)")):
         timed = [entry for entry in table.entries if entry.values(cost) and entry.mean(cost) > 0]
         if timed:
             series = {entry.label: [_point(entry.mean(cost), entry, metric)] for entry in timed}
@@ -108,19 +109,32 @@ def _latency(table: Table, metric: str, view: View) -> Iterator[Chart]:
             return
 
 
-def _breakdowns(table: Table, metric: str, view: View) -> Iterator[Chart]:
-    known = table.entries[0].summaries[0].breakdowns
-    for facet, (label, edges) in _FACETS.items():
-        shown = next((name for name in (metric, HEADLINE[table.about.task]) if (facet, name) in known), None)
-        if shown is None:
-            continue
+def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
+    """Only a mean can be broken down, so the task's headline metric stands in for any other."""
+    if not table.task.breakdowns:
+        return
+    if table.entries[0].statistics(metric)[0].formula != "mean":
+        metric = table.task.headline
+    found = {
+        entry.label: [RunScorer(run).breakdowns(metric)[table.protocol] for run in entry.runs]
+        for entry in table.having(metric)
+    }
+    for name, (axis, edges) in table.task.breakdowns.items():
         series: dict[str, list[Point]] = {}
-        for entry in table.entries:
-            rows = np.mean([summary.breakdowns[facet, shown] for summary in entry.summaries], axis=0)
-            for start, end in zip(edges, [*edges[1:], None], strict=True):
-                total, count = rows[start:end].sum(0)
-                span = f"{start}+" if end is None else f"{start}" if end == start + 1 else f"{start}-{end - 1}"
-                if count:
-                    series.setdefault(entry.label, []).append(Point(f"{span}\nn={count:,.0f}", total / count))
-        heading = METRICS[shown].heading
-        yield Chart(f"by-{facet}", "curve", f"{heading} by {facet}", label, heading, series)
+        for label, seeds in found.items():
+            sums = np.mean([own[name] for own in seeds], axis=0)
+            ranges = zip(edges, [*edges[1:], None], sums, strict=True)
+            series[label] = [
+                Point(f"{_span(start, end)}\nn={count:,.0f}", total / count)
+                for start, end, (total, count) in ranges
+                if count
+            ]
+        if series:
+            yield Chart(f"by-{name}", "curve", f"{metric.heading} by {name}", axis, metric.heading, series)
+
+
+def _span(start: int, end: int | None) -> str:
+    """The numbers from `start` up to `end`, which is left out."""
+    if end is None:
+        return f"{start}+"
+    return str(start) if end == start + 1 else f"{start}-{end - 1}"

@@ -31,18 +31,22 @@ _MARKERS = "os^DvPX<"
 def picture(chart: Chart, format: str) -> bytes:
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        lying = chart.kind in ("dots", "bars")
-        figure = Figure((4.8, 0.7 + 0.32 * len(chart.series[""]) if lying else 3.0))
+        horizontal = chart.kind in ("dots", "bars")
+        figure = Figure((4.8, 0.7 + 0.32 * len(chart.series[""]) if horizontal else 3.0))
         axes = figure.subplots()
         axes.set_title(chart.title, loc="left")
-        (_lying if lying else _upright)(axes, chart)
+        if horizontal:
+            _draw_horizontal(axes, chart)
+        else:
+            _draw_series(axes, chart)
         out = io.BytesIO()
         undated = {"CreationDate": None} if format == "pdf" else None
         figure.savefig(out, format=format, dpi=160, bbox_inches="tight", metadata=undated)
     return out.getvalue()
 
 
-def _lying(axes: Axes, chart: Chart) -> None:
+def _draw_horizontal(axes: Axes, chart: Chart) -> None:
+    """Bars or dots, with a line for each system."""
     points = chart.series[""]
     places, values = range(len(points)), [point.y for point in points]
     if chart.kind == "bars":
@@ -57,7 +61,8 @@ def _lying(axes: Axes, chart: Chart) -> None:
     axes.grid(axis="x")
 
 
-def _upright(axes: Axes, chart: Chart) -> None:
+def _draw_series(axes: Axes, chart: Chart) -> None:
+    """Curves or a scatter plot, with a legend."""
     handles = [
         axes.errorbar(
             [point.x for point in points],

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...metrics.inference import ALPHA, seed_error
-from ...metrics.names import METRICS, gain
-from .. import contrasts
-from ..contrasts import Contrast
-from ..plurals import counted
-from ..results import Entry, Table
-from ..view import View
-from . import cautions, published
+from ...datasets.common.plurals import counted
+from ...metrics import Metric
+from ...metrics.stats.inference import ALPHA, seed_error
+from ..analysis import contrasts
+from ..analysis.contrasts import Contrast
+from ..analysis.results import SystemScores, Table
+from ..analysis.view import View
+from . import published, table_warnings
 
 BETTER, WORSE = "*", "†"
 
@@ -43,20 +43,20 @@ class Grid:
         self.tables, self.view = tables, view
         self._whole, self._errors = whole, view.errors or errors
         self.columns = [(table, metric) for table in tables for metric in view.columns(table)]
-        self.headings = [METRICS[metric].heading for _, metric in self.columns]
+        self.headings = [metric.heading for _, metric in self.columns]
 
     @cached_property
-    def contrasts(self) -> dict[tuple[Entry, str], Contrast]:
+    def contrasts(self) -> dict[tuple[SystemScores, Metric], Contrast]:
         return {(each.entry, each.metric): each for each in contrasts.of_tables(self.tables, self.view)}
 
     @cached_property
     def rows(self) -> list[Row]:
-        by_label: dict[str, dict[Table, Entry]] = {}
+        by_label: dict[str, dict[Table, SystemScores]] = {}
         for table in self.tables:
             for entry in table.entries:
                 by_label.setdefault(entry.label, {})[table] = entry
 
-        def last(entries: Iterable[Entry]) -> bool:
+        def last(entries: Iterable[SystemScores]) -> bool:
             return not self.view.systems and all(entry.trivial for entry in entries)
 
         return [
@@ -71,13 +71,16 @@ class Grid:
     @cached_property
     def quoted(self) -> dict[str, list[Row]]:
         """By source, as the source prints them. They are never ranked or tested."""
+        if not self.view.published:
+            return {}
         sources: dict[str, dict[str, dict[tuple[Table, str], str]]] = {}
-        for table in self.tables if self.view.published else ():
+        names = [(table, metric.name) for table, metric in self.columns]
+        for table in self.tables:
             for source, system, metric, text in published.quotes(table):
-                if (table, metric) in self.columns:
+                if (table, metric) in names:
                     sources.setdefault(source, {}).setdefault(system, {})[table, metric] = text
         return {
-            source: [Row(name, "", [Cell(at.get(c, "-")) for c in self.columns]) for name, at in systems.items()]
+            source: [Row(name, "", [Cell(at.get(c, "-")) for c in names]) for name, at in systems.items()]
             for source, systems in sources.items()
         }
 
@@ -86,15 +89,18 @@ class Grid:
         return [
             f"{table.about.dataset}: {warning}" if len(self.tables) > 1 else warning
             for table in self.tables
-            for warning in cautions.warnings(table, self._whole[table.signature].entries, self.view)
+            for warning in table_warnings.warnings(table, self._whole[table.signature].entries, self.view)
         ]
 
     @property
     def legend(self) -> str:
         """What the marks and the errors mean."""
         cells = [cell for row in self.rows for cell in row.cells]
-        parts = ["±: standard error over seeds."] * any(cell.error for cell in cells)
-        parts += ["[ ]: 95% interval over test dialogues."] * any(cell.interval for cell in cells)
+        parts = []
+        if any(cell.error for cell in cells):
+            parts.append("±: standard error over seeds.")
+        if any(cell.interval for cell in cells):
+            parts.append("[ ]: 95% interval over test dialogues.")
         if self.view.errors == "se" and not parts:
             parts.append("One seed gives no standard error over seeds.")
         tested = list(self.contrasts.values())
@@ -116,7 +122,7 @@ class Grid:
         said = (note for table in self.tables if self.view.published for note in published.caveats(table))
         return list(dict.fromkeys(said))
 
-    def _cell(self, table: Table, entry: Entry | None, metric: str) -> Cell:
+    def _cell(self, table: Table, entry: SystemScores | None, metric: Metric) -> Cell:
         if entry is None or not entry.values(metric):
             return Cell()
         number = self.view.number
@@ -128,13 +134,19 @@ class Grid:
             "" if error is None else number(metric, error),
             f"[{number(metric, interval[0])}, {number(metric, interval[1])}]" if interval else "",
             self._place(table, entry, metric),
-            (BETTER if contrast.better else WORSE) if contrast and contrast.significant else "",
+            _mark(contrast),
         )
 
-    def _place(self, table: Table, entry: Entry, metric: str) -> int:
+    def _place(self, table: Table, entry: SystemScores, metric: Metric) -> int:
         """By the digits shown, so that equal figures look equal. A column of equal figures has no best."""
-        if not METRICS[metric].quality:
+        if not metric.is_score:
             return 0
-        shown = {each: gain(metric, float(self.view.number(metric, each.mean(metric)))) for each in table.entries}
+        shown = {each: metric.gain(float(self.view.number(metric, each.mean(metric)))) for each in table.having(metric)}
         order = sorted({*shown.values()}, reverse=True)
         return order.index(shown[entry]) + 1 if len(order) > 1 else 0
+
+
+def _mark(contrast: Contrast | None) -> str:
+    if contrast is None or not contrast.significant:
+        return ""
+    return BETTER if contrast.better else WORSE

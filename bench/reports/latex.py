@@ -4,14 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from ...metrics.names import PROTOCOLS
-from ..plurals import counted
-from ..results import Table
+from ...datasets.common.plurals import counted
+from ..analysis.results import Table
 from . import provenance
 from .grid import BETTER, WORSE, Cell, Grid, Row
 
 _WIDE = 8  # columns that still fit one column of a two-column paper
-_TASKS = {"recommend": "Item recommendation", "respond": "Response generation", "extract": "Preference extraction"}
 _SYMBOLS = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*`"},  # else read as part of a \\ or a ligature
@@ -105,7 +103,7 @@ def _cell(cell: Cell) -> str:
     mark = _MARKS[cell.mark]
     if cell.spread:
         return rf"{text}{mark}{{\tiny\,{escape(cell.spread)}}}"
-    return text + (mark and rf"\rlap{{{mark}}}")
+    return rf"{text}\rlap{{{mark}}}" if mark else text
 
 
 def _caption(grid: Grid) -> str:
@@ -114,13 +112,17 @@ def _caption(grid: Grid) -> str:
     presets = sorted({entry.record.preset for entry in entries if entry.record.preset})
     seeds = sorted({len(entry.seeds) for entry in entries if not entry.trivial or len(entry.seeds) > 1} or {1})
     runs = counted(seeds[0], "seed") if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]} seeds"
-    ranked = any(cell.place for row in grid.rows for cell in row.cells)
-    return (
-        f"{_TASKS[first.about.task]} under the {first.protocol} protocol "
-        f"({PROTOCOLS[first.about.task][first.protocol]}; n = {', '.join(f'{table.n:,}' for table in grid.tables)}). "
-        f"Preset: {', '.join(presets) or 'none applies'}; {'mean of ' * (seeds != [1])}{runs}. "
-        f"{'Best in bold, second underlined. ' * ranked}{grid.legend or 'There is nothing to test.'}"
-    )
+    if seeds != [1]:
+        runs = f"mean of {runs}"
+    meaning = first.task.protocols[first.protocol]
+    sizes = ", ".join(f"{table.n:,}" for table in grid.tables)
+    sentences = [
+        f"{first.task.title} under the {first.protocol} protocol ({meaning}; n = {sizes}).",
+        f"Preset: {', '.join(presets) or 'none applies'}; {runs}.",
+    ]
+    if any(cell.place for row in grid.rows for cell in row.cells):
+        sentences.append("Best in bold, second underlined.")
+    return " ".join([*sentences, grid.legend or "There is nothing to test."])
 
 
 def _comment(text: str) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from ..results import Table
+from ..analysis.results import Table
 
 
 class _Source(NamedTuple):
@@ -33,7 +33,9 @@ def _about(table: Table) -> list[_Source]:
 def quotes(table: Table) -> Iterator[tuple[str, str, str, str]]:
     """(source, system, metric, figure)."""
     for source in _about(table):
-        for system, figures in source.rows.items() if table.protocol in source.protocols else ():
+        if table.protocol not in source.protocols:
+            continue
+        for system, figures in source.rows.items():
             for metric, figure in zip(source.metrics, figures.split(), strict=True):
                 if figure != "-":
                     yield source.source, system, metric, figure
@@ -42,14 +44,9 @@ def quotes(table: Table) -> Iterator[tuple[str, str, str, str]]:
 def caveats(table: Table) -> list[str]:
     sources = _about(table)
     here = [source for source in sources if table.protocol in source.protocols]
-    elsewhere = {s.source: s.protocols[0] for s in sources if s.source not in {each.source for each in here}}
+    elsewhere = {s.source: s.protocols[0] for s in sources}
     if not sources:
         return [f"No published figures are on file for {table.data}."]
-    return [
-        *(f"Quoted, not run or tested here: {source.source}. {source.caveat}" for source in here),
-        *(
-            f"The figures of {source} stand under --protocol {protocol}."
-            for source, protocol in elsewhere.items()
-            if not here
-        ),
-    ]
+    if here:
+        return [f"Quoted, not run or tested here: {source.source}. {source.caveat}" for source in here]
+    return [f"The figures of {source} stand under --protocol {protocol}." for source, protocol in elsewhere.items()]

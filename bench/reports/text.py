@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from ..layout import columns
 from . import provenance
 from .grid import Cell, Grid, Row
+from .text_table import columns
 
 
 def as_text(grids: Sequence[Grid], omissions: Sequence[str]) -> str:
@@ -36,7 +36,7 @@ def _text(grid: Grid, *, legend: bool) -> str:
         lines.insert(at, f"-- quoted from {source} ".ljust(len(lines[1]), "-"))
         at += len(quoted) + 1
     (table,) = grid.tables
-    below = [f"signature: {table.signature}", grid.legend * legend, *grid.caveats]
+    below = [f"signature: {table.signature}", grid.legend if legend else "", *grid.caveats]
     return "\n".join([table.title, *lines, _lines([*below, *(f"Warning: {warning}" for warning in grid.warnings)])])
 
 
@@ -55,7 +55,7 @@ def as_markdown(grids: Sequence[Grid], omissions: Sequence[str]) -> str:
         notes = [grid.legend, *grid.caveats, *provenance.notes(grid.tables, grid.view), f"Signature: {table.signature}"]
         blocks += [
             f"### {escape(table.title)}",
-            pipe_table(["system", "seeds", *grid.headings], rows, text=1),
+            pipe_table(["system", "seeds", *map(escape, grid.headings)], rows, text=1),
             _lines([*(f"- **Warning:** {escape(w)}" for w in grid.warnings), *(f"- {escape(n)}" for n in notes if n)]),
         ]
     return "\n\n".join(filter(None, [*blocks, _lines(f"- **Note:** {escape(note)}" for note in omissions)]))

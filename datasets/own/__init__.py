@@ -1,1 +1,1 @@
-"""A user's dataset: a folder of JSON Lines or CSV files."""
+"""A user's dataset: a folder of files, or what a plug-in has loaded."""

@@ -6,17 +6,14 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ..errors import InputError, invalid, some
-from ..fields import MISSING, Fields, Several, Text, as_known
+from ..common.errors import InputError, invalid, some
+from ..files.fields import MISSING, Fields, Several, Text, as_known
+from ..files.user_file import UserFile
 from ..filters import FilterKey, FilterSpace, expand, squeezed
-from ..model import Graph, Item
+from ..model import LONGEST_ATTRIBUTE, Graph, Item
 from ..text import clean
-from ..user_file import UserFile
 
 Name = Annotated[Text, Field(min_length=1)]
-
-_LONGEST_NODE = 60
-"""A longer attribute, such as a plot, is text about the item and no node of the graph."""
 
 
 class _Item(Fields):
@@ -65,17 +62,18 @@ def read_space(file: UserFile, domain: str) -> FilterSpace:
 def read_catalogue(items: UserFile | None, edges: UserFile | None, space: FilterSpace) -> tuple[list[Item], Graph]:
     """Items are the graph's first nodes. Without a graph file, each is linked to its attributes' values."""
     catalogue = _items(items, space) if items else []
-    if space.keys:
-        if edges:
-            edges.leave_out("the whole file, since a dataset with filters has no graph")
-        return catalogue, Graph()
     if edges:
         ids = {item.id for item in catalogue}
         records = edges.records(*map(_Edge.names, ("head", "relation", "tail")))
         rows = (edges.parse(_Edge, where, record) for where, record in records)
         triples = [(as_known(row.head, ids), row.relation, as_known(row.tail, ids)) for row in rows]
     else:
-        triples = [(i.id, k, f"{k}: {v}") for i in catalogue for k, v, _ in i.attributes if len(v) <= _LONGEST_NODE]
+        triples = [
+            (item.id, key, f"{key}: {value}")
+            for item in catalogue
+            for key, value, _ in item.attributes
+            if len(value) <= LONGEST_ATTRIBUTE
+        ]
     nodes, relations = {item.id: item.entity for item in catalogue}, dict[str, int]()
     links = [
         (
@@ -87,7 +85,7 @@ def read_catalogue(items: UserFile | None, edges: UserFile | None, space: Filter
     ]
     if edges and not any(min(head, tail) < len(catalogue) for head, _, tail in links):
         raise InputError(f"{edges.name} has no edge at an item. Write items there by their ids.")
-    source = edges or items
+    source = edges or (None if space.keys else items)
     for kind, names in (("relation", relations), ("node", list(nodes)[len(catalogue) :])):
         if source and (alike := _spelled_alike(names)):
             source.note(f"{some(alike, kind)} spelled in several ways, which count apart. Keep one spelling.")

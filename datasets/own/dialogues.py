@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from ..errors import InputError, some, unknown
-from ..fields import MISSING, Fields, Filters, Position, Several, Text, as_known
+from ..common.errors import InputError, some, unknown
+from ..files.fields import MISSING, Fields, Filters, Position, Several, Text, as_known
+from ..files.user_file import UserFile
 from ..filters import Filter, FilterSpace, Preferences, allowed_values, expand, squeezed
-from ..inspired import mask_titles
 from ..model import MASK, Dialogue, Graph, Item, Speaker, Turn
 from ..text import clean, without_year
-from ..user_file import UserFile
+from ..titles import mask_titles
 from .catalogue import Name
 
 MAX_MESSAGES = 2000
@@ -84,7 +84,7 @@ class DialogueReader:
         if not any(texts):
             file.note("Every message's text is empty.")
         strays = {f"@{id}": None for text in texts for id in _LONE_MENTION.findall(text) if id not in self._items}
-        if strays and self._items and not self._keys:
+        if strays and self._items:
             file.note(f"{some(list(strays), 'mention')} of no id in the items file, and kept as text.")
         return [self._dialogue(id, each) for id, each in raw.items()]
 
@@ -101,14 +101,17 @@ class DialogueReader:
             for where, message in said:
                 if message.filters is not None:
                     state, labelled = self._filters(message.filters, where), labelled + 1
-            states[len(states) - (speaker != "seeker") :] = [state] if states or speaker == "seeker" else []
+            if speaker == "seeker":
+                states.append(state)
+            elif states:  # filters given with the reply belong to the customer's turn before it
+                states[-1] = state
         if not self._keys:
             return Dialogue(id, tuple(turns))
-        if (raw.filters is None and not labelled) or not states:
-            lacking = (
-                "filters: it has none. Write {} for a customer who has no filter" if states else "it has no customer"
-            )
-            raise InputError(f"{raw.where}: dialogue '{id}': {lacking}.")
+        where = f"{raw.where}: dialogue '{id}'"
+        if not states:
+            raise InputError(f"{where}: it has no customer.")
+        if raw.filters is None and not labelled:
+            raise InputError(f"{where}: filters: it has none. Write {{}} for a customer who has no filter.")
         final = state if raw.filters is None else self._filters(raw.filters, f"{raw.where}: ")
         return Dialogue(id, tuple(turns), Preferences(final, tuple(states) if labelled > 1 else None))
 

@@ -1,17 +1,20 @@
 """Finds the files of a user's dataset, and puts the dataset together."""
 
 import re
+from collections.abc import Container, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import get_args
 
-from ..errors import InputError, listed
+from ..common.errors import InputError, listed
+from ..examples import TurnTask, examples
+from ..files.user_file import FORMATS, UserFile, ending
 from ..filters import FilterSpace
-from ..model import Dataset, Dialogue, Split
-from ..summary import overlaps
-from ..user_file import FORMATS, UserFile, ending
+from ..model import SPLITS, Dataset, Dialogue, Graph, Item, TaskName
+from ..overlaps import overlaps
 from .catalogue import read_catalogue, read_space
 from .dialogues import DialogueReader
+from .names import dataset_name
 
 _UNREAD_ENDINGS = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".arrow", ".feather", ".pkl")
 _NO_DATA = re.compile(r"\.|~\$|__|readme|licen[cs]e|thumbs\.db|desktop\.ini", re.IGNORECASE)
@@ -23,26 +26,34 @@ _PARTS = {
 _FILES = "train, valid, test, items, graph and filters"
 
 
-def load(folder: Path, reserved: set[str]) -> Dataset:
-    """Its name is the folder's, unless that is among `reserved`."""
+def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
+    """Read a folder as a dataset. Its name is the folder's, unless that is among `reserved`."""
     paths, unread = _find_files(folder)
     files = {part: UserFile(path) for part, path in paths.items()}
     if "test" not in files and "valid" not in files:
         raise InputError(
             f"{folder} has no test.jsonl or test.csv. (For a copy of a built-in dataset, use --data-dir instead.)"
         )
-    name = re.sub(r"[^\w.-]+", "-", folder.resolve().name).strip(".") or "own"
-    space = read_space(files["filters"], re.sub(r"[-_]+", " ", name)) if "filters" in files else FilterSpace()
+    domain = re.sub(r"[-_]+", " ", dataset_name(folder.resolve().name, reserved=()))
+    space = read_space(files["filters"], domain) if "filters" in files else FilterSpace()
     catalogue, graph = read_catalogue(files.get("items"), files.get("graph"), space)
     reader = DialogueReader(catalogue, graph, space)
-    splits: dict[Split, list[Dialogue]] = {
-        split: reader.read(files[split]) if split in files else [] for split in get_args(Split)
-    }
-    name = f"own-{name}" if name.lower() in reserved else name
+    splits = {split: reader.read(files[split]) if split in files else [] for split in SPLITS}
+    tasks = _tasks([dialogue for dialogues in splits.values() for dialogue in dialogues], catalogue, space)
+    if "recommend" not in tasks and "graph" not in files:
+        graph = Graph()  # the one made from the attributes would serve no task
+    name = dataset_name(folder.resolve().name, reserved)
     notes = [*overlaps(splits), *(note for file in files.values() for note in file.notes)]
     if unread:
         notes.append(f"Not read: {listed(unread, most=20)}. The files of a dataset are {_FILES}.")
-    return Dataset(name, splits, catalogue, graph, space, notes=tuple(f"{name}: {note}" for note in notes))
+    return Dataset(name, splits, catalogue, graph, space, notes=tuple(f"{name}: {note}" for note in notes), tasks=tasks)
+
+
+def _tasks(dialogues: Sequence[Dialogue], catalogue: Sequence[Item], space: FilterSpace) -> tuple[TaskName, ...]:
+    """A folder with filters offers `extract`, and each other task for which its dialogues have examples."""
+    if not space.keys:
+        return ("recommend", "respond") if catalogue else ("respond",)
+    return (*(task for task in get_args(TurnTask) if examples(dialogues, task)), "extract")
 
 
 def _find_files(folder: Path) -> tuple[dict[str, Path], list[str]]:

@@ -1,6 +1,6 @@
 """A limit on the calls and tokens of one command. Cached replies are free."""
 
-from ...datasets.errors import Stopped
+from ...datasets.common.errors import Stopped
 
 
 class Budget:

@@ -2,7 +2,7 @@
 
 import re
 
-from .base import Reply, Request
+from .messages import Reply, Request
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PIECE = re.compile(rf"[{_IDEOGRAPHS}]{{1,3}}|[^\W\d_{_IDEOGRAPHS}]+|\d{{1,3}}|[^\w\s]+")

@@ -1,20 +1,23 @@
 """The way to every LLM: the reply cache, then the back end, within the command's budget."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from ...datasets.common.errors import blaming
+from ..base import Context
 from ..hardware import Hardware
 from ..progress import Progress
 from ..reuse import REPLIES
 from ..stages import Stage, StageCache
-from .address import parse
-from .base import Backend, Failure, Limits, Reply, Request, estimate_tokens
-from .bedrock import Bedrock
+from .backends.address import LOCAL, parse
+from .backends.base import Backend, BatchingBackend
+from .backends.dispatch import Dispatcher
+from .backends.local import Local
+from .backends.registry import REGISTRY
 from .budget import Budget
-from .local import Local
-from .openai_compatible import OpenAICompatible
+from .messages import SHORTEST_REPLY, Failure, Limits, Reply, Request, estimate_tokens
 from .prompt_length import was_cut
 
 _REPLY = TypeAdapter(Reply)
@@ -28,6 +31,28 @@ class Call(NamedTuple):
     """A reply of the usual form and length, which a dry run goes on with."""
 
 
+class ConnectedModel:
+    """One model behind its back end."""
+
+    def __init__(self, llm: str, hardware: Hardware, limits: Limits) -> None:
+        name, model, address = parse(llm)
+        self._plugin = REGISTRY.find(name)
+        with self._plugin.in_use(), blaming(f"The LLM back end {name}"):
+            backend: Backend = (
+                Local(model, hardware, limits) if name == LOCAL else self._plugin.cls(model, address, limits)
+            )
+            self.identity = ", ".join(filter(None, [backend.identity, self._plugin.source]))
+            """With the name, all that decides who answers. For a plug-in that includes its code."""
+        self.backend, self.name = backend, [name, model]
+        title = f"{name}:{model}" if model else name
+        self._sender = backend if isinstance(backend, BatchingBackend) else Dispatcher(title, backend, limits)
+
+    def complete(self, requests: Sequence[Request], budget: Budget) -> Iterator[tuple[int, Reply | Failure]]:
+        """Yield each request's index and outcome as soon as it is known."""
+        with self._plugin.in_use():
+            yield from self._sender.complete(requests, budget)
+
+
 class Service:
     """One serves all runs of a command, so they share loaded models and the budget."""
 
@@ -36,18 +61,15 @@ class Service:
     ) -> None:
         self._limits, self._hardware, self._cache = limits or Limits(), hardware or Hardware(), cache or StageCache()
         self._budget = Budget(self._limits.max_calls, self._limits.max_tokens)
-        self._backends: dict[str, Backend] = {}
+        self._models: dict[str, ConnectedModel] = {}
         self.caching = True
         """Off, every call is made, and nothing is stored."""
 
-    def backend(self, llm: str) -> Backend:
-        if llm not in self._backends:
-            kind, model, address = parse(llm)
-            remote = Bedrock if kind == "bedrock" else OpenAICompatible
-            self._backends[llm] = (
-                Local(model, self._hardware, self._limits) if kind == "hf" else remote(model, address, self._limits)
-            )
-        return self._backends[llm]
+    def model(self, llm: str) -> ConnectedModel:
+        """The model that `BACKEND:MODEL` names. Raises `InputError` if there is no such back end."""
+        if llm not in self._models:
+            self._models[llm] = ConnectedModel(llm, self._hardware, self._limits)
+        return self._models[llm]
 
     def complete(self, calls: Sequence[Call], progress: Progress, what: str) -> list[Reply | Failure]:
         """Equal calls are made once. Each reply is stored as it arrives; failures are not."""
@@ -67,7 +89,7 @@ class Service:
         self, llm: str, wanted: Sequence[tuple[Stage, Call]], progress: Progress, what: str
     ) -> dict[str, Reply | Failure]:
         outcomes = {}
-        arriving = self.backend(llm).complete([call.request for _, call in wanted], self._budget)
+        arriving = self.model(llm).complete([call.request for _, call in wanted], self._budget)
         for _, (index, outcome) in zip(progress.track(wanted, what), arriving, strict=True):
             entry = wanted[index][0]
             outcomes[entry.key] = outcome
@@ -76,8 +98,8 @@ class Service:
         return outcomes
 
     def _entry(self, call: Call) -> Stage:
-        spec = parse(call.llm)
-        who = [spec.backend, spec.model, self.backend(call.llm).identity]
+        model = self.model(call.llm)
+        who = [*model.name, model.identity]
         return Stage(REPLIES, 2, {"llm": who, **call.request._replace(check_length=True)._asdict()})
 
     def _recall(self, entry: Stage) -> Reply | None:
@@ -87,7 +109,7 @@ class Service:
             return None
 
 
-class Rehearsal(Service):
+class DryRunService(Service):
     """Counts what would be sent, and sends nothing."""
 
     def __init__(self, limits: Limits, hardware: Hardware, cache: StageCache) -> None:
@@ -99,5 +121,11 @@ class Rehearsal(Service):
         self, llm: str, wanted: Sequence[tuple[Stage, Call]], progress: Progress, what: str
     ) -> dict[str, Reply | Failure]:
         for entry, (_, request, typical) in wanted:
-            self.planned[entry.key] = Reply(typical, False, request.estimated_tokens, estimate_tokens(typical))
+            written = estimate_tokens(typical) or min(request.max_tokens, SHORTEST_REPLY)
+            self.planned[entry.key] = Reply(typical, False, request.estimated_tokens, written)
         return {entry.key: self.planned[entry.key] for entry, _ in wanted}
+
+
+def service_for(context: Context) -> Service:
+    """The command's service or, for a context that was made outside a command, a new one."""
+    return context.llm if isinstance(context.llm, Service) else Service(None, context.hardware, context.cache)

@@ -71,8 +71,17 @@ def in_batches(
     return [results[index] for index in range(len(values))]
 
 
-def pad(rows: Sequence[Sequence[int]], device: torch.device, *, left: bool = False) -> tuple[Tensor, Tensor]:
-    """Ids [B, L], filled with 0, and the mask [B, L] of the real ones. L is at least 1."""
+def pad(rows: Sequence[Sequence[int]], device: torch.device | str, *, left: bool = False) -> tuple[Tensor, Tensor]:
+    """Make a tensor of rows of unlike length.
+
+    Args:
+        rows: B lists of whole numbers that are 0 or more. A list may be empty.
+        device: Where the tensors go.
+        left: Pad on the left, not on the right.
+
+    Returns:
+        The numbers [B, L], filled with 0, and the mask [B, L] of the real ones. L is at least 1.
+    """
     width = max(1, *map(len, rows))
     filled = [[-1] * (width - len(row)) + [*row] if left else [*row] + [-1] * (width - len(row)) for row in rows]
     ids = torch.tensor(filled, device=device)

@@ -13,8 +13,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from ...datasets.errors import InputError, some
-from ...datasets.writing import replace_file
+from ...datasets.common.errors import InputError, some
+from ...datasets.common.writing import UNFINISHED, replace_file, replacing
 
 WEIGHTS = "weights.safetensors"
 _HISTORY = "history.json"
@@ -26,7 +26,15 @@ def learned(model: nn.Module) -> dict[str, Tensor]:
 
 
 def restore(model: nn.Module, folder: Path) -> None:
-    """Load the weights of a finished stage, which must be exactly those that `model` learns."""
+    """Load the weights that `train` left in a folder.
+
+    Args:
+        model: A model of the same shape. Frozen weights are not stored, and stay as they are.
+        folder: The folder that `train` was given, or that `context.cache.get` returned.
+
+    Raises:
+        InputError: If the stored weights are not exactly those that `model` learns.
+    """
     _load_exactly(model, load_file(folder / WEIGHTS), folder)
 
 
@@ -86,6 +94,8 @@ class Checkpoint:
         self._model, self._optimiser = model, optimiser
         self.position = Position()
         self.best: dict[str, Tensor] = {}
+        for left_by_a_kill in folder.glob(f"*{UNFINISHED}"):
+            left_by_a_kill.unlink()
         with suppress(FileNotFoundError, SafetensorError):  # a damaged one is as good as none
             self._load()
 
@@ -93,10 +103,9 @@ class Checkpoint:
         groups = {"model": learned(self._model), "best": self.best}
         groups |= {str(index): state for index, state in self._optimiser.state_dict()["state"].items()}
         tensors = {f"{group}/{name}": value for group, named in groups.items() for name, value in named.items()}
-        unfinished = self._path.with_suffix(".tmp")
         position = json.dumps(asdict(self.position))
-        _save(tensors, unfinished, {"position": position, "checksum": _checksum(tensors, position)})
-        unfinished.replace(self._path)
+        with replacing(self._path) as unfinished:
+            _save(tensors, unfinished, {"position": position, "checksum": _checksum(tensors, position)})
 
     def finish(self) -> None:
         """Leave only the best weights, or the last where there was no validation, and the history."""

@@ -20,21 +20,44 @@ _SPECIAL_POSITIONS = 4  # the first and last token, and the two positions that R
 
 
 class TextEncoder(nn.Module):
-    """BERT or one of its kind, reading the last `limit` tokens of a dialogue after `masks` mask tokens."""
+    """BERT or one of its kind, reading the end of a dialogue.
+
+    Args:
+        name: A Hugging Face name, or a local folder with safetensors weights.
+        context: The run's context.
+        layers: Keep only this many of the first layers.
+        tokens: How many of the dialogue's last tokens are read.
+        frozen: Whether its weights stay as they are in training.
+        masks: How many mask tokens go before the dialogue.
+
+    Attributes:
+        width: The size of its states.
+
+    Raises:
+        InputError: If the model does not load, is no such encoder, or cannot read that many tokens.
+    """
 
     def __init__(
-        self, name: str, layers: int | None, limit: int, context: Context, *, frozen: bool, masks: int = 0
+        self,
+        name: str,
+        context: Context,
+        *,
+        layers: int | None = None,
+        tokens: int = 200,
+        frozen: bool = False,
+        masks: int = 0,
     ) -> None:
         super().__init__()
         self.body, tokenizer = load_backbone(name, layers, context, frozen=frozen)
         if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id):
             raise InputError(f"{name} is not an encoder like BERT: it lacks a CLS, SEP or mask token.")
-        require_positions(self.body, masks + limit + _SPECIAL_POSITIONS)
+        require_positions(self.body, masks + tokens + _SPECIAL_POSITIONS)
         self.width: int = self.body.config.hidden_size
-        self._tokens, self._limit = Tokens(tokenizer), limit
+        self._tokens, self._limit = Tokens(tokenizer), tokens
         self._opening = (tokenizer.cls_token_id, *[tokenizer.mask_token_id] * masks)
 
     def ids(self, turns: Sequence[Turn]) -> Ids:
+        """Return the token ids of `turns`, with `User:` or `System:` before each. The first is the CLS token."""
         return (
             *self._opening,
             *self._tokens.context(turns, self._limit),
@@ -42,7 +65,7 @@ class TextEncoder(nn.Module):
         )
 
     def forward(self, rows: Sequence[Ids]) -> Tensor:
-        """States [B, L, width], padded on the right."""
+        """Return the states [B, L, width] of a batch of `ids`, padded on the right. `[:, 0]` is the CLS vector."""
         ids, mask = pad(rows, self.body.device)
         states: Tensor = self.body(input_ids=ids, attention_mask=mask).last_hidden_state
         return states

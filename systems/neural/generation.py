@@ -9,18 +9,18 @@ from torch.nn import functional as F
 
 from ...datasets import TrainingData, examples
 from ..base import Context
+from .base_writer import BaseWriter, Row, X
 from .batching import pad
 from .decoding import Continuation
 from .language_model import LanguageModel, Prompted
 from .settings import Vocabulary
 from .token_model import TokenModel
 from .tokens import Ids
-from .writer import Row, Writer, X
 
 M = TypeVar("M", bound=TokenModel)
 
 
-class PretrainedWriter(Writer[X], Generic[X, M]):
+class PretrainedWriter(BaseWriter[X], Generic[X, M]):
     def __init__(self, lm: M, data: TrainingData, vocabulary: Vocabulary, response_tokens: int) -> None:
         super().__init__(response_tokens)
         self.lm = lm

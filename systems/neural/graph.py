@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import RGCNConv
 
-from ...datasets import Graph, TrainingData
-from ...datasets.memory import uncollected
+from ...datasets import Graph, InputError, TrainingData
+from ...datasets.common.memory import uncollected
 from .batching import pad
 
 BASES = 8
@@ -31,19 +31,35 @@ class GraphEncoder(nn.Module):
     """Entity embeddings and one R-GCN layer (Schlichtkrull et al. 2018), computed only for the nodes asked for.
 
     Edges run both ways. The graph's own self-loops are left out, since the layer's root weight is one.
-    `RGCNConv.forward` multiplies every node by every relation's matrix, which takes minutes a step on ReDial.
-    Here the layer averages, and multiplies, only for the (node, relation) pairs that have an edge.
+
+    Args:
+        graph: Such as `data.graph`.
+        width: The size of a node's vector.
+
+    Raises:
+        InputError: If the graph has no node.
     """
 
     def __init__(self, graph: Graph, width: int) -> None:
         super().__init__()
+        if not graph.entities:
+            raise InputError("The dataset has no knowledge graph. Add a graph file, or attributes to the items file.")
         self.embeddings = nn.Parameter(torch.randn(len(graph.entities), width) * 0.01)
         self.conv = RGCNConv(width, width, max(graph.relations, 1), num_bases=BASES)
         self.edges: Tensor
         self.register_buffer("edges", both_ways(graph.edges), persistent=False)
 
     def forward(self, nodes: Tensor) -> Tensor:
-        """[N, width] for the distinct `nodes` [N], before any activation."""
+        """Return the vectors [..., width] of `nodes`, a tensor of any shape, before any activation."""
+        distinct, places = nodes.unique(return_inverse=True)
+        return F.embedding(places, self._encode(distinct))
+
+    def _encode(self, nodes: Tensor) -> Tensor:
+        """[N, width] for the distinct `nodes` [N].
+
+        `RGCNConv.forward` multiplies every node by every relation's matrix, which takes minutes a step on ReDial.
+        This averages, and multiplies, only for the (node, relation) pairs that have an edge.
+        """
         conv = self.conv
         rows = torch.full((len(self.embeddings),), -1, device=nodes.device)
         rows[nodes] = torch.arange(len(nodes), device=nodes.device)

@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...datasets.digest import digest
-from ...datasets.errors import InputError, some
+from ...datasets.common.digest import digest
+from ...datasets.common.errors import InputError, some
+from ...datasets.common.plurals import counted
 
 _ANOTHER = "--set and --llm choose another model, or a local folder."
 
@@ -48,7 +49,8 @@ def configuration(model: str) -> dict[str, Any]:
 
 
 def describe(model: str, layers: int | None) -> str:
-    return model if layers is None else f"{model} (first {layers} layer{'s' * (layers > 1)})"
+    """What reports call a model that may be cut to its first layers."""
+    return model if layers is None else f"{model} (first {counted(layers, 'layer')})"
 
 
 def missing(model: str, error: Exception, remedy: str = _ANOTHER) -> InputError:

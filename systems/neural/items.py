@@ -15,19 +15,24 @@ def popularity_bias(data: TrainingData) -> nn.Parameter:
 
 
 class ItemScores(nn.Module):
-    """user · item + bias."""
+    """Scores every item as user · item + bias, in fp32. The bias starts at the item's log popularity.
+
+    Args:
+        data: The training data, whose catalogue gives the items' order.
+    """
 
     def __init__(self, data: TrainingData) -> None:
         super().__init__()
         self.bias = popularity_bias(data)
 
     def forward(self, user: Tensor, items: Tensor) -> Tensor:
+        """Return the scores [B, items], for the vectors `user` [B, d] and `items` [items, d]."""
         with full_precision(user):
             return torch.addmm(self.bias, user.float(), items.float().T)
 
 
 class ItemLayer(nn.Module):
-    """The same, with item vectors of its own."""
+    """`ItemScores` with a learned vector for each item."""
 
     def __init__(self, width: int, data: TrainingData) -> None:
         super().__init__()

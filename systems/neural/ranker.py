@@ -10,12 +10,12 @@ import torch
 from torch import Tensor, nn
 
 from ...datasets import Query, TrainingData
-from ..base import Context, Ranking
+from ..base import DEFAULT_DEPTH, Context, Ranking
 from .batching import in_batches, pad
-from .ranking import rankings, validation_score
+from .ranking import rankings, require_item_scores, validation_score
 from .runtime import inference
-from .settings import ItemSchedule
-from .training import Objective, drawn, train
+from .settings import ItemSchedule, Schedule
+from .training import Objective, sample_examples, train
 
 X = TypeVar("X")
 
@@ -30,69 +30,97 @@ def cross_entropy(scores: Tensor, wanted: Sequence[Sequence[int]]) -> Tensor:
 
 
 class Ranker(nn.Module, ABC, Generic[X]):
-    """A subclass says how a query becomes features, and features a score for every item."""
+    """A torch model that scores every item. Subclass it, and write `features` and `item_scores`.
+
+    It is trained by cross-entropy on both speakers' items, and the epoch with the best NDCG@50 on the recommender's
+    validation turns is kept.
+
+    Args:
+        data: The training data.
+
+    Attributes:
+        rates: Peak learning rates for some parts, by attribute, in place of the schedule's.
+    """
 
     def __init__(self, data: TrainingData) -> None:
         super().__init__()
         self._data = data
         self.rates: dict[str, float] = {}
-        """Peak learning rates for some parts, by attribute, in place of the schedule's."""
 
     @abstractmethod
-    def features(self, queries: Sequence[Query]) -> Sequence[X]: ...
+    def features(self, queries: Sequence[Query]) -> Sequence[X]:
+        """Return what the model reads of each query, in any form. It is computed once, before training."""
 
     @abstractmethod
     def item_scores(self, features: Sequence[X]) -> Tensor:
-        """[B, items], in fp32: bf16 would tie many items."""
+        """Score a batch.
+
+        Args:
+            features: B of the values that `features` gave.
+
+        Returns:
+            Scores [B, items], in the catalogue's order. Compute them in fp32, as `ItemScores` does, since bf16 would
+            tie many items.
+        """
 
     def length(self, features: X) -> int:
-        """Roughly how many positions the model reads, to group batches by."""
+        """Return roughly how many positions the model reads for these features, so that batches need little padding."""
         return 0
+
+    @property
+    def device(self) -> torch.device:
+        """Where the model's weights are."""
+        return next(self.parameters()).device
 
     def precompute(self, features: Sequence[X]) -> None:
         """Run frozen encoders ahead on what training will read, in place of what was stored."""
 
-    def taught(self, cases: Sequence[Case[X]]) -> tuple[Tensor, Tensor | float]:
+    def training_scores(self, cases: Sequence[Case[X]]) -> tuple[Tensor, Tensor | float]:
         """The items' scores in training, and the loss that the method adds to their cross-entropy."""
         return self.item_scores([features for features, _ in cases]), 0.0
 
     def objective(self, name: str, cases: Sequence[Case[X]], smoothing: float = 0.0) -> Objective[Case[X]]:
-        return self._choosing(name, cases, self.taught, len(self._data.catalogue), smoothing)
+        """The cross-entropy of choosing each case's items."""
+        return self._classification_objective(name, cases, self.training_scores, len(self._data.catalogue), smoothing)
 
-    def fit_items(self, name: str, schedule: ItemSchedule, context: Context, folder: Path) -> None:
+    def fit_items(self, name: str, schedule: Schedule, context: Context, folder: Path) -> None:
         """Train on both speakers' items. The epoch with the best `standard` NDCG@50 on validation is kept."""
         places = {item.id: place for place, item in enumerate(self._data.catalogue)}
-        chosen = drawn(self._data.train, "recommend", schedule, context)
-        held_out = drawn(self._data.valid, "recommend", schedule, context)
+        chosen = sample_examples(self._data.train, "recommend", schedule, context)
+        held_out = sample_examples(self._data.valid, "recommend", schedule, context)
         held_out = [example for example in held_out if example.query.speaker == "recommender"]
         features = self.features([example.query for example in chosen])
         held_out_features = self.features([example.query for example in held_out])
         self.precompute([*features, *held_out_features])
 
         def validate() -> float:
-            return validation_score(held_out, self.rank(held_out_features, context), places)
+            return validation_score(held_out, self.rank(held_out_features, context))
 
         cases = [(row, [places[item] for item in e.targets]) for row, e in zip(features, chosen, strict=True)]
-        objective = self.objective(name, cases, schedule.smoothing)
+        objective = self.objective(name, cases, schedule.smoothing if isinstance(schedule, ItemSchedule) else 0.0)
         train(self, replace(objective, validate=validate if held_out else None), schedule, context, folder)
         self.precompute([])
 
-    def rank(self, features: Sequence[X], context: Context) -> list[Ranking]:
+    def rank(self, features: Sequence[X], context: Context, depth: int = DEFAULT_DEPTH) -> list[Ranking]:
+        """The best `depth` items for each of the features."""
+        catalogue = self._data.catalogue
         with inference(context), context.stopwatch("ranking"):
-            scores = self._scorer(features, context)
-            return in_batches(
-                lambda batch: rankings(scores(batch), self._data.catalogue), features, self.length, context
-            )
+            scorer = self._scorer(features, context)
+
+            def ranked(batch: list[X]) -> list[Ranking]:
+                return rankings(require_item_scores(scorer(batch), len(batch), len(catalogue)), catalogue, depth)
+
+            return in_batches(ranked, features, self.length, context)
 
     def _scorer(self, features: Sequence[X], context: Context) -> Callable[[Sequence[X]], Tensor]:
         """What scores batches of these features."""
         return self.item_scores
 
-    def _choosing(
+    def _classification_objective(
         self,
         name: str,
         cases: Sequence[Case[X]],
-        taught: Callable[[Sequence[Case[X]]], tuple[Tensor, Tensor | float]],
+        training_scores: Callable[[Sequence[Case[X]]], tuple[Tensor, Tensor | float]],
         candidates: int,
         smoothing: float = 0.0,
     ) -> Objective[Case[X]]:
@@ -100,7 +128,8 @@ class Ranker(nn.Module, ABC, Generic[X]):
         frequency = every_target.bincount(minlength=candidates) / len(every_target)
 
         def loss(batch: list[Case[X]]) -> Tensor:
-            scores, extra = taught(batch)
+            scores, extra = training_scores(batch)
+            require_item_scores(scores, len(batch), candidates)
             exact = cross_entropy(scores, [wanted for _, wanted in batch])
             smooth = -(scores.log_softmax(1) * frequency.to(scores)).sum(1).mean() if smoothing else exact
             return torch.lerp(exact, smooth, smoothing) + extra

@@ -71,11 +71,11 @@ class Recommender(Ranker[X]):
         cases = [(features, [places[node] for node in wanted]) for features, wanted in rows]
         candidates = torch.tensor(nodes, device=self.items.device)
 
-        def taught(batch: Sequence[Case[X]]) -> tuple[Tensor, float]:
+        def training_scores(batch: Sequence[Case[X]]) -> tuple[Tensor, float]:
             return self.scores([features for features, _ in batch], candidates), 0.0
 
         self.precompute([features for features, _ in rows])
-        train(self, self._choosing(name, cases, taught, len(nodes)), schedule, context, folder)
+        train(self, self._classification_objective(name, cases, training_scores, len(nodes)), schedule, context, folder)
         self.precompute([])
 
     def _scorer(self, features: Sequence[X], context: Context) -> Callable[[Sequence[X]], Tensor]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import torch
 import transformers
 
-from ...datasets.digest import digest
+from ...datasets.common.digest import digest
 from ..base import Context
 
 

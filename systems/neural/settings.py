@@ -17,15 +17,23 @@ FEW = {"epochs": 1, "batch_size": 8, "max_examples": 32, "lr": 1e-3}
 
 
 class Schedule(Settings):
-    """AdamW, with linear warm-up and decay."""
+    """How a model is trained: by AdamW, with linear warm-up and decay.
+
+    Attributes:
+        epochs: The passes over the training examples.
+        batch_size: The examples in one step.
+        lr: The peak learning rate.
+        max_examples: `Ranker` and `Writer` train on a seeded sample of this many, and validate on at most as many.
+        warmup: The share of all steps in which the rate rises.
+        weight_decay: AdamW's.
+        clip: The largest norm of the gradient.
+    """
 
     epochs: NonNegativeInt
     batch_size: PositiveInt
     lr: PositiveFloat
     max_examples: PositiveInt | None = None
-    """Train on a seeded sample of this many examples, and validate on at most as many."""
     warmup: float = Field(default=0.1, ge=0, lt=1)
-    """As a share of all steps."""
     weight_decay: NonNegativeFloat = 0.01
     clip: PositiveFloat = 1.0
 
@@ -61,6 +69,18 @@ class Decoding(Settings):
 
     def describe(self) -> dict[str, str]:
         return {"decoding": f"top-{self.top_k} sampling at {self.temperature:g}"} if self.temperature else {}
+
+
+class NeuralSettings(Settings):
+    """The settings of a `NeuralSystem`. Subclass it to add your own.
+
+    Attributes:
+        training: The schedule.
+        decoding: For a writer: its `temperature`, where 0 is greedy, and its `top_k`.
+    """
+
+    training: Schedule = Schedule(epochs=5, batch_size=32, lr=1e-3)
+    decoding: Decoding = Decoding()
 
 
 Vocabulary = Literal["full", "training"]

@@ -1,65 +1,95 @@
-"""The base class of neural systems: it keeps torch out until a model is needed."""
+"""The base class of a user's torch system."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from ...datasets import InputError, Query, TrainingData, examples
-from ...datasets.model import Task
-from ..base import Context, Prediction, S, Settings, System
+from ...datasets import InputError, Query, TrainingData
+from ...datasets.model import TaskName
+from ..base import DEFAULT_DEPTH, Context, Response, Settings, require_settings
 from ..stages import Stage
-from .hub import revision
-from .settings import TooLarge
+from .settings import FEW, NeuralSettings
+from .torch_system import Predictor, TorchSystem, trained_model, trained_stage
 
-Predictor = Callable[[Sequence[Query]], Sequence[Prediction]]
+if TYPE_CHECKING:
+    from .ranker import Ranker
+    from .writer import Writer
+
+N = TypeVar("N", bound=NeuralSettings)
+
+_METHODS = {"recommend": "ranker", "respond": "writer"}
 
 
-class NeuralSystem(System[S]):
-    needs_graph: ClassVar[bool] = True
+class NeuralSystem(TorchSystem[N]):
+    """A system around a torch model. Set `tasks`, and write `ranker` for `recommend` or `writer` for `respond`.
 
-    @property
-    def uses_hardware(self) -> bool:
-        return True
+    The model is seeded, moved to the device, and trained in batches by the setting `training`, with validation after
+    each epoch and a checkpoint every minute. A stopped run goes on from its checkpoint, and the weights are cached.
 
-    def check(self, data: TrainingData, task: Task) -> None:
-        if self.needs_graph and not data.graph.edges:
-            raise InputError("it needs a knowledge graph. Add a graph file, or attributes to the items file.")
-        if not examples(data.train, "respond" if task == "respond" else "recommend"):
-            raise InputError(f"it needs training dialogues with {task} examples. Add them to the train file.")
+    If the model loads pretrained weights, return their names by role from `backbones`. Reports then name them, and
+    another revision makes a new run.
 
-    @abstractmethod
+    Attributes:
+        needs_graph: Set it to True, and a dataset without a knowledge graph is refused before any run starts.
+        model: The trained model, after `fit`.
+    """
+
+    settings_type: ClassVar[type[Settings]] = NeuralSettings
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"smoke": {"training": FEW}}
+    needs_graph: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        require_settings(cls, NeuralSettings)
+
+    def ranker(self, data: TrainingData, context: Context) -> "Ranker[Any]":
+        """Return the untrained model for `recommend`, made from the training `data` and `self.settings`."""
+        raise NotImplementedError
+
+    def writer(self, data: TrainingData, context: Context) -> "Writer":
+        """Return the untrained model for `respond`, made from the training `data` and `self.settings`."""
+        raise NotImplementedError
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        if task not in _METHODS:
+            raise InputError(f"a NeuralSystem does only {' and '.join(_METHODS)}.")
+        if getattr(type(self), _METHODS[task]) is getattr(NeuralSystem, _METHODS[task]):
+            raise InputError(f"it needs the method {_METHODS[task]} for {task}.")
+        super().check(data, task)
+
+    def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
+        name = re.sub(r"\W+", "-", f"{type(self).__name__}-{context.task}".lower())
+        models = list(self.backbones(context.task).values())
+        settings = self.settings.model_dump(mode="json", exclude={"decoding"})
+        revisions = dict(self.revisions(context))
+        return [trained_stage(name, self.version, data, context, models, settings=settings, revisions=revisions)]
+
     def build(self, data: TrainingData, context: Context) -> Predictor:
-        """Train or restore the model for `context.task`."""
+        stage = self.stages(data, context)[-1]
+        if context.task == "recommend":
+            return self._build_ranker(stage, data, context)
+        return self._build_writer(stage, data, context)
 
-    def fit(self, data: TrainingData, context: Context) -> None:
-        from .runtime import prepare
+    def _build_ranker(self, stage: Stage, data: TrainingData, context: Context) -> Predictor:
+        ranker = trained_model(
+            lambda: self.ranker(data, context),
+            lambda model, folder: model.fit_items(stage.name, self.settings.training, context, folder),
+            stage,
+            context,
+        )
+        self.model: Any = ranker
+        return lambda queries: ranker.rank(ranker.features(queries), context, self.ranking_depth or DEFAULT_DEPTH)
 
-        prepare()
-        try:
-            self.predictor = self.build(data, context)
-        except TooLarge as error:
-            (path,) = _paths(self.settings, error.schedule)
-            smaller = max(error.schedule.batch_size // 2, 1)
-            raise MemoryError(f"{error} Lower its batch size: --set {path}batch_size={smaller}") from error
+    def _build_writer(self, stage: Stage, data: TrainingData, context: Context) -> Predictor:
+        writer = trained_model(
+            lambda: self.writer(data, context),
+            lambda model, folder: model.fit(stage.name, data, self.settings.training, context, folder),
+            stage,
+            context,
+        )
+        self.model = writer
 
-    def predict(self, queries: Sequence[Query]) -> Sequence[Prediction]:
-        return self.predictor(queries)
+        def predict(queries: Sequence[Query]) -> list[Response]:
+            return [Response(text) for text in writer.write(writer.features(queries), self.settings.decoding, context)]
 
-
-def _paths(settings: Settings, wanted: Settings) -> list[str]:
-    """Where in `settings` the very object `wanted` is."""
-    parts = [(name, part) for name, part in settings if isinstance(part, Settings)]
-    return [""] if settings is wanted else [f"{name}.{rest}" for name, part in parts for rest in _paths(part, wanted)]
-
-
-def trained_stage(
-    name: str, version: int, data: TrainingData, context: Context, models: Sequence[str], **inputs: Any
-) -> Stage:
-    """A stage keyed on `inputs` and on what every trained model depends on."""
-    common: Mapping[str, Any] = {
-        "data": data.fingerprint,
-        "seed": context.seed,
-        "precision": context.hardware.precision,
-        "models": [[model, revision(model)] for model in models],
-    }
-    return Stage(name, version, {**common, **inputs})
+        return predict

@@ -26,29 +26,54 @@ CHECKPOINT_SECONDS = 60.0
 
 @dataclass(frozen=True)
 class Objective(Generic[T]):
+    """What `train` minimises.
+
+    Attributes:
+        name: What progress bars call it. It also seeds the order of the batches.
+        rows: The training examples, in any form.
+        length: Gives a row's size, so that a batch holds rows of similar size.
+        loss: Gives the loss of a batch of rows.
+        validate: Gives a score on validation data after each epoch, higher being better. Without it, the last
+            weights are kept.
+        rates: Peak learning rates for some of the model's parts, by attribute, in place of the schedule's.
+        anneal: Is told before each step what share of the steps is done.
+    """
+
     name: str
     rows: Sequence[T]
     length: Callable[[T], int]
     loss: Callable[[list[T]], Tensor]
     validate: Callable[[], float] | None = None
-    """A score on validation data, higher being better. Without it, the last weights are kept."""
     rates: Mapping[str, float] = field(default_factory=dict)
-    """Peak learning rates for some of the model's parts, by attribute, in place of the schedule's."""
     anneal: Callable[[float], None] = lambda share: None
-    """Told before each step what share of the steps is done."""
 
 
-def drawn(dialogues: Sequence[Dialogue], task: TurnTask, schedule: Schedule, context: Context) -> Sequence[Example]:
+def sample_examples(
+    dialogues: Sequence[Dialogue], task: TurnTask, schedule: Schedule, context: Context
+) -> Sequence[Example]:
     """A task's examples, or as many of them as the schedule allows."""
-    return within(examples(dialogues, task), schedule, context)
+    return sample_rows(examples(dialogues, task), schedule, context)
 
 
-def within(rows: Sequence[T], schedule: Schedule, context: Context) -> Sequence[T]:
+def sample_rows(rows: Sequence[T], schedule: Schedule, context: Context) -> Sequence[T]:
+    """The rows, or a seeded sample of as many as the schedule allows."""
     return sample(rows, schedule.max_examples, derived_seed(context, "sample"))
 
 
 def train(model: nn.Module, objective: Objective[T], schedule: Schedule, context: Context, folder: Path) -> None:
-    """Train `model`, going on from a checkpoint in `folder`, and leave the best weights in both."""
+    """Train a model, with a checkpoint every minute. Called again with the same folder, it goes on from there.
+
+    Args:
+        model: On `context.hardware.device`. It ends with the best epoch's weights, in evaluation mode.
+        objective: The rows, their loss, and the validation score.
+        schedule: The epochs, the batch size and the learning rate.
+        context: The run's context, for the seed, the precision and progress.
+        folder: Where the checkpoint and the best weights go. `context.cache.get` gives one.
+
+    Raises:
+        ArithmeticError: If the loss is not a finite number.
+        MemoryError: If a batch does not fit on the device.
+    """
     if not is_finished(folder):
         try:
             _train(model, objective, schedule, context, folder)

@@ -1,98 +1,88 @@
-"""What every trained generator shares: its training, validation and batched writing."""
+"""A writer for users to extend: a pretrained decoder, with room for text or vectors before the dialogue."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Generic, TypeVar
+from typing import NamedTuple
 
-from torch import Tensor, nn
+import torch
+from torch import Tensor
 
-from ...datasets import Example, Query, TrainingData
+from ...datasets import Query, TrainingData
 from ..base import Context
-from .batching import DECODING_TOKENS, chunks, in_batches
-from .decoding import Continuation, decode
-from .runtime import derived_seed, inference
-from .settings import Decoding, Schedule
+from .backbones import require_positions
+from .generation import Generator
+from .language_model import LanguageModel, Prompted
+from .settings import Vocabulary
 from .tokens import Ids
-from .training import Objective, drawn, train
-
-X = TypeVar("X")
 
 
-@dataclass(frozen=True)
-class Row(Generic[X]):
-    features: X
-    target: Ids
-    """The response's tokens, then the end token unless it was cut."""
+class _Input(NamedTuple):
+    ids: Ids
+    query: Query
 
 
-class Writer(nn.Module, ABC, Generic[X]):
-    def __init__(self, response_tokens: int) -> None:
-        super().__init__()
-        self._response_tokens = response_tokens
+class Writer(Generator[_Input]):
+    """A model of GPT-2's architecture, tuned to write the next turn. Subclass it to give it a prompt.
 
-    @abstractmethod
-    def features(self, queries: Sequence[Query]) -> Sequence[X]: ...
+    The loss is on the response alone, and the epoch with the lowest validation loss is kept. Items are written as
+    `<movie>`, and no trigram is repeated.
 
-    @abstractmethod
-    def length(self, features: X) -> int:
-        """Roughly how many positions the model reads, to group batches by."""
+    Args:
+        name: A Hugging Face name, or a local folder with safetensors weights.
+        data: The training data.
+        context: The run's context.
+        layers: Keep only this many of the first layers.
+        context_tokens: How many of the dialogue's last tokens are read, and at most as many of `prompt_text`'s.
+        response_tokens: The longest response.
+        vocabulary: `full`, or `training` to write only the tokens of the training responses, which is quicker.
+        frozen: Whether the pretrained weights stay as they are, so that only your own are trained.
 
-    def precompute(self, features: Sequence[X]) -> None:
-        """Run frozen encoders ahead on what training will read, in place of what was stored."""
+    Attributes:
+        width: The size of the model's input vectors.
 
-    @abstractmethod
-    def target(self, masked: str) -> Ids:
-        """A response's tokens, and the end token."""
+    Raises:
+        InputError: If the model does not load, has another architecture, or cannot read that many tokens.
+    """
 
-    @abstractmethod
-    def token_losses(self, batch: Sequence[Row[X]]) -> Tensor:
-        """Cross-entropy of each response token that is in the vocabulary. The context gives no loss."""
+    def __init__(
+        self,
+        name: str,
+        data: TrainingData,
+        context: Context,
+        *,
+        layers: int | None = None,
+        context_tokens: int = 200,
+        response_tokens: int = 50,
+        vocabulary: Vocabulary = "full",
+        frozen: bool = False,
+    ) -> None:
+        lm = LanguageModel(name, layers, context, frozen=frozen)
+        require_positions(lm.body, 1 + context_tokens + response_tokens)
+        super().__init__(lm, data, vocabulary, response_tokens)
+        self.width, self._context_tokens = lm.width, context_tokens
 
-    @abstractmethod
-    def begin(self, features: Sequence[X], context: Context) -> Continuation: ...
+    def prompt_text(self, query: Query) -> str:
+        """Return a text to put before the dialogue of `query`, such as facts about its items."""
+        return ""
 
-    @abstractmethod
-    def text(self, written: Sequence[int]) -> str:
-        """From places in the output layer."""
+    def prompt_vectors(self, queries: Sequence[Query]) -> Tensor | None:
+        """Return learned vectors [B, P, width] to put before the text of each of B `queries`."""
+        return None
 
-    def fit(self, name: str, data: TrainingData, schedule: Schedule, context: Context, folder: Path) -> None:
-        """The epoch with the lowest validation loss is kept."""
-        rows = self.rows(drawn(data.train, "respond", schedule, context))
-        held_out = sorted(self.rows(drawn(data.valid, "respond", schedule, context)), key=self.row_length)
-        self.precompute([row.features for row in rows + held_out])
+    def features(self, queries: Sequence[Query]) -> list[_Input]:
+        limit = self._context_tokens
+        return [
+            _Input(self.lm.tokens.text(self.prompt_text(query))[:limit] + self.lm.context_ids(query, limit), query)
+            for query in queries
+        ]
 
-        def validate() -> float:
-            losses = [self.token_losses(batch) for batch in chunks(held_out, schedule.batch_size)]
-            return -sum(loss.sum().item() for loss in losses) / max(sum(map(len, losses)), 1)
+    def length(self, features: _Input) -> int:
+        return len(features.ids)
 
-        def loss(batch: list[Row[X]]) -> Tensor:
-            losses = self.token_losses(batch)
-            return losses.mean() if len(losses) else losses.sum()
-
-        train(
-            self,
-            Objective(name, rows, self.row_length, loss, validate if held_out else None),
-            schedule,
-            context,
-            folder,
-        )
-        self.precompute([])
-
-    def write(self, features: Sequence[X], how: Decoding, context: Context) -> list[str]:
-        def texts(batch: list[X]) -> list[str]:
-            seeds = [derived_seed(context, "decoding", row) for row in batch]
-            with context.stopwatch("decoding"):
-                return [*map(self.text, decode(self.begin(batch, context), self._response_tokens, how, seeds))]
-
-        with inference(context):
-            return in_batches(texts, features, self.length, context, DECODING_TOKENS)
-
-    def rows(self, chosen: Sequence[Example]) -> list[Row[X]]:
-        features = self.features([example.query for example in chosen])
-        targets = (self.target(example.answer.masked) for example in chosen)
-        return [Row(row, ids[: self._response_tokens]) for row, ids in zip(features, targets, strict=True)]
-
-    def row_length(self, row: Row[X]) -> int:
-        return self.length(row.features) + len(row.target)
+    def prompted(self, features: Sequence[_Input], written: Sequence[Ids]) -> Prompted:
+        parts = [self.lm.embed([row.ids + ids for row, ids in zip(features, written, strict=True)])]
+        vectors = self.prompt_vectors([row.query for row in features])
+        if vectors is not None:
+            parts.insert(0, (vectors, torch.ones(vectors.shape[:2], dtype=torch.bool, device=vectors.device)))
+        prompt_length = max(len(row.ids) for row in features) + (0 if vectors is None else vectors.shape[1])
+        require_positions(self.lm.body, 1 + prompt_length + self._response_tokens)
+        return Prompted(*self.lm.sequence(*parts))

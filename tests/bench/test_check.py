@@ -8,7 +8,7 @@ import pytest
 from crsbench.bench import check, report, run
 from crsbench.datasets import InputError
 from crsbench.systems import Response
-from crsbench.systems.trivial import Constant
+from crsbench.systems.models.trivial import Constant
 from support import altered, bench, invent, lines, means, only
 
 

@@ -1,16 +1,15 @@
 """`export` and `score`."""
 
 import csv
-import json
 
 import pytest
 import pytrec_eval
 
 from crsbench.bench import check, compare, export, report, run, score
-from crsbench.bench.exchange.resolving import Items, Masks
 from crsbench.datasets import Dataset, InputError, Item
 from crsbench.datasets.filters import grouped
-from support import asked, bench, lines, means, only
+from crsbench.datasets.titles import ItemResolver, MentionMasker
+from support import asked, bench, lines, means, only, write_lines
 
 RECOMMEND = {"dataset": "demo-movies", "task": "recommend"}
 
@@ -18,11 +17,6 @@ RECOMMEND = {"dataset": "demo-movies", "task": "recommend"}
 @pytest.fixture(scope="module")
 def recent(study):
     return {line["id"]: line["items"] for line in lines(only(study, "recent*/predictions.jsonl"))}
-
-
-def jsonl(path, records):
-    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
-    return path
 
 
 def sheet(path, rows):
@@ -58,11 +52,11 @@ def test_each_layout_of_rankings_scores_as_the_run_itself(tmp_path, out, demo, r
     titles = {item.id: item.title for item in demo.catalogue}
     places = [(id, item, rank) for id, items in recent.items() for rank, item in enumerate(items)][::-1]
     if layout == "jsonl":
-        file = jsonl(tmp_path / "p.jsonl", ({"id": id, "items": items} for id, items in reversed(recent.items())))
+        file = write_lines(tmp_path / "p.jsonl", ({"id": id, "items": items} for id, items in reversed(recent.items())))
     elif layout == "json":
-        file = jsonl(tmp_path / "p.json", [recent])
+        file = write_lines(tmp_path / "p.json", [recent])
     elif layout == "titles":
-        file = jsonl(
+        file = write_lines(
             tmp_path / "p.JSONL", ({"ID": id, "Ranking": [titles[i].upper() for i in it]} for id, it in recent.items())
         )
     elif layout == "wide":
@@ -80,7 +74,9 @@ def test_each_layout_of_rankings_scores_as_the_run_itself(tmp_path, out, demo, r
 
 
 def test_a_scored_file_is_a_run_like_any_other(tmp_path, out, recent):
-    file = jsonl(tmp_path / "p.jsonl", ({"id": id, "items": ["No Such Film", *items]} for id, items in recent.items()))
+    file = write_lines(
+        tmp_path / "p.jsonl", ({"id": id, "items": ["No Such Film", *items]} for id, items in recent.items())
+    )
     for seed in (0, 1, 1):
         done = bench(
             "score",
@@ -109,14 +105,14 @@ def test_a_scored_file_is_a_run_like_any_other(tmp_path, out, recent):
         (lambda rows: rows[7:], r"7 example ids \(test-0:\d, .*\.\.\.\) are missing"),
         (lambda rows: rows + rows[:1], "1 example id .* is there more than once"),
         (lambda rows: [*rows, {"id": "x", "items": []}], r"\(x\) is not in this split"),
-        (lambda rows: [{**row, "items": row["items"][:10]} for row in rows], "10 items, and 50 are needed"),
+        (lambda rows: [{**row, "items": []} for row in rows], "None of the items"),
         (lambda rows: [{**row, "items": list("abc")} for row in rows], "None of the items"),
         (lambda rows: [*rows[:2], {"id": "x"}], "line 3: items"),
         (lambda rows: [], "are missing"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused_and_leaves_no_run(tmp_path, out, recent, edit, message):
-    file = jsonl(tmp_path / "p.jsonl", edit([{"id": id, "items": items} for id, items in recent.items()]))
+    file = write_lines(tmp_path / "p.jsonl", edit([{"id": id, "items": items} for id, items in recent.items()]))
     with pytest.raises(InputError, match=message):
         score(file, name="mine", out=out, **RECOMMEND)
     assert not out.exists()
@@ -127,7 +123,7 @@ def test_only_the_recommenders_turns_are_scored_under_the_protocols_that_they_co
     options = {"limit": 30, "out": out}
     run("recent", datasets="redial", **options)
     pairs = zip(*(lines(only(out, f"recent*/{name}.jsonl")) for name in ("labels", "predictions")), strict=True)
-    file = jsonl(tmp_path / "p.jsonl", (line for label, line in pairs if label["speaker"] == "recommender"))
+    file = write_lines(tmp_path / "p.jsonl", (line for label, line in pairs if label["speaker"] == "recommender"))
     result = score(file, name="mine", dataset="redial", task="recommend", **options)
     for protocol in ("standard", "novel"):
         assert means(result, "mrr@50", protocol)["mine"] == means(result, "mrr@50", protocol)["recent"]
@@ -142,14 +138,16 @@ def test_a_trec_run_that_is_there_twice_is_refused(tmp_path, out, recent):
 
 def test_titles():
     titles = ["Oval Ferry (1999)", "Oval Ferry (2005)", "Café Kettle (2001)", "7"]
-    items = Items(Dataset("d", {"train": []}, [Item(id, title) for id, title in zip("ab7d", titles, strict=True)]))
+    items = ItemResolver(
+        Dataset("d", {"train": []}, [Item(id, title) for id, title in zip("ab7d", titles, strict=True)])
+    )
     ranked = items.ranking(["oval ferry  (2005)", "Oval Ferry", "cafe kettle", "7", "@d", "Café Kettle (1950)"])
     assert ranked == ["b", "a", "7", "(miss 4) 7", "d", "(miss 6) Café Kettle (1950)"]
     assert ["Café Kettle (1950)" in items.notes()[0], "(Oval Ferry) is ambiguous" in items.notes()[1]] == [True, True]
 
 
 def test_masks():
-    masks = Masks(Dataset("d", {}, [Item(id, "") for id in ("111776", "12", "up", "<http://x/A_(b)>")]))
+    masks = MentionMasker(Dataset("d", {}, [Item(id, "") for id in ("111776", "12", "up", "<http://x/A_(b)>")]))
     assert (
         masks("__MOVIE__ [MASK],[item] @12. 111776! <http://x/A_(b)>")
         == "<movie> <movie>,<movie> <movie>. <movie>! <movie>"
@@ -188,7 +186,7 @@ def test_each_layout_of_filters(tmp_path, out, laptops, layout):
         ],
     }
     records = ({"id": id, "filters": filters} for id, filters in labels.items())
-    file = sheet(tmp_path / "p.csv", tables[layout]) if layout in tables else jsonl(tmp_path / "p.jsonl", records)
+    file = sheet(tmp_path / "p.csv", tables[layout]) if layout in tables else write_lines(tmp_path / "p.jsonl", records)
     result = score(file, dataset="demo-laptops", task="extract", name="mine", out=out)
     assert (asked(result, "em"), asked(result, "latency")) == ({"mine": 1}, {})
 

@@ -13,8 +13,9 @@ import pytest
 import torch
 from filelock import FileLock
 
-from crsbench.bench import execution, report, run
-from crsbench.bench.store import RunFolder
+from crsbench.bench import report, run
+from crsbench.bench.run import job_runner
+from crsbench.bench.store.folder import RunFolder
 from crsbench.datasets import examples
 from crsbench.systems.neural import training
 from crsbench.systems.stages import Stage, StageCache
@@ -24,9 +25,10 @@ pytestmark = pytest.mark.usefixtures("empty_cache")
 DOUBLES = ROOT / "tests" / "doubles.py"
 SMALL_BATCHES = """
 import signal
-from crsbench.bench import cli, execution
+from crsbench.bench import cli
+from crsbench.bench.run import job_runner
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
-execution.BATCH = 50
+job_runner.BATCH = 50
 cli.main()
 """
 
@@ -60,7 +62,7 @@ def test_after_each_signal_the_same_command_goes_on_and_ends_as_an_unbroken_run(
 
 
 def test_a_full_disk_loses_no_finished_batch(out, tmp_path, monkeypatch):
-    monkeypatch.setattr(execution, "BATCH", 20)
+    monkeypatch.setattr(job_runner, "BATCH", 20)
     append = RunFolder.append
 
     def filling(self, lines):

@@ -10,7 +10,8 @@ import pyarrow.parquet
 import pytest
 
 from crsbench.bench import export_sheet, report, run, score
-from crsbench.datasets import InputError, reading
+from crsbench.datasets import InputError
+from crsbench.datasets.files import reading
 from support import FAULTS, ROOT, lines, means
 
 BOOKS, BIKES, SHOP = ROOT / "examples" / "book-club", ROOT / "examples" / "bike-shop", FAULTS / "shop"

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from crsbench.bench import profile, report
-from crsbench.bench.probe import Parts
+from crsbench.bench.profile.measure import PartTimer
 from support import means
 
 
@@ -48,6 +48,6 @@ def test_a_service_that_fails_leaves_no_profile(server, out):
 def test_the_clock_waits_for_the_gpu_at_both_ends_of_a_part(monkeypatch):
     waited = []
     monkeypatch.setattr(torch.accelerator, "synchronize", waited.append)
-    with Parts("cuda:1")("decoding"):
+    with PartTimer("cuda:1")("decoding"):
         assert waited == ["cuda:1"]
     assert waited == ["cuda:1"] * 2

@@ -9,12 +9,12 @@ import pytest
 from scipy import stats
 
 from crsbench.bench import report, run
+from crsbench.bench.analysis.results import gather, stored_runs
+from crsbench.bench.analysis.view import View
 from crsbench.bench.reports.charts import charts
 from crsbench.bench.reports.latex import escape
-from crsbench.bench.results import gather, stored_runs
-from crsbench.bench.view import View
 from crsbench.datasets import InputError
-from support import ODD, altered, bench, invent, means, only
+from support import ODD, altered, bench, invent, lines, means, only, write_lines
 
 
 def row(result, label, metric, protocol="standard"):
@@ -202,10 +202,10 @@ def test_the_command_writes_the_format_that_the_file_is_named_for(study, tmp_pat
 
 
 def test_a_protocol_that_a_run_cannot_meet_is_said(runs):
-    def shorten(label, prediction):
-        prediction["items"] = list(dict.fromkeys(label["mentioned"] + prediction["items"]))[:50]
-
-    altered(only(runs, "recent*"), runs / "short", shorten, system="short", label="short")
+    folder = altered(only(runs, "recent*"), runs / "short", system="short", label="short")
+    labels, rankings = lines(folder / "labels.jsonl"), lines(folder / "predictions.jsonl")
+    labels[0]["mentioned"] = [item for item in rankings[0]["items"] if item not in labels[0]["targets"]][:51]
+    write_lines(folder / "labels.jsonl", labels)
     result = report(runs)
     assert "short" in means(result, "recall@1").keys() - means(result, "recall@1", "novel").keys()
     assert "has no novel scores" in str(result)

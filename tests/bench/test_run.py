@@ -5,12 +5,13 @@ import shutil
 
 import pytest
 
-from crsbench.bench import execution, report, run
-from crsbench.bench.config import configure
-from crsbench.bench.runner import execute
+from crsbench.bench import report, run
+from crsbench.bench.config.run_config import configure
+from crsbench.bench.run import job_runner
+from crsbench.bench.run.run import execute
 from crsbench.datasets import InputError
-from crsbench.systems import Ranking
-from crsbench.systems.trivial import Constant, Recent
+from crsbench.systems import Ranking, Usage
+from crsbench.systems.models.trivial import Constant, Recent
 from support import Watcher, means, only
 
 
@@ -29,7 +30,7 @@ def test_a_finished_run_is_reused_unless_fresh(out, monkeypatch):
 
 
 def test_a_stopped_run_resumes_at_a_whole_batch(out, tmp_path, monkeypatch):
-    monkeypatch.setattr(execution, "BATCH", 20)
+    monkeypatch.setattr(job_runner, "BATCH", 20)
     with pytest.raises(KeyboardInterrupt):
         execute(configure(None, systems="recent", out=out), Watcher(stop=("recent: predicting", 3)))
     assert "unfinished" in report(out).failures[0]
@@ -47,7 +48,8 @@ def test_a_stopped_run_resumes_at_a_whole_batch(out, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("broken", "cause"),
     [
-        (lambda items: Ranking(items[:99]), "ranks 99 items"),
+        (lambda items: Ranking(items[0]), "one text, not a list"),
+        (lambda items: Ranking(items, usage=Usage(calls=-1)), "calls=-1, which is no amount"),
         (lambda items: Ranking(items[:1] + items), "repeats an item"),
         (lambda items: Ranking(["x", *items]), "'x' is not in the catalogue"),
         (lambda items: Ranking(items, [float("nan")]), "NaN"),

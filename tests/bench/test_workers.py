@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from crsbench.bench import report, run
-from crsbench.bench.workers import environments
+from crsbench.bench.run.executors.processes import environments
 from crsbench.datasets import InputError
 from support import BENCH, ROOT, means
 

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from crsbench.datasets import InputError
-from crsbench.datasets.downloads import Source, fetch, pinned
+from crsbench.datasets.builtin.downloads import Source, fetch, pinned
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 

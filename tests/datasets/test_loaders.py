@@ -5,11 +5,11 @@ import json
 import pytest
 
 from crsbench.datasets import Graph, InputError, examples, load
-from crsbench.datasets.csv_tables import read_columns
-from crsbench.datasets.examples import limited
-from crsbench.datasets.inspired import mask_titles
-from crsbench.datasets.linking import Linker
-from crsbench.datasets.reading import File
+from crsbench.datasets.builtin.linking import Linker
+from crsbench.datasets.examples import sample_dialogues
+from crsbench.datasets.files.csv_tables import read_columns
+from crsbench.datasets.files.reading import File
+from crsbench.datasets.titles import mask_titles
 
 
 def address(name):
@@ -123,7 +123,7 @@ def test_the_demo_is_the_same_everywhere(demo):
 
 def test_a_limit_is_a_fixed_nested_sample(demo):
     dialogues = demo.splits["test"]
-    five, twenty = limited(dialogues, 5), limited(dialogues, 20)
+    five, twenty = sample_dialogues(dialogues, 5), sample_dialogues(dialogues, 20)
     assert len(five) == 5
     assert set(five) < set(twenty)
-    assert set(limited(dialogues[::-1], 5)) == set(five)
+    assert set(sample_dialogues(dialogues[::-1], 5)) == set(five)

@@ -8,8 +8,8 @@ import pytest
 
 from crsbench.bench import run
 from crsbench.datasets import InputError, load
+from crsbench.datasets.files.reading import File
 from crsbench.datasets.filters import grouped
-from crsbench.datasets.reading import File
 from support import ROOT, asked, bench
 
 

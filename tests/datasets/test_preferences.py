@@ -5,9 +5,10 @@ import json
 
 import pytest
 
-from crsbench.datasets import InputError, load, multiwoz_2_2
+from crsbench.datasets import InputError, load
+from crsbench.datasets.builtin import multiwoz_2_2
+from crsbench.datasets.files.reading import File
 from crsbench.datasets.filters import grouped
-from crsbench.datasets.reading import File
 
 
 def test_multiwoz_counts_and_pool(real):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from crsbench.datasets.filters import grouped
 from crsbench.datasets.reasoning import without_reasoning
-from crsbench.systems.extractors import replies
+from crsbench.systems.models.extractors import replies
 from support import FAULTS, lines
 
 MARKS = [

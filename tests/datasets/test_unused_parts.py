@@ -10,7 +10,7 @@ import pytest
 
 from crsbench.bench import run
 from crsbench.datasets import InputError, load
-from crsbench.datasets.fields import as_known
+from crsbench.datasets.files.fields import as_known
 from support import FAULTS, ROOT, lines, means
 
 

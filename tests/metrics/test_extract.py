@@ -1,15 +1,23 @@
 import json
+import random
 
 import pytest
+from sklearn.metrics import precision_recall_fscore_support
 
-from crsbench.datasets import Filter, filter_examples
+from crsbench.bench.tasks.registry import TASKS
+from crsbench.datasets import Filter
 from crsbench.datasets.filters import expand
-from crsbench.metrics import extract
+from crsbench.metrics.base import Unscorable
+from support import stored_run, values_of
+
+
+def cases(predicted, wanted, protocol="standard"):
+    labels = [{"filters": each if isinstance(each, list) else expand(each), "open_keys": ["name"]} for each in wanted]
+    return TASKS["extract"].scored(stored_run(labels, [{"filters": each} for each in predicted]), protocol)
 
 
 def scored(predicted, wanted, protocol="standard"):
-    label = extract.Label("d", "d", wanted if isinstance(wanted, list) else expand(wanted), ["name"])
-    return [round(found.value, 2) for found in extract.score([label], [predicted], protocol).metrics.values()]
+    return [round(value, 2) for value in values_of(cases([predicted], [wanted], protocol), "em", "f1", "fed")]
 
 
 @pytest.mark.parametrize("protocol", ["standard", "paper"])
@@ -20,11 +28,11 @@ def scored(predicted, wanted, protocol="standard"):
 def test_reference_values(real, check_file, name, expected, protocol):
     dataset = real("multiwoz-h")
     states = json.loads(check_file(name).read_text(encoding="utf-8"))
-    labels = [extract.label(example, dataset.space) for example in filter_examples(dataset.splits["test"])]
-    last = [states[label.id.lower()][-1]["state"].get("hotel", {}) for label in labels]
-    predicted = [{"book" * (k in ("day", "people", "stay")) + k: v for k, v in state.items()} for state in last]
-    scores = extract.score(labels, predicted, protocol)
-    assert (len(labels), [round(found.value, 4) for found in scores.metrics.values()]) == (394, expected)
+    labels = [question.label for question in TASKS["extract"].questions(dataset.splits["test"], dataset)]
+    last = [states[label["id"].lower()][-1]["state"].get("hotel", {}) for label in labels]
+    predicted = [{f"book{k}" if k in ("day", "people", "stay") else k: v for k, v in state.items()} for state in last]
+    found = TASKS["extract"].scored(stored_run(labels, [{"filters": each} for each in predicted]), protocol)
+    assert (found.n, [round(value, 4) for value in values_of(found, "em", "f1", "fed")]) == (394, expected)
 
 
 @pytest.mark.parametrize(
@@ -50,3 +58,22 @@ def test_only_paper_accepts_a_near_miss_on_a_closed_key(key, one, other):
 
 def test_the_matching_is_a_largest_one():
     assert scored({"name": ["aaaabb", "aaaaaa"]}, {"name": ["aaaaab", "aaabbb"]}) == [1, 1, 0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_precision_recall_and_f1_are_scikit_learns_micro_averages(seed):
+    rng = random.Random(seed)
+    wanted, predicted = ([[rng.random() < 0.3 for _ in "abcdef"] for _ in range(20)] for _ in range(2))
+
+    def filters(rows):
+        return [{"key": [value for value, has in zip("abcdef", row, strict=True) if has]} for row in rows]
+
+    expected = precision_recall_fscore_support(wanted, predicted, average="micro")[:3]
+    assert values_of(cases(filters(predicted), filters(wanted)), "precision", "recall", "f1") == pytest.approx(expected)
+
+
+def test_precision_is_blank_when_nothing_is_predicted():
+    nothing = cases([{}], [{"ram": "8gb"}])
+    assert values_of(nothing, "recall") == [0]
+    with pytest.raises(Unscorable):
+        values_of(nothing, "precision")

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from thefuzz import fuzz
 
-from crsbench.metrics.fuzzy import same_meaning
+from crsbench.metrics.filters.fuzzy import same_meaning
 
 DIFFERENT = [
     ("<=500", ">=500"),

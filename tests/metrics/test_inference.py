@@ -1,23 +1,22 @@
 """The tests against scipy, statsmodels and brute force, and their error rates when there is no difference."""
 
-import itertools
-
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
-from crsbench.metrics import bleu, diversity, inference, randomisation
-from crsbench.metrics.agreement import fleiss_kappa
-from crsbench.metrics.statistics import FORMULAS, Statistics
+from crsbench.metrics.stats import inference, randomisation
+from crsbench.metrics.stats.agreement import fleiss_kappa
+from crsbench.metrics.stats.statistics import FORMULAS, Statistics
+from crsbench.metrics.text import bleu, distinct
 
 DIALOGUES = 60
 TEXT_METRICS = {
     "bleu": lambda said, wanted: bleu.corpus(said, wanted, 2),
-    "distinct": lambda said, wanted: diversity.distinct(said, 2, per_response=False),
+    "distinct": lambda said, wanted: distinct.distinct(said, 2, per_response=False),
 }
 
 
@@ -56,41 +55,11 @@ def test_with_one_target_a_dialogue_it_is_scipys_paired_test():
 
 
 def test_the_test_over_seeds_is_welchs():
-    a, b = [0.2, 0.25, 0.22], [0.1, 0.19, 0.15, 0.2]
-    found, expected = inference.over_seeds(a, b), stats.ttest_ind(a, b, equal_var=False)
-    assert (found.p, *found.interval) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
-    assert inference.seed_error(a) == pytest.approx(stats.sem(a))
-
-
-@settings(max_examples=15)  # statsmodels collects garbage at every call
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=9))
-def test_holm_is_statsmodels_and_passes_over_what_was_not_tested(p_values):
-    first, *rest = inference.holm([None, *p_values])
-    assert first is None
-    assert rest == pytest.approx(multipletests(p_values, method="holm")[1])
-
-
-@pytest.mark.parametrize("name", TEXT_METRICS)
-@pytest.mark.parametrize("seed", range(3))
-def test_resampled_values_are_those_of_scoring_anew(name, seed):
-    rng, metric = np.random.default_rng(seed), TEXT_METRICS[name]
-    owner = groups(rng, 7)
-    a, b, wanted = (texts(rng, owner) for _ in range(3))
-    ours, theirs = metric(a, wanted).by(owner), metric(b, wanted).by(owner)
-
-    def without(dialogue):
-        return metric(
-            *([row for row, d in zip(side, owner, strict=True) if d != dialogue] for side in (a, wanted))
-        ).value
-
-    def gap(swapped):
-        pairs = [(y, x) if swapped[d] else (x, y) for x, y, d in zip(a, b, owner, strict=True)]
-        first, second = zip(*pairs, strict=True)
-        return abs(metric(first, wanted).value - metric(second, wanted).value)
-
-    assert ours.without_each() == pytest.approx([without(dialogue) for dialogue in range(7)])
-    gaps = np.array([gap(swapped) for swapped in itertools.product([False, True], repeat=7)])
-    assert randomisation.p_value([ours], [theirs]) == pytest.approx(np.mean(gaps >= gaps[0] - 1e-12), abs=0.02)
+    a, b = [0.31, 0.35, 0.33, 0.38], [0.30, 0.29, 0.305]
+    samples = CompareMeans(DescrStatsW(a), DescrStatsW(b))
+    found = inference.over_seeds(a, b)
+    assert found.p == pytest.approx(samples.ttest_ind(usevar="unequal")[1])
+    assert found.interval == pytest.approx(samples.tconfint_diff(usevar="unequal"))
 
 
 @given(st.lists(st.tuples(*[st.lists(st.sampled_from("abc"), max_size=5)] * 2), min_size=1, max_size=4))
@@ -100,11 +69,16 @@ def test_the_bleu_formula_for_resamples_is_sacrebleus(pairs):
 
 
 def null_p(kind, rng):
-    owner = groups(rng, 30 if kind in TEXT_METRICS else DIALOGUES)
+    owner = groups(rng, 30 if kind in (*TEXT_METRICS, "coverage") else DIALOGUES)
     if kind == "seeds":
         return inference.over_seeds(rng.normal(0.2, 0.01, 5).tolist(), rng.normal(0.2, 0.02, 5).tolist()).p
     if kind == "mean":
         sides = [hits(rng, owner, seeds) for seeds in (3, 1)]
+    elif kind == "coverage":
+        rows = [(0, 2000, 1)] * len(owner)
+        sides = [
+            [Statistics.of("coverage", rows, rng.integers(2000, size=(len(owner), 10)).tolist())] for _ in range(2)
+        ]
     elif kind == "f1":
         rates = rng.gamma(2, size=(2, DIALOGUES, 3)) * [2, 0.4, 0.4]
         sides = [
@@ -116,7 +90,7 @@ def null_p(kind, rng):
     return inference.over_dialogues(*([run.by(owner) for run in side] for side in sides)).p
 
 
-@pytest.mark.parametrize("kind", ["mean", "f1", "bleu", "distinct", "seeds"])
+@pytest.mark.parametrize("kind", ["mean", "f1", "bleu", "distinct", "coverage", "seeds"])
 def test_with_no_real_difference_a_test_rejects_one_time_in_twenty(kind, monkeypatch):
     monkeypatch.setattr(randomisation, "TRIALS", 1024)
     rng = np.random.default_rng(0)

@@ -2,16 +2,15 @@
 
 import pytest
 
-from crsbench.datasets import examples
-from crsbench.metrics import recommend, respond
-from support import fitted
+from crsbench.bench.tasks.registry import TASKS
+from support import fitted, stored_run, values_of
 
 RANKING = ("recall@1", "recall@10", "recall@50", "ndcg@10", "ndcg@50", "mrr@50")
 TEXT = ("bleu-2", "bleu-3", "rouge-2", "rouge-l", "distinct-2", "distinct-3", "distinct-4")
 
 
 def values(scores, names):
-    return [round(scores.metrics[name].value, 4) for name in names]
+    return [round(value, 4) for value in values_of(scores, *names)]
 
 
 @pytest.mark.parametrize(
@@ -31,16 +30,11 @@ def values(scores, names):
 )
 def test_recommend(real, name, protocol, n, system, expected):
     dataset = real(name)
-    asked = examples(dataset.splits["test"], "recommend")
-    rankings = fitted(system, dataset, "recommend").predict([example.query for example in asked])
-    scores = recommend.score(
-        [recommend.label(example) for example in asked],
-        [ranking.items[:100] for ranking in rankings],
-        protocol,
-        [item.id for item in dataset.catalogue],
-        dataset.paper_speakers,
-    )
-    assert (len(scores.dialogues), values(scores, RANKING)) == (n, expected)
+    queries, labels = zip(*TASKS["recommend"].questions(dataset.splits["test"], dataset), strict=True)
+    lines = [{"items": ranking.items[:100]} for ranking in fitted(system, dataset, "recommend").predict(queries)]
+    run = stored_run(labels, lines, [item.id for item in dataset.catalogue], paper_speakers=dataset.paper_speakers)
+    scored = TASKS["recommend"].scored(run, protocol)
+    assert (scored.n, values(scored, RANKING)) == (n, expected)
 
 
 @pytest.mark.parametrize(
@@ -55,10 +49,11 @@ def test_recommend(real, name, protocol, n, system, expected):
     ],
 )
 def test_respond(real, check_file, name, system, protocol, expected):
-    asked = examples(real(name).splits["test"], "respond")
+    queries, labels = zip(*TASKS["respond"].questions(real(name).splits["test"], real(name)), strict=True)
     if system == "ntrd":
         text = check_file("redial-ntrd-responses.txt").read_text(encoding="utf-8")
         responses = text.replace("__MOVIE__", "<movie>").splitlines()
     else:
-        responses = [reply.text for reply in fitted(system, real(name), "respond").predict([e.query for e in asked])]
-    assert values(respond.score([respond.label(e) for e in asked], responses, protocol), TEXT) == expected
+        responses = [reply.text for reply in fitted(system, real(name), "respond").predict(queries)]
+    run = stored_run(labels, [{"text": text} for text in responses])
+    assert values(TASKS["respond"].scored(run, protocol), TEXT) == expected

@@ -6,19 +6,21 @@ from hypothesis import strategies as st
 from nltk.translate.bleu_score import sentence_bleu
 from sacrebleu import BLEU
 
-from crsbench.metrics.respond import Label, score
+from crsbench.bench.tasks.registry import TASKS
+from crsbench.metrics.registry import WITHOUT_CUTOFF
+from support import stored_run, values_of
 
 sentences = st.lists(st.sampled_from(["a", "A", "b", "c,", "it's", "5.", "?"]), max_size=8).map(" ".join)
 corpora = st.lists(st.tuples(sentences, sentences), min_size=1, max_size=8)
 
 
 def scored(pairs, protocol):
-    labels = [Label(f"d:{number}", "d", reference) for number, (_, reference) in enumerate(pairs)]
-    metrics = score(labels, [response for response, _ in pairs], protocol).metrics
-    return {name: statistics.value for name, statistics in metrics.items()}
+    run = stored_run([{"reference": wanted} for _, wanted in pairs], [{"text": said} for said, _ in pairs])
+    names = [name for name, metric in WITHOUT_CUTOFF.items() if metric.task == "respond"]
+    return dict(zip(names, values_of(TASKS["respond"].scored(run, protocol), *names), strict=True))
 
 
-@given(corpora, st.sampled_from([2, 3]))
+@given(corpora, st.sampled_from([1, 2, 3, 4]))
 def test_standard_bleu_is_sacrebleus(pairs, n):
     responses, references = zip(*pairs, strict=True)
     expected = BLEU(lowercase=True, max_ngram_order=n).corpus_score(responses, [references]).score / 100
@@ -26,16 +28,18 @@ def test_standard_bleu_is_sacrebleus(pairs, n):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@given(corpora, st.sampled_from([2, 3]))
+@given(corpora, st.sampled_from([1, 2, 3, 4]))
 def test_paper_bleu_is_nltks_with_all_weight_on_one_order(pairs, n):
     weights = [order == n for order in range(1, 5)]
     expected = fmean(sentence_bleu([f"System: {b}".split()], f"System: {a}".split(), weights) for a, b in pairs)
     assert scored(pairs, "paper")[f"bleu-{n}"] == pytest.approx(expected, abs=1e-9)
 
 
-def test_distinct_and_top_reply_by_hand():
+def test_distinct_length_and_top_reply_by_hand():
     pairs = [("a b c", "x"), ("A b c", "x"), ("a b", "x"), ("", "x")]
     assert scored(pairs, "standard")["distinct-2"] == 2 / 5
+    assert scored(pairs, "standard")["distinct-1"] == 3 / 8
+    assert scored(pairs, "standard")["length"] == scored(pairs, "paper")["length"] == 2
     assert scored(pairs, "standard")["distinct-4"] == 0
     assert scored(pairs, "standard")["top-reply-share"] == 2 / 4
     assert scored(pairs, "paper")["distinct-2"] == 5 / 4

@@ -11,9 +11,9 @@ from torch_geometric.nn import GCNConv
 from crsbench.bench import run
 from crsbench.datasets import Graph, examples
 from crsbench.datasets.examples import target_counts
-from crsbench.systems.baselines import trea, vricr
-from crsbench.systems.baselines.graphs import GCN, FeaturelessRGCN, common_relations
-from crsbench.systems.baselines.tails import Tails
+from crsbench.systems.models.baselines import trea, vricr
+from crsbench.systems.models.baselines.graphs import GCN, FeaturelessRGCN, common_relations
+from crsbench.systems.models.baselines.tails import Tails
 from crsbench.systems.neural.settings import Schedule
 from support import cpu, make
 
@@ -83,7 +83,7 @@ def test_kgsfs_pretraining_lets_words_pick_out_entities(demo, queries, tmp_path)
     before = loss(rows)
     model.pretrain("pretraining", Schedule(epochs=4, batch_size=64, lr=0.03), cpu("recommend"), tmp_path)
     assert loss(rows) < min(before, loss(rows[::-1])) - 0.2
-    assert model.taught(cases(model, queries))[1].item() == pytest.approx(0.025 * loss(rows))
+    assert model.training_scores(cases(model, queries))[1].item() == pytest.approx(0.025 * loss(rows))
 
 
 def test_treas_tree_hangs_an_entity_under_its_latest_neighbour():
@@ -105,7 +105,7 @@ def test_trea_trains_with_each_extra_loss(demo, queries, loss):
     def extra(weight):
         changes = {"recommender": {"isolation": 0, "alignment": 0, loss: weight}}
         model = untrained("trea", demo.training, changes)
-        return model.taught(cases(model, queries))[1].item()
+        return model.training_scores(cases(model, queries))[1].item()
 
     assert extra(0) == 0 < extra(1) == pytest.approx(extra(2) / 2)
 
@@ -127,11 +127,11 @@ def test_vricrs_classifier_is_an_mlp_over_the_joined_inputs():
 def test_only_vricrs_posterior_sees_the_target_and_only_its_prior_predicts(demo, queries):
     model = untrained("vricr", demo.training)
 
-    def taught(target):
+    def training_scores(target):
         torch.manual_seed(0)
-        return model.taught(cases(model, queries, target))[0]
+        return model.training_scores(cases(model, queries, target))[0]
 
-    assert not torch.equal(taught(0), taught(1))
+    assert not torch.equal(training_scores(0), training_scores(1))
     model.item_scores(model.features(queries))[:, 0].sum().backward()
     assert all(weight.grad is None for weight in model.posterior.parameters())
     assert all(weight.grad.any() for weight in model.prior.parameters())

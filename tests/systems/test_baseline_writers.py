@@ -5,8 +5,8 @@ import torch
 from transformers import AutoModelForSeq2SeqLM
 
 from crsbench.datasets import examples
-from crsbench.systems.baselines.lexicon import ITEM, UNKNOWN, Lexicon
-from crsbench.systems.baselines.transformer import TransformerWriter
+from crsbench.systems.models.baselines.lexicon import ITEM, UNKNOWN, Lexicon
+from crsbench.systems.models.baselines.transformer import TransformerWriter
 from support import cpu, make
 
 

@@ -8,9 +8,9 @@ import pytest
 from crsbench.bench.contract import SystemContract, _Case
 from crsbench.datasets import Query
 from crsbench.systems import Ranking
+from crsbench.systems.models.trivial import Popularity
 from crsbench.systems.neural.settings import DISTILGPT2
 from crsbench.systems.registry import SYSTEMS, find
-from crsbench.systems.trivial import Popularity
 from servers import ENVIRONMENT, serving
 from support import Watcher, fitted
 

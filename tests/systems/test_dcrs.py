@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from crsbench.datasets import examples
-from crsbench.systems.dcrs.retriever import Row
+from crsbench.systems.models.dcrs.retriever import Row
 from crsbench.systems.neural.settings import Decoding
 from support import fitted
 
@@ -94,9 +94,9 @@ def test_the_recommender_reads_own_entities_first_and_the_generated_response(pip
     assert {query.speaker for query in asked} == {"seeker", "recommender"}
     for query, row, shown, text in zip(asked, model.features(asked), pipeline.search(asked), written, strict=True):
         own = query.entities[:8]
-        demonstrated = {node for e in shown for turn in (*e.query.turns, e.answer) for node in turn.entities}
+        features_with = {node for e in shown for turn in (*e.query.turns, e.answer) for node in turn.entities}
         assert row.entities[: len(own)] == own
-        assert set(row.entities[len(own) :]) <= demonstrated
-        assert len(row.entities) == min(8, len({*own, *demonstrated}))
+        assert set(row.entities[len(own) :]) <= features_with
+        assert len(row.entities) == min(8, len({*own, *features_with}))
         response = row.text[len(model.lm.context_ids(query, 12)) :]
         assert model.lm.text(response) == (text if query.speaker == "recommender" else "")

@@ -10,9 +10,10 @@ import pytest
 from crsbench.bench import run
 from crsbench.datasets import Filter, InputError, Query, Turn, filter_examples
 from crsbench.datasets.filters import expand, grouped
-from crsbench.systems.extractors import replies
-from crsbench.systems.extractors.operations import Operation, apply, difference, states
-from crsbench.systems.extractors.sampling import FilterSampler
+from crsbench.datasets.states import states
+from crsbench.systems.models.extractors import replies
+from crsbench.systems.models.extractors.operations import Operation, apply, difference
+from crsbench.systems.models.extractors.sampling import FilterSampler
 from servers import Oracle, agent, tagged, tokens, transcript
 from support import asked, bench, fitted
 

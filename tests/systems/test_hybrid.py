@@ -6,10 +6,10 @@ import torch
 
 from crsbench.bench import run
 from crsbench.datasets import Dialogue, Filter, Graph, Item, Turn, examples
-from crsbench.systems.hybrid import meanings
-from crsbench.systems.hybrid.ensemble import Ensemble
-from crsbench.systems.hybrid.signals import Neighbours
-from crsbench.systems.hybrid.terms import incidence
+from crsbench.systems.models.hybrid import meanings
+from crsbench.systems.models.hybrid.ensemble import Ensemble
+from crsbench.systems.models.hybrid.signals import Neighbours
+from crsbench.systems.models.hybrid.terms import incidence
 from crsbench.systems.neural.settings import MINILM
 from support import cpu, make, means
 

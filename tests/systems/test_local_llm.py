@@ -6,9 +6,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from crsbench.bench import run
 from crsbench.systems.hardware import Hardware
-from crsbench.systems.llm.base import Failure, Limits, Message, Request
+from crsbench.systems.llm.backends.local import Local
 from crsbench.systems.llm.budget import Budget
-from crsbench.systems.llm.local import Local
+from crsbench.systems.llm.messages import Failure, Limits, Message, Request
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUESTIONS = ["Say hi.", "Count from one to nine, slowly and in words.", "Is snow cold? Answer yes or no."]
@@ -42,14 +42,16 @@ def test_a_batch_with_a_shared_prefix_writes_what_generate_writes(local, monkeyp
             assert reply.text == tokenizer.decode(written, skip_special_tokens=True)
             assert (reply.tokens_in, reply.tokens_out) == (ids.shape[1], len(written))
             assert reply.truncated == (written[-1] != tokenizer.eos_token_id)
-    monkeypatch.setattr(local.model, "batches", False)
-    monkeypatch.setattr(local.model, "_model", model)
+    monkeypatch.setattr(local.chat_model, "batches", False)
+    monkeypatch.setattr(local.chat_model, "_model", model)
     assert complete(local, asked)[0].text == reply.text
 
 
 def test_the_shared_prefix_is_read_once(local):
     read = []
-    hook = local.model._model.model.embed_tokens.register_forward_hook(lambda _, ids, out: read.append(ids[0].numel()))
+    hook = local.chat_model._model.model.embed_tokens.register_forward_hook(
+        lambda _, ids, out: read.append(ids[0].numel())
+    )
     replies = complete(local, *(request(question, "word " * 100, max_tokens=1) for question in QUESTIONS))
     hook.remove()
     assert sum(read) < sum(reply.tokens_in for reply in replies) - 200

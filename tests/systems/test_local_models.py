@@ -7,9 +7,9 @@ from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from crsbench.datasets import InputError
 from crsbench.systems.hardware import Hardware
-from crsbench.systems.llm.base import Limits, Message, Request
+from crsbench.systems.llm.backends.local import Local
 from crsbench.systems.llm.budget import Budget
-from crsbench.systems.llm.local import Local
+from crsbench.systems.llm.messages import Limits, Message, Request
 
 TURNS = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant:"
 SWITCH = TURNS + "{% if enable_thinking is false %}<think></think>{% endif %}"
@@ -44,14 +44,14 @@ def complete(local, *requests):
 def writing(local, tokenizer, text):
     """Make the model write `text`, whatever it is asked."""
     tokens = iter([0, *tokenizer.encode(text)])  # reading the prompt's start gives logits that are not used
-    local.model._model.lm_head.register_forward_hook(
+    local.chat_model._model.lm_head.register_forward_hook(
         lambda _, inputs, logits: torch.nn.functional.one_hot(torch.tensor([[next(tokens)]]), logits.shape[-1]).float()
     )
     return local
 
 
 def prompt(local, tokenizer, **changes):
-    return tokenizer.decode(local.model.template.prompt(REQUEST._replace(**changes)))
+    return tokenizer.decode(local.chat_model.template.prompt(REQUEST._replace(**changes)))
 
 
 @pytest.mark.parametrize(
@@ -98,16 +98,16 @@ def test_a_long_reply_in_a_batch_is_what_generate_writes(local, tokenizer, tmp_p
     requests = [Request((Message("user", text),), 300, 0.0, 0) for text in ("Hi.", "Good day to you.")]
     model = LlamaForCausalLM.from_pretrained(tmp_path)
     for request, reply in zip(requests, complete(ours, *requests), strict=True):
-        ids = torch.tensor([ours.model.template.prompt(request)])
+        ids = torch.tensor([ours.chat_model.template.prompt(request)])
         written = model.generate(ids, max_new_tokens=300, do_sample=False)[0, ids.shape[1] :]
         assert (reply.text, reply.tokens_out) == (tokenizer.decode(written, skip_special_tokens=True), 300)
 
 
 def test_fp16_halves_the_weights_and_an_overflow_is_no_reply(local):
     half = local(precision="fp16")
-    assert {weight.dtype for weight in half.model._model.parameters()} == {torch.float16}
+    assert {weight.dtype for weight in half.chat_model._model.parameters()} == {torch.float16}
     assert complete(half, REQUEST)[0].tokens_out > 0
-    half.model._model.lm_head.weight.data.fill_(6e4)
+    half.chat_model._model.lm_head.weight.data.fill_(6e4)
     with pytest.raises(InputError, match="not a number"):
         complete(half, REQUEST)
 

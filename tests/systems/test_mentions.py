@@ -4,8 +4,8 @@ import pytest
 
 from crsbench.bench import run
 from crsbench.datasets import Query, Turn, filter_examples
-from crsbench.systems.mentions.model import Classifier
-from crsbench.systems.mentions.spotting import Spotter, words
+from crsbench.systems.models.mentions.model import Classifier
+from crsbench.systems.models.mentions.spotting import Spotter, words
 from support import cpu, fitted, make, means
 
 

@@ -9,12 +9,13 @@ import torch
 from safetensors.torch import save_file
 from torch import nn
 
-from crsbench.bench import run, slurm
-from crsbench.bench.config import RunConfig
+from crsbench.bench import run
+from crsbench.bench.config.run_config import RunConfig
+from crsbench.bench.run.executors import slurm
 from crsbench.datasets import InputError, examples
 from crsbench.systems import hardware
-from crsbench.systems.dcrs.nearest import FaissIndex, TorchIndex
 from crsbench.systems.hardware import Hardware
+from crsbench.systems.models.dcrs.nearest import FaissIndex, TorchIndex
 from crsbench.systems.neural.checkpoints import WEIGHTS, learned, restore, start_from
 from support import ROOT, bench, fitted
 

@@ -9,6 +9,7 @@ from transformers import AutoModel, AutoModelForCausalLM
 from crsbench.datasets import Graph, InputError, Query, Turn
 from crsbench.systems import hardware
 from crsbench.systems.hardware import Hardware
+from crsbench.systems.models.unicrs.fusion import Fusion
 from crsbench.systems.neural import encoder
 from crsbench.systems.neural.backbones import load_backbone
 from crsbench.systems.neural.batching import pad
@@ -17,7 +18,6 @@ from crsbench.systems.neural.graph import GraphEncoder
 from crsbench.systems.neural.language_model import LanguageModel, Prompted
 from crsbench.systems.neural.pooling import AttentionPooling
 from crsbench.systems.neural.settings import DISTILGPT2, MINILM, Decoding
-from crsbench.systems.unicrs.fusion import Fusion
 from support import cpu
 
 
@@ -150,7 +150,7 @@ def test_bf16_only_where_it_is_not_emulated(monkeypatch, feature, precision):
 def test_stored_states_are_the_encoders_and_are_not_computed_again(monkeypatch, precision, limit):
     monkeypatch.setattr(encoder, "STORE_BYTES", limit)
     context, rows = cpu("respond", precision), [(101, 7592, 102), (101, 2088, 2003, 2502, 102)]
-    states = encoder.FrozenStates(encoder.TextEncoder(MINILM, 1, 8, context, frozen=True), context)
+    states = encoder.FrozenStates(encoder.TextEncoder(MINILM, context, layers=1, tokens=8, frozen=True), context)
     expected, calls = states(rows), []
     states.precompute(rows, "states")
     states.encoder.register_forward_hook(lambda *_: calls.append(1))

@@ -4,10 +4,11 @@ import re
 
 import pytest
 
-from crsbench.bench import execution, report, run
+from crsbench.bench import report, run
+from crsbench.bench.run import job_runner
 from crsbench.datasets import InputError
-from crsbench.datasets.errors import Stopped
-from crsbench.systems.llm.base import Failure, Limits, Message, Request
+from crsbench.datasets.common.errors import Stopped
+from crsbench.systems.llm.messages import Failure, Limits, Message, Request
 from crsbench.systems.llm.service import Call, Service
 from crsbench.systems.progress import Progress
 from servers import KEY, serving, tokens, transcript
@@ -103,7 +104,7 @@ def test_a_truncated_reply_is_an_empty_prediction_and_is_counted(server, llm, ou
 
 
 def test_a_service_failure_is_no_wrong_answer_and_only_it_is_retried(server, llm, out, laptops, monkeypatch):
-    monkeypatch.setattr(execution, "BATCH", 8)
+    monkeypatch.setattr(job_runner, "BATCH", 8)
     server.fault = lambda messages: 500 if transcript(laptops.splits["test"][10].turns) in messages[-1][1] else None
     result = run("nl2api", llm=llm, retries=1, out=out)
     assert asked(result, "em") == {}

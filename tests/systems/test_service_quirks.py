@@ -6,7 +6,7 @@ import pytest
 
 from crsbench.bench import run
 from crsbench.datasets import InputError
-from crsbench.systems.llm.base import Message, Reply, Request
+from crsbench.systems.llm.messages import Message, Reply, Request
 from crsbench.systems.llm.prompt_length import fewest_tokens, was_cut
 from servers import Oracle, tokens, transcript
 from support import asked, fitted

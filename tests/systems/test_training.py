@@ -7,8 +7,8 @@ import torch
 from torch import nn
 
 from crsbench.datasets import examples
-from crsbench.systems.dcrs import retriever
-from crsbench.systems.neural import ranker, recommendation, training, writer
+from crsbench.systems.models.dcrs import retriever
+from crsbench.systems.neural import base_writer, ranker, recommendation, training
 from crsbench.systems.neural.batching import shuffled_batches
 from crsbench.systems.neural.encoder import FrozenStates
 from crsbench.systems.neural.settings import Schedule
@@ -56,7 +56,7 @@ def observed(demo, tmp_path_factory):
         seen[objective.name] = (set(parameters), reached, moved)
 
     with pytest.MonkeyPatch.context() as patch:
-        for module in (retriever, writer, ranker, recommendation):
+        for module in (retriever, base_writer, ranker, recommendation):
             patch.setattr(module, "train", spy)
         cache = StageCache(tmp_path_factory.mktemp("stages"))
         for name in ("dcrs", "unicrs"):

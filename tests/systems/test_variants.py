@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from rank_bm25 import BM25Okapi
 
 from crsbench.datasets import examples
-from crsbench.systems import bm25
 from crsbench.systems.registry import SYSTEMS
+from crsbench.systems.sparse import bm25
 from support import cpu, fitted, make
 
 UNFED = {"recommender.use_response": False}

@@ -1,0 +1,84 @@
+"""Differences between a table's lines, with Holm's correction across those that are shown together."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ...datasets.common.plurals import counted
+from ...metrics import Metric
+from ...metrics.stats import inference
+from .results import SystemScores, Table
+from .view import Noise, View, one_named
+
+TESTS: dict[Noise, str] = {
+    "dialogues": "paired t-test clustered by dialogue",
+    "seeds": "the papers' t-test across seeded runs (Welch)",
+}
+COVERS: dict[Noise, str] = {
+    "dialogues": "It covers the choice of test dialogues, not training noise.",
+    "seeds": "It covers training noise, not the choice of test dialogues.",
+}
+
+
+class Contrast(NamedTuple):
+    entry: SystemScores
+    versus: SystemScores
+    metric: Metric
+    difference: inference.Difference
+    adjusted: float | None
+    """The p-value after Holm's correction."""
+
+    @property
+    def significant(self) -> bool:
+        return self.adjusted is not None and self.adjusted < inference.ALPHA
+
+    @property
+    def better(self) -> bool:
+        return self.metric.gain(self.difference.value) > 0
+
+
+def compare_all(pairs: Iterable[tuple[SystemScores, SystemScores, Metric]], noise: Noise) -> list[Contrast]:
+    """Test each (a, b, metric). They are one family for Holm's correction."""
+    asked = list(pairs)
+    differences = [
+        inference.over_seeds(a.values(metric), b.values(metric))
+        if noise == "seeds"
+        else inference.over_dialogues(a.statistics(metric), b.statistics(metric))
+        for a, b, metric in asked
+    ]
+    adjusted = inference.holm([difference.p for difference in differences])
+    return [Contrast(*pair, difference, p) for pair, difference, p in zip(asked, differences, adjusted, strict=True)]
+
+
+def ranked(entries: Iterable[SystemScores], metric: Metric) -> list[SystemScores]:
+    """Best first."""
+    return sorted(entries, key=lambda entry: -metric.gain(entry.mean(metric)))
+
+
+def of_tables(tables: Sequence[Table], view: View) -> list[Contrast]:
+    """Every line against the reference or, without one, each column's best against its second."""
+    pairs: list[tuple[SystemScores, SystemScores, Metric]] = []
+    for table in tables:
+        reference = one_named(view.reference, table) if view.reference else None
+        for metric in view.scores(table):
+            entries = table.having(metric)
+            if reference and reference in entries:
+                pairs += [(entry, reference, metric) for entry in entries if entry is not reference]
+            elif not view.reference and len(entries) > 1:
+                best, second, *_ = ranked(entries, metric)
+                pairs.append((best, second, metric))
+    return compare_all(pairs, view.test)
+
+
+def method(contrasts: Sequence[Contrast], noise: Noise) -> str:
+    """The tests that were used, for a caption."""
+    randomised = any(contrast.difference.test == "paired randomisation" for contrast in contrasts)
+    also = ", or paired randomisation over dialogues for corpus-level metrics" if randomised else ""
+    tested = sum(contrast.adjusted is not None for contrast in contrasts)
+    return f"{TESTS[noise]}{also}; Holm-corrected over {counted(tested, 'comparison')}"
+
+
+def p_text(p: float | None) -> str:
+    """A p-value as it is printed."""
+    if p is None:
+        return "-"
+    return "<0.0001" if p < 1e-4 else f"{p:.4f}"

@@ -1,0 +1,207 @@
+"""Stored runs gathered into tables: one for each signature, with a line for each system over its seeds."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from ...datasets import InputError
+from ...datasets.common.plurals import counted
+from ...metrics import Metric
+from ...metrics.stats import inference
+from ...metrics.stats.statistics import Statistics
+from ...systems.stages import StageCache
+from ..store.folder import Run, RunFolder
+from ..store.record import Profile, Record
+from ..store.reuse import when
+from ..tasks.base import Protocol, Task
+from ..tasks.registry import TASKS
+from .scoring import RunScorer, Summary
+
+
+@dataclass(eq=False)
+class SystemScores:
+    """One row of a table: the scores of runs that differ in nothing but the seed."""
+
+    label: str
+    seeds: dict[int, tuple[Run, Summary]] = field(default_factory=dict)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [self.seeds[seed][0] for seed in sorted(self.seeds)]
+
+    @property
+    def summaries(self) -> list[Summary]:
+        return [self.seeds[seed][1] for seed in sorted(self.seeds)]
+
+    @property
+    def record(self) -> Record:
+        return self.runs[0].record
+
+    @property
+    def trivial(self) -> bool:
+        return self.record.system in TASKS[self.record.task].baselines
+
+    @cached_property
+    def profile(self) -> Profile | None:
+        return next(filter(None, (run.folder.profile() for run in self.runs)), None)
+
+    def statistics(self, metric: Metric) -> list[Statistics]:
+        """One for each seed, or none if any seed lacks the metric."""
+        summaries = self.summaries
+        if not all(metric.name in summary.metrics for summary in summaries):
+            return []
+        return [summary.metrics[metric.name] for summary in summaries]
+
+    def values(self, metric: Metric) -> list[float]:
+        """One for each seed, or the profile's. There is none for a metric that the runs lack."""
+        if self.profile and metric.name in self.profile.metrics:
+            return [self.profile.metrics[metric.name]]
+        return [statistics.value for statistics in self.statistics(metric)]
+
+    def why_blank(self, metric: Metric) -> str | None:
+        """Why the metric has no value, if it is one that such runs can have."""
+        return next((summary.blanks[metric.name] for summary in self.summaries if metric.name in summary.blanks), None)
+
+    def mean(self, metric: Metric) -> float:
+        """Over the seeds."""
+        return fmean(self.values(metric))
+
+    def estimate(self, metric: Metric) -> inference.Estimate:
+        return inference.estimate(self.statistics(metric))
+
+    def interval(self, metric: Metric) -> tuple[float, float] | None:
+        """95%, over test dialogues, and within the metric's range."""
+        found = self.estimate(metric).interval() if self.statistics(metric) else None
+        if found is None:
+            return None
+        lowest, highest = metric.bounds
+        return max(found[0], float(lowest)), min(found[1], float(highest))
+
+
+@dataclass(eq=False)
+class Table:
+    """Scores with one signature, which can therefore be compared."""
+
+    signature: str
+    protocol: Protocol
+    n: int
+    entries: list[SystemScores]
+
+    @property
+    def about(self) -> Record:
+        """For what the entries share: dataset, split, limit and task."""
+        return self.entries[0].record
+
+    @property
+    def dialogues(self) -> int:
+        return self.entries[0].summaries[0].dialogues
+
+    @property
+    def task(self) -> Task[Any]:
+        return TASKS[self.about.task]
+
+    def having(self, metric: Metric) -> list[SystemScores]:
+        """The entries that have a value for the metric."""
+        return [entry for entry in self.entries if entry.values(metric)]
+
+    @property
+    def data(self) -> str:
+        about = self.about
+        sample = f", {counted(about.limit, 'dialogue')}" if about.limit else ""
+        return f"{about.dataset} ({about.split}{sample})"
+
+    @property
+    def title(self) -> str:
+        meaning = self.task.protocols[self.protocol]
+        return f"{self.data} · {self.about.task} · {self.protocol}: {meaning} · n = {self.n:,}"
+
+
+class Results(NamedTuple):
+    tables: list[Table]
+    failures: list[str]
+    """A sentence for each run that failed or is unfinished."""
+    refusals: list[tuple[Protocol | None, str]]
+    """A sentence for each protocol that a run cannot meet, and for runs that newer ones replace."""
+    reused: Sequence[str] = ()
+    """What the command that made these results took from earlier ones."""
+
+
+def stored_runs(folder: str | Path) -> list[Run]:
+    """Oldest first."""
+    runs = [Run(found, found.record()) for found in RunFolder.under(Path(folder))]
+    if not runs:
+        raise InputError(f"There are no runs under {folder}. Make some with `bench run`, or name another folder.")
+    return sorted(runs, key=lambda run: run.record.started)
+
+
+def gather(
+    runs: Iterable[Run], metrics: Sequence[Metric] = (), *, cache: StageCache | None = None, all_versions: bool = False
+) -> Results:
+    """Score the runs on their tasks' usual metrics and on `metrics`, and put them in tables.
+
+    A later run with the same settings and seed replaces an earlier one. Of the versions of one row, only the one
+    that was last asked for is kept, unless `all_versions` is set.
+    """
+    runs = list(runs)
+    latest = {run.record.row_key: run.record.experiment for run in sorted(runs, key=lambda run: run.record.requested)}
+    current = set(latest.values())
+    cache, results = cache or StageCache(), Results([], [], [])
+    tables: dict[str, Table] = {}
+    entries: dict[tuple[str, str], SystemScores] = {}
+    for run in runs:
+        record = run.record
+        if record.experiment not in current:
+            results.refusals.append((None, _replaced(record, shown=all_versions)))
+            if not all_versions:
+                continue
+        if record.status != "complete":
+            results.failures.append(record.trouble)
+            continue
+        for protocol, summary in RunScorer(run, cache).summaries(metrics).items():
+            if summary.refusal:
+                results.refusals.append((protocol, f"{record.title} has no {protocol} scores: {summary.refusal}."))
+                continue
+            table = tables.setdefault(summary.signature, Table(summary.signature, protocol, summary.n, []))
+            key = (summary.signature, record.experiment)
+            if key not in entries:
+                entries[key] = SystemScores(record.label)
+                table.entries.append(entries[key])
+            entries[key].seeds[record.seed] = run, summary
+    for table in tables.values():
+        table.entries.sort(key=lambda entry: entry.trivial)
+        _tell_apart(table.entries)
+    order = [*TASKS]
+    results.tables.extend(sorted(tables.values(), key=lambda t: (t.about.dataset, order.index(t.about.task), t.data)))
+    return results
+
+
+def _replaced(record: Record, *, shown: bool) -> str:
+    if shown:
+        version = record.experiment[:8]
+        return f"{record.title}, version {version}, was made on {when(record.started)} and has been replaced."
+    return (
+        f"Runs of {record.label} on {record.dataset} with other versions of its code, prompts, models or data are "
+        "left out. --all-versions shows them."
+    )
+
+
+_DIFFERENCES: tuple[Callable[[Record], str | None], ...] = (
+    lambda record: record.preset,
+    lambda record: record.backbones.get("llm"),
+    lambda record: record.precision,
+    lambda record: record.experiment[:8],
+)
+
+
+def _tell_apart(entries: Sequence[SystemScores]) -> None:
+    """Add to labels that occur twice the first things in which their runs differ."""
+    for aspect in _DIFFERENCES:
+        for label in Counter(entry.label for entry in entries):
+            alike = [entry for entry in entries if entry.label == label]
+            if len({aspect(entry.record) for entry in alike}) > 1:
+                for entry in alike:
+                    entry.label += f" ({aspect(entry.record)})"

@@ -1,0 +1,206 @@
+"""Scores a run folder's stored predictions, and caches the built-in metrics' statistics for each dialogue."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from ...datasets.common.memory import uncollected
+from ...metrics import Metric
+from ...metrics.base import Unscorable
+from ...metrics.costs import USAGE, usage_remarks
+from ...metrics.registry import origin, running
+from ...metrics.stats.statistics import Array, Statistics, numbered
+from ...systems.stages import Stage, StageCache
+from ..store.folder import Run
+from ..tasks.base import Protocol, Scored, StoredRun
+from ..tasks.registry import TASKS
+from .signatures import PROTOCOLS_VERSION, signature
+
+_STAGE_VERSION = 3
+"""Raise it when the cached files would be different for the same predictions and metrics."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One run under one protocol: its statistics, or why it has none."""
+
+    signature: str = ""
+    n: int = 0
+    dialogues: int = 0
+    metrics: dict[str, Statistics] = field(default_factory=dict)
+    """By name, with a row for each dialogue."""
+    blanks: dict[str, str] = field(default_factory=dict)
+    """Why the run has no value for a metric, by its name."""
+    intact_to: int | None = None
+    """Deeper cut-offs are scored on lists that the protocol has left shorter than that."""
+    remarks: list[str] = field(default_factory=list)
+    refusal: str | None = None
+
+
+class RunScorer:
+    """Scores one finished run. Its files are read only for what is not cached."""
+
+    def __init__(self, run: Run, cache: StageCache | None = None) -> None:
+        self._folder, self._record, self._cache = run.folder, run.record, cache or StageCache()
+        self._task = TASKS[run.record.task]
+        self._scored: dict[Protocol, Scored[Any]] = {}
+
+    @cached_property
+    def stored(self) -> StoredRun:
+        return self._folder.stored(self._record)
+
+    def scored(self, protocol: Protocol) -> Scored[Any]:
+        """The cases of a protocol. Raises `Unscorable` if the run cannot meet it."""
+        if protocol not in self._scored:
+            try:
+                self._scored[protocol] = self._task.scored(self.stored, protocol)
+            except Unscorable:
+                raise
+            except (KeyError, TypeError, ValueError) as error:
+                raise self._folder.damaged(f"a line lacks a field or has a wrong one ({error})") from error
+        return self._scored[protocol]
+
+    def summaries(self, more: Sequence[Metric] = ()) -> dict[Protocol, Summary]:
+        """Under each of the task's protocols: its usual metrics, and those of `more` that are for this task.
+
+        A plug-in's statistics are never cached, since it may read files that no fingerprint covers.
+        """
+        usual = [*self._task.metrics, *self._task.diagnostics, *USAGE]
+        known = {metric.name for metric in usual}
+        others = [metric for metric in more if metric.task == self._task.name and metric.name not in known]
+        summaries = self._cached(usual)
+        if built_in := [metric for metric in others if not origin(metric)]:
+            summaries = _joined(summaries, self._cached(built_in))
+        if plugins := [metric for metric in others if origin(metric)]:
+            summaries = _joined(summaries, self._computed(plugins))
+        return summaries
+
+    def breakdowns(self, metric: Metric) -> dict[str, dict[str, list[list[float]]]]:
+        """By protocol and breakdown, for a mean: the sum and the weight of its scores in each range."""
+        stage = self._stage("breakdowns", [metric])
+        found = None if origin(metric) else self._cache.recall(stage)
+        if found is None:
+            found = {protocol: self._breakdowns(protocol, metric) for protocol in self._task.protocols}
+            if not origin(metric):
+                self._cache.keep(stage, found)
+        return dict(found)
+
+    def _breakdowns(self, protocol: Protocol, metric: Metric) -> dict[str, list[list[float]]]:
+        found = {}
+        try:
+            for name, (cases, numbers) in self._task.slices(self.scored(protocol).cases).items():
+                edges = self._task.breakdowns[name].edges
+                ranges = np.searchsorted(edges, numbers, side="right") - 1
+                if statistics := statistics_of(metric, replace(self.scored(protocol), cases=cases)):
+                    sums = [np.bincount(ranges, column, len(edges)) for column in statistics.rows.T]
+                    found[name] = np.stack(sums, axis=1).tolist()
+        except Unscorable:
+            return {}
+        return found
+
+    @uncollected()
+    def _computed(self, metrics: Sequence[Metric]) -> dict[Protocol, Summary]:
+        return {protocol: self._summary(protocol, metrics) for protocol in self._task.protocols}
+
+    def _summary(self, protocol: Protocol, metrics: Sequence[Metric]) -> Summary:
+        try:
+            scored = self.scored(protocol)
+        except Unscorable as reason:
+            return Summary(refusal=str(reason))
+        dialogues = numbered(case.dialogue for case in scored.cases)
+        usages = [line["usage"] for line in self.stored.lines if "usage" in line]
+        summary = Summary(
+            signature(self._record, protocol, scored),
+            scored.n,
+            int(dialogues.max()) + 1,
+            intact_to=scored.intact_to,
+            remarks=[*usage_remarks(usages), *scored.remarks],
+        )
+        for metric in metrics:
+            try:
+                if statistics := statistics_of(metric, scored):
+                    summary.metrics[metric.name] = statistics.by(dialogues)
+            except Unscorable as reason:
+                summary.blanks[metric.name] = str(reason)
+        return summary
+
+    def _cached(self, metrics: Sequence[Metric]) -> dict[Protocol, Summary]:
+        return _read(self._cache.get(self._stage("scores", metrics), lambda to: _write(self._computed(metrics), to)))
+
+    def _stage(self, name: str, metrics: Sequence[Metric]) -> Stage:
+        fields = {
+            "task",
+            "dataset",
+            "split",
+            "limit",
+            "examples",
+            "items",
+            "paper_speakers",
+            "recommender_only",
+            "depth",
+        }
+        inputs = {
+            "contents": self._contents,
+            "run": self._record.model_dump(include=fields),
+            "scorer": [PROTOCOLS_VERSION, *_libraries()],
+            "metrics": [[metric.name, metric.version] for metric in metrics],
+        }
+        return Stage(name, _STAGE_VERSION, inputs)
+
+    @cached_property
+    def _contents(self) -> str:
+        return self._folder.contents()
+
+
+def statistics_of(metric: Metric, scored: Scored[Any]) -> Statistics | None:
+    """A row for each case. Raises `Unscorable` where the metric must be left blank."""
+    if scored.depth is not None and metric.cutoff > scored.depth:
+        raise Unscorable(f"the rankings have a depth of {scored.depth}")
+    with running(metric):
+        return metric.statistics(scored.cases)
+
+
+@cache
+def _libraries() -> list[str]:
+    return [version(name) for name in ("sacrebleu", "rouge-score", "thefuzz")]
+
+
+def _joined(first: dict[Protocol, Summary], second: dict[Protocol, Summary]) -> dict[Protocol, Summary]:
+    return {
+        protocol: replace(
+            own, metrics=own.metrics | second[protocol].metrics, blanks=own.blanks | second[protocol].blanks
+        )
+        for protocol, own in first.items()
+    }
+
+
+def _write(summaries: dict[Protocol, Summary], folder: Path) -> None:
+    about = {}
+    arrays: dict[str, Array] = {}
+    for protocol, summary in summaries.items():
+        values = {name: [found.formula, found.value] for name, found in summary.metrics.items()}
+        about[protocol] = vars(summary) | {"metrics": values}
+        for name, found in summary.metrics.items():
+            arrays[f"{protocol}/{name}/rows"] = np.ascontiguousarray(found.rows)
+            arrays[f"{protocol}/{name}/types"] = np.ascontiguousarray(found.types)
+    (folder / "rows.safetensors").write_bytes(save(arrays))
+    (folder / "scores.json").write_text(json.dumps(about), encoding="utf-8")
+
+
+def _read(folder: Path) -> dict[Protocol, Summary]:
+    arrays = load((folder / "rows.safetensors").read_bytes())
+    summaries = {}
+    for protocol, about in json.loads((folder / "scores.json").read_bytes()).items():
+        metrics = {
+            name: Statistics(formula, arrays[f"{protocol}/{name}/rows"], value, arrays[f"{protocol}/{name}/types"])
+            for name, (formula, value) in about["metrics"].items()
+        }
+        summaries[protocol] = Summary(**about | {"metrics": metrics})
+    return summaries

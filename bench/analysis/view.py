@@ -1,0 +1,122 @@
+"""What the user chooses to see of the results: which tables, rows and columns, and how they are tested."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from ...datasets.common.errors import InputError, require_known, unknown
+from ...metrics import Metric
+from ...metrics.costs import PROFILE, USAGE
+from ...metrics.registry import WITH_CUTOFF, find_metrics
+from ..config.options import Labels, Lower, Names, Options, as_list
+from ..tasks.base import Protocol
+from .results import SystemScores, Table
+
+Noise = Literal["dialogues", "seeds"]
+
+
+def _metrics(value: object) -> object:
+    names = as_list(value)
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError("give metrics by name, as in recall@10 or file.py:Class.")
+    return find_metrics(names)
+
+
+class View(Options):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    protocol: Annotated[Protocol | None, Lower] = None
+    datasets: Names = []
+    tasks: Names = []
+    systems: Labels = []
+    metrics: Annotated[list[Metric], BeforeValidator(_metrics)] = []
+    reference: str | None = None
+    test: Annotated[Noise, Lower] = "dialogues"
+    digits: int = Field(default=4, ge=0, le=12)
+    errors: Annotated[Literal["none", "se", "ci"] | None, Lower] = None
+    published: bool = False
+
+    def select(self, tables: Sequence[Table]) -> list[Table]:
+        """The chosen tables, with the chosen rows in the order given. A name that matches nothing is an error."""
+        for kind, wanted in (("dataset", self.datasets), ("task", self.tasks)):
+            require_known(f"{kind} among these runs", wanted, {getattr(table.about, kind).lower() for table in tables})
+            tables = [table for table in tables if not wanted or getattr(table.about, kind).lower() in wanted]
+        tables = [table for table in tables if self.protocol in (None, table.protocol)]
+        if not tables:
+            return []
+        if self.systems:
+            tables = self._with_chosen_rows(tables)
+        if self.reference:
+            require(self.reference, tables)
+        for metric in self.metrics:
+            if not any(metric in self.columns(table) for table in tables):
+                raise InputError(f"None of these runs has {metric.name}. {_remedy(metric)}.")
+        return [table for table in tables if self.columns(table)]
+
+    def columns(self, table: Table) -> list[Metric]:
+        """The metrics that some row has, or must leave blank. A profile's figures are shown only when asked for."""
+        wanted = self.metrics or [*table.task.metrics, *USAGE]
+        return [
+            metric
+            for metric in wanted
+            if any(entry.values(metric) or entry.why_blank(metric) for entry in table.entries)
+        ]
+
+    def scores(self, table: Table) -> list[Metric]:
+        """The columns that are ranked and tested."""
+        return [metric for metric in self.columns(table) if metric.is_score]
+
+    def headline(self, table: Table) -> Metric:
+        """The metric that figures and warnings go by: the first score that was asked for, or else the task's."""
+        chosen = self.scores(table) if self.metrics else []
+        return chosen[0] if chosen else table.task.headline
+
+    def shown(self, tables: Sequence[Table]) -> list[Table]:
+        """`paper` is for comparing with published figures, so it is printed only with them or when asked for."""
+        usual = {(table.data, table.about.task) for table in tables if table.protocol != "paper"}
+        return [t for t in tables if self.published or t.protocol != "paper" or (t.data, t.about.task) not in usual]
+
+    def number(self, metric: Metric, value: float) -> str:
+        """A value with the decimals that are asked for, or those that suit the metric."""
+        asked = metric.digits is None or (not metric.is_cost and "digits" in self.model_fields_set)
+        return f"{value:.{self.digits if asked else metric.digits}f}"
+
+    def _with_chosen_rows(self, tables: Sequence[Table]) -> list[Table]:
+        for name in self.systems:
+            require(name, tables)
+        chosen = []
+        for table in tables:
+            if entries := [entry for name in self.systems for entry in named(name, table.entries)]:
+                chosen.append(replace(table, entries=list(dict.fromkeys(entries))))
+        return chosen
+
+
+def _remedy(metric: Metric) -> str:
+    if metric in PROFILE:
+        return "`bench profile` measures it"
+    if metric.name in WITH_CUTOFF:
+        return f"It is for {metric.task}. For rankings, add a cut-off, as in {metric.name}@10"
+    return f"It is for {metric.task}. Leave it out" if metric.task else "Leave it out"
+
+
+def named(name: str, entries: Sequence[SystemScores]) -> list[SystemScores]:
+    """The entry with this label or, failing that, all of this system's."""
+    wanted = name.strip().casefold()
+    exact = [entry for entry in entries if entry.label.casefold() == wanted]
+    return exact or [e for e in entries if wanted in (e.record.system.casefold(), e.record.label.casefold())]
+
+
+def one_named(name: str, table: Table) -> SystemScores | None:
+    found = named(name, table.entries)
+    if len(found) > 1:
+        labels = ", ".join(f"'{entry.label}'" for entry in found)
+        raise InputError(f"'{name}' fits several rows of {table.data}: {labels}. Give one of these labels.")
+    return found[0] if found else None
+
+
+def require(name: str, tables: Sequence[Table]) -> None:
+    entries = [entry for table in tables for entry in table.entries]
+    if not named(name, entries):
+        raise unknown("system among these runs", name, {entry.label for entry in entries})

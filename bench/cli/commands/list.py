@@ -1,0 +1,17 @@
+"""`bench list`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from .. import flags
+
+
+def list_(
+    what: Annotated[str | None, Argument(metavar="[systems|datasets|metrics|backends|SYSTEM]")] = None,
+    format: flags.Format = "table",
+) -> None:
+    """List the systems, datasets, metrics and LLM back ends, or one system's settings."""
+    from ...reports.listing import listing
+
+    flags.show(listing(what, format))

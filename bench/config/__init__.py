@@ -1,0 +1,1 @@
+"""Options from flags, config files and calls."""

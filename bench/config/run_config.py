@@ -1,0 +1,189 @@
+"""What to run, from a TOML file, arguments, or both."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from uuid import uuid4
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from ...datasets.common.errors import InputError
+from ...datasets.files.fields import plain
+from ...datasets.files.reading import File
+from ...systems.llm.messages import Limits
+from ...systems.presets import flatten
+from ...systems.reuse import now
+from .defaults import DEFAULT_OUT
+from .options import Labels, Listed, Lower, Names, Options, UserPath
+
+MAX_SEEDS = 1000
+MAX_BYTES = 2**20
+MAX_DEPTH = 16
+_DEFAULT_LIMITS = Limits()
+
+
+def _normalised_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower().replace("-", "_"): value for key, value in table.items()}
+
+
+def _flat_settings(value: object) -> object:
+    if not isinstance(value, Mapping):
+        return value
+    flat = flatten(_fields_as_json(value))
+    settings = _normalised_keys(flat)
+    if len(settings) < len(flat):
+        raise ValueError("it has a setting twice, in different spellings. Keep one.")
+    return settings
+
+
+def _fields_as_json(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A table of `request_fields` is one setting, whose names must reach the service as they are written."""
+    changed = dict(table)
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            is_fields = plain(key.rpartition(".")[2]) == "requestfields"
+            changed[key] = json.dumps(value, default=str) if is_fields else _fields_as_json(value)
+    return changed
+
+
+_Values = Annotated[list[Any], Listed, Field(min_length=1)]
+
+
+def _shard(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    part, _, parts = (piece.strip() for piece in value.partition("/"))
+    if not (part.isdecimal() and parts.isdecimal() and 1 <= int(part) <= int(parts)):
+        raise ValueError("write I/N with I from 1 to N, as in 1/4.")
+    return int(part), int(parts)
+
+
+class Slurm(Options):
+    """What each job asks for."""
+
+    partition: str | None = None
+    account: str | None = None
+    gpus: NonNegativeInt | None = None
+    """By default none, or as many as a CUDA `device` needs."""
+    cpus: PositiveInt = 2
+    memory_gb: PositiveInt | None = None
+    minutes: PositiveInt = 240
+    parallel: PositiveInt = 16
+    """How many jobs may run at once."""
+    requeues: PositiveInt = 10
+    """How often a job may run out of time. Pre-emptions are not counted."""
+    setup: list[str] = []
+    """Shell lines to run first."""
+    sbatch: dict[str, str | int] = {}
+    cluster: Literal["slurm", "local"] = "slurm"
+    """`local` is submitit's stand-in, to try a config without Slurm."""
+
+
+class ProfileOptions(Options):
+    """How much `bench profile` measures, and what it costs."""
+
+    requests: int = Field(default=100, ge=1, le=1_000_000)
+    seconds: float = Field(default=60.0, gt=0)
+    warmup: int = Field(default=3, ge=0, le=1000)
+    batch_sizes: Annotated[list[Annotated[PositiveInt, Field(le=4096)]], Listed] = [1, 8, 32]
+    price_in: NonNegativeFloat | None = None
+    price_out: NonNegativeFloat | None = None
+    price_hour: NonNegativeFloat | None = None
+
+
+def _table(kind: type[Options], name: str) -> BeforeValidator:
+    def read(value: object) -> object:
+        return kind.of(_normalised_keys(value), name) if isinstance(value, dict) else value
+
+    return BeforeValidator(read)
+
+
+class RunConfig(Options):
+    """The fields are `bench run`'s flags."""
+
+    systems: Labels = []
+    datasets: Labels = []
+    tasks: Names = []
+    seeds: int = Field(default=1, ge=1, le=MAX_SEEDS)
+    preset: Annotated[str, Lower] = "small"
+    set: Annotated[dict[str, Any], BeforeValidator(_flat_settings)] = {}
+    sweep: Annotated[dict[str, _Values], BeforeValidator(_flat_settings)] = {}
+    split: Annotated[Literal["test", "valid"], Lower] = "test"
+    limit: int | None = Field(default=None, ge=1)
+    out: UserPath = DEFAULT_OUT
+    data_dir: UserPath | None = None
+    device: str = "auto"
+    precision: str = "auto"
+    fresh: bool = False
+    llm: str | None = None
+    concurrency: int = Field(default=_DEFAULT_LIMITS.concurrency, ge=1, le=1024)
+    retries: int = Field(default=_DEFAULT_LIMITS.retries, ge=0, le=100)
+    timeout: float = Field(default=_DEFAULT_LIMITS.timeout, gt=0, le=86_400)
+    max_calls: int | None = Field(default=None, ge=0)
+    max_tokens: int | None = Field(default=None, ge=1)
+    jobs: int = Field(default=1, ge=1, le=256)
+    shard: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_shard)] = (1, 1)
+    executor: Annotated[Literal["local", "slurm"], Lower] = "local"
+    slurm: Annotated[Slurm, _table(Slurm, "slurm")] = Slurm()
+    profile: Annotated[ProfileOptions, _table(ProfileOptions, "profile")] = ProfileOptions()
+    command_id: str = Field(default_factory=lambda: uuid4().hex, pattern="^[0-9a-f]{32}$")
+    """The same in all of one command's workers, so that under `fresh` they still share what each of them makes."""
+    command_started: str = Field(default_factory=now)
+    """Whatever was made before this time counts as reused."""
+
+    @property
+    def round(self) -> str | None:
+        return self.command_id if self.fresh else None
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(**self.model_dump(include={*Limits._fields}))
+
+
+def configure(file: str | Path | None, **given: Any) -> RunConfig:
+    """Arguments that are not None override the file. In `set`, `sweep` and `profile` they do so key by key."""
+    stored, flags = _read(Path(file)) if file else RunConfig(), RunConfig.of(given)
+    for layer in (stored, flags):
+        if layer.llm is not None:
+            layer.set = layer.set | {"llm": layer.llm}
+    merged = stored.overridden(flags)
+    merged.profile = stored.profile.overridden(flags.profile)
+    merged.set = {key: value for key, value in stored.set.items() if key not in flags.sweep} | flags.set
+    merged.sweep = {key: values for key, values in stored.sweep.items() if key not in flags.set} | flags.sweep
+    if not merged.systems:
+        raise InputError("Name the systems to run, as in --systems dcrs,unicrs. `bench list` shows them.")
+    if both := merged.set.keys() & merged.sweep.keys():
+        raise InputError(f"'{min(both)}' is both set and swept. Keep one of the two.")
+    return merged
+
+
+def _read(path: Path) -> RunConfig:
+    too_deep = InputError(f"{path} is nested deeper than the limit of {MAX_DEPTH} levels.")
+    try:
+        table = tomllib.loads(File.read(path, MAX_BYTES).text())
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text goes in quotes, and Windows paths in 'single' ones."
+        ) from error
+    except RecursionError:
+        raise too_deep from None
+    options = _normalised_keys(table)
+    if len(options) < len(table):
+        raise InputError(f"{path} has an option twice, in different spellings. Keep one.")
+    if _depth(table) > MAX_DEPTH:
+        raise too_deep
+    return RunConfig.of(options, str(path))
+
+
+def _depth(table: dict[str, Any]) -> int:
+    """How many levels of tables and lists there are. It does not recurse, since there may be thousands."""
+    level: list[Any] = [table]
+    depth = 0
+    while True:
+        in_tables = [part for each in level if isinstance(each, dict) for part in each.values()]
+        level = in_tables + [part for each in level if isinstance(each, list) for part in each]
+        if not level:
+            return depth
+        depth += 1

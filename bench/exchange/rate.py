@@ -1,0 +1,190 @@
+"""`rate`: a blind sheet of responses for people to rate, and the scores from the sheets that they fill in."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from statistics import fmean
+
+from pydantic import BaseModel, Field
+
+from ...datasets.common.digest import digest
+from ...datasets.common.errors import InputError, some
+from ...datasets.common.plurals import counted
+from ...datasets.files.fields import Fields, Text
+from ...datasets.files.reading import File
+from ...datasets.files.user_file import UserFile
+from ...datasets.reasoning import without_reasoning
+from ...metrics.stats.agreement import fleiss_kappa
+from ..analysis.results import Table, gather, stored_runs
+from ..analysis.view import View
+from ..config.defaults import DEFAULT_OUT
+from ..reports.csv_text import as_csv
+from ..reports.output import Output
+from ..reports.text_table import columns
+from ..store.folder import context_of
+from ..store.formats import read_versioned
+from ..store.output import require_text_ending, write
+from ..tasks.registry import TASKS
+
+FORMAT_VERSION = 1
+ASPECTS = ("fluency", "informativeness")
+SCALE = (1, 2, 3)
+
+
+class Key(BaseModel):
+    """What the raters must not see."""
+
+    format_version: int = FORMAT_VERSION
+    signature: str
+    systems: list[str]
+    rows: dict[str, list[str]] = Field(min_length=1)
+    """The systems that gave each row's response."""
+    examples: dict[str, str]
+
+
+class _Rated(Fields):
+    """A row of a filled sheet."""
+
+    id: Text
+    fluency: Text = ""
+    informativeness: Text = ""
+    context: Text = ""
+    response: Text = ""
+
+
+def export_sheet(
+    sheet: str | Path,
+    key: str | Path,
+    *,
+    folder: str | Path = DEFAULT_OUT,
+    datasets: str | None = None,
+    systems: str | Sequence[str] | None = None,
+    dialogues: int = 20,
+    seed: int = 0,
+) -> int:
+    """Write a blind sheet of responses for people to rate, from each system's first seed.
+
+    It has every turn of some dialogues. The turns come in a random order, and so do the systems within each. Equal
+    responses share a row.
+
+    Args:
+        sheet: The CSV file for the raters.
+        key: The JSON file that says whose each response is. The raters must not see it.
+        folder: Searched for runs.
+        datasets: The dataset, where the folder has responses on several.
+        systems: Only these. The default is all but the trivial baseline.
+        dialogues: How many to sample.
+        seed: For the sample and the order.
+
+    Returns:
+        The number of rows.
+
+    Raises:
+        InputError: If one of the two files exists, or the runs are not for exactly one set of examples.
+    """
+    rated = [name for name, task in TASKS.items() if task.is_rated]
+    view = View.of({"datasets": datasets, "systems": systems, "tasks": rated, "protocol": "standard"})
+    sheet, key = Path(sheet).expanduser(), Path(key).expanduser()
+    require_text_ending(sheet, "A sheet is CSV, which any spreadsheet opens: end its name in .csv.")
+    if dialogues < 1 or sheet.resolve() == key.resolve():
+        raise InputError("A sheet needs at least one dialogue, and a key in a file of its own.")
+    for path in (sheet, key):
+        if path.exists():
+            raise InputError(f"{path} exists, and ratings may depend on it. Choose another name, or delete it.")
+    table = _only(view.select(gather(stored_runs(folder)).tables))
+    entries = [entry for entry in table.entries if view.systems or not entry.trivial] or table.entries
+    runs = {entry.label: entry.runs[0].folder.stored(entry.record) for entry in entries}
+    labels, turns = runs[entries[0].label].labels, entries[0].runs[0].folder.dialogues()
+    rng = Random(seed)
+    chosen = set(rng.sample(list(turns), min(dialogues, len(turns))))
+    places = [place for place, label in enumerate(labels) if label["dialogue"] in chosen]
+
+    rows, secret = [], Key.model_construct(signature=table.signature, systems=list(runs), rows={}, examples={})
+    for place in rng.sample(places, len(places)):
+        authors: dict[str, list[str]] = {}
+        for label in rng.sample(list(runs), len(runs)):
+            authors.setdefault(without_reasoning(runs[label].lines[place]["text"]).text, []).append(label)
+        earlier = context_of(labels[place]["dialogue"], labels[place]["turn"], turns)
+        context = "\n".join(f"{speaker}: {text}" for speaker, text in earlier)
+        for response, who in authors.items():
+            id = f"r{digest(labels[place]['id'], response)[:10]}"  # a spreadsheet would make 12e34 a number
+            rows.append({"id": id, "context": context, "response": response, **dict.fromkeys(ASPECTS, "")})
+            secret.rows[id], secret.examples[id] = who, labels[place]["id"]
+    write(key, secret.model_dump_json(indent=1) + "\n")
+    write(sheet, (as_csv(rows) + "\n").encode("utf-8-sig", "replace"))  # Excel needs the mark to see UTF-8
+    return len(rows)
+
+
+def _only(tables: Sequence[Table]) -> Table:
+    if len(tables) != 1:
+        found = ", ".join(table.data for table in tables)
+        raise InputError(
+            f"A sheet is for one set of responses, and there are: {found}. Use --datasets, or a subfolder."
+        )
+    return tables[0]
+
+
+def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
+    """Score the sheets that raters have filled in.
+
+    Args:
+        key: The file that `export_sheet` wrote with the sheet.
+        sheets: One for each rater.
+
+    Returns:
+        Each system's mean fluency and informativeness, and Fleiss' kappa, to print or `render`.
+
+    Raises:
+        InputError: If a sheet has a row that is missing, unknown, or not rated 1, 2 or 3.
+    """
+    secret = read_versioned(File.read(Path(key)), Key, FORMAT_VERSION)
+    if not sheets or len({Path(sheet).expanduser().resolve() for sheet in sheets}) < len(sheets):
+        raise InputError("Give each rater's sheet once.")
+    files = [UserFile(Path(sheet)) for sheet in sheets]
+    raters = [_ratings(file, secret) for file in files]
+    rows = []
+    for system in secret.systems:
+        ids = [id for id, authors in secret.rows.items() if system in authors]
+        given = {a: [[rater[id][place] for rater in raters] for id in ids] for place, a in enumerate(ASPECTS)}
+        rows.append(
+            {"system": system, "responses": len(ids), "raters": len(raters)}
+            | {aspect: fmean(map(fmean, ratings)) for aspect, ratings in given.items()}
+            | {"kappa": fleiss_kappa([row for ratings in given.values() for row in ratings])}
+            | {f"kappa_{aspect}": fleiss_kappa(ratings) for aspect, ratings in given.items()}
+        )
+    header = ["system", *ASPECTS, "kappa", *(f"kappa ({aspect})" for aspect in ASPECTS)]
+    figures = [list(row.values())[3:] for row in rows]
+    cells = [
+        [s, *("-" if v is None else f"{v:.2f}" for v in row)] for s, row in zip(secret.systems, figures, strict=True)
+    ]
+    lines = [
+        f"{counted(len(raters), 'rater')}, {counted(len({*secret.examples.values()}), 'turn')}, on a scale of 1 to 3",
+        columns(header, cells, text=1),
+        "kappa is Fleiss', over both aspects' ratings.",
+    ]
+    if any(None in row for row in figures):
+        lines.append("It is undefined for one rater, and where every rating is the same.")
+    return Output(rows, "\n".join([*lines, *(note for file in files for note in file.notes)]))
+
+
+def _ratings(file: UserFile, key: Key) -> dict[str, list[int]]:
+    rows = [file.parse(_Rated, *placed) for placed in file.records(*([name] for name in ("id", *ASPECTS)))]
+    filled = [(row.id.lower(), [row.fluency, row.informativeness]) for row in rows]
+    counts = Counter(id for id, _ in filled)
+    rated = {id for id, cells in filled if all(cells)}
+    for ids, trouble in (
+        ([id for id in counts if id not in key.rows], "not in the key, which may be another sheet's"),
+        ([id for id, count in counts.items() if count > 1], "there twice"),
+        ([id for id in key.rows if id not in rated], "missing or not fully rated"),
+    ):
+        if ids:
+            raise InputError(f"{file.name}: {some(ids, 'row')} {trouble}.")
+    return {id: [_rating(cell, f"{file.name}, row {id}") for cell in cells] for id, cells in filled}
+
+
+def _rating(cell: str, where: str) -> int:
+    whole, _, decimals = cell.lstrip("'").replace(",", ".").partition(".")
+    if whole not in map(str, SCALE) or decimals.strip("0"):
+        raise InputError(f"{where}: a rating is 1, 2 or 3, not '{cell[:20]}'.")
+    return int(whole)

@@ -1,0 +1,126 @@
+"""Times one trained system. It runs in a process of its own, so that cold start and memory are that system's."""
+
+import json
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from ...datasets import Query
+from ...datasets.common.errors import describe
+from ...systems import System
+from ...systems.base import Prediction
+from ...systems.progress import Progress
+from ...systems.stopwatch import Stopwatch
+from ..config.run_config import RunConfig
+from ..run.contexts import with_contexts
+from ..run.progress_bars import Bars
+
+
+class PartTimer(Stopwatch):
+    """Adds up the time of each named part. Where parts are nested, the time counts for the innermost."""
+
+    def __init__(self, device: str | None) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+        self._device, self._open, self._since = device, ["other"], 0.0
+
+    def now(self) -> float:
+        """Once the GPU has done what was queued."""
+        if self._device and self._device != "cpu":
+            import torch
+
+            torch.accelerator.synchronize(self._device)
+        return time.perf_counter()
+
+    @contextmanager
+    def __call__(self, part: str) -> Iterator[None]:
+        self._charge()
+        self._open.append(part)
+        try:
+            yield
+        finally:
+            self._charge()
+            self._open.pop()
+
+    def time(self, system: System[Any], queries: Sequence[Query]) -> tuple[float, Sequence[Prediction]]:
+        started = self._since = self.now()
+        predictions = system.predict(queries)
+        self._charge()
+        return self._since - started, predictions
+
+    def _charge(self) -> None:
+        now = self.now()
+        self.seconds[self._open[-1]] += now - self._since
+        self._since = now
+
+
+def measure(config: RunConfig, place: int, progress: Progress) -> dict[str, Any]:
+    """The raw figures for the configuration's run number `place`."""
+    load = config.profile
+    job, context = list(with_contexts(config, Progress()))[place]
+    queries = cycle(Random(0).sample(job.queries, len(job.queries)))
+    _ = job.training.fingerprint  # part of loading the data, which cold start leaves out
+
+    started = time.perf_counter()
+    system = job.system(job.settings)
+    device = context.hardware.device if system.uses_hardware else None
+    parts = PartTimer(device)
+    system.fit(job.training, replace(context, stopwatch=parts))
+    context.llm.caching = False
+    parts.time(system, [next(queries)])
+    cold_start = time.perf_counter() - started
+    for _ in range(load.warmup):
+        parts.time(system, [next(queries)])
+
+    def timed(size: int) -> list[tuple[float, Sequence[Prediction]]]:
+        """Up to `load.requests` requests, within `load.seconds` or one batch."""
+        done: list[tuple[float, Sequence[Prediction]]] = []
+        deadline = time.perf_counter() + load.seconds
+        for _ in progress.track(range(max(load.requests // size, 1)), f"{job.label}: batches of {size}"):
+            done.append(parts.time(system, list(islice(queries, size))))
+            if time.perf_counter() > deadline:
+                break
+        return done
+
+    parts.seconds.clear()
+    batches = {1: timed(1)}
+    shares = dict(parts.seconds)
+    # A batch with a query in it twice would cost less than a real one.
+    batches |= {size: timed(size) for size in sorted({*load.batch_sizes} - {1}) if size <= len(job.queries)}
+    return {
+        "cold_start": cold_start,
+        "seconds": {size: [seconds for seconds, _ in done] for size, done in batches.items()},
+        "parts": shares,
+        "usage": [vars(each.usage) for _, (each,) in batches[1]],
+        "gpu_memory": _gpu_memory(device),
+    }
+
+
+def _gpu_memory(device: str | None) -> float | None:
+    if not device or not device.startswith("cuda"):
+        return None
+    import torch
+
+    return torch.cuda.max_memory_allocated(device) / 1e6
+
+
+def main() -> None:
+    """Reads the request from the file that it is given, and writes the answer over it."""
+    exchange = Path(sys.argv[1])
+    asked = json.loads(exchange.read_bytes())
+    try:
+        progress = Progress() if asked["quiet"] else Bars()
+        answer = measure(RunConfig.of(asked["config"]), asked["place"], progress)
+    except Exception as error:
+        answer = {"error": describe(error)}
+    exchange.write_text(json.dumps(answer), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

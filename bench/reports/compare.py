@@ -1,0 +1,178 @@
+"""`compare`: the difference between two systems, or two folders of runs, on each metric."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...datasets import InputError
+from ...datasets.common.plurals import counted
+from ..analysis import contrasts
+from ..analysis.contrasts import Contrast, p_text
+from ..analysis.results import SystemScores, Table, gather, stored_runs
+from ..analysis.signatures import metric_signature, unlike
+from ..analysis.view import View, one_named, require
+from ..config.defaults import DEFAULT_OUT
+from ..store.folder import RunFolder
+from . import provenance
+from .output import Output
+from .text_table import columns
+
+
+def compare(
+    a: str | Path,
+    b: str | Path,
+    *,
+    folder: str | Path = DEFAULT_OUT,
+    protocol: str | None = None,
+    datasets: str | Sequence[str] | None = None,
+    tasks: str | Sequence[str] | None = None,
+    metrics: str | Sequence[str] | None = None,
+    test: str | None = None,
+    digits: int | None = None,
+    all_versions: bool = False,
+) -> Output:
+    """Give A less B on each metric, with its 95% interval and p-value. A list may be one text with commas.
+
+    Args:
+        a: A folder of runs, or the name or label of a system with runs under `folder`.
+        b: The same.
+        folder: Where names are looked up.
+        protocol: Only `standard`, `novel` or `paper`.
+        datasets: Only these datasets.
+        tasks: Only these tasks.
+        metrics: These, in place of each task's usual ones: `recall@20`, `bleu-4`, or `file.py:Class`.
+        test: `dialogues` (the default) or `seeds`: the noise that the tests cover.
+        digits: The decimals to print. The default is 4.
+        all_versions: Keep the runs that newer code, prompts or data have replaced.
+
+    Returns:
+        The differences, to print or `render`. Its `rows` has one for each metric that both sides have.
+
+    Raises:
+        InputError: If a side has no runs, or the two were not scored on the same examples by the same rules.
+    """
+    view = View.of(
+        {"protocol": protocol, "datasets": datasets, "tasks": tasks, "metrics": metrics, "test": test, "digits": digits}
+    )
+    (ours, our_failures), (theirs, their_failures) = (_side(side, Path(folder), view, all_versions) for side in (a, b))
+    pairs, refused = _pairs(ours, theirs)
+    if not pairs:
+        raise InputError(f"Cannot compare {a} with {b}. {refused[0] if refused else 'They share no dataset and task.'}")
+    rows, blocks, shown = [], [], view.shown(pairs)
+    for table in pairs:
+        first, second = table.entries
+        wanted = [m for m in view.metrics or view.scores(table) if first.statistics(m) and second.statistics(m)]
+        found = contrasts.compare_all(((first, second, metric) for metric in wanted), view.test)
+        rows += [_row(table, contrast) for contrast in found]
+        if found and table in shown:
+            blocks.append(_block(table, found, view))
+    if not rows:
+        raise InputError(f"None of these metrics can be tested for both. {_why_not(pairs, view)}")
+    left_out = [f"Left out: {why}" for why in dict.fromkeys([*refused, *our_failures, *their_failures])]
+    return Output(rows, "\n\n".join([*blocks, "\n".join([*provenance.notes(shown, view), *left_out])]).strip())
+
+
+def _why_not(pairs: Sequence[Table], view: View) -> str:
+    reasons = [
+        f"{entry.label} has no {metric.name}, since {entry.why_blank(metric)}."
+        for table in pairs
+        for entry in table.entries
+        for metric in view.columns(table)
+        if entry.why_blank(metric)
+    ]
+    return reasons[0] if reasons else "Leave out --metrics to compare the scores."
+
+
+def _side(side: str | Path, folder: Path, view: View, all_versions: bool) -> tuple[list[Table], list[str]]:
+    is_folder = isinstance(side, Path) or (Path(side).expanduser().is_dir() and bool(RunFolder.under(Path(side))))
+    if not is_folder and not RunFolder.under(folder):
+        raise InputError(f"There are no runs under {side}, and none under {folder} to find that name among. Use --dir.")
+    results = gather(stored_runs(side if is_folder else folder), view.metrics, all_versions=all_versions)
+    tables = view.select(results.tables)
+    if is_folder:
+        return tables, results.failures
+    require(str(side), tables)
+    chosen = [replace(table, entries=[entry]) for table in tables if (entry := one_named(str(side), table))]
+    return chosen, [failure for failure in results.failures if failure.lower().startswith(f"{side} ".lower())]
+
+
+def _pairs(ours: Sequence[Table], theirs: Sequence[Table]) -> tuple[list[Table], list[str]]:
+    """A table of two lines for each comparison, and a sentence for each that is refused."""
+    others = {table.signature: table for table in theirs}
+    pairs, refused = [], []
+    for table in ours:
+        if other := others.get(table.signature):
+            matched = list(_matched(table, other))
+            pairs += [replace(table, entries=list(pair)) for pair in matched]
+            if not matched:
+                refused.append(f"On {table.data} the folders hold several systems, and none of one name.")
+        elif alike := [t for t in theirs if (t.about.task, t.protocol) == (table.about.task, table.protocol)]:
+            nearest = max(alike, key=lambda t: t.about.dataset == table.about.dataset)
+            refused.append(f"The signatures are unlike: {unlike(table.signature, nearest.signature)}.")
+    return pairs, refused
+
+
+def _matched(ours: Table, theirs: Table) -> Iterator[tuple[SystemScores, SystemScores]]:
+    """The one system of each side, trivial baselines aside; else those of the same label."""
+    first, second = ([e for e in table.entries if not e.trivial] or table.entries for table in (ours, theirs))
+    if len(first) == len(second) == 1:
+        yield first[0], second[0]
+    else:
+        yield from ((one, other) for one in first for other in second if one.label == other.label)
+
+
+def _row(table: Table, contrast: Contrast) -> dict[str, Any]:
+    a, b, metric, difference, adjusted = contrast
+    low, high = difference.interval or (None, None)
+    return {
+        "a": a.label,
+        "b": b.label,
+        "dataset": table.about.dataset,
+        "task": table.about.task,
+        "protocol": table.protocol,
+        "metric": metric.name,
+        "mean_a": a.mean(metric),
+        "mean_b": b.mean(metric),
+        "difference": difference.value,
+        "low": low,
+        "high": high,
+        "p": difference.p,
+        "p_holm": adjusted,
+        "significant": contrast.significant,
+        "test": difference.test,
+        "remark": difference.remark or None,
+        "n": table.n,
+        "dialogues": table.dialogues,
+        "seeds_a": len(a.seeds),
+        "seeds_b": len(b.seeds),
+        "signature": metric_signature(table.signature, metric),
+    }
+
+
+def _block(table: Table, found: Sequence[Contrast], view: View) -> str:
+    def cells(contrast: Contrast) -> list[str]:
+        a, b, metric, difference, adjusted = contrast
+        ends = ", ".join(view.number(metric, end) for end in difference.interval or ())
+        return [
+            metric.heading,
+            *(view.number(metric, value) for value in (a.mean(metric), b.mean(metric), difference.value)),
+            f"[{ends}]" if ends else "-",
+            *(p_text(p) for p in (difference.p, adjusted)),
+            difference.remark or _verdict(contrast),
+        ]
+
+    sides = [
+        f"{name}: {e.label} ({counted(len(e.seeds), 'seed')})" for name, e in zip("AB", table.entries, strict=True)
+    ]
+    header = ["metric", "A", "B", "A - B", "95% interval", "p", "p (Holm)", "verdict"]
+    method = f"Test: {contrasts.method(found, view.test)}. {contrasts.COVERS[view.test]}"
+    return "\n".join([table.title, "; ".join(sides), columns(header, [cells(each) for each in found], text=1), method])
+
+
+def _verdict(contrast: Contrast) -> str:
+    if not contrast.significant:
+        return "not significant"
+    if contrast.metric.better is None:
+        return "A is higher" if contrast.difference.value > 0 else "A is lower"
+    return "A is better" if contrast.better else "A is worse"

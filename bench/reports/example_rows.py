@@ -1,0 +1,66 @@
+"""A report as rows of data: one for each example, system, seed and protocol."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...metrics import Metric
+from ...metrics.base import Unscorable
+from ..analysis.results import Table
+from ..analysis.scoring import RunScorer, statistics_of
+from ..analysis.view import View
+from ..store.folder import Run
+from ..tasks.base import Scored
+from .rows import Row, about_table
+
+_LISTED = 10
+"""The items of a ranking that a row lists, unless a deeper cut-off is asked for."""
+
+
+def example_rows(tables: Sequence[Table], view: View) -> list[Row]:
+    """All rows have the same fields. A score that does not apply to an example is None."""
+    names = {metric.name: None for table in tables for metric in view.columns(table) if _is_measured(metric, table)}
+    rows = []
+    for table in tables:
+        for entry in table.entries:
+            for run in entry.runs:
+                rows += [about | names | scores for about, scores in _examples(table, entry.label, run, view)]
+    return rows
+
+
+def _is_measured(metric: Metric, table: Table) -> bool:
+    """Whether it comes from the predictions, and not from a profile."""
+    return any(entry.statistics(metric) or entry.why_blank(metric) for entry in table.entries)
+
+
+def _examples(table: Table, system: str, run: Run, view: View) -> Iterator[tuple[Row, Row]]:
+    """Each example's own fields, and its scores."""
+    task, scorer, where = table.task, RunScorer(run), about_table(table)
+    scored = scorer.scored(table.protocol)
+    values = {metric.name: own for metric in view.columns(table) if (own := _values(metric, scored))}
+    lines = {line["id"]: line for line in scorer.stored.lines}
+    top = max([_LISTED, *(metric.cutoff for metric in view.metrics)])
+    for place, case in enumerate(scored.cases):
+        description = task.describe(case, lines[case.id], top)
+        about = {
+            "id": case.id,
+            "dialogue": case.dialogue,
+            "turn": case.turn,
+            "system": system,
+            "seed": run.record.seed,
+            **where,
+            "label": task.as_value(description.label),
+            "prediction": task.as_value(description.prediction),
+            "weight": task.weight(case),
+        }
+        yield about, {name: own[place] for name, own in values.items()}
+
+
+def _values(metric: Metric, scored: Scored[Any]) -> list[float | None]:
+    """The metric on each example alone. It is empty if the run has no value for the metric."""
+    try:
+        statistics = statistics_of(metric, scored)
+    except Unscorable:
+        return []
+    values = statistics.of_each().tolist() if statistics else []
+    return [None if math.isnan(value) else value for value in values]

@@ -1,0 +1,51 @@
+"""A dry run: what is left to train and to ask. Nothing is trained, sent or stored as a run."""
+
+from collections.abc import Container, Iterable, Iterator
+
+from ...systems import Context, Stage
+from ...systems.llm.messages import Reply
+from ...systems.llm.service import DryRunService
+from ...systems.progress import Progress
+from ..config.run_config import RunConfig
+from .contexts import with_contexts
+from .job_runner import JobRunner
+
+
+def dry_run_lines(config: RunConfig) -> Iterator[str]:
+    """A line for each run. A stage or call that several runs share is counted for the first."""
+    if config.executor == "slurm" and config.device.lower().startswith("cuda"):
+        # The login node may have no GPU, and most that a cluster has compute in bf16.
+        precision = "bf16" if config.precision.lower() == "auto" else config.precision
+        config = config.model_copy(update={"device": "cpu", "precision": precision})
+    seen: set[str] = set()
+    planned: dict[str, Reply] = {}
+    for job, context in with_contexts(config, Progress(), DryRunService):
+        runner = JobRunner(job, config, context)
+        if runner.is_complete():
+            yield f"{runner.record.title}: done"
+            continue
+        left = ["to run"]
+        for stage in runner.stages:
+            left.append(f"{stage.name} {_state(stage, context, seen)}")
+            seen.add(stage.key)
+        if runner.system.llms():
+            assert isinstance(context.llm, DryRunService)
+            planned, before = context.llm.planned, len(context.llm.planned)
+            runner.fit()
+            runner.system.predict(job.queries)
+            left.append(_calls(list(planned.values())[before:]))
+        yield f"{runner.record.title}: {', '.join(left)}"
+    if planned:
+        yield f"In all: {_calls(planned.values())}. Retries, and replies that are cached, are not counted."
+
+
+def _state(stage: Stage, context: Context, seen: Container[str]) -> str:
+    if context.cache.has(stage):
+        return "cached"
+    return "shared" if stage.key in seen else "to train"
+
+
+def _calls(planned: Iterable[Reply]) -> str:
+    replies = list(planned)
+    read, written = sum(reply.tokens_in for reply in replies), sum(reply.tokens_out for reply in replies)
+    return f"at most {len(replies):,} calls, about {read:,} tokens in and {written:,} out"

@@ -1,0 +1,1 @@
+"""Where runs are done: in this process, in several, or on Slurm."""

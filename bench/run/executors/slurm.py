@@ -1,0 +1,114 @@
+"""Runs as a Slurm job array, through submitit."""
+
+import subprocess
+import time
+from contextlib import suppress
+from itertools import count
+from typing import Any
+
+from ....datasets import InputError
+from ....systems.progress import Progress
+from ...config.run_config import RunConfig
+from ...store.folder import Run
+from ...tasks.registry import TASKS
+from ..progress_bars import Bars
+from .serial import Jobs
+from .worker import Outcome, collected, request, work
+
+_POLL_SECONDS = 1.0
+_POLLS_FOR_A_SQUEUE = 30
+
+
+class _SlurmJob:
+    """One run. When its job is pre-empted or out of time, submitit requeues it, and it goes on from its checkpoint."""
+
+    def __call__(self, options: dict[str, Any], place: int) -> Outcome:
+        try:
+            return next(work(options, [place], Bars()))
+        except InputError as error:  # such as a node without the device
+            return {"place": place, "why": f" ({str(error).rstrip('.')})"}
+
+    def checkpoint(self, options: dict[str, Any], place: int) -> object:
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, options, place)
+
+
+def run_on_slurm(config: RunConfig, jobs: Jobs, progress: Progress) -> tuple[list[Run], list[str]]:
+    """Submit all but the trivial baselines, and wait for them."""
+    here = [place for place, (job, _) in enumerate(jobs) if job.name in TASKS[job.task].baselines]
+    places = [place for place in range(len(jobs)) if place not in here]
+    submitted = _submit(config, places) if places else []
+    if submitted:
+        progress.note(
+            f"Submitted {len(submitted)} jobs ({submitted[0].job_id}, ...), with logs in {config.out / '.slurm'}. "
+            f"They go on if you stop waiting; `bench report {config.out}` then shows what has finished."
+        )
+    outcomes = list(work(request(config, 1) | {"device": "cpu"}, here, progress))
+    for place, job in progress.track(list(zip(places, submitted, strict=True)), "waiting for jobs"):
+        outcomes.append(_outcome(job, config.slurm.cluster) or {"place": place, "why": f" (see {job.paths.stderr})"})
+    return collected(jobs, outcomes)
+
+
+def _outcome(job: Any, cluster: str) -> Outcome | None:
+    """None for a job that was cancelled, ran out of memory, or out of time too often."""
+    for polls in count(1):
+        gone = job.done() if cluster == "local" else polls % _POLLS_FOR_A_SQUEUE == 0 and not _queued(job.job_id)
+        if gone:
+            time.sleep(_POLL_SECONDS)  # a shared file system may show the result a moment late
+        if gone or job.paths.result_pickle.exists():
+            break
+        time.sleep(_POLL_SECONDS)
+    with suppress(RuntimeError):
+        return dict(job.result()) if job.paths.result_pickle.exists() else None
+    return None
+
+
+def _queued(job_id: str) -> bool:
+    """submitit would ask sacct, and wait for ever on a cluster without accounting."""
+    asked = subprocess.run(["squeue", "--noheader", "--jobs", job_id], capture_output=True, text=True, check=False)
+    return bool(asked.stdout.strip()) or (asked.returncode != 0 and "Invalid job id" not in asked.stderr)
+
+
+def _gpus(config: RunConfig) -> int:
+    """How many each job asks for: as the config says, or else enough for the device."""
+    slurm = config.slurm
+    kind, _, number = config.device.lower().partition(":")
+    if kind != "cuda" or any(option.startswith(("gres", "gpus")) for option in slurm.sbatch):
+        return slurm.gpus or 0
+    needed = int(number or 0) + 1
+    if slurm.gpus is not None and slurm.gpus < needed:
+        raise InputError(f"--device {config.device} needs gpus = {needed} in the [slurm] table, not {slurm.gpus}.")
+    return slurm.gpus or needed
+
+
+def _submit(config: RunConfig, places: list[int]) -> list[Any]:
+    try:
+        import submitit
+    except ImportError as error:
+        raise InputError("--executor slurm needs submitit. Install crsbench with its slurm extra.") from error
+    slurm = config.slurm
+    asked = {
+        "name": "bench",
+        "timeout_min": slurm.minutes,
+        "gpus_per_node": _gpus(config) or None,
+        "cpus_per_task": slurm.cpus,
+        "mem_gb": slurm.memory_gb,
+        "slurm_partition": slurm.partition,
+        "slurm_account": slurm.account,
+        "slurm_array_parallelism": slurm.parallel,
+        "slurm_additional_parameters": slurm.sbatch or None,
+        # Keeps the working folder, where `datasets` could be ours, off the import path.
+        f"{slurm.cluster}_setup": ["export PYTHONSAFEPATH=1", *slurm.setup],
+    }
+    options = request(config, len(places)) | {
+        "concurrency": max(config.concurrency // min(slurm.parallel, len(places)), 1)
+    }
+    try:
+        requeues: dict[str, Any] = {f"{slurm.cluster}_max_num_timeout": slurm.requeues}
+        executor = submitit.AutoExecutor(config.out / ".slurm", cluster=slurm.cluster, **requeues)
+        executor.update_parameters(**{name: value for name, value in asked.items() if value is not None})
+        return list(executor.map_array(_SlurmJob(), [options] * len(places), places))
+    except RuntimeError as error:
+        cause = " ".join(str(error).split())[:400]
+        raise InputError(f"Slurm did not take the jobs: {cause} Check the config's [slurm] table.") from error

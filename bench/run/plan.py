@@ -1,0 +1,157 @@
+"""Turns a configuration into runs. Every mistake that it can see is raised before anything is trained."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from ...datasets import Dataset, InputError, Query, TrainingData, load
+from ...datasets.common.errors import require_known, unknown
+from ...datasets.examples import sample_dialogues
+from ...datasets.model import Split, TaskName
+from ...datasets.registry import DATASETS
+from ...systems import Settings, System
+from ...systems.presets import defaults, flatten, preset_values, resolve
+from ...systems.registry import find, find_all
+from ..config.run_config import RunConfig
+from ..tasks.base import Question
+from ..tasks.registry import TASKS
+
+MAX_SWEEP = 1000
+
+Loader = Callable[[str, Path | None], Dataset]
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    label: str
+    system: type[System[Any]]
+    settings: Settings
+    dataset: Dataset
+    task: TaskName
+    questions: Sequence[Question]
+    seed: int
+    asked: bool
+    """False for a run that is only needed: a trivial baseline beside the others, or the run that a profile times."""
+
+    @property
+    def training(self) -> TrainingData:
+        """What the system may learn from."""
+        return TASKS[self.task].training_data(self.dataset)
+
+    @property
+    def queries(self) -> list[Query]:
+        return [question.query for question in self.questions]
+
+
+def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
+    """For each dataset and task: the trivial baselines, then the systems asked for."""
+    asked = find_all(config.systems)
+    for system in asked.values():
+        preset_values(system, config.preset)
+    sources = {name.lower() if name.lower() in DATASETS else name: None for name in config.datasets}
+    # A built-in dataset is loaded last, since that may mean a download. Any other must be read to know its tasks.
+    loaded = {name: loader(name, config.data_dir) for name in sources if name not in DATASETS}
+    pairs = _pairs(config, asked, {name: (loaded.get(name) or DATASETS[name]).tasks for name in sources})
+    systems = {name: find(name) for _, task in pairs for name in TASKS[task].baselines} | asked
+    _check_keys(config, systems)
+    variants = {
+        (name, dataset): _variants(config, name, system, dataset)
+        for name, system in systems.items()
+        for dataset, _ in pairs
+    }
+    loaded |= {name: loader(name, config.data_dir) for name in dict(pairs) if name not in loaded}
+    if len({data.name for data in loaded.values()}) < len(loaded):
+        raise InputError("Two of the datasets have the same name, which tables go by. Rename one.")
+
+    jobs = []
+    for source, task in pairs:
+        data = loaded[source]
+        scored = questions(data, task, config.split, config.limit)
+        for name, system in systems.items():
+            if task not in system.tasks:
+                continue
+            for label, settings in variants[name, source].items():
+                try:
+                    _check(system(settings), config, data, task)
+                except InputError as error:
+                    raise InputError(f"{label} cannot run on {data.name}: {error}") from error
+                jobs += [
+                    Job(name, label, system, settings, data, task, scored, seed, name in asked)
+                    for seed in range(config.seeds)
+                ]
+    return jobs
+
+
+def _check(system: System[Any], config: RunConfig, data: Dataset, task: TaskName) -> None:
+    if config.precision.lower() == "fp16" and system.uses_hardware and not system.llms():
+        raise InputError("--precision fp16 is only for local LLMs, since training can overflow. Run the two apart.")
+    system.check(TASKS[task].training_data(data), task)
+
+
+def questions(data: Dataset, task: TaskName, split: Split, limit: int | None) -> list[Question]:
+    """The examples to score. Raises `InputError` if there are none."""
+    if not data.splits[split]:
+        raise InputError(f"{data.name} has no {split} split. Change --split.")
+    if not (found := TASKS[task].questions(sample_dialogues(data.splits[split], limit), data)):
+        remedy = "Raise --limit" if limit else "Change the task, or check that its turns list their items"
+        raise InputError(f"The chosen {split} dialogues of {data.name} have no {task} example. {remedy}.")
+    return found
+
+
+def _pairs(
+    config: RunConfig, systems: Mapping[str, type[System[Any]]], datasets: Mapping[str, Sequence[str]]
+) -> list[tuple[str, TaskName]]:
+    """The (dataset, task) pairs that some system can do."""
+    require_known("task", config.tasks, TASKS)
+    tasks = [task for task in TASKS if task in (config.tasks or TASKS)]
+    pairs = [(name, task) for name in datasets for task in tasks if task in datasets[name]]
+    if not datasets:
+        pairs = [(TASKS[task].demo, task) for task in tasks]
+    for name, system in systems.items():
+        if not any(task in system.tasks for _, task in pairs):
+            has = "".join(f" {dataset} has {' and '.join(some)}." for dataset, some in datasets.items())
+            raise InputError(f"{name} does only {' and '.join(system.tasks)}.{has} Change --tasks or --datasets.")
+    pairs = [pair for pair in pairs if any(pair[1] in system.tasks for system in systems.values())]
+    for name in [*config.tasks, *datasets]:
+        if not any(name in pair for pair in pairs):
+            raise InputError(f"None of the systems can run on '{name}'. Leave it out, or add a system that can.")
+    return pairs
+
+
+def _own(changes: Mapping[str, Any], name: str, system: type[System[Any]]) -> dict[str, Any]:
+    """The changes meant for one system: any key that it has, and those that start with its name, which win."""
+    keys, prefix = defaults(system), name.lower().replace("-", "_") + "."
+    general = {key: value for key, value in changes.items() if key in keys}
+    return general | {key.removeprefix(prefix): value for key, value in changes.items() if key.startswith(prefix)}
+
+
+def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]]) -> None:
+    for key in [*config.set, *config.sweep]:
+        if not any(_own({key: None}, name, system) for name, system in systems.items()):
+            if key == "llm":
+                raise InputError("None of the systems calls an LLM. Leave out --llm.")
+            raise unknown("setting", key, {key for system in systems.values() for key in defaults(system)})
+    if (size := math.prod(map(len, config.sweep.values()))) > MAX_SWEEP:
+        raise InputError(f"The sweep has {size} combinations, and the limit is {MAX_SWEEP}. Sweep fewer values.")
+
+
+def _variants(config: RunConfig, name: str, system: type[System[Any]], dataset: str) -> dict[str, Settings]:
+    """The system's distinct settings over the sweep, by label. The LLM is named beside the table, not in it."""
+    preset = preset_values(system, config.preset, dataset)
+    variants = {}
+    for point in _grid(config.sweep):
+        settings = resolve(system, config.preset, dataset, _own(config.set | point, name, system))
+        swept = _own(point, name, system)
+        values = flatten(settings.model_dump()).items()
+        shown = [(key, value) for key, value in values if key in swept or (value != preset.get(key) and key != "llm")]
+        changed = ", ".join(f"{key}={value}" for key, value in shown)
+        variants[f"{name} [{changed}]" if changed else name] = settings
+    return variants
+
+
+def _grid(sweep: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+    return (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))

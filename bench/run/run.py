@@ -1,0 +1,133 @@
+"""`run`: every run of a configuration, then their report."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...systems.progress import Progress
+from ...systems.stages import StageCache
+from ..analysis.results import gather
+from ..analysis.view import View
+from ..config.run_config import RunConfig, configure
+from ..reports.report import Report
+from ..store.output import make_folder
+from ..store.reuse import after_run
+from .contexts import with_contexts
+from .executors.processes import run_in_processes
+from .executors.serial import run_serially
+from .executors.slurm import run_on_slurm
+from .progress_bars import Bars
+
+
+def run(
+    systems: str | Sequence[str] | None = None,
+    *,
+    datasets: str | Path | Sequence[str | Path] | None = None,
+    tasks: str | Sequence[str] | None = None,
+    seeds: int | None = None,
+    preset: str | None = None,
+    set: Mapping[str, Any] | None = None,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    split: str | None = None,
+    limit: int | None = None,
+    out: str | Path | None = None,
+    data_dir: str | Path | None = None,
+    device: str | None = None,
+    precision: str | None = None,
+    fresh: bool | None = None,
+    llm: str | None = None,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    timeout: float | None = None,
+    max_calls: int | None = None,
+    max_tokens: int | None = None,
+    jobs: int | None = None,
+    shard: str | None = None,
+    executor: str | None = None,
+    config: str | Path | None = None,
+    quiet: bool = False,
+) -> Report:
+    """Train and score systems, beside the trivial baselines. A list may be one text with commas.
+
+    Finished runs are reused, and stopped ones go on. An argument that is None takes the config's value, or the default.
+
+    Args:
+        systems: Names from `bench list systems`, or `file.py:Class`.
+        datasets: Names, folders, or `file.py:Class`. The default is each task's synthetic demo.
+        tasks: The default is all that the systems do.
+        seeds: Run seeds 0 to `seeds` - 1. The default is 1.
+        preset: `small` (the default), `paper` or `smoke`.
+        set: Settings to change, by dotted key.
+        sweep: Values to run, by dotted key. Several keys make a grid.
+        split: `test` (the default), or `valid` for tuning.
+        limit: Score a fixed sample of this many dialogues.
+        out: Where runs are stored. The default is `results/runs`.
+        data_dir: Where the built-in datasets' files are. The default is `BENCH_DATA`, or else they are downloaded.
+        device: `auto` (the default), `cpu`, `mps`, `cuda` or `cuda:N`.
+        precision: `auto` (the default), `bf16`, `fp32` or, for local LLMs, `fp16`.
+        fresh: Ignore stored runs, cached stages and cached replies.
+        llm: The model of LLM systems, as `BACKEND:MODEL[@URL]` or `file.py:Class`.
+        concurrency: LLM calls at once, or prompts in a local batch. The default is 16.
+        retries: For each LLM call. The default is 5.
+        timeout: The seconds for each LLM call. The default is 120.
+        max_calls: Stop, resumably, before more LLM calls than this.
+        max_tokens: Stop, resumably, before more LLM tokens than this.
+        jobs: Runs at once on this machine. The default is 1.
+        shard: `I/N`: do only part I of N, counted from 1.
+        executor: `local` (the default) or `slurm`.
+        config: A TOML file with any of these.
+        quiet: Show no progress.
+
+    Returns:
+        The scores. A run that fails does not stop the others, and is listed in the report's `failures`. Its `reused`
+        says what was taken from earlier commands.
+
+    Raises:
+        InputError: For a bad argument, system or dataset, before anything is trained.
+    """
+    chosen = configure(
+        config,
+        systems=systems,
+        datasets=datasets,
+        tasks=tasks,
+        seeds=seeds,
+        preset=preset,
+        set=set,
+        sweep=sweep,
+        split=split,
+        limit=limit,
+        out=out,
+        data_dir=data_dir,
+        device=device,
+        precision=precision,
+        fresh=fresh,
+        llm=llm,
+        concurrency=concurrency,
+        retries=retries,
+        timeout=timeout,
+        max_calls=max_calls,
+        max_tokens=max_tokens,
+        jobs=jobs,
+        shard=shard,
+        executor=executor,
+    )
+    progress = Progress() if quiet else Bars()
+    result = execute(chosen, progress)
+    for line in result.reused:
+        progress.note(line)
+    return result
+
+
+def execute(config: RunConfig, progress: Progress) -> Report:
+    """Do the configuration's runs with its executor, and score them."""
+    jobs = list(with_contexts(config, progress))
+    make_folder(config.out)
+    if config.executor == "slurm":
+        runs, failures = run_on_slurm(config, jobs, progress)
+    elif min(config.jobs, len(jobs)) > 1:
+        runs, failures = run_in_processes(config, jobs, progress)
+    else:
+        runs, failures = run_serially(config, jobs)
+    reused = after_run((run.record for run in runs), config.command_started)
+    results = gather(runs, cache=StageCache(fresh=config.round))
+    return Report(results._replace(failures=failures, reused=reused), View())

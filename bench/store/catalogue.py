@@ -1,0 +1,42 @@
+"""What a run folder keeps of the catalogue: enough for reports and metrics to work without the dataset."""
+
+from ...datasets import Dataset
+from ...datasets.dbpedia import RESOURCE
+from ...datasets.examples import target_counts
+from ...datasets.filters import grouped
+from ...datasets.model import LONGEST_ATTRIBUTE
+from ..tasks.base import Line
+
+Attributes = dict[str, list[str]]
+
+
+def catalogue_lines(dataset: Dataset) -> list[Line]:
+    """A line for each item. Where no item has attributes, its neighbours in the graph stand in for them."""
+    counts = target_counts(dataset.splits["train"])
+    attributes = [
+        grouped(pair for pair in item.attributes if len(pair.value) <= LONGEST_ATTRIBUTE) for item in dataset.catalogue
+    ]
+    if not any(attributes):
+        attributes = _neighbours(dataset)
+    return [
+        {"id": item.id, "title": item.title, "training_targets": counts[item.id], "attributes": own}
+        for item, own in zip(dataset.catalogue, attributes, strict=True)
+    ]
+
+
+def _neighbours(dataset: Dataset) -> list[Attributes]:
+    linked: dict[int, set[int]] = {item.entity: set() for item in dataset.catalogue}
+    for head, _, tail in dataset.graph.edges:
+        if head != tail and head in linked:
+            linked[head].add(tail)
+        if head != tail and tail in linked:
+            linked[tail].add(head)
+    found = []
+    for item in dataset.catalogue:
+        names = [_short_name(dataset.graph.entities[node]) for node in sorted(linked[item.entity])]
+        found.append({"neighbour": names} if names else {})
+    return found
+
+
+def _short_name(node: str) -> str:
+    return node.removeprefix(RESOURCE).removesuffix(">") if node.startswith(RESOURCE) else node

@@ -1,0 +1,200 @@
+"""Run folders. Each holds all that is needed to score it, so it can be moved or scored anew."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from ...datasets import Dataset, InputError, examples
+from ...datasets.common.digest import digest
+from ...datasets.common.writing import replace_file, writing_to
+from ...datasets.files.reading import File
+from ..tasks.base import Line, Question, StoredRun
+from .catalogue import catalogue_lines
+from .formats import NewerFormat, read_versioned
+from .record import FORMAT_VERSION, Profile, Record
+
+_RECORD, _PROFILE = "run.json", "profile.json"
+_LABELS, _CATALOGUE, _PREDICTIONS = "labels.jsonl", "catalogue.jsonl", "predictions.jsonl"
+_DIALOGUES, _DEMONSTRATIONS = "dialogues.jsonl", "demonstrations.jsonl"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @classmethod
+    def of(cls, record: Record, out: Path) -> "RunFolder":
+        name = re.sub(r"[^\w.-]+", "_", f"{record.system[:40]}-seed{record.seed}-{record.id}").lstrip(".")
+        return cls(out / record.dataset / record.task / name)
+
+    @classmethod
+    def under(cls, folder: Path) -> list["RunFolder"]:
+        return [cls(path.parent) for path in sorted(folder.expanduser().rglob(_RECORD))]
+
+    def lock(self) -> FileLock:
+        self.path.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.path / ".lock")
+
+    def record(self) -> Record:
+        return read_versioned(self._read(_RECORD), Record, FORMAT_VERSION)
+
+    def readable_record(self) -> Record | None:
+        """The record, or None if it is missing or damaged. One from a later release is still refused."""
+        try:
+            return self.record()
+        except NewerFormat:
+            raise
+        except InputError:
+            return None
+
+    def readable_run(self, record: Record) -> StoredRun | None:
+        """The stored run, or None if it cannot be scored."""
+        try:
+            return self.stored(record)
+        except InputError:
+            return None
+
+    def profile(self) -> Profile | None:
+        if not (self.path / _PROFILE).exists():
+            return None
+        return read_versioned(self._read(_PROFILE), Profile, FORMAT_VERSION)
+
+    def save(self, content: Record | Profile) -> None:
+        self._replace(_RECORD if isinstance(content, Record) else _PROFILE, content.model_dump_json(indent=2) + "\n")
+
+    def begin(self, record: Record) -> None:
+        self.save(record)
+        (self.path / _PROFILE).unlink(missing_ok=True)
+
+    def keep_examples(self, questions: Sequence[Question], dataset: Dataset) -> None:
+        """Store the labels, the catalogue and the contexts. Doing it again repairs those files."""
+        self._replace(_LABELS, _lines(question.label for question in questions))
+        self._replace(_CATALOGUE, _lines(catalogue_lines(dataset)))
+        longest = {query.dialogue: query.turns for query, _ in questions}
+        said = ({"id": id, "turns": [[turn.speaker, turn.text] for turn in turns]} for id, turns in longest.items())
+        self._replace(_DIALOGUES, _lines(said))
+
+    def keep_demonstrations(self, predictions: Iterable[Line], dataset: Dataset) -> None:
+        """Store the training turns that predictions name under `demonstrations`, for reports to show."""
+        named = {id for line in predictions for id in demonstration_ids(line)}
+        training = examples(dataset.splits["train"]) if named else []
+        turns = (example for example in training if example.query.id in named)
+        shown = ({"id": query.id, "after": query.turns[-1].text, "text": answer.text} for query, answer in turns)
+        self._replace(_DEMONSTRATIONS, _lines(shown))
+
+    def stored(self, record: Record) -> StoredRun:
+        """What the run is scored from. Raises `InputError` if its files do not agree."""
+        labels, lines = self._json_lines(_LABELS), self.predictions()
+        if len(labels) != record.examples or [line.get("id") for line in lines] != [line.get("id") for line in labels]:
+            counts = f"{len(lines)} predictions and {len(labels)} labels"
+            raise self.damaged(f"it has {counts}, which do not match its {record.examples} examples")
+        catalogue = self._json_lines(_CATALOGUE)
+        if record.items not in (None, len(catalogue)):
+            raise self.damaged(f"its catalogue has {len(catalogue):,} of {record.items:,} items")
+        if labels and "turn" not in labels[0]:
+            labels = [_with_turn(label) for label in labels]
+        return StoredRun(labels, lines, catalogue, record.paper_speakers, record.recommender_only, record.depth)
+
+    def dialogues(self) -> dict[str, list[list[str]]]:
+        """The [speaker, text] of each turn that some query holds."""
+        dialogues = {line["id"]: line["turns"] for line in self._json_lines(_DIALOGUES)}
+        if not all(label["dialogue"] in dialogues for label in self._json_lines(_LABELS)):
+            raise self.damaged(f"{_DIALOGUES} lacks some dialogues")
+        return dialogues
+
+    def demonstrations(self) -> dict[str, Line]:
+        return {line["id"]: line for line in self._json_lines(_DEMONSTRATIONS)}
+
+    def damaged(self, how: str) -> InputError:
+        return InputError(f"{self.path} is damaged: {how}. Run it again to repair it, or delete the folder.")
+
+    def contents(self) -> str:
+        """A fingerprint of the files that scores are computed from."""
+        return digest([hashlib.sha256(self._read(n).content).hexdigest() for n in (_LABELS, _CATALOGUE, _PREDICTIONS)])
+
+    def resume(self, ids: Sequence[str], batch: int) -> int:
+        """Keep the whole batches of stored predictions that follow `ids`, and return how many lines that is."""
+        path = self.path / _PREDICTIONS
+        path.touch()
+        ends = [0]
+        with path.open("rb") as file:
+            for line, id in zip(file, ids, strict=False):
+                if not _answers(line, id):
+                    break
+                ends.append(ends[-1] + len(line))
+        found = len(ends) - 1
+        kept = found if found == len(ids) else found - found % batch
+        os.truncate(path, ends[kept])
+        return kept
+
+    def predictions(self) -> list[Line]:
+        return self._json_lines(_PREDICTIONS)
+
+    def append(self, predictions: Iterable[Line]) -> None:
+        path = self.path / _PREDICTIONS
+        with writing_to(path), path.open("ab") as file:
+            file.write(_lines(predictions).encode())
+
+    def _json_lines(self, name: str) -> list[Line]:
+        file = self._read(name)
+        try:
+            return list(file.json_lines(Line)) if name == _PREDICTIONS else _shared_lines(file.content)
+        except InputError:
+            return list(file.json_lines(Line))  # again, for an error that names the file
+
+    def _read(self, name: str) -> File:
+        path = self.path / name
+        if not path.exists():
+            raise InputError(f"{path} is missing. Run it again to repair it, or delete its folder.")
+        return File.read(path)
+
+    def _replace(self, name: str, text: str) -> None:
+        path, content = self.path / name, text.encode()
+        if not path.is_file() or path.read_bytes() != content:
+            replace_file(path, content)
+
+
+class Run(NamedTuple):
+    folder: RunFolder
+    record: Record
+
+
+@lru_cache(maxsize=4)
+def _shared_lines(content: bytes) -> list[Line]:
+    """The runs of one table have the same labels and catalogue."""
+    return list(File("", content).json_lines(Line))
+
+
+def demonstration_ids(prediction: Line) -> list[str]:
+    named = prediction["details"].get("demonstrations")
+    return [id for id in named if isinstance(id, str)] if isinstance(named, list) else []
+
+
+def context_of(dialogue: str, turn: int | None, dialogues: dict[str, list[list[str]]]) -> list[list[str]]:
+    """The turns that an example's query held."""
+    return dialogues[dialogue][:turn]
+
+
+def _with_turn(label: Line) -> Line:
+    """A label from format 1, which had the turn's number only as the end of its id."""
+    _, colon, number = str(label.get("id")).rpartition(":")
+    is_turn = label.get("id") != label.get("dialogue") and colon and number.isdecimal()
+    return label | {"turn": int(number) if is_turn else None}
+
+
+def _lines(values: Iterable[Line]) -> str:
+    return "".join(json.dumps(value) + "\n" for value in values)
+
+
+def _answers(line: bytes, id: str) -> bool:
+    try:
+        return line.endswith(b"\n") and json.loads(line)["id"] == id
+    except (ValueError, KeyError, TypeError):
+        return False

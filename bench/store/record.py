@@ -1,0 +1,148 @@
+"""A run's record (what was run, on what, and how it went) and its profile."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, model_validator
+
+from ...datasets import Dataset
+from ...datasets.common.digest import digest
+from ...datasets.model import Speaker, TaskName
+from ...systems.reuse import Reuse
+from ..tasks.registry import TASKS
+
+FORMAT_VERSION = 2
+SOURCE = "source code"
+"""The key in `revisions` of a user's own system."""
+
+
+class StageRecord(BaseModel):
+    name: str
+    version: int
+    key: str
+
+
+class Record(BaseModel):
+    format_version: int = FORMAT_VERSION
+    status: Literal["running", "stopped", "failed", "complete"] = "running"
+    error: str | None = None
+
+    system: str
+    system_version: int = 0
+    label: str
+    """The system's name, with the settings that differ from its preset."""
+    preset: str | None = None
+    """None for a system that has no presets."""
+    settings: dict[str, Any] = {}
+    backbones: dict[str, str] = {}
+    revisions: dict[str, str] = {}
+    stages: list[StageRecord] = []
+    precision: str | None = None
+    seed: int
+
+    task: TaskName
+    dataset: str
+    split: str
+    limit: int | None
+    examples: int
+    items: int | None = None
+    """The size of the catalogue. None in a run from format 1."""
+    data_fingerprint: str
+    training_fingerprint: str
+    data_notes: list[str]
+    paper_speakers: list[Speaker]
+    recommender_only: bool = False
+    """For outside predictions that leave out the seeker's turns."""
+    depth: int | None = None
+    """How many items the system was asked to rank. None where that was not said, and its lists must tell."""
+
+    started: str = ""
+    requested: str = ""
+    """When a command last asked for this run, whether it made it or found it done."""
+    reused: bool = False
+    """Whether the last `bench run` that named this system found the run done."""
+    reuse: dict[str, Reuse] | None = {}
+    """By kind, what the run took from earlier commands when it was made. None in a run from format 1."""
+    round: str | None = None
+    """Of the `--fresh` command that made it."""
+    notes: list[str] = []
+    libraries: dict[str, str] = {}
+    hardware: dict[str, Any] = {}
+    seconds: dict[str, float] = {}
+
+    @model_validator(mode="after")
+    def _migrated(self) -> "Record":
+        if self.format_version == 1:
+            self.format_version, self.reused, self.reuse = FORMAT_VERSION, self.requested > self.started, None
+        return self
+
+    @property
+    def experiment(self) -> str:
+        """The same for runs that differ in nothing but the seed."""
+        return digest(
+            [self.system, self.system_version, self.settings, self.revisions, self.precision],
+            [[stage.name, stage.version] for stage in self.stages],
+            [self.task, self.dataset, self.data_fingerprint, self.split, self.limit],
+        )
+
+    @property
+    def row_key(self) -> str:
+        """The same for runs that would have one name in a table: versions of the code, prompts, models or data."""
+        return digest(
+            [self.system, self.label, self.preset, self.backbones.get("llm"), self.precision],
+            [self.task, self.dataset, self.split, self.limit],
+        )
+
+    @property
+    def id(self) -> str:
+        return digest(self.experiment, self.seed, [stage.key for stage in self.stages])
+
+    @property
+    def title(self) -> str:
+        return title(self.label, self.dataset, self.task, self.seed)
+
+    @property
+    def trouble(self) -> str:
+        """Why a run that is not complete has no scores."""
+        if self.error:
+            return f"{self.title} {self.status}. {self.error}"
+        return f"{self.title} is unfinished. Run it again."
+
+
+class Profile(BaseModel):
+    format_version: int = FORMAT_VERSION
+    hardware: dict[str, Any]
+    requests: int
+    """How many single requests were timed."""
+    metrics: dict[str, float]
+    """p50, p95, p99, throughput (the highest), cold-start, memory and, with prices, cost."""
+    throughput: dict[int, float]
+    """Requests a second, by batch size."""
+    shares: dict[str, float]
+    """Of a single request's time, by part."""
+    tokens: dict[str, float]
+    """Calls and tokens for each request, where the system calls an LLM."""
+    gpu_memory: float | None = None
+
+
+def about_data(data: Dataset, task: TaskName, split: str, limit: int | None, examples: int) -> dict[str, Any]:
+    """A record's fields on what was scored."""
+    return {
+        "task": task,
+        "dataset": data.name,
+        "split": split,
+        "limit": limit,
+        "examples": examples,
+        "items": len(data.catalogue),
+        "data_fingerprint": data.fingerprint,
+        "training_fingerprint": TASKS[task].training_data(data).fingerprint,
+        "data_notes": list(data.notes),
+        "paper_speakers": list(data.paper_speakers),
+    }
+
+
+def title(label: str, dataset: str, task: str, seed: int) -> str:
+    return f"{label} · {dataset} · {task} · seed {seed}"
+
+
+def machine(hardware: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in hardware.items() if value is not None)

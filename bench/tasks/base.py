@@ -1,0 +1,207 @@
+"""What the harness asks of a task. To add one, subclass `Task`, and name it in `registry.py` and in `TaskName`."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+
+from ...datasets import Dataset, Dialogue, InputError, Query, TrainingData
+from ...datasets.files.user_file import UserFile
+from ...datasets.model import Speaker, TaskName
+from ...metrics import CatalogueItem, Metric
+from ...metrics.cases import Case
+from ...systems import Usage
+from .prediction_files import Pairs
+
+C = TypeVar("C", bound=Case)
+
+_AMOUNTS = [field.name for field in fields(Usage) if field.name != "timing"]
+
+Protocol = Literal["standard", "paper", "novel"]
+Line = dict[str, Any]
+"""One line of a run's JSON Lines files."""
+
+
+class Question(NamedTuple):
+    """An example, as the harness keeps it."""
+
+    query: Query
+    label: Line
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """What a finished run is scored from."""
+
+    labels: Sequence[Line]
+    lines: Sequence[Line]
+    """The predictions, in the labels' order."""
+    catalogue: Sequence[Line]
+    paper_speakers: Sequence[Speaker] = ("recommender",)
+    recommender_only: bool = False
+    depth: int | None = None
+    """How many items the system was asked for, if that was said."""
+
+    @cached_property
+    def items(self) -> dict[str, CatalogueItem]:
+        """The catalogue, by id."""
+        return {
+            line["id"]: CatalogueItem(line["id"], line["title"], line["training_targets"], line.get("attributes"))
+            for line in self.catalogue
+        }
+
+
+@dataclass(frozen=True)
+class Scored(Generic[C]):
+    """The part of a run that a protocol scores, ready for the metrics."""
+
+    cases: Sequence[C]
+    n: int
+    """The number of targets in `recommend`, and otherwise of examples."""
+    fingerprint: str
+    """Of the examples, their labels and the catalogue. It is part of the signature, and so is `options`."""
+    options: str
+    remarks: Sequence[str] = ()
+    """What must be said about the predictions beside their scores."""
+    depth: int | None = None
+    """The deepest cut-off that can be scored. None means any."""
+    intact_to: int | None = None
+    """The deepest cut-off that the protocol leaves all lists long enough for, where the remarks do not say."""
+
+
+class Breakdown(NamedTuple):
+    """A number that scores are broken down by in figures."""
+
+    axis: str
+    edges: tuple[int, ...]
+    """Where each range of it starts."""
+
+
+class Description(NamedTuple):
+    """One example in words."""
+
+    label: list[str]
+    prediction: list[str]
+    right: bool | None = None
+    note: str = ""
+
+
+class Task(ABC, Generic[C]):
+    name: ClassVar[TaskName]
+    title: ClassVar[str]
+    """For captions."""
+    demo: ClassVar[str]
+    """The dataset that it runs on when none is named."""
+    baselines: ClassVar[tuple[str, ...]]
+    """The trivial systems that run beside whatever is asked for."""
+    protocols: ClassVar[Mapping[Protocol, str]]
+    """Each with what it means."""
+    metrics: ClassVar[Sequence[Metric]]
+    """The ones that tables show unless others are asked for."""
+    headline: ClassVar[Metric]
+    """What figures and warnings go by, unless the user chooses metrics."""
+    diagnostics: ClassVar[Sequence[Metric]] = ()
+    """Computed for warnings, and never shown."""
+    breakdowns: ClassVar[Mapping[str, Breakdown]] = {}
+    per_turn: ClassVar[bool] = True
+    """Whether an example is a turn, so that a later query holds an earlier one's answer. If not, it is a dialogue."""
+    ranks: ClassVar[bool] = False
+    """Whether a prediction is a ranked list, which has a depth."""
+    is_rated: ClassVar[bool] = False
+    """Whether people can rate its predictions with `bench rate`."""
+    right_when: ClassVar[str | None] = None
+    """What it means that a `Description` is right, to follow "only A"."""
+    corrected_since_format_1: ClassVar[bool] = False
+    """Whether a baseline from crsbench 0.1 may hold scores that were too high."""
+
+    def training_data(self, dataset: Dataset) -> TrainingData:
+        """What a system may learn this task from."""
+        return dataset.training_with_validation
+
+    @abstractmethod
+    def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
+        """The task's examples among the dialogues."""
+
+    @abstractmethod
+    def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
+        """What `bench data` says of a split."""
+
+    def repeat_share(self, dialogues: Sequence[Dialogue]) -> float | None:
+        """For `bench data`: the share of answers that the dialogue has already given, where that applies."""
+        return None
+
+    @abstractmethod
+    def to_line(self, prediction: object, catalogue: Collection[str], depth: int | None = None) -> Line:
+        """A system's prediction as it is stored. Raises `ValueError` for one that breaks the contract."""
+
+    def notes(self, lines: Sequence[Line], dataset: Dataset) -> list[str]:
+        """Remarks on the predictions that take the dataset to tell. They are stored with the run."""
+        return []
+
+    @abstractmethod
+    def scored(self, run: StoredRun, protocol: Protocol) -> Scored[C]:
+        """Apply a protocol. Raises `Unscorable` if the run cannot meet it."""
+
+    def weight(self, case: C) -> int:
+        """How much of `Scored.n` the case is."""
+        return 1
+
+    def slices(self, cases: Sequence[C]) -> dict[str, tuple[Sequence[C], Sequence[int]]]:
+        """For each of `breakdowns`: the cases to score, and each one's number."""
+        return {}
+
+    @abstractmethod
+    def describe(self, case: C, line: Line, top: int) -> Description:
+        """`line` is the stored prediction. Of a ranking, the first `top` items are given."""
+
+    def as_value(self, parts: list[str]) -> str | list[str]:
+        """A description's label or prediction as one field of a row."""
+        return "; ".join(parts)
+
+    def upgraded_signature(self, signature: str) -> str:
+        """Today's form of a signature that an earlier release stored."""
+        return signature
+
+    def export_records(self, dataset: Dataset) -> dict[str, list[Line]]:
+        """The JSON Lines files, by name, that an outside system needs besides the queries and the catalogue."""
+        return {}
+
+    def qrels(self, questions: Sequence[Question], dataset: Dataset, protocol: str) -> str:
+        """The labels in TREC's layout."""
+        raise InputError(f"{self.name} has no qrels. Leave out --qrels.")
+
+    @abstractmethod
+    def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> Pairs:
+        """A user's predictions. `ids` are the examples', in order, and `layout` is `--layout` in lower case."""
+
+    def required(self, questions: Sequence[Question], given: Collection[str]) -> Sequence[Question]:
+        """The examples that a file must cover, if it has predictions for the ids `given`."""
+        return questions
+
+    @abstractmethod
+    def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> tuple[list[Line], list[str]]:
+        """What `read_file` gave, as it is stored, and notes on what had to be guessed."""
+
+
+def question(query: Query, **label: Any) -> Question:
+    """`turn` is the number of the turn to predict, or None where the query is the whole dialogue."""
+    turn = len(query.turns) if query.speaker else None
+    return Question(query, {"id": query.id, "dialogue": query.dialogue, "turn": turn, **label})
+
+
+def usage_fields(usage: object) -> Line:
+    """The `usage` of a stored prediction. Raises `ValueError` for anything but a `Usage` of amounts."""
+    if not isinstance(usage, Usage):
+        raise ValueError(f"its usage is a {type(usage).__name__}, not a Usage")
+    for name in _AMOUNTS:
+        amount = getattr(usage, name)
+        if not (isinstance(amount, int | float) and 0 <= amount < math.inf):
+            raise ValueError(f"its usage has {name}={amount!r}, which is no amount")
+    return asdict(usage)
+
+
+def usage_if_any(usage: object) -> Line:
+    """`{"usage": ...}`, or nothing for a prediction that reports none."""
+    return {} if usage == Usage() else {"usage": usage_fields(usage)}

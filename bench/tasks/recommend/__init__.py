@@ -1,0 +1,1 @@
+"""`recommend`: rank the catalogue at each turn that mentions an item."""

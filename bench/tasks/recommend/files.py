@@ -1,0 +1,141 @@
+"""Rankings in a file: a list for each example, a score for each item, a row for each item, or a TREC run."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BeforeValidator, FiniteFloat
+
+from ....datasets import InputError
+from ....datasets.common.errors import some
+from ....datasets.files.fields import Several, Text
+from ....datasets.files.user_file import UserFile
+from ..prediction_files import Identified, Pairs, Placed, field_names
+
+
+def _decimal_point(value: object) -> object:
+    return value.replace(",", ".") if isinstance(value, str) else value
+
+
+_Number = Annotated[FiniteFloat, BeforeValidator(_decimal_point)]
+
+
+class _List(Identified):
+    items: Several
+    scores: Any = None
+
+
+class _Scores(Identified):
+    items: dict[str, _Number]
+
+
+class _Row(Identified):
+    item: Text
+    rank: _Number | None = None
+    score: _Number | None = None
+
+
+class _Place(NamedTuple):
+    item: str
+    rank: float = 0.0
+    score: float = 0.0
+
+
+def read_rankings(file: UserFile, records: Placed) -> Pairs:
+    """Each example's items, best first."""
+    names = field_names(records)
+    if Identified.holds("item", names) and not Identified.holds("items", names):
+        return _from_rows(file, records)
+    if any(isinstance(Identified.lookup("items", record), dict) for _, record in records):
+        scored = (file.parse(_Scores, where, record) for where, record in records)
+        places = [(row.id, [_Place(item.strip(), score=score) for item, score in row.items.items()]) for row in scored]
+        return _by_score(file, places)
+    return [_from_list(file, where, record) for where, record in records]
+
+
+def read_trec(file: UserFile) -> Pairs:
+    """`example Q0 item rank score tag`. The score decides, as in trec_eval, and the rank breaks ties."""
+    rankings: dict[str, list[_Place]] = {}
+    for where, line in file.file.filled_lines():
+        try:
+            id, _, item, rank, score, _ = line.split()
+            place = _Place(item, float(rank), float(score))
+            if math.isnan(place.rank) or math.isnan(place.score):
+                raise ValueError
+        except ValueError:
+            raise InputError(f"{where}, is not `example Q0 item rank score tag`. For CSV, add --layout csv.") from None
+        rankings.setdefault(id, []).append(place)
+    for places in rankings.values():
+        places.sort(key=lambda place: (-place.score, place.rank, place.item))
+    if unlike := [id for id, places in rankings.items() if not _ascending([place.rank for place in places])]:
+        file.note(f"{some(unlike, 'example')} ordered by score, highest first, although the ranks say otherwise.")
+    return _items(file, list(rankings.items()))
+
+
+def _from_list(file: UserFile, where: str, record: Mapping[str, Any]) -> tuple[str, list[str]]:
+    row = file.parse(_List, where, record)
+    if isinstance(row.scores, str):
+        row.scores = re.findall(r"[^\s|\[\]]+", row.scores.replace(",", " " if "[" in row.scores else "."))
+    try:
+        scores = [-float(score) for score in row.scores]
+    except (TypeError, ValueError):
+        scores = []
+    if len(scores) != len(row.items):
+        file.leave_out_fields({"scores": row.scores})
+    elif not _ascending(scores):
+        raise InputError(f"{where}: the items are not in the order of their scores. Sort them, or leave out scores.")
+    return row.id, row.items
+
+
+def _from_rows(file: UserFile, records: Placed) -> Pairs:
+    """By rank, else by score, else as they stand."""
+    rows = [(where, file.parse(_Row, where, record)) for where, record in records]
+    by_rank, by_score = (_all_have(field, rows) for field in ("rank", "score"))
+    rankings: dict[str, list[_Place]] = {}
+    for _, row in rows:
+        rankings.setdefault(row.id, []).append(_Place(row.item, row.rank or 0.0, row.score or 0.0))
+    if by_score and not by_rank:
+        return _by_score(file, list(rankings.items()))
+    if not by_rank:
+        for name, value in rows[0][1].rest.items():
+            if re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", str(value), re.IGNORECASE):
+                raise InputError(
+                    f"{file.name} has no rank or score, and '{name}' holds numbers. Call it rank (lowest first) or "
+                    "score (highest first), or leave it out to rank the items as the rows stand."
+                )
+        file.note("There is no rank or score, so the items are ranked as the rows stand.")
+    for places in rankings.values():
+        places.sort(key=lambda place: (place.rank, -place.score))
+    if unlike := [id for id, places in rankings.items() if not _ascending([-place.score for place in places])]:
+        file.note(f"{some(unlike, 'example')} ordered by rank, although the scores say otherwise.")
+    return _items(file, list(rankings.items()))
+
+
+def _all_have(field: str, rows: Sequence[tuple[str, _Row]]) -> bool:
+    """Whether the rows have the field. If only some do, their order is unknown, and they are refused."""
+    lacking = [where for where, row in rows if getattr(row, field) is None]
+    if 0 < len(lacking) < len(rows):
+        raise InputError(f"{lacking[0]}: {field}: it is empty, and other rows have one. Fill it in.")
+    return not lacking
+
+
+def _by_score(file: UserFile, rankings: Sequence[tuple[str, list[_Place]]]) -> Pairs:
+    for _, places in rankings:
+        places.sort(key=lambda place: -place.score)
+    if tied := [id for id, places in rankings if len({place.score for place in places}) < len(places)]:
+        file.note(f"{some(tied, 'example')} given items of equal score, which keep the file's order.")
+    return _items(file, rankings)
+
+
+def _ascending(numbers: Sequence[float]) -> bool:
+    return all(first <= second for first, second in pairwise(numbers))
+
+
+def _items(file: UserFile, rankings: Sequence[tuple[str, list[_Place]]]) -> Pairs:
+    """With a row for each item, an example that is there twice shows as a ranking in which every item is."""
+    pairs = [(id, [place.item for place in places]) for id, places in rankings]
+    if twice := [id for id, items in pairs if len(items) >= 2 * len({*items}) > 2]:
+        raise InputError(f"{file.name}: {some(twice, 'example id')} there more than once.")
+    return pairs

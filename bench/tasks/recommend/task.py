@@ -1,0 +1,132 @@
+"""The `recommend` task."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from ....datasets import Dataset, Dialogue, InputError, examples
+from ....datasets.common.errors import require_known
+from ....datasets.files.user_file import UserFile
+from ....datasets.titles import ItemResolver, trec_word
+from ....metrics import RankingCase
+from ....metrics.ranking.exposure import RepeatedHits
+from ....metrics.registry import find_metric, find_metrics
+from ....systems.base import DEFAULT_DEPTH, Ranking
+from ..base import Breakdown, Description, Line, Protocol, Question, Scored, StoredRun, Task, question, usage_if_any
+from ..prediction_files import Pairs, no_plain_text, read_records
+from .files import read_rankings, read_trec
+from .protocols import PROTOCOLS, apply_protocol, scored_targets
+
+_RIGHT_WITHIN = 10
+
+
+class Recommend(Task[RankingCase]):
+    name = "recommend"
+    title = "Item recommendation"
+    demo = "demo-movies"
+    baselines = ("popularity", "recent")
+    protocols = PROTOCOLS
+    metrics = find_metrics(["recall@1", "recall@10", "recall@50", "ndcg@10", "ndcg@50", "mrr@10", "mrr@50"])
+    headline = find_metric("recall@10")
+    diagnostics = (RepeatedHits(),)
+    breakdowns = {
+        "turn": Breakdown("turn of the dialogue", (0, 3, 5, 7, 9, 13)),
+        "popularity": Breakdown("times the item is a training target", (0, 1, 3, 10, 30, 100)),
+    }
+    ranks = True
+    right_when = f"has the label in its first {_RIGHT_WITHIN}"
+
+    def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
+        return [
+            question(
+                example.query, speaker=example.query.speaker, targets=example.targets, mentioned=example.query.items
+            )
+            for example in examples(dialogues, "recommend")
+        ]
+
+    def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
+        asked = examples(dialogues, "recommend")
+        offers = [example for example in asked if example.query.speaker == "recommender"]
+        return {
+            "recommend targets, both speakers": sum(len(example.targets) for example in asked),
+            "recommend targets, standard": sum(len(example.targets) for example in offers),
+            "recommend targets, novel": sum(len({*example.targets} - {*example.query.items}) for example in offers),
+        }
+
+    def repeat_share(self, dialogues: Sequence[Dialogue]) -> float | None:
+        counts = self.counts(dialogues)
+        targets = counts["recommend targets, standard"]
+        return 1 - counts["recommend targets, novel"] / targets if targets else None
+
+    def to_line(self, prediction: object, catalogue: Collection[str], depth: int | None = None) -> Line:
+        if not isinstance(prediction, Ranking):
+            raise ValueError(f"it is a {type(prediction).__name__}, not a Ranking")
+        if isinstance(prediction.items, str):
+            raise ValueError("its items are one text, not a list of ids")
+        items = list(prediction.items[: depth or DEFAULT_DEPTH])
+        if any(score != score for score in prediction.scores):
+            raise ValueError("it has NaN scores")
+        if len(set(items)) < len(items):
+            raise ValueError("it repeats an item")
+        if strays := [item for item in items if item not in catalogue]:
+            raise ValueError(f"{strays[0]!r} is not in the catalogue")
+        return {"items": items, **usage_if_any(prediction.usage), "details": dict(prediction.details)}
+
+    def scored(self, run: StoredRun, protocol: Protocol) -> Scored[RankingCase]:
+        return apply_protocol(run, protocol)
+
+    def weight(self, case: RankingCase) -> int:
+        return len(case.targets)
+
+    def slices(self, cases: Sequence[RankingCase]) -> dict[str, tuple[Sequence[RankingCase], Sequence[int]]]:
+        by_target = [
+            case._replace(targets=(target,), ranks=(rank,))
+            for case in cases
+            for target, rank in zip(case.targets, case.ranks, strict=True)
+        ]
+        return {
+            "turn": (cases, [case.turn or 0 for case in cases]),
+            "popularity": (by_target, [case.catalogue[case.targets[0]].popularity for case in by_target]),
+        }
+
+    def describe(self, case: RankingCase, line: Line, top: int) -> Description:
+        def titles(ids: Sequence[str]) -> list[str]:
+            return [case.catalogue[id].title if id in case.catalogue else id for id in ids]
+
+        best = min(case.ranks)
+        found = best <= len(case.ranking)
+        note = f"label at rank {best}" if found else f"label not in the first {len(case.ranking)}"
+        return Description(titles(case.targets), titles(case.ranking[:top]), best <= _RIGHT_WITHIN, note)
+
+    def as_value(self, parts: list[str]) -> list[str]:
+        return parts
+
+    def qrels(self, questions: Sequence[Question], dataset: Dataset, protocol: str) -> str:
+        require_known("protocol", [protocol], self.protocols)
+        return "".join(
+            f"{trec_word(query.id)} 0 {trec_word(target)} 1\n"
+            for query, label in questions
+            for target in scored_targets(label, protocol, dataset.paper_speakers)
+        )
+
+    def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> Pairs:
+        if file.format != "text":
+            records, _ = read_records(file, ids)
+            return read_rankings(file, records)
+        if layout == "text":
+            raise no_plain_text(file, self.name)
+        return read_trec(file)
+
+    def required(self, questions: Sequence[Question], given: Collection[str]) -> Sequence[Question]:
+        """A file may leave out all of the seeker's turns, which only `paper` scores."""
+        offers = [each for each in questions if each.query.speaker == "recommender"]
+        return offers if {*given} <= {query.id for query, _ in offers} else questions
+
+    def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> tuple[list[Line], list[str]]:
+        resolver = ItemResolver(dataset)
+        lines = [{"items": resolver.ranking(names[: depth or DEFAULT_DEPTH])} for names in raw]
+        if not resolver.found:
+            raise InputError(f"None of the items is in {dataset.name}'s catalogue. {' '.join(resolver.notes())}")
+        notes = resolver.notes()
+        if depth and (longer := sum(len(names) > depth for names in raw)):
+            notes.append(f"Rankings that were cut to the depth of {depth}: {longer:,} of {len(raw):,}.")
+        return lines, notes

@@ -1,0 +1,11 @@
+"""The tasks by name, in the order in which reports show them."""
+
+from typing import Any
+
+from ...datasets.model import TaskName
+from .base import Task
+from .extract.task import Extract
+from .recommend.task import Recommend
+from .respond.task import Respond
+
+TASKS: dict[TaskName, Task[Any]] = {task.name: task for task in (Recommend(), Respond(), Extract())}

@@ -1,0 +1,1 @@
+"""`respond`: write the recommender's next turn."""

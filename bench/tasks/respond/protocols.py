@@ -1,0 +1,86 @@
+"""The protocols of `respond`: how text is prepared and split into tokens."""
+
+from collections.abc import Callable, Sequence
+
+from ....datasets.common.digest import digest
+from ....datasets.model import MASK
+from ....datasets.reasoning import Answer, without_reasoning
+from ....datasets.text import clean
+from ....metrics import ResponseCase
+from ....metrics.base import Unscorable
+from ..base import Protocol, Scored, StoredRun
+
+PROTOCOLS: dict[Protocol, str] = {"standard": "corpus BLEU, Distinct over n-grams", "paper": "as DCRS's scorer"}
+_OPTIONS = {
+    "standard": "bleu:corpus,distinct:ngrams,tok:13a,case:lower",
+    "paper": "bleu:sentence,distinct:responses,tok:space,case:kept",
+}
+
+_Preparer = Callable[[str], tuple[str, tuple[str, ...]]]
+"""Gives a text as ROUGE reads it, and its tokens."""
+
+
+def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
+    """Every response is scored, an empty one too. A model's reasoning is no part of its response."""
+    if not run.labels:
+        raise Unscorable("there are no examples")
+    answers = [without_reasoning(line["text"]) for line in run.lines]
+    responses, references = [clean(answer.text) for answer in answers], [label["reference"] for label in run.labels]
+    prepare = _as_in_paper if protocol == "paper" else _standard_preparer(responses + references)
+    cases = []
+    for label, line, response in zip(run.labels, run.lines, responses, strict=True):
+        (said, said_tokens), (wanted, wanted_tokens) = prepare(response), prepare(label["reference"])
+        cases.append(
+            ResponseCase(
+                id=label["id"],
+                dialogue=label["dialogue"],
+                response=response,
+                reference=label["reference"],
+                response_tokens=said_tokens,
+                reference_tokens=wanted_tokens,
+                prepared=(said, wanted),
+                protocol=protocol,
+                turn=label["turn"],
+                usage=line.get("usage"),
+            )
+        )
+    fingerprint = digest([(case.id, case.dialogue, case.reference) for case in cases])
+    return Scored(cases, len(cases), fingerprint, _OPTIONS[protocol], _remarks(answers))
+
+
+def _as_in_paper(text: str) -> tuple[str, tuple[str, ...]]:
+    prepared = f"System: {text}"
+    return prepared, tuple(prepared.split())
+
+
+def _standard_preparer(texts: Sequence[str]) -> _Preparer:
+    from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+
+    tokenize, word = Tokenizer13a(), _unused_word(texts)
+
+    def prepare(text: str) -> tuple[str, tuple[str, ...]]:
+        prepared = text.replace(MASK, f" {word} ").lower()
+        return prepared, tuple(tokenize(prepared).replace(word, MASK).split())
+
+    return prepare
+
+
+def _remarks(answers: Sequence[Answer]) -> list[str]:
+    """What was taken out of the responses, and how many are empty."""
+    said = []
+    if reasoned := sum(answer.had_reasoning for answer in answers):
+        said.append(f"Reasoning was taken out of {reasoned:,} of {len(answers):,} responses before scoring.")
+    if unfinished := sum(bool(answer.open_mark) for answer in answers):
+        said.append(f"In {unfinished:,} the reasoning never ends, so the response was probably cut off.")
+    if empty := sum(not answer.text.strip() for answer in answers):
+        said.append(f"Empty responses, which are scored too: {empty:,} of {len(answers):,}.")
+    return said
+
+
+def _unused_word(texts: Sequence[str]) -> str:
+    """A stand-in for the mask that every tokeniser keeps whole, and that no text contains."""
+    everything = " ".join(texts).lower()
+    word = "itemmask"
+    while word in everything:
+        word += "x"
+    return word

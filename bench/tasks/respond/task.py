@@ -1,0 +1,62 @@
+"""The `respond` task."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from ....datasets import Dataset, Dialogue, examples
+from ....datasets.files.user_file import UserFile
+from ....datasets.reasoning import without_reasoning
+from ....datasets.titles import MentionMasker
+from ....metrics import ResponseCase
+from ....metrics.registry import find_metric, find_metrics
+from ....systems import Response
+from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Task, question, usage_if_any
+from ..prediction_files import Pairs, no_plain_text, read_records
+from .files import read_lines, read_responses, require_plain_responses
+from .protocols import PROTOCOLS, apply_protocol
+
+
+class Respond(Task[ResponseCase]):
+    name = "respond"
+    title = "Response generation"
+    demo = "demo-movies"
+    baselines = ("constant",)
+    protocols = PROTOCOLS
+    metrics = find_metrics(
+        ["bleu-2", "bleu-3", "rouge-2", "rouge-l", "distinct-2", "distinct-3", "distinct-4", "top-reply-share"]
+    )
+    headline = find_metric("bleu-2")
+    is_rated = True
+    corrected_since_format_1 = True
+
+    def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
+        return [question(query, reference=answer.masked) for query, answer in examples(dialogues, "respond")]
+
+    def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
+        return {"respond examples": len(examples(dialogues, "respond"))}
+
+    def to_line(self, prediction: object, catalogue: Collection[str], depth: int | None = None) -> Line:
+        if not isinstance(prediction, Response) or not isinstance(prediction.text, str):
+            raise ValueError("it is not a Response with a text")
+        return {"text": prediction.text, **usage_if_any(prediction.usage), "details": dict(prediction.details)}
+
+    def scored(self, run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
+        return apply_protocol(run, protocol)
+
+    def describe(self, case: ResponseCase, line: Line, top: int) -> Description:
+        answer = without_reasoning(line["text"])
+        return Description([case.reference], [answer.text], None, "reasoning taken out" if answer.had_reasoning else "")
+
+    def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> Pairs:
+        if file.format != "text":
+            records, _ = read_records(file, ids)
+            return read_responses(file, records)
+        if layout == "trec":
+            raise no_plain_text(file, self.name)
+        if not layout:
+            require_plain_responses(file, ids)
+        return read_lines(file, ids)
+
+    def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> tuple[list[Line], list[str]]:
+        mask = MentionMasker(dataset)
+        return [{"text": mask(text)} for text in raw], []

@@ -1,0 +1,93 @@
+"""Finds a dataset's files on disk, or downloads them with their checksums verified."""
+
+import hashlib
+import tomllib
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+
+import pooch
+from pydantic import BaseModel
+
+from ..common.errors import InputError
+from ..common.locations import cache_folder
+from ..files.reading import File
+
+
+class Source(BaseModel):
+    """One entry of `sources.toml`."""
+
+    url: str
+    sha256: str
+    members: dict[str, str] = {}
+    known: dict[str, str] = {}
+
+
+def pinned(dataset: str) -> dict[str, Source]:
+    table = tomllib.loads((files(__package__) / "sources.toml").read_text(encoding="utf-8"))
+    return {name: Source(**entry) for name, entry in table[dataset].items()}
+
+
+def fetch(
+    dataset: str, sources: Mapping[str, Source], data_dir: Path | None
+) -> tuple[dict[str, File], tuple[str, ...]]:
+    """A dataset's files by name, and a note for each that is not the pinned one.
+
+    The user's folder is searched first, then the cache. Downloads go to the cache.
+    """
+    cache = cache_folder() / "data" / dataset
+    folders = [data_dir / dataset, cache] if data_dir else [cache]
+
+    def find(name: str) -> File | None:
+        paths = (folder / name for folder in folders)
+        return next((File.read(path) for path in paths if path.is_file()), None)
+
+    missing = {
+        name: source
+        for name, source in sources.items()
+        if not find(name) and not all(find(member) for member in source.members or [name])
+    }
+    _download(missing, cache, folders[0])
+
+    found: dict[str, File] = {}
+    notes = []
+    for name, source in sources.items():
+        archive = find(name) if source.members else None
+        packed = {member: archive.member(member) for member in source.members} if archive else {}
+        verified = archive is not None and _sha256(archive.content) == source.sha256
+        for member, expected in (source.members or {name: source.sha256}).items():
+            found[member] = find(member) or packed[member]
+            official = _sha256(packed[member].content) if verified else expected
+            actual = _sha256(found[member].content)
+            if actual != official:
+                notes.append(f"{dataset}/{member} {_difference(actual, official, name, source)}.")
+    return found, tuple(notes)
+
+
+def _difference(actual: str, official: str, name: str, source: Source) -> str:
+    if actual in source.known:
+        return f"differs from the pinned file: it is {source.known[actual]} (SHA-256 {actual[:12]})"
+    if official:
+        return f"differs from the pinned file (SHA-256 {actual[:12]}, not {official[:12]})"
+    return f"may differ from the pinned file: only the official {name} can confirm it (SHA-256 {actual[:12]})"
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _download(sources: Mapping[str, Source], cache: Path, by_hand: Path) -> None:
+    """pooch gives a file its final name only once it is complete and its checksum agrees."""
+    names = list(sources)
+    for position, name in enumerate(names):
+        target = cache / name
+        try:
+            pooch.retrieve(sources[name].url, f"sha256:{sources[name].sha256}", target.name, target.parent)
+        except (OSError, ValueError) as error:
+            cause = "its checksum is not the pinned one" if type(error) is ValueError else type(error).__name__
+            wanted = "".join(
+                f"\n  {rest}\n    from {sources[rest].url}\n    to   {by_hand / rest}" for rest in names[position:]
+            )
+            raise InputError(
+                f"Could not download {name} ({cause}). Try again online, or fetch these files yourself:{wanted}"
+            ) from error

@@ -1,0 +1,72 @@
+"""MultiWOZ's dialogues with a hotel, with the 2.2 labels (Zang et al. 2020) that PEARL's paper uses."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ..base import DatasetLoader
+from ..files.reading import File
+from ..filters import Filter, Preferences, expand
+from ..model import Dataset, Dialogue
+from .downloads import fetch, pinned
+from .hotels import assemble, turn
+
+
+@dataclass
+class _State:
+    slot_values: dict[str, list[str]]
+
+
+@dataclass
+class _Frame:
+    service: str
+    state: _State | None = None
+
+
+@dataclass
+class _Turn:
+    speaker: Literal["USER", "SYSTEM"]
+    utterance: str
+    frames: list[_Frame]
+
+
+@dataclass
+class _Record:
+    dialogue_id: str
+    services: list[str]
+    turns: list[_Turn]
+
+
+class MultiWOZ22(DatasetLoader):
+    tasks = ("extract",)
+
+    def load(self, data_dir: Path | None) -> Dataset:
+        files, notes = fetch("multiwoz-h-2.2", pinned("multiwoz-h-2.2"), data_dir)
+        validation, test = (
+            [dialogue for name, file in files.items() if name.startswith(folder) for dialogue in read(file)]
+            for folder in ("dev/", "test/")
+        )
+        return assemble("multiwoz-h-2.2", validation, test, files["hotel_db.json"], notes)
+
+
+def read(file: File) -> list[Dialogue]:
+    return [_dialogue(record) for record in file.json(list[_Record]) if "hotel" in record.services]
+
+
+def _dialogue(record: _Record) -> Dialogue:
+    state: tuple[Filter, ...] = ()
+    states = []
+    for said in record.turns:
+        if said.speaker == "USER":
+            for frame in said.frames:
+                if frame.service == "hotel" and frame.state:
+                    state = _filters(frame.state)
+            states.append(state)
+    turns = tuple(turn(said.utterance, by_user=said.speaker == "USER") for said in record.turns)
+    return Dialogue(record.dialogue_id.removesuffix(".json"), turns, Preferences(state, tuple(states)))
+
+
+def _filters(state: _State) -> tuple[Filter, ...]:
+    """A slot's list holds spellings of one value, not several values."""
+    slots = (expand({slot.removeprefix("hotel-"): values}) for slot, values in sorted(state.slot_values.items()))
+    return tuple(ways[0]._replace(spellings=tuple(way.value for way in ways[1:])) for ways in slots if ways)

@@ -1,0 +1,1 @@
+"""Plumbing that every folder needs: errors, digests, atomic writes and the cache's place."""

@@ -1,0 +1,1 @@
+"""Reading files: text, JSON, CSV and Parquet, with errors that give the file, line and field."""

@@ -1,0 +1,129 @@
+"""A file that a user brings. Its content decides how it is read, and whatever is not used is named."""
+
+import codecs
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from ..common.errors import InputError, listed
+from .csv_tables import read_table
+from .fields import Fields, parse_json
+from .reading import File
+
+F = TypeVar("F", bound=Fields)
+
+Format = Literal["jsonl", "json", "csv", "parquet", "text"]
+Records = Iterator[tuple[str, dict[str, Any]]]
+"""Each record's place in its file, and its fields by name."""
+
+FORMATS: dict[str, Format] = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".json": "json",
+    ".parquet": "parquet",
+}
+
+_UNREAD = {
+    b"PK\x03\x04": "a zip archive, or a workbook such as .xlsx or .ods",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
+    b"BZh91AY": "packed with bzip2",
+    b"\xfd7zXZ": "packed with xz",
+    b"\x28\xb5\x2f\xfd": "packed with Zstandard",
+    b"ARROW1": "an Arrow or Feather file",
+    b"\x93NUMPY": "a NumPy file",
+    b"\x80\x04": "a pickle",
+    b"\x80\x05": "a pickle",
+}
+"""By their first bytes."""
+_STARTS_AS_JSON = re.compile(rb'\s*(\{\s*"|\[\s*\{)')
+_SECOND_OBJECT = re.compile(rb"\}[ \t]*[\r\n]\s*\{")
+"""Within one JSON value a comma would stand between the two."""
+
+
+class UserFile:
+    def __init__(self, path: Path, format: Format | None = None) -> None:
+        """Read the file and unpack it. `format` is for a user who says what it is."""
+        self.file = File.read(path).unpacked()
+        self.name = self.file.name
+        for start, kind in _UNREAD.items():
+            if self.file.content.startswith(start):
+                raise InputError(f"{self.name} is {kind}. Save it as CSV in UTF-8, JSON Lines or Parquet.")
+        self.format: Format = "parquet" if self.file.content.startswith(b"PAR1") else format or self._text_format()
+        self._notes: dict[str, None] = {}
+        self._unused: dict[str, None] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        """What must be said about the file, once it has been read."""
+        unused = [f"Not used: {listed(list(self._unused), most=20)}."] if self._unused else []
+        return [f"{Path(self.name).name}: {note}" for note in [*unused, *self._notes]]
+
+    def note(self, sentence: str) -> None:
+        self._notes[sentence] = None
+
+    def leave_out(self, part: str) -> None:
+        """Name a part of the file that is not used."""
+        self._unused[part] = None
+
+    def leave_out_fields(self, fields: Mapping[str, Any]) -> None:
+        """Name those of a record's unused fields that hold something."""
+        for name, value in fields.items():
+            if value not in (None, "", [], {}):
+                self.leave_out(f"the {'field' if self.format.startswith('json') else 'column'} '{name[:40]}'")
+
+    def parse(self, shape: type[F], where: str, record: Mapping[str, Any]) -> F:
+        """The record as `shape`. Fields that `shape` has no place for are named as unused."""
+        parsed = shape.of(where, record)
+        self.leave_out_fields(parsed.rest)
+        return parsed
+
+    def records(self, *needed: Collection[str]) -> Records:
+        """The file's rows or objects. A CSV file's header must have one name from each of `needed`."""
+        if self.format == "parquet":
+            from .parquet import read_parquet
+
+            return read_parquet(self.file)
+        if self.format == "jsonl":
+            return _objects((where, _json(line, where)) for where, line in self.file.filled_lines())
+        if self.format == "json":
+            whole = _json(self.file.text(), self.name)
+            if isinstance(whole, list):
+                return _objects((f"{self.name}, record {number}", value) for number, value in enumerate(whole, 1))
+            return _objects([(self.name, whole)])
+        return read_table(self.file, needed, self.leave_out)
+
+    def _text_format(self) -> Format:
+        """JSON is known by how it starts, whatever the ending. Other text is CSV only if its ending says so."""
+        by_ending = FORMATS.get(ending(self.name), "text")
+        content = self.file.content.removeprefix(codecs.BOM_UTF8)
+        if start := _STARTS_AS_JSON.match(content):
+            if by_ending == "jsonl" and start[1] == b'{"':
+                return "jsonl"
+            return "jsonl" if start[1].startswith(b"{") and _SECOND_OBJECT.search(content) else "json"
+        if by_ending == "parquet":
+            raise InputError(f"{self.name} is not a Parquet file. Give it the ending of what it holds, such as .csv.")
+        return by_ending
+
+
+def ending(name: str) -> str:
+    """In lower case. That of `train.csv.gz` is `.csv`."""
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def _json(text: str, where: str) -> Any:
+    try:
+        return parse_json(text)
+    except ValueError as error:
+        looks_like_csv = re.match(r'"?\w[\w ]*"?[,;\t]', text)
+        remedy = " If the file is CSV, give it the ending .csv." if looks_like_csv else ""
+        raise InputError(f"{where}: Invalid JSON: {error}.{remedy}") from error
+
+
+def _objects(values: Iterable[tuple[str, Any]]) -> Records:
+    for where, value in values:
+        if not isinstance(value, dict):
+            raise InputError(f'{where}: a record must be a JSON object, such as {{"id": ...}}.')
+        yield where, value

@@ -1,0 +1,1 @@
+"""Finding and loading plug-ins. Systems, metrics, LLM back ends and datasets all use it."""

@@ -1,0 +1,29 @@
+"""A customer's filters after each of their turns, for systems that learn from single turns."""
+
+import re
+from collections.abc import Sequence
+
+from .examples import FilterExample
+from .filters import Filter
+from .model import Turn
+
+
+def first_mention(turns: Sequence[Turn], pair: Filter) -> tuple[int, str] | None:
+    """The first turn that has the value or, failing that, the key; and the words found."""
+    # Nearly every dialogue has a "yes" that is about something else.
+    sought = (pair.key,) if pair.value in ("yes", "no") else (pair.value, pair.key)
+    for words in sought:
+        for place, turn in enumerate(turns):
+            if re.search(rf"(?<!\w){re.escape(words)}(?!\w)", turn.text, re.IGNORECASE):
+                return place, words
+    return None
+
+
+def states(example: FilterExample) -> Sequence[Sequence[Filter]]:
+    """The filters after each of the customer's turns. With only a final label, each counts from its first mention."""
+    if example.answer.states is not None:
+        return example.answer.states
+    turns = example.query.turns
+    spoken = [place for place, turn in enumerate(turns) if turn.speaker == "seeker"]
+    since = {pair: (first_mention(turns, pair) or (len(turns),))[0] for pair in example.answer.filters}
+    return [[pair for pair, start in since.items() if min(start, spoken[-1]) <= place] for place in spoken]

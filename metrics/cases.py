@@ -1,0 +1,110 @@
+"""What a metric is given: one example's prediction beside its label, as a protocol has prepared them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..datasets.filters import Filter
+
+StoredUsage = Mapping[str, Any]
+"""The fields of a prediction's `Usage`."""
+
+
+class CatalogueItem(NamedTuple):
+    """An item, as a run folder has it.
+
+    Attributes:
+        id: What rankings call it.
+        title: What people call it.
+        popularity: How often it is a target in the training dialogues.
+        attributes: Its values by key, without prose such as a plot. Where no item has attributes, the key `neighbour`
+            holds the nodes next to it in the graph. It is None in a run from crsbench 0.1.
+    """
+
+    id: str
+    title: str
+    popularity: int = 0
+    attributes: Mapping[str, Sequence[str]] | None = None
+
+
+class RankingCase(NamedTuple):
+    """An example of `recommend`.
+
+    Attributes:
+        id: The example's id.
+        dialogue: Its dialogue's id.
+        ranking: Item ids, best first. Under `novel` the mentioned items are gone. A name from a file that is no item
+            keeps its place, under an id that is not in the catalogue.
+        targets: The right items that the protocol scores. There is at least one.
+        ranks: Each target's place in the ranking, from 1. It is infinite for one that the ranking lacks.
+        mentioned: The items of the earlier turns, latest first.
+        catalogue: Every item, by id.
+        turn: The number of the turn, from 0.
+        usage: What the prediction cost, if the system says.
+    """
+
+    id: str
+    dialogue: str
+    ranking: tuple[str, ...]
+    targets: tuple[str, ...]
+    ranks: tuple[float, ...]
+    mentioned: tuple[str, ...]
+    catalogue: Mapping[str, CatalogueItem]
+    turn: int | None = None
+    usage: StoredUsage | None = None
+
+    def top(self, k: int) -> list[CatalogueItem]:
+        """The items in the first `k` places, without the places that hold no item of the catalogue."""
+        return [self.catalogue[id] for id in self.ranking[:k] if id in self.catalogue]
+
+
+class ResponseCase(NamedTuple):
+    """An example of `respond`.
+
+    Attributes:
+        id: The example's id.
+        dialogue: Its dialogue's id.
+        response: What the system wrote, without its reasoning, and with `<movie>` for each item.
+        reference: What the person wrote, with the same masks.
+        response_tokens: The response as the protocol splits it for BLEU.
+        reference_tokens: The reference, split in the same way.
+        prepared: The response and the reference as the protocol gives them to ROUGE.
+        protocol: `standard` or `paper`.
+        turn: The number of the turn, from 0.
+        usage: What the prediction cost, if the system says.
+    """
+
+    id: str
+    dialogue: str
+    response: str
+    reference: str
+    response_tokens: tuple[str, ...]
+    reference_tokens: tuple[str, ...]
+    prepared: tuple[str, str]
+    protocol: str
+    turn: int | None = None
+    usage: StoredUsage | None = None
+
+
+class FilterCase(NamedTuple):
+    """An example of `extract`.
+
+    Attributes:
+        id: The example's id.
+        dialogue: Its dialogue's id.
+        predicted: The (key, value) pairs that the system gave.
+        wanted: The pairs of the label.
+        matches: How many of the two the protocol matches, one to one.
+        turn: None, since the example is a whole dialogue.
+        usage: What the prediction cost, if the system says.
+    """
+
+    id: str
+    dialogue: str
+    predicted: tuple[Filter, ...]
+    wanted: tuple[Filter, ...]
+    matches: int
+    turn: int | None = None
+    usage: StoredUsage | None = None
+
+
+Case = RankingCase | ResponseCase | FilterCase

@@ -1,0 +1,79 @@
+"""What predictions cost, in any task: from the usage that a system reports, and from `bench profile`."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from .base import Metric
+from .cases import Case, StoredUsage
+from .stats.statistics import Statistics
+
+_TRUNCATION_REMEDY = "Allow longer replies with --set reply_tokens=N, or less thinking with --set reasoning_effort=low."
+
+
+class UsageMetric(Metric):
+    """The mean of one field of `Usage` over the scored examples. What a system did not measure is left out, not 0."""
+
+    better = "lower"
+    is_cost = True
+    bounds = (0, math.inf)
+
+    def __init__(self, name: str, heading: str, field: str, digits: int) -> None:
+        super().__init__()
+        self.name, self.heading, self._field, self.digits = name, heading, field, digits
+
+    def statistics(self, cases: Sequence[Case]) -> Statistics | None:
+        if not any(self._is_measured(case.usage) for case in cases if case.usage):
+            return None
+        return Statistics.mean([case.usage[self._field] if case.usage else 0 for case in cases])
+
+    def _is_measured(self, usage: StoredUsage) -> bool:
+        return bool(usage["timing"] or usage["seconds"]) if self._field == "seconds" else bool(usage["calls"])
+
+
+class ProfileMetric(Metric):
+    """A figure that `bench profile` stores with a run."""
+
+    is_cost = True
+
+    def __init__(self, name: str, heading: str, digits: int, better: Literal["higher", "lower"] = "lower") -> None:
+        super().__init__()
+        self.name, self.heading, self.digits, self.better = name, heading, digits, better
+
+    def statistics(self, cases: Sequence[Case]) -> None:
+        """Predictions do not tell it."""
+
+
+LATENCY = UsageMetric("latency", "latency (s)", "seconds", 3)
+USAGE = (
+    LATENCY,
+    UsageMetric("calls", "calls", "calls", 1),
+    UsageMetric("tokens-in", "tokens in", "tokens_in", 0),
+    UsageMetric("tokens-out", "tokens out", "tokens_out", 0),
+    UsageMetric("bad-replies", "bad replies", "bad_replies", 2),
+)
+P50 = ProfileMetric("p50", "p50 (ms)", 2)
+PROFILE = (
+    P50,
+    ProfileMetric("p95", "p95 (ms)", 2),
+    ProfileMetric("p99", "p99 (ms)", 2),
+    ProfileMetric("throughput", "requests/s", 2, better="higher"),
+    ProfileMetric("cold-start", "cold start (s)", 2),
+    ProfileMetric("memory", "memory (MB)", 0),
+    ProfileMetric("cost", "cost per 1,000", 4),
+)
+
+
+def usage_remarks(usages: Sequence[StoredUsage]) -> list[str]:
+    """Sentences on a run's bad replies, and on how its calls were timed."""
+    said = []
+    if bad := sum(usage["bad_replies"] for usage in usages):
+        calls = sum(usage["calls"] for usage in usages)
+        said.append(f"{bad:,} of {calls:,} replies were unreadable or truncated, and count as empty.")
+    if refused := sum(usage.get("refused", 0) for usage in usages):
+        said.append(f"Refused by a content filter or by the model, and counted with those: {refused:,}.")
+    if truncated := sum(usage.get("truncated", 0) for usage in usages):
+        said.append(f"Cut off before their answer: {truncated:,}. {_TRUNCATION_REMEDY}")
+    if conditions := sorted({condition for usage in usages for condition in usage["timing"]}):
+        said.append(f"Calls were timed as: {'; '.join(conditions)}.")
+    return said

@@ -1,0 +1,60 @@
+"""Recall, NDCG and MRR at k, as means over targets.
+
+With a target at 1-based rank r ≤ k: recall is 1, NDCG 1/log2(r+1) and MRR 1/r. Otherwise all are 0.
+These equal trec_eval's `recall`, `ndcg_cut` and `recip_rank` when each target is a query of its own.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from ..base import Metric
+from ..cases import RankingCase
+from ..stats.statistics import Array, Statistics
+
+
+def ranks_of(targets: Sequence[str], ranking: Sequence[str]) -> tuple[float, ...]:
+    """Each target's 1-based rank. It is infinite when the ranking lacks the target."""
+    return tuple([ranking.index(target) + 1 if target in ranking else math.inf for target in targets])
+
+
+class _Accuracy(Metric):
+    task = "recommend"
+    has_cutoff = True
+    bounds = (0, 1)
+
+    def credit(self, ranks: Array) -> Array:
+        """What a target earns at each of these ranks, if that is within the cut-off."""
+        raise NotImplementedError
+
+    def statistics(self, cases: Sequence[RankingCase]) -> Statistics:
+        """A row is the credit of an example's targets, and their number."""
+        ranks = [case.ranks for case in cases]
+        sizes = np.fromiter(map(len, ranks), np.int64, len(ranks))
+        flat = np.fromiter(chain.from_iterable(ranks), float)
+        credits = np.where(flat <= self.k, self.credit(flat), 0.0)
+        owners = np.repeat(np.arange(len(cases)), sizes)
+        return Statistics.of("mean", np.stack([np.bincount(owners, credits), sizes], axis=1))
+
+
+class Recall(_Accuracy):
+    name, heading = "recall", "R"
+
+    def credit(self, ranks: Array) -> Array:
+        return np.ones_like(ranks)
+
+
+class NDCG(_Accuracy):
+    name, heading = "ndcg", "NDCG"
+
+    def credit(self, ranks: Array) -> Array:
+        return np.asarray(1 / np.log2(ranks + 1))
+
+
+class MRR(_Accuracy):
+    name, heading = "mrr", "MRR"
+
+    def credit(self, ranks: Array) -> Array:
+        return 1 / ranks

@@ -1,0 +1,1 @@
+"""Per-example statistics, intervals, significance tests and agreement between raters."""

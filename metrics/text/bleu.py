@@ -1,0 +1,60 @@
+"""BLEU-n (Papineni et al. 2002), in the two forms that papers on conversational recommendation use.
+
+`corpus` is sacreBLEU's: counts are summed over the corpus, and the precisions of orders 1 to n are combined.
+`sentence` is DCRS's: the mean over responses of brevity penalty × clipped precision of order n alone, with no
+smoothing, so a response shorter than n words scores 0.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..base import Metric
+from ..cases import ResponseCase
+from ..stats.statistics import Statistics
+from .ngrams import Words, ngrams
+
+
+class Bleu(Metric):
+    task = "respond"
+    bounds = (0, 1)
+
+    def __init__(self, n: int) -> None:
+        super().__init__()
+        self.name, self.heading, self._n = f"bleu-{n}", f"BLEU-{n}", n
+
+    def statistics(self, cases: Sequence[ResponseCase]) -> Statistics:
+        form = sentence if cases[0].protocol == "paper" else corpus
+        return form([case.response_tokens for case in cases], [case.reference_tokens for case in cases], self._n)
+
+
+def _matches(response: Words, reference: Words, n: int) -> int:
+    return (Counter(ngrams(response, n)) & Counter(ngrams(reference, n))).total()
+
+
+def corpus(responses: Sequence[Words], references: Sequence[Words], n: int) -> Statistics:
+    """A row is: response length, reference length, matches by order, n-grams by order."""
+    from sacrebleu.metrics.bleu import BLEU
+
+    orders = range(1, n + 1)
+    rows = [
+        [len(response), len(reference)]
+        + [_matches(response, reference, order) for order in orders]
+        + [max(len(response) - order + 1, 0) for order in orders]
+        for response, reference in zip(responses, references, strict=True)
+    ]
+    length, wanted, *counts = map(sum, zip(*rows, strict=True))
+    bleu = BLEU.compute_bleu(counts[:n], counts[n:], length, wanted, "exp", max_ngram_order=n)
+    return Statistics("bleu", np.array(rows, dtype=float), float(bleu.score) / 100)
+
+
+def sentence(responses: Sequence[Words], references: Sequence[Words], n: int) -> Statistics:
+    def score(response: Words, reference: Words) -> float:
+        if len(response) < n:
+            return 0.0
+        brevity = min(1.0, math.exp(1 - len(reference) / len(response)))
+        return brevity * _matches(response, reference, n) / (len(response) - n + 1)
+
+    return Statistics.mean([score(*pair) for pair in zip(responses, references, strict=True)])

@@ -1,0 +1,17 @@
+"""The mean length of responses, in words between white space. A mask is a word, and no protocol changes the count."""
+
+import math
+
+from ..base import Metric
+from ..cases import ResponseCase
+
+
+class Length(Metric):
+    task = "respond"
+    name = heading = "length"
+    better = None
+    bounds = (0, math.inf)
+    digits = 2
+
+    def measure(self, case: ResponseCase) -> float:
+        return len(case.response.split())

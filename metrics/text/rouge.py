@@ -1,0 +1,27 @@
+"""ROUGE-2 and ROUGE-L (Lin 2004): the mean F1 from rouge-score, without stemming.
+
+rouge-score lower-cases and keeps only ASCII letters and digits. An empty side scores 0.
+"""
+
+from collections.abc import Sequence
+
+from ..base import Metric
+from ..cases import ResponseCase
+from ..stats.statistics import Statistics
+
+
+class Rouge(Metric):
+    task = "respond"
+    bounds = (0, 1)
+
+    def __init__(self, kind: str) -> None:
+        """`kind` is `2` or `L`."""
+        super().__init__()
+        self.name, self.heading, self._type = f"rouge-{kind.lower()}", f"ROUGE-{kind}", f"rouge{kind}"
+
+    def statistics(self, cases: Sequence[ResponseCase]) -> Statistics:
+        from rouge_score.rouge_scorer import RougeScorer  # takes a second, through NLTK
+
+        scorer = RougeScorer([self._type], use_stemmer=False)
+        pairs = (case.prepared for case in cases)
+        return Statistics.mean([scorer.score(wanted, said)[self._type].fmeasure for said, wanted in pairs])

@@ -1,0 +1,1 @@
+"""LLM back ends: local models, OpenAI-compatible servers and Bedrock."""

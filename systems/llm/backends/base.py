@@ -1,0 +1,67 @@
+"""The base class of LLM back ends."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+from ..budget import Budget
+from ..messages import Failure, Limits, Reply, Request
+
+
+class Backend(ABC):
+    """A way to reach a model. It makes one call; the harness adds concurrency, retries, limits, timing and the cache.
+
+    Subclass it and write `call`. Name the subclass as `--llm file.py:Class[:MODEL[@URL]]`, or offer it as an entry
+    point in `crsbench.backends` and name it as `--llm NAME[:MODEL[@URL]]`.
+
+    Attributes:
+        model: The MODEL of `--llm`, or empty.
+        address: Its URL, or None.
+        limits: Its `timeout` is the seconds that one call may take, and `concurrency` how many are made at once.
+        has_system_role: Set it to False if the model takes no system message. The instructions then go at the start
+            of the first user message.
+    """
+
+    has_system_role: bool = True
+
+    def __init__(self, model: str, address: str | None, limits: Limits) -> None:
+        self.model, self.address, self.limits = model, address, limits
+
+    @abstractmethod
+    def call(self, request: Request) -> Reply | str:
+        """Ask the model once. Several threads call this at the same time, unless `--concurrency` is 1.
+
+        Args:
+            request: The messages, and how to sample.
+
+        Returns:
+            The reply, or only its text.
+
+        Raises:
+            CallError: If the service gave no reply. Its status decides whether the call is tried again.
+        """
+
+    def connect(self) -> None:
+        """Make the client, with its own retries off. It is called before the first request that is not cached."""
+        return
+
+    @property
+    def identity(self) -> str:
+        """All that decides who answers, besides `model` and the code. It keys the cache, and runs store it."""
+        return self.address or ""
+
+    def secrets(self) -> Sequence[str | None]:
+        """Return the keys to take out of error messages, since services echo them back."""
+        return ()
+
+    @property
+    def caveats(self) -> Sequence[str]:
+        """Sentences that reports put beside this model's scores."""
+        return ()
+
+
+class BatchingBackend(Backend):
+    """A back end that answers several requests together, and so schedules them itself."""
+
+    @abstractmethod
+    def complete(self, requests: Sequence[Request], budget: Budget) -> Iterator[tuple[int, Reply | Failure]]:
+        """Yield each request's index and outcome as soon as it is known."""

@@ -1,0 +1,107 @@
+"""Amazon Bedrock, through Converse. It takes no seed."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ....datasets import InputError
+from ..messages import Reply, Request
+from .address import checked
+from .base import Backend
+from .errors import CallError
+
+_TRUNCATED = ("max_tokens", "model_context_window_exceeded")
+_REFUSED = ("content_filtered", "guardrail_intervened")
+_KEY_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
+
+
+class Bedrock(Backend):
+    @cached_property
+    def identity(self) -> str:
+        """The endpoint. An unsigned client finds it without looking for credentials."""
+        from botocore import UNSIGNED
+
+        return checked(self._open(signature_version=UNSIGNED)[1].meta.endpoint_url)
+
+    def secrets(self) -> Sequence[str | None]:
+        found = self._session.get_credentials()
+        return [*(found.get_frozen_credentials()[:3] if found else ()), *map(os.environ.get, _KEY_VARIABLES)]
+
+    def connect(self) -> None:
+        self._session, self._client = self._open(
+            retries={"mode": "standard", "total_max_attempts": 1},
+            max_pool_connections=self.limits.concurrency,
+            connect_timeout=self.limits.timeout,
+            read_timeout=self.limits.timeout,
+        )
+
+    def call(self, request: Request) -> Reply:
+        from botocore import exceptions, parsers
+
+        settings: dict[str, float] = {"maxTokens": request.max_tokens}
+        if request.temperature is not None:
+            settings["temperature"] = request.temperature
+        optional = {
+            "system": [{"text": text} for role, text in request.messages if role == "system"],
+            "additionalModelRequestFields": _effort_fields(self.model, request.effort) | request.extra_fields,
+        }
+        try:
+            response = self._client.converse(
+                modelId=self.model,
+                messages=[{"role": r, "content": [{"text": text}]} for r, text in request.messages if r != "system"],
+                inferenceConfig=settings,
+                **{name: value for name, value in optional.items() if value},
+            )
+            return _reply(response)
+        except exceptions.ClientError as error:
+            about = error.response["ResponseMetadata"]
+            raise CallError(str(error), about["HTTPStatusCode"], about["HTTPHeaders"].get("retry-after")) from None
+        except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError) as error:
+            raise CallError(str(error)) from None
+        except exceptions.ParamValidationError as error:
+            raise CallError(str(error), 400) from None
+        except exceptions.BotoCoreError as error:  # no credentials, or expired ones
+            raise CallError(str(error), 401) from None
+        except (KeyError, parsers.ResponseParserError):
+            raise CallError("the response is not Converse's") from None
+
+    def _open(self, **options: Any) -> tuple[Any, Any]:
+        import boto3
+        from botocore.config import Config
+        from botocore.exceptions import BotoCoreError
+
+        try:
+            session = boto3.Session(region_name=os.environ.get("AWS_REGION"))
+            return session, session.client("bedrock-runtime", endpoint_url=self.address, config=Config(**options))
+        except BotoCoreError as error:
+            raise InputError(f"Cannot set up Bedrock: {error} Check AWS_REGION and AWS_PROFILE.") from None
+
+
+def _effort_fields(model: str, effort: str | None) -> dict[str, Any]:
+    """Each family of models has its own fields for it."""
+    if effort is None:
+        return {}
+    if "anthropic." in model:
+        if effort == "none":
+            return {"thinking": {"type": "disabled"}}
+        return {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
+    if "amazon.nova" in model:
+        if effort == "none":
+            return {"reasoningConfig": {"type": "disabled"}}
+        return {"reasoningConfig": {"type": "enabled", "maxReasoningEffort": effort}}
+    return {"reasoning_effort": effort}
+
+
+def _reply(response: Any) -> Reply:
+    """Reasoning blocks are left out."""
+    text = "".join(block.get("text", "") for block in response["output"]["message"]["content"])
+    usage = response["usage"]
+    return Reply(
+        text,
+        response["stopReason"] in _TRUNCATED,
+        usage["inputTokens"] + usage.get("cacheReadInputTokens", 0) + usage.get("cacheWriteInputTokens", 0),
+        usage["outputTokens"],
+        service_seconds=response["metrics"]["latencyMs"] / 1000,
+        refused=response["stopReason"] in _REFUSED,
+    )

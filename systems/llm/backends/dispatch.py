@@ -1,0 +1,182 @@
+"""Sends requests to a back end that makes one call at a time: concurrency, the one layer of retries, and timing."""
+
+import random
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+import tenacity
+
+from ....datasets.common.errors import InputError, Stopped
+from .. import prompt_length
+from ..budget import Budget
+from ..messages import SHORTEST_REPLY, Failure, Limits, Reply, Request, estimate_tokens
+from .base import Backend
+from .errors import CallError, Cause
+
+FIRST_WAIT = 1.0
+_LONGEST_WAIT = 60.0
+_FAILURES_IN_A_ROW = 32
+
+
+class Dispatcher:
+    def __init__(self, name: str, backend: Backend, limits: Limits) -> None:
+        """`name` is what messages call the model."""
+        self._backend, self._name, self._limits = backend, name, limits
+        self._answered = False
+        self._failures = 0
+        self._fatal: Exception | None = None
+        self._takes_system = backend.has_system_role
+        self._longest_reply = sys.maxsize
+
+    @property
+    def _who(self) -> str:
+        return f"{self._name} at {self._backend.identity}" if self._backend.identity else self._name
+
+    def complete(self, requests: Sequence[Request], budget: Budget) -> Iterator[tuple[int, Reply | Failure]]:
+        """The first call goes alone, so that bad credentials or an unknown model cost one request.
+
+        A reply to a prompt that the server has cut is never yielded, and stops this run only.
+        """
+        if not self._answered and not self._fatal:
+            self._backend.connect()
+        width = min(self._limits.concurrency, len(requests))
+        timing = "one at a time" if width == 1 else f"up to {self._limits.concurrency} concurrent"
+        waiting = deque(enumerate(requests))
+        flying: dict[Future[Reply | Failure], tuple[int, int]] = {}
+        arrived: list[tuple[int, Reply | Failure]] = []
+        cut: Stopped | None = None
+        stop = threading.Event()
+        pool = ThreadPoolExecutor(width)
+        try:
+            while True:
+                while waiting and not (self._fatal or cut) and len(flying) < (width if self._answered else 1):
+                    index, request = waiting[0]
+                    reserved = request.estimated_tokens + request.max_tokens
+                    if not budget.reserve(reserved):
+                        break
+                    waiting.popleft()
+                    flying[pool.submit(self._call, request, stop)] = index, reserved
+                yield from arrived  # after their places are filled, so that storing them holds up no call
+                arrived.clear()
+                if not flying:
+                    break
+                for future in wait(flying, return_when=FIRST_COMPLETED).done:
+                    (index, reserved), outcome = flying.pop(future), future.result()
+                    self._observe(outcome)
+                    budget.settle(reserved, outcome.tokens_in + outcome.tokens_out if isinstance(outcome, Reply) else 0)
+                    if isinstance(outcome, Reply) and prompt_length.was_cut(requests[index], outcome):
+                        why = prompt_length.explain(requests[index], outcome)
+                        cut = Stopped(f"{self._who}: {why}")
+                        continue
+                    arrived.append((index, outcome._replace(timing=timing) if isinstance(outcome, Reply) else outcome))
+        finally:
+            stop.set()
+            pool.shutdown(wait=False)
+        if error := self._fatal or cut:
+            raise error
+        if waiting:
+            raise budget.exhausted()
+
+    def _observe(self, outcome: Reply | Failure) -> None:
+        self._answered = True
+        self._failures = self._failures + 1 if isinstance(outcome, Failure) else 0
+        if isinstance(outcome, Failure) and self._failures >= _FAILURES_IN_A_ROW and not self._fatal:
+            self._fatal = Stopped(
+                f"{self._failures} calls in a row got no reply ({outcome.cause}). Run it again once the service is up."
+            )
+
+    def _call(self, request: Request, stop: threading.Event) -> Reply | Failure:
+        """One call with its retries. Setting `stop` ends a wait between them."""
+
+        def sleep(seconds: float) -> None:
+            if stop.wait(seconds):
+                raise CallError("the command was stopped")
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(lambda error: isinstance(error, CallError) and error.transient),
+            stop=tenacity.stop_after_attempt(self._limits.retries + 1),
+            wait=_pause,
+            sleep=sleep,
+            reraise=True,
+        )
+        try:
+            return retrying(self._adapted_attempt, request)
+        except CallError as error:
+            cause = self._redacted(f"{self._who}: {error}")
+            if error.cause is Cause.PROMPT_TOO_LONG:
+                return Failure(f"{cause}. {error.remedy.rstrip('.')}")
+            if not error.transient:
+                self._fatal = InputError(f"{cause}. {error.remedy}")
+            return Failure(cause)
+        except Exception as error:  # the calls that are under way still finish, and their replies are kept
+            self._fatal = _unexpected(error, self._redacted(f"{self._who}: {type(error).__name__}: {error}"))
+            return Failure(str(self._fatal))
+
+    def _adapted_attempt(self, request: Request) -> Reply:
+        """One attempt, made again in another form for as long as the service's error tells what it would take."""
+        while True:
+            if not self._takes_system:
+                request = request.without_system()
+            if request.flexible and request.max_tokens > self._longest_reply:
+                request = request._replace(max_tokens=self._longest_reply)
+            started = time.perf_counter()
+            try:
+                reply = _completed(self._backend.call(request), request)
+            except CallError as error:
+                if error.cause is Cause.REFUSED:
+                    reply = Reply("", False, 0, 0, refused=True)
+                elif error.cause is Cause.OUT_OF_TOKENS:
+                    reply = Reply("", True, prompt_length.estimate(request), request.max_tokens)
+                else:
+                    request = self._adapted(request, error)
+                    continue
+            return reply._replace(seconds=time.perf_counter() - started)
+
+    def _adapted(self, request: Request, error: CallError) -> Request:
+        """The request in a form that avoids `error`, which is raised again if there is none."""
+        if error.cause is Cause.NO_SYSTEM_ROLE and request.messages[0].role == "system":
+            self._takes_system = False
+            return request
+        too_long = error.cause in (Cause.PROMPT_TOO_LONG, Cause.REPLY_TOO_LONG)
+        if not (too_long and request.flexible and request.max_tokens > SHORTEST_REPLY):
+            raise error
+        shorter = request._replace(max_tokens=request.max_tokens // 2)
+        if error.cause is Cause.REPLY_TOO_LONG:
+            self._longest_reply = shorter.max_tokens
+        return shorter
+
+    def _redacted(self, message: str) -> str:
+        for secret in filter(None, self._backend.secrets()):
+            message = message.replace(secret, "[key]")
+        return " ".join(message.split())[:500].rstrip(".")
+
+
+def _unexpected(error: Exception, message: str) -> Exception:
+    """The error to stop with. It keeps the traceback, but not the original message, which may hold a key."""
+    return error if isinstance(error, InputError) else RuntimeError(message).with_traceback(error.__traceback__)
+
+
+def _completed(answer: object, request: Request) -> Reply:
+    """A back end's answer as a `Reply`, with the tokens estimated where it gives no count."""
+    reply = Reply(answer) if isinstance(answer, str) else answer
+    if not isinstance(reply, Reply) or not isinstance(reply.text, str):
+        raise TypeError(f"call() must return a text, or a Reply with one, not {answer!r:.60}")
+    if reply.tokens_in and (reply.tokens_out or not reply.text):
+        return reply
+    return reply._replace(
+        tokens_in=reply.tokens_in or prompt_length.estimate(request),
+        tokens_out=reply.tokens_out or estimate_tokens(reply.text),
+        estimated=True,
+    )
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    """The seconds before the next attempt: as many as the service asks, or else doubling, with jitter."""
+    retry_after = str(getattr(state.outcome and state.outcome.exception(), "retry_after", None))
+    asked = float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else 0.0
+    doubling = FIRST_WAIT * 2 ** (state.attempt_number - 1) * random.uniform(0.5, 1)
+    return float(min(max(asked, doubling), _LONGEST_WAIT))

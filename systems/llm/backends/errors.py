@@ -1,0 +1,94 @@
+"""What a service's error means, and what the user can do about it."""
+
+import re
+from enum import Enum, auto
+
+
+class Cause(Enum):
+    REFUSED = auto()
+    """A content filter will not take this prompt."""
+    OUT_OF_TOKENS = auto()
+    """The model used up its reply before it had answered."""
+    NO_SYSTEM_ROLE = auto()
+    PROMPT_TOO_LONG = auto()
+    """With the longest reply, it does not fit the context window."""
+    REPLY_TOO_LONG = auto()
+    """The model cannot write as many tokens as were allowed."""
+
+
+_UNSUPPORTED = r"(not support|n't support|unsupported|not allowed|not enabled)"
+_PATTERNS = {
+    Cause.REFUSED: r"content.(filter|policy|management policy|moderation)|ResponsibleAIPolicy|prompt was flagged",
+    Cause.OUT_OF_TOKENS: r"max_tokens or model output limit was reached|because max_(completion_)?tokens was reached",
+    Cause.NO_SYSTEM_ROLE: (
+        rf"{_UNSUPPORTED}.{{0,20}}\bsystem\b|roles must alternate|only user and assistant roles"
+        rf"|(system (role|message|prompt)|developer instruction).{{0,20}}{_UNSUPPORTED}"
+    ),
+    Cause.PROMPT_TOO_LONG: r"context.(length|size|window|limit)|(input|prompt) is too long|too many (input )?tokens",
+    Cause.REPLY_TOO_LONG: (
+        r"max(imum|_completion|_new|_output)?.?(tokens|gen_len).{0,80}"
+        r"(exceed|too large|at most|less (than )?or equal|<=|maximum (allowed|value)|range)"
+    ),
+}
+"""The first that matches wins."""
+_UNKNOWN_MODEL = (
+    r"model.not.found|model\b.{0,120}(not found|not exist)|(unknown|invalid|no such) model\b|not a valid model"
+    r"|model identifier is invalid|inference profile|end of its life|DeploymentNotFound|ResourceNotFound"
+)
+_UNKNOWN_PATH = r"(page|file) not found|[\"']not found[\"']|404.{0,3}not found|invalid url|cannot post|<html"
+
+
+class CallError(Exception):
+    """A call to an LLM service failed. A back end raises it.
+
+    The call is tried again if the status is None, 408, 409, 424, 429, or 500 or more. Any other status stops the run,
+    unless the message tells of something that the harness can deal with, such as a content filter.
+
+    Args:
+        message: What the service said.
+        status: HTTP's status, or None when no usable response came.
+        retry_after: The seconds that the service asks to wait, as in its `Retry-After` header.
+    """
+
+    def __init__(self, message: str, status: int | None = None, retry_after: str | float | None = None) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
+
+    @property
+    def transient(self) -> bool:
+        """Whether the same request may work later."""
+        return self.status is None or self.status in (408, 409, 424, 429) or self.status >= 500
+
+    @property
+    def cause(self) -> Cause | None:
+        """What is wrong with the request, where the message tells. Some servers give a template's error as a 500."""
+        found = next((cause for cause, pattern in _PATTERNS.items() if self._says(pattern)), None)
+        if self.transient:
+            return found if found is Cause.NO_SYSTEM_ROLE else None
+        if found is None and (self.status == 413 or self._says("too (long|large)")):
+            return Cause.PROMPT_TOO_LONG
+        return found
+
+    @property
+    def remedy(self) -> str:
+        """What the user can do about it."""
+        if self.status in (401, 403):
+            return "Check the credentials, and that they may use this model."
+        if self.cause is Cause.PROMPT_TOO_LONG:
+            return "Lower the exemplars or reply_tokens, or raise the server's context length."
+        if self.cause is Cause.REPLY_TOO_LONG:
+            return "Allow a shorter reply with --set reply_tokens=N."
+        if self._says("temperature"):
+            return "For a model that takes no temperature, add --set temperature=none."
+        if self._says(r"effort|reasoningConfig|\bthinking\b"):
+            return "Change the setting reasoning_effort, or leave it out."
+        if self._says(_UNKNOWN_MODEL):
+            return "Check the model's name."
+        if self.status == 405 or self._says(_UNKNOWN_PATH):
+            return "Check the address. That of an OpenAI-compatible server usually ends in /v1."
+        if self.status == 404:
+            return "Check the address and the model's name."
+        return "The service does not take this request. Check the settings that it names, and any request_fields."
+
+    def _says(self, pattern: str) -> bool:
+        return re.search(pattern, str(self), re.IGNORECASE) is not None

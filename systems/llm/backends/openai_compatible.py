@@ -1,0 +1,80 @@
+"""Any server with OpenAI's chat completions: OpenAI, vLLM, llama.cpp, Ollama."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from ..messages import Limits, Reply, Request
+from .address import checked
+from .base import Backend
+from .errors import CallError
+
+_OPENAI = "https://api.openai.com/v1"
+
+
+class OpenAICompatible(Backend):
+    def __init__(self, model: str, address: str | None, limits: Limits) -> None:
+        super().__init__(model, checked(address or os.environ.get("OPENAI_BASE_URL") or _OPENAI), limits)
+        self._key = os.environ.get("OPENAI_API_KEY", "").strip()
+        self._length_field = "max_completion_tokens" if self.address == _OPENAI else "max_tokens"
+
+    def secrets(self) -> Sequence[str | None]:
+        return [self._key]
+
+    def connect(self) -> None:
+        import openai
+
+        key = self._key or "none"  # local servers need no key, but the client insists on one
+        client = openai.OpenAI(base_url=self.address, api_key=key, max_retries=0, timeout=self.limits.timeout)
+        self._completions = client.chat.completions
+
+    def call(self, request: Request) -> Reply:
+        import openai
+
+        field = self._length_field
+        options: dict[str, Any] = {field: request.max_tokens, "seed": request.seed}
+        options["messages"] = [message._asdict() for message in request.messages]
+        if request.temperature is not None:
+            options["temperature"] = request.temperature
+        if request.effort is not None:
+            options["reasoning_effort"] = request.effort
+        try:
+            completion = self._completions.create(model=self.model, extra_body=request.extra_fields, **options)
+            return _reply(completion)
+        except openai.APIStatusError as error:
+            if error.status_code == 400 and field == "max_tokens" and _wants_other_field(error.message):
+                self._length_field = "max_completion_tokens"
+                return self.call(request)
+            # A spent quota comes as 429, like throttling, but waiting does not cure it.
+            status = 403 if error.code == "insufficient_quota" else error.status_code
+            has_code = not error.code or str(error.code) in error.message
+            message = error.message if has_code else f"({error.code}) {error.message}"
+            raise CallError(message, status, error.response.headers.get("retry-after")) from None
+        except openai.APIError as error:
+            raise CallError(error.message) from None
+        except (ValueError, AttributeError, TypeError, IndexError):
+            raise CallError("the response is not a chat completion") from None
+
+
+def _wants_other_field(message: str) -> bool:
+    return "max_completion_tokens" in message and "support" in message
+
+
+def _reply(completion: Any) -> Reply:
+    """Some servers give no token counts."""
+    choice, usage = completion.choices[0], completion.usage
+    text = _text(choice.message.content)
+    return Reply(
+        text,
+        choice.finish_reason == "length",
+        getattr(usage, "prompt_tokens", None) or 0,
+        getattr(usage, "completion_tokens", None) or 0,
+        refused=choice.finish_reason == "content_filter" or bool(choice.message.refusal),
+    )
+
+
+def _text(content: str | list[dict[str, Any]] | None) -> str:
+    """Some servers give a list of parts, with the reasoning as one of them."""
+    if isinstance(content, list):
+        return "".join(part.get("text", "") for part in content if part.get("type") == "text")
+    return content or ""

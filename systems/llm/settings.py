@@ -1,0 +1,75 @@
+"""The settings that all LLM systems have."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, NonNegativeFloat, PositiveInt
+
+from ...datasets.files.fields import parse_json
+from ..base import Settings
+from .backends.registry import check_name
+
+
+def _llm(name: str) -> str:
+    check_name(name)
+    return name.strip()
+
+
+def _effort(value: object) -> object:
+    """`--set` turns `none` into None, and here that word is a value."""
+    if value is None or value is False or str(value).lower() == "off":
+        return "none"
+    return value.lower() if isinstance(value, str) else value
+
+
+def _request_fields(text: str) -> str:
+    try:
+        fields = parse_json(text)
+    except ValueError:
+        fields = None
+    if not isinstance(fields, dict):
+        raise ValueError('write a JSON object, such as {"top_p": 0.9}.')
+    if taken := sorted(fields.keys() & _OUR_FIELDS):
+        raise ValueError(f"crsbench sets '{taken[0]}' itself. Leave it out; `bench list SYSTEM` shows the settings.")
+    return json.dumps(fields, sort_keys=True)
+
+
+_OUR_FIELDS = {"model", "messages", "stream", "max_tokens", "max_completion_tokens"}
+_MISTRAL = "hf:mistralai/Mistral-7B-Instruct-v0.3"
+_SMOLLM_360M, _SMOLLM_135M = "hf:HuggingFaceTB/SmolLM2-360M-Instruct", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+PRESET_LLMS = (_MISTRAL, _SMOLLM_360M, _SMOLLM_135M)
+OTHER_REPLY_TOKENS = 4096
+"""For any other model, since it may think before it answers."""
+
+LLM = Annotated[str, AfterValidator(_llm)]
+Effort = Annotated[
+    Literal["default", "none", "minimal", "low", "medium", "high", "xhigh", "max"], BeforeValidator(_effort)
+]
+
+
+class LLMSettings(Settings):
+    """The settings of an `LLMSystem`. Subclass it to add your own.
+
+    Attributes:
+        llm: The model, as `--llm` names it.
+        temperature: For sampling. None sends none, for a model that takes none.
+        reply_tokens: The longest reply. By default it depends on the model.
+        preset_reply_tokens: Stands in for `reply_tokens` with the presets' own models, which do not think.
+        reasoning_effort: How much a reasoning model thinks. `none` turns that off, and `default` leaves it as it is.
+        request_fields: A JSON object of further fields for each request.
+        check_prompt_length: Whether to stop when a server counts far fewer tokens than a prompt has.
+    """
+
+    llm: LLM = _MISTRAL
+    temperature: NonNegativeFloat | None = 0.0
+    reply_tokens: PositiveInt | None = None
+    preset_reply_tokens: PositiveInt = 1024
+    reasoning_effort: Effort = "default"
+    request_fields: Annotated[str, AfterValidator(_request_fields)] | None = None
+    check_prompt_length: bool = True
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "small": {"llm": _SMOLLM_360M, "preset_reply_tokens": 256},
+    "smoke": {"llm": _SMOLLM_135M, "preset_reply_tokens": 24},
+}

@@ -1,0 +1,201 @@
+"""The base class of systems that prompt an LLM."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from ...datasets import InputError, Query, TrainingData
+from ...datasets.model import TaskName
+from ...datasets.reasoning import without_reasoning
+from ..base import EMPTY_PREDICTIONS, Context, Prediction, Settings, System, require_settings
+from .backends.address import LOCAL
+from .backends.address import parse as parse_name
+from .messages import Message, Request
+from .scripts import Ask, Outcome, Script, run_scripts
+from .service import Call, Service, service_for
+from .settings import OTHER_REPLY_TOKENS, PRESET_LLMS, PRESETS, LLMSettings
+from .templates import Templates, Variables
+
+L = TypeVar("L", bound=LLMSettings)
+T = TypeVar("T")
+
+Prompt = str | Sequence[Message]
+
+_ESTIMATED = "The token counts are estimates, since the back end gives none."
+
+
+class LLMSystem(System[L]):
+    """A system that prompts an LLM, for any task. Set `tasks`, and write `prompt` and `parse`.
+
+    It takes `--llm` with any back end. Its calls go out together, within the command's limits, and replies are cached.
+    Each prediction gets its calls, tokens and seconds, and keeps the raw replies in its details. A reply that is
+    empty, truncated, refused or unreadable is counted as bad, and gives an empty prediction.
+
+    Attributes:
+        instructions: The system message that goes before a prompt which is a single text.
+        prompts_folder: A folder of Jinja templates, for `render`. Editing one makes new runs.
+        data: The training data, from `prepare` on.
+        context: The run's context, from `prepare` on.
+    """
+
+    settings_type: ClassVar[type[Settings]] = LLMSettings
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = PRESETS
+    instructions: str = ""
+    prompts_folder: ClassVar[str | Path | None] = None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        require_settings(cls, LLMSettings)
+
+    def __init__(self, settings: L) -> None:
+        super().__init__(settings)
+        self._templates = self._load_templates()
+        self._service: Service | None = None
+
+    def prepare(self, data: TrainingData) -> None:
+        """Learn from `data`, for instance by choosing exemplars. Write this in place of `fit`."""
+        return
+
+    def prompt(self, query: Query) -> Prompt:
+        """Return what to ask about `query`: the user's message as a text, or a whole chat as `Message`s."""
+        raise NotImplementedError
+
+    def parse(self, query: Query, reply: str) -> Prediction | None:
+        """Read a reply.
+
+        Args:
+            query: What it is about.
+            reply: Its text, without the model's reasoning. It is never empty.
+
+        Returns:
+            The prediction, or None if the reply cannot be read. A `json.JSONDecodeError` means the same.
+        """
+        raise NotImplementedError
+
+    def script(self, query: Query) -> Script[Prediction | None]:
+        """Answer `query` in any number of calls. Write this in place of `prompt` and `parse` if one is not enough.
+
+        It is a generator. Each `reply = yield self.ask(prompt)` makes a call, and `reply` is None for a bad one.
+
+        Returns:
+            The prediction, or None for an empty one.
+        """
+        prediction: Prediction | None = yield self.ask(self.prompt(query), lambda reply: self.parse(query, reply))
+        return prediction
+
+    def ask(self, prompt: Prompt, parse: Callable[[str], Any] = str) -> Ask:
+        """Make a call for `script` to yield.
+
+        Args:
+            prompt: The user's message as a text, or a whole chat.
+            parse: Turns the reply into what `script` gets back. It returns None for one that it cannot read.
+
+        Returns:
+            The call, which is made once it is yielded.
+        """
+
+        def read(reply: str) -> Any:
+            answer = without_reasoning(reply).text.strip()
+            try:
+                return parse(answer) if answer else None
+            except json.JSONDecodeError:
+                return None
+
+        llm = self.settings.llm
+        return Ask("llm", Call(llm, self._request(llm, self._messages(prompt))), read)
+
+    def render(self, template: str, exemplars: Sequence[Variables] = (), **variables: Any) -> Sequence[Message]:
+        """Make a prompt from a template in `prompts_folder`. `<` and `>` in every inserted value are escaped.
+
+        Args:
+            template: The file's name without `.j2`. It has the blocks `instructions` and `question`.
+            exemplars: The variables of each worked example. For those, the template needs the block `answer` too.
+            **variables: The variables of the question.
+
+        Returns:
+            The chat: the instructions, a question and an answer for each exemplar, and the question.
+
+        Raises:
+            InputError: If the template is missing, has a mistake, or uses a variable that it was not given.
+        """
+        if self._templates is None:
+            raise InputError(f"{type(self).__name__} needs a prompts_folder to render templates from.")
+        return self._templates.messages(template, exemplars, variables)
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        own = type(self)
+        if own.script is LLMSystem.script and (own.prompt is LLMSystem.prompt or own.parse is LLMSystem.parse):
+            raise InputError("it needs the methods prompt and parse, or else script.")
+
+    def llms(self) -> dict[str, str]:
+        return {"llm": self.settings.llm}
+
+    @property
+    def uses_hardware(self) -> bool:
+        return any(parse_name(llm).backend == LOCAL for llm in self.llms().values())
+
+    def backbones(self, task: TaskName) -> dict[str, str]:
+        return self.llms()
+
+    def revisions(self, context: Context) -> dict[str, str]:
+        service = service_for(context)
+        found = {llm: service.model(llm).identity for llm in self.llms().values()}
+        return found | ({"prompts": self._templates.fingerprint} if self._templates else {})
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        self.data, self.context, self._service = data, context, service_for(context)
+        for llm in dict.fromkeys(self.llms().values()):
+            for caveat in self._service.model(llm).backend.caveats:
+                self.note(caveat, context)
+        if not self.settings.check_prompt_length:
+            self.note("It was not checked that the server read the whole of each prompt.", context)
+        self.prepare(data)
+
+    def predict(self, queries: Sequence[Query]) -> list[Prediction]:
+        predictions = []
+        for outcome in self._run([self.script(query) for query in queries]):
+            result = EMPTY_PREDICTIONS[self.context.task] if outcome.result is None else outcome.result
+            if not isinstance(result, Prediction):
+                raise TypeError(f"A prediction must be a Ranking, a Response or an Extraction, not {result!r:.60}.")
+            details = {**result.details, "replies": outcome.replies}
+            predictions.append(replace(result, usage=outcome.usage, details=details))
+        return predictions
+
+    def _run(self, scripts: Sequence[Script[T]]) -> list[Outcome[T]]:
+        if self._service is None:
+            raise RuntimeError(f"{type(self).__name__}.fit did not call super().fit. Write `prepare` in its place.")
+        outcomes = run_scripts(scripts, self._service, self.context)
+        estimated = any(exchange.reply.estimated for outcome in outcomes for exchange in outcome.exchanges)
+        if estimated and _ESTIMATED not in self.notes:
+            self.note(_ESTIMATED, self.context)
+        return outcomes
+
+    def _load_templates(self) -> Templates | None:
+        return Templates(Path(self.prompts_folder).expanduser()) if self.prompts_folder else None
+
+    def _messages(self, prompt: Prompt) -> tuple[Message, ...]:
+        if isinstance(prompt, str):
+            asked = Message("user", prompt)
+            return (Message("system", self.instructions), asked) if self.instructions else (asked,)
+        if not prompt or not all(isinstance(message, Message) for message in prompt):
+            raise TypeError(f"A prompt must be a text or a list of Messages, not {prompt!r:.60}.")
+        return tuple(prompt)
+
+    def _request(self, llm: str, messages: tuple[Message, ...], closing: str = "", reply_factor: int = 1) -> Request:
+        """`reply_factor` multiplies a fixed limit on the reply's tokens."""
+        settings = self.settings
+        flexible = settings.reply_tokens is None and llm not in PRESET_LLMS
+        longest = (settings.reply_tokens or settings.preset_reply_tokens) * reply_factor
+        return Request(
+            messages,
+            OTHER_REPLY_TOKENS if flexible else longest,
+            settings.temperature,
+            self.context.seed,
+            closing=closing,
+            flexible=flexible,
+            effort=None if settings.reasoning_effort == "default" else settings.reasoning_effort,
+            fields=settings.request_fields,
+            check_length=settings.check_prompt_length,
+        )

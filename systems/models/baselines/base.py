@@ -1,0 +1,111 @@
+"""How a baseline's recommender and generator become cached stages, and predictions."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ....datasets import Query, TrainingData
+from ....datasets.common.digest import digest
+from ....datasets.model import TaskName
+from ...base import Context, Prediction, Response
+from ...neural.hub import describe
+from ...neural.torch_system import Predictor, TorchSystem, trained_model, trained_stage
+from ...stages import Stage
+
+if TYPE_CHECKING:
+    from ...neural.base_writer import BaseWriter
+    from ...neural.ranker import Ranker
+
+
+class NeuralBaseline(TorchSystem[Any]):
+    """Its settings have a `recommender`, or a `generator` and a `decoding`, or all three.
+
+    With `needs_graph`, the generator reads the trained recommender.
+    """
+
+    name: ClassVar[str]
+    needs_graph = False
+    needs_word_graph: ClassVar[bool] = False
+
+    def ranker(self, data: TrainingData, context: Context) -> "Ranker[Any]":
+        """Untrained."""
+        raise NotImplementedError
+
+    def writer(self, data: TrainingData, context: Context, recommender: Any) -> "BaseWriter[Any]":
+        """Untrained."""
+        raise NotImplementedError
+
+    def models(self, task: TaskName) -> Mapping[str, tuple[str, int | None]]:
+        """The pretrained models and their numbers of layers, by role."""
+        return {}
+
+    def backbones(self, task: TaskName) -> dict[str, str]:
+        named = {role: describe(*model) for role, model in self.models(task).items()}
+        return named | (self.settings.decoding.describe() if task == "respond" else {})
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        super().check(data, task)
+        if self.needs_graph:
+            super().check(data, "recommend")
+        if self.needs_word_graph:
+            data.word_graph()
+
+    def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
+        return [*self._stages(data, context).values()]
+
+    def build(self, data: TrainingData, context: Context) -> Predictor:
+        if self.needs_word_graph:
+            for note in data.word_graph().notes:
+                self.note(note, context)
+        stages = self._stages(data, context)
+        recommender = self._recommender(stages, data, context) if "recommender" in stages else None
+        if recommender and context.task == "recommend":
+            self.model: Any = recommender
+        else:
+            stage, schedule = stages["generator"], self.settings.generator.training
+            self.model = trained_model(
+                lambda: self.writer(data, context, recommender),
+                lambda model, folder: model.fit(stage.name, data, schedule, context, folder),
+                stage,
+                context,
+            )
+        return lambda queries: self._predict(queries, context)
+
+    def _predict(self, queries: Sequence[Query], context: Context) -> Sequence[Prediction]:
+        with context.stopwatch("inputs"):
+            features = self.model.features(queries)
+        if context.task == "respond":
+            return [Response(text) for text in self.model.write(features, self.settings.decoding, context)]
+        return list(self.model.rank(features, context))
+
+    def _stages(self, data: TrainingData, context: Context) -> dict[str, Stage]:
+        """Those that the task needs, in order, by the part that they train."""
+        parts = {}
+        if context.task == "recommend" or self.needs_graph:
+            own = self.settings.recommender.model_dump()
+            if "pretraining" in own:
+                parts["pretraining"] = own | {"training": None}
+            parts["recommender"] = own
+        if context.task == "respond":
+            parts["generator"] = self.settings.generator.model_dump()
+        models = [name for name, _ in self.models(context.task).values()]
+        before = digest(data.word_graph().edges) if self.needs_word_graph else ""
+        stages = {}
+        for part, own in parts.items():
+            stages[part] = trained_stage(f"{self.name}-{part}", 1, data, context, models, settings=own, before=before)
+            before = stages[part].key
+        return stages
+
+    def _recommender(self, stages: Mapping[str, Stage], data: TrainingData, context: Context) -> "Ranker[Any]":
+        from ...neural.checkpoints import restore
+
+        own, first, stage = self.settings.recommender, stages.get("pretraining"), stages["recommender"]
+
+        def fit(model: Any, folder: Path) -> None:
+            if first:
+                restore(
+                    model, context.cache.get(first, lambda to: model.pretrain(first.name, own.pretraining, context, to))
+                )
+            model.fit_items(stage.name, own.training, context, folder)
+
+        return trained_model(lambda: self.ranker(data, context), fit, stage, context)

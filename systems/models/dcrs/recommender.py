@@ -1,0 +1,104 @@
+"""Knowledge-enriched prompt learning for item recommendation (section 4.3)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from ....datasets import Example, Query, TrainingData
+from ...base import Context
+from ...neural.backbones import require_positions
+from ...neural.batching import PREDICTION_BATCH, chunks
+from ...neural.graph import GraphEncoder
+from ...neural.language_model import LanguageModel, Prompted
+from ...neural.pooling import UserVector
+from ...neural.recommendation import Recommender
+from ...neural.tokens import Ids
+from ...neural.training import sample_examples
+from .corpus import Search
+from .generator import DemonstrationGenerator, spelled_out
+from .settings import DCRSSettings
+
+
+class Features(NamedTuple):
+    text: Ids
+    """X, then Ŷ."""
+    entities: list[int]
+    """E_rec: the dialogue's own, latest first, then the demonstrations'."""
+
+
+class DemonstrationRecommender(Recommender[Features]):
+    def __init__(
+        self,
+        settings: DCRSSettings,
+        search: Search,
+        generator: DemonstrationGenerator | None,
+        data: TrainingData,
+        context: Context,
+    ) -> None:
+        super().__init__(data, settings.recommender.readout)
+        own = settings.recommender
+        self._all, self._settings, self._context, self.search = settings, own, context, search
+        self._generator = [generator] if generator else []  # in a list, to keep it out of this module's weights
+        self.lm = LanguageModel(settings.language_model, own.layers, context, frozen=True)
+        self._response_tokens = settings.generator.response_tokens
+        shown = settings.demonstrations * settings.generator.demonstration_tokens if settings.as_text else 0
+        require_positions(self.lm.body, 1 + shown + own.max_entities + own.context_tokens + self._response_tokens)
+        self.entities = GraphEncoder(data.graph, own.entity_width)
+        self.project = nn.Linear(own.entity_width, self.lm.width, bias=False)
+        self.readout = UserVector(self.lm.width, own.readout)
+
+    def features(self, queries: Sequence[Query]) -> list[Features]:
+        parts = self._context.progress.track(chunks(queries, 4 * PREDICTION_BATCH), "dcrs-recommender: inputs")
+        return [row for part in parts for row in self.features_with(part, self.search(part))]
+
+    def features_with(self, queries: Sequence[Query], found: Sequence[Sequence[Example]]) -> list[Features]:
+        rows = []
+        for query, shown, response in zip(queries, found, self._responses(queries, found), strict=True):
+            before = spelled_out(shown if self._all.as_text else (), self.lm, self._all.generator.demonstration_tokens)
+            x = self.lm.context_ids(query, self._settings.context_tokens)
+            y_hat = self.lm.response_ids(response)[: self._response_tokens]
+            rows.append(
+                Features(before + x + y_hat, self._entities(query, shown if self._all.borrows_entities else ()))
+            )
+        return rows
+
+    def _entities(self, query: Query, shown: Sequence[Example]) -> list[int]:
+        answers = [node for example in shown for node in example.answer.entities]
+        contexts = [node for example in shown for node in example.query.entities]
+        room = self._settings.max_entities if self._settings.entity_prompts else 0
+        return list(dict.fromkeys(query.entities + answers + contexts))[:room]
+
+    def length(self, features: Features) -> int:
+        return len(features.text) + len(features.entities)
+
+    def prompt_entities(self, features: Features) -> list[int]:
+        return features.entities
+
+    def user(self, features: Sequence[Features], entities: Tensor, mask: Tensor) -> Tensor:
+        """u_rec, from I_rec = [P_rec, X, Ŷ]."""
+        i_rec = Prompted(*self.lm.sequence((entities, mask), self.lm.embed([row.text for row in features])))
+        u_rec: Tensor = self.readout(self.lm(i_rec), i_rec.mask)
+        return u_rec
+
+    def align(self, folder: Path) -> None:
+        """Semantic alignment (Eq. 7 and 8): predict the entities that the context mentions."""
+        own = self._settings
+        chosen = sample_examples(self._data.train, "recommend", own.alignment, self._context)
+        queries = [example.query for example in chosen if example.query.entities]
+        wanted = [query.entities[: own.max_entities] for query in queries]
+        rows = list(zip(self.features(queries), wanted, strict=True))
+        self.fit_entities("dcrs-alignment", rows, own.candidates, own.alignment, self._context, folder)
+
+    def _responses(self, queries: Sequence[Query], found: Sequence[Sequence[Example]]) -> list[str]:
+        """Always the generator's output, never the reference; empty when the seeker speaks next."""
+        responses = [""] * len(queries)
+        if not self._generator:
+            return responses
+        (generator,) = self._generator
+        places = [place for place, query in enumerate(queries) if query.speaker == "recommender"]
+        rows = generator.features_with([queries[place] for place in places], [found[place] for place in places])
+        for place, text in zip(places, generator.write(rows, self._all.decoding, self._context), strict=True):
+            responses[place] = text
+        return responses

@@ -1,0 +1,45 @@
+"""DCRS as the harness sees it."""
+
+from collections.abc import Sequence
+
+from ....datasets import TrainingData, examples
+from ....datasets.model import TaskName
+from ...base import Context
+from ...neural.hub import describe
+from ...neural.torch_system import Predictor, TorchSystem
+from ...stages import Stage
+from .depth import depth
+from .settings import PRESETS, DCRSSettings
+from .stages import Stages
+
+
+class DCRS(TorchSystem[DCRSSettings]):
+    tasks = ("recommend", "respond")
+    settings_type = DCRSSettings
+    presets = PRESETS
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        super().check(data, task)
+        if self.settings.retrieves(task):
+            depth(examples(data.train), self.settings.demonstrations)
+
+    def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
+        return Stages(self.settings, data, context).needed()
+
+    def backbones(self, task: TaskName) -> dict[str, str]:
+        s = self.settings
+        roles = {}
+        if s.retrieves(task) and s.retrieval == "learned":
+            roles["retriever"] = describe(s.retriever.encoder, s.retriever.layers)
+        if s.writes(task) and s.generator_prompts:
+            roles["prompt encoder"] = describe(s.generator.prompt_encoder, s.generator.prompt_encoder_layers)
+        if s.writes(task):
+            roles |= {"generator": describe(s.language_model, s.generator.layers), **s.decoding.describe()}
+        if task == "recommend":
+            roles["recommender"] = describe(s.language_model, s.recommender.layers)
+        return roles
+
+    def build(self, data: TrainingData, context: Context) -> Predictor:
+        from .pipeline import Pipeline
+
+        return Pipeline(self.settings, data, context)

@@ -1,0 +1,114 @@
+"""What the LLM extractors share: the filter table, fixed exemplars, curation and bookkeeping."""
+
+import random
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ....datasets import Filter, InputError, Query, TrainingData, filter_examples
+from ....datasets.filters import grouped
+from ....datasets.model import TaskName
+from ...base import Context, Extraction
+from ...llm.scripts import Ask, Script
+from ...llm.service import Call
+from ...llm.system import LLMSystem
+from ...llm.templates import Templates, Variables
+from ...neural.hub import revision
+from . import replies
+from .embedding import Embedder
+from .settings import PRESETS, ExtractorSettings
+
+E = TypeVar("E", bound=ExtractorSettings)
+
+PROMPTS = Path(__file__).with_name("prompts")
+
+Found = tuple[Sequence[Filter], Mapping[str, Any]]
+"""The filters, and details to store with them."""
+
+
+class Extractor(LLMSystem[E]):
+    tasks = ("extract",)
+    presets = PRESETS
+    version = 2
+
+    @abstractmethod
+    def make_exemplars(self, data: TrainingData) -> None: ...
+
+    @abstractmethod
+    def extract(self, query: Query) -> Script[Found]: ...
+
+    @property
+    def needs_exemplars(self) -> bool:
+        return True
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        if self.needs_exemplars and not data.train:
+            raise InputError("it needs labelled dialogues to take exemplars from. Add a train file.")
+
+    def backbones(self, task: TaskName) -> dict[str, str]:
+        return {**self.llms(), "encoder": self.settings.encoder}
+
+    def revisions(self, context: Context) -> dict[str, str]:
+        return {**super().revisions(context), self.settings.encoder: revision(self.settings.encoder)}
+
+    def prepare(self, data: TrainingData) -> None:
+        settings = self.settings
+        self.space = data.space
+        self.embed = Embedder(settings.encoder, settings.encoder_instruction, self.context)
+        self.pool = filter_examples(data.train)
+        """In the seed's order: the first ones are the fixed exemplars."""
+        random.Random(self.context.seed).shuffle(self.pool)
+        seen = grouped(pair for example in self.pool for pair in example.answer.filters)
+        self.templates.shared |= {
+            "space": data.space,
+            "words": {key.name: key.meaning or key.name for key in data.space.keys},
+            "examples": {
+                key.name: self.embed.representatives(seen.get(key.name, []), settings.open_values)
+                for key in data.space.keys
+                if key.open
+            },
+        }
+        self.make_exemplars(data)
+
+    def script(self, query: Query) -> Script[Extraction]:
+        filters, details = yield from self.extract(query)
+        return Extraction(grouped(filters), details=details)
+
+    def ask_template(
+        self,
+        template: str,
+        exemplars: Sequence[Variables],
+        asked: Variables,
+        read: Callable[[str], Any],
+        typical: Variables,
+        llm: str | None = None,
+    ) -> Ask:
+        """`typical` holds the variables of a likely answer, for dry runs. Reasoning steps get twice the tokens."""
+        llm = llm or self.settings.llm
+        messages = self.templates.messages(template, exemplars, asked)
+        request = self._request(llm, messages, "</response>", 2 if self.templates.shared.get("reasoning") else 1)
+        answer = self.templates.block(template, "answer", {**asked, **typical})
+        return Ask(template, Call(llm, request, answer), read)
+
+    def read_filters(self, reply: str) -> Sequence[Filter] | None:
+        return replies.filters(reply, self.space)
+
+    def curate(self, template: str, cases: Sequence[Variables]) -> list[str]:
+        """A text for each labelled case: the template's `plain` block, or the LLM's version of it."""
+        plain = [replies.text(self.templates.block(template, "plain", case)) or "" for case in cases]
+        if self.settings.curation == "template":
+            return plain
+
+        def write(case: Variables, fallback: str) -> Script[str | None]:
+            written: str | None = yield self.ask_template(template, [], case, replies.text, {"text": fallback})
+            return written
+
+        written = [outcome.result for outcome in self._run(list(map(write, cases, plain)))]
+        if lost := written.count(None):
+            self.note(f"{lost} of {len(cases)} replies to {template}.j2 were bad; the template stood in.", self.context)
+        return [text or fallback for text, fallback in zip(written, plain, strict=True)]
+
+    def _load_templates(self) -> Templates:
+        self.templates = Templates(PROMPTS, self.settings.prompts)
+        return self.templates

@@ -1,0 +1,76 @@
+"""Samples sets of filters that a customer could ask for."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+from typing import TypeVar
+
+from ....datasets import Filter, FilterSpace, Item
+from ....datasets.filters import grouped
+
+T = TypeVar("T")
+W = TypeVar("W", int, float)
+
+_DRAWS_WITHOUT_A_NEW_SET = 200
+
+
+class FilterSampler:
+    """Values follow the frequencies of their pairs in the catalogue, so no two that never occur together are drawn.
+
+    The labels give what the catalogue cannot: how many keys a customer names, which ones, with how many values,
+    and the values of keys that no item has, such as a day of arrival.
+    """
+
+    def __init__(self, space: FilterSpace, catalogue: Sequence[Item], labels: Sequence[Sequence[Filter]]) -> None:
+        self._pairs = Counter(pair for item in catalogue for pair in permutations(item.attributes, 2))
+        self._stock = Counter(pair for item in catalogue for pair in item.attributes)
+        asked = Counter(Filter(pair.key, pair.value) for label in labels for pair in label)
+        by_key = [grouped(label) for label in labels]
+        self._sizes = [len(label) for label in by_key if label] or [1]
+        self._widths = {key.name: [1, *(len(it[key.name]) for it in by_key if key.name in it)] for key in space.keys}
+        self._values = {
+            key.name: _of(key.name, self._stock)
+            or _of(key.name, asked)
+            or {Filter(key.name, value): 1 for value in key.values}
+            for key in space.keys
+        }
+
+    def distinct(self, rng: random.Random) -> Iterator[tuple[Filter, ...]]:
+        """Each set once, until new ones are too rare."""
+        seen: set[tuple[Filter, ...]] = {()}
+        misses = 0
+        while misses < _DRAWS_WITHOUT_A_NEW_SET:
+            drawn = self._draw(rng)
+            misses = misses + 1 if drawn in seen else 0
+            if not misses:
+                seen.add(drawn)
+                yield drawn
+
+    def _draw(self, rng: random.Random) -> tuple[Filter, ...]:
+        keys = {key: len(widths) for key, widths in self._widths.items()}
+        chosen: list[Filter] = []
+        for _ in range(min(rng.choice(self._sizes), len(keys))):
+            key = _take(keys, rng)
+            weights = {pair: count * self._fit(pair, chosen) for pair, count in self._values[key].items()}
+            possible = {pair: weight for pair, weight in weights.items() if weight}
+            chosen += [_take(possible, rng) for _ in range(min(rng.choice(self._widths[key]), len(possible)))]
+        return tuple(sorted(chosen))
+
+    def _fit(self, pair: Filter, chosen: Sequence[Filter]) -> float:
+        """The product of P(other | pair) in the catalogue, over the filters already chosen."""
+        if pair not in self._stock:
+            return 1.0
+        return math.prod(self._pairs[pair, other] / self._stock[pair] for other in chosen if other in self._stock)
+
+
+def _of(key: str, counts: Counter[Filter]) -> dict[Filter, int]:
+    return {pair: count for pair, count in sorted(counts.items()) if pair.key == key}
+
+
+def _take(weights: dict[T, W], rng: random.Random) -> T:
+    """Draw one entry by its weight, and remove it."""
+    (drawn,) = rng.choices(list(weights), list(weights.values()))
+    del weights[drawn]
+    return drawn

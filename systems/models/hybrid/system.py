@@ -1,0 +1,55 @@
+"""`hybrid` as the harness sees it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from ....datasets import InputError, Query, TrainingData, examples
+from ....datasets.model import TaskName
+from ...base import Context, Ranking, System
+from ...hardware import Hardware
+from ...neural.hub import revision
+from ...stages import Stage
+from .settings import PRESETS, HybridSettings
+
+
+class Hybrid(System[HybridSettings]):
+    """It always runs on the CPU in fp32: much of its work is sparse, and a GPU would gain little."""
+
+    tasks = ("recommend",)
+    settings_type = HybridSettings
+    presets = PRESETS
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        if not examples(data.train, "recommend"):
+            raise InputError("it needs training dialogues with recommend examples. Add them to the train file.")
+
+    def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
+        encoder, before = self.settings.encoder, []
+        if encoder:
+            before.append(Stage("item-meanings", 1, {"data": data.fingerprint, "encoder": revision(encoder)}))
+        inputs = {"data": data.fingerprint, "seed": context.seed, "settings": self.settings.model_dump()}
+        return [*before, Stage("hybrid", 2, inputs | {"before": [stage.key for stage in before]})]
+
+    def backbones(self, task: TaskName) -> dict[str, str]:
+        return {"item encoder": self.settings.encoder} if self.settings.encoder else {}
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        from ...neural.checkpoints import restore
+        from ...neural.runtime import prepare, reseed
+        from . import meanings
+        from .ensemble import Ensemble
+
+        prepare()
+        context = replace(context, hardware=Hardware("cpu", "fp32"))
+        *before, stage = self.stages(data, context)
+        vectors = None
+        if encoder := self.settings.encoder:
+            vectors = meanings.read(context.cache.get(before[0], partial(meanings.write, encoder, data.catalogue)))
+        reseed(context, "hybrid")
+        self.model = model = Ensemble(self.settings, data, vectors)
+        restore(model, context.cache.get(stage, lambda folder: model.fit(context, folder)))
+        model.eval()
+
+    def predict(self, queries: Sequence[Query]) -> list[Ranking]:
+        return self.model.rank(queries)

@@ -1,0 +1,81 @@
+"""Turns and items as bags of terms from one vocabulary, so that a word said can match a word of a title."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from scipy.sparse import csr_array
+
+from ....datasets import Graph, Item, TrainingData, Turn
+from ....datasets.model import LONGEST_ATTRIBUTE
+from ...sparse.incidence import incidence
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+|\?", text.lower())
+
+
+def _of_turn(turn: Turn) -> list[str]:
+    return [*_words(turn.masked), *(f"node {node}" for node in turn.entities)]
+
+
+def _labels(item: Item, neighbours: dict[int, list[int]]) -> list[str]:
+    year = re.search(r"\((\d{4})\)\s*$", item.title)
+    return [
+        *_words(item.title),
+        *(f"{pair.key} {pair.value}" for pair in item.attributes if len(pair.value) <= LONGEST_ATTRIBUTE),
+        *(f"node {node}" for node in neighbours.get(item.entity, ())),
+        *([f"years {size} {int(year[1]) // size}" for size in (3, 10)] if year else ()),
+    ]
+
+
+def _neighbours(graph: Graph) -> dict[int, list[int]]:
+    found: dict[int, list[int]] = {}
+    for head, _, tail in graph.edges:
+        if head != tail:
+            found.setdefault(head, []).append(tail)
+            found.setdefault(tail, []).append(head)
+    return found
+
+
+class Vocabulary:
+    """The terms that at least `least` of the bags hold."""
+
+    def __init__(self, bags: Iterable[Iterable[str]], least: int) -> None:
+        counts = Counter(term for bag in bags for term in {*bag})
+        self._places = {term: place for place, term in enumerate(sorted(t for t in counts if counts[t] >= least))}
+
+    def __len__(self) -> int:
+        return max(len(self._places), 1)
+
+    def places(self, bag: Iterable[str]) -> list[int]:
+        return sorted({self._places[term] for term in bag if term in self._places})
+
+    def matrix(self, bags: Iterable[Iterable[str]]) -> csr_array:
+        return incidence([self.places(bag) for bag in bags], len(self))
+
+
+class Terms:
+    def __init__(self, data: TrainingData) -> None:
+        neighbours = _neighbours(data.graph)
+        labels = [_labels(item, neighbours) for item in data.catalogue]
+        self.tags = Vocabulary(labels, 2).matrix(labels)
+        """[items, tags]: what an item's vector is summed from, besides its id."""
+
+        described = [
+            [*own, f"node {item.entity}", *(word for pair in item.attributes for word in _words(pair.value))]
+            for own, item in zip(labels, data.catalogue, strict=True)
+        ]
+        self._shared = Vocabulary(described, 1)
+        self.descriptions = self._shared.matrix(described)
+        """[items, shared terms]: all that is known of an item."""
+
+        said = [_of_turn(turn) for dialogue in data.train for turn in dialogue.turns]
+        self.spoken = Vocabulary(said, 3)
+        self.said = self._shared.matrix(said)
+        """[training turns, shared terms]."""
+
+    def read(self, turn: Turn) -> tuple[list[int], list[int]]:
+        """The turn's terms, as places among the spoken ones and among the shared ones."""
+        terms = _of_turn(turn)
+        return self.spoken.places(terms), self._shared.places(terms)

@@ -1,0 +1,15 @@
+"""The settings of `mentions`. They were chosen on MultiWOZ-H's validation dialogues."""
+
+from pydantic import Field, PositiveFloat
+
+from ...base import Settings
+
+
+class MentionsSettings(Settings):
+    topic: PositiveFloat = 2.0
+    """With the next three: each classifier's inverse regularisation strength."""
+    mention: PositiveFloat = 2.0
+    key: PositiveFloat = 1.0
+    candidate: PositiveFloat = 10.0
+    folds: int = Field(default=5, ge=2)
+    threshold: float = Field(default=0.42, gt=0, lt=1)

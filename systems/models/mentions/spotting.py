@@ -1,0 +1,147 @@
+"""Finds the places in a dialogue where a value of the filter space may be meant."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from thefuzz import fuzz
+
+from ....datasets import Filter, FilterExample, TrainingData, filter_examples
+from ....datasets.filters import grouped
+from ....datasets.states import states
+
+Pair = tuple[str, str]
+"""(key, value)."""
+
+_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS)}
+_ANSWERS = {"yes", "no", "true", "false"}
+_ALIKE, _SAME_NAME = 83, 75
+
+
+class Mention(NamedTuple):
+    pair: Pair
+    turn: int
+    start: int
+    end: int
+    how: str
+    """`exact`, `alike`, `part` of a name, a `cue` for a yes-or-no key, or how the value stands to the one written."""
+
+
+@lru_cache(maxsize=2**14)
+def words(text: str) -> tuple[str, ...]:
+    return tuple(_DIGITS.get(word, word) for word in re.findall(r"\d+(?:[:.]\d+)+|\w+|[?.,]", text.lower()))
+
+
+def _digits(text: str) -> list[str]:
+    return list(filter(str.isdigit, text))
+
+
+def _joined(value: str) -> str:
+    return "".join(word for word in words(value) if word[0].isalnum())
+
+
+class Spotter:
+    def __init__(self, data: TrainingData) -> None:
+        pool = filter_examples(data.train)
+        labelled = [pair for example in pool for pair in example.answer.filters]
+        self.values = {key.name: list(key.values) for key in data.space.keys}
+        self.open = {key.name for key in data.space.keys if key.open}
+        for item in data.catalogue:
+            for attribute in item.attributes:
+                self._add_open_value(attribute.key, attribute.value)
+        for label in labelled:
+            self._add_open_value(*self.known(label))
+        several = Counter(k for e in pool for k, values in grouped(e.answer.filters).items() if len(values) > 1)
+        self.several = {key for key, count in several.items() if count > 1}
+        """The keys that take more than one value at a time."""
+
+        flags = {key for key, values in self.values.items() if values and {*values} <= _ANSWERS}
+        self._cues = {key: {*words(key), *self._learned_cues(key, pool)} for key in sorted(flags)}
+        self._written: dict[str, list[tuple[Pair, str]]] = {}
+        for pair in ((key, value) for key, values in self.values.items() if key not in flags for value in values):
+            self._written.setdefault(_joined(pair[1])[:2], []).append((pair, _joined(pair[1])))
+        self._longest = 1 + max((len(words(value)) for values in self.values.values() for value in values), default=0)
+        self._parts = self._distinctive_words(pool)
+        self._matches = lru_cache(maxsize=2**16)(self._match)
+
+    def _add_open_value(self, key: str, value: str) -> None:
+        if key in self.open and value not in self.values[key]:
+            self.values[key].append(value)
+
+    def known(self, pair: Filter) -> Pair:
+        """A label's pair, with the value spelled as the filter space or the catalogue has it."""
+        ratios = {value: fuzz.ratio(_joined(value), _joined(pair.value)) for value in self.values.get(pair.key, ())}
+        best = max(ratios, key=ratios.__getitem__, default=None)
+        return pair.key, best if best and ratios[best] >= (_SAME_NAME if pair.key in self.open else 100) else pair.value
+
+    def __call__(self, turns: Sequence[Sequence[str]]) -> list[Mention]:
+        found = []
+        for turn, said in enumerate(turns):
+            written = list(self._literal(turn, said))
+            found += written + [other for mention in written for other in self._implied(mention)]
+            for place, word in enumerate(said):
+                keys = (key for key, cues in self._cues.items() if word in cues)
+                found += [Mention((k, v), turn, place, place + 1, "cue") for k in keys for v in self.values[k]]
+        return found
+
+    def _literal(self, turn: int, said: Sequence[str]) -> Iterator[Mention]:
+        """Of overlapping matches for one key, the best."""
+        matches = [
+            (ratio, end - start, Mention(pair, turn, start, end, how))
+            for start in range(len(said))
+            for end in range(start + 1, min(start + self._longest, len(said)) + 1)
+            for pair, ratio, how in self._matches("".join(said[start:end]), end - start)
+        ]
+        taken: set[tuple[str, int]] = set()
+        for *_, mention in sorted(matches, reverse=True):
+            places = {(mention.pair[0], place) for place in range(mention.start, mention.end)}
+            if not places & taken:
+                taken |= places
+                yield mention
+
+    def _match(self, span: str, length: int) -> list[tuple[Pair, int, str]]:
+        found = [(self._parts[span], 0, "part")] if span in self._parts else []
+        for pair, value in self._written.get(span[:2], ()):
+            if span == value:
+                found.append((pair, 100, "exact"))
+            elif abs(len(span) - len(value)) <= 3 + len(value) // 4 and _digits(span) == _digits(value):
+                inflected = length == 1 and span.startswith(value) and 4 <= len(value) >= len(span) - 3
+                if inflected or (len(value) > 5 and fuzz.ratio(span, value) >= _ALIKE and length <= len(value) / 5):
+                    found.append((pair, fuzz.ratio(span, value), "alike"))
+        return found
+
+    def _implied(self, mention: Mention) -> Iterator[Mention]:
+        """ "Not Linux" and "16GB or more" ask for values that they do not name."""
+        key, value = mention.pair
+        if key in self.several - self.open:
+            values = self.values[key]
+            for other in values:
+                if other != value:
+                    how = "later" if values.index(other) > values.index(value) else "earlier"
+                    yield mention._replace(pair=(key, other), how=how)
+
+    def _learned_cues(self, key: str, pool: Sequence[FilterExample]) -> list[str]:
+        """The words that usually give the key its first value, in turns that do not name it."""
+        said, setting = Counter[str](), Counter[str]()
+        for example in pool:
+            own = (turn for turn in example.query.turns if turn.speaker == "seeker")
+            for turn, state in zip(own, states(example), strict=False):
+                used = set() if {*words(key)} <= {*words(turn.text)} else {*words(turn.text)}
+                said.update(used)
+                if key in grouped(state):
+                    setting.update(used)
+                    break
+        return [word for word, count in setting.items() if count >= 3 and count >= 0.7 * said[word]]
+
+    def _distinctive_words(self, pool: Sequence[FilterExample]) -> dict[str, Pair]:
+        """A word that only one name has stands for it, unless the pool uses that word all the time."""
+        owners: dict[str, set[Pair]] = {}
+        for key, values in self.values.items():
+            for word, value in ((word, name) for name in values for word in words(name) if len(word) > 3):
+                owners.setdefault(word, set()).add((key, value))
+        usage = Counter(word for e in pool for word in {w for turn in e.query.turns for w in words(turn.text)})
+        rare = {word: pairs for word, pairs in owners.items() if usage[word] <= max(0.15 * len(pool), 2)}
+        return {word: min(pairs) for word, pairs in rare.items() if len(pairs) == 1 and min(pairs)[0] in self.open}

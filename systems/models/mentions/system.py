@@ -1,0 +1,31 @@
+"""`mentions` as the harness sees it."""
+
+import time
+from collections.abc import Sequence
+
+from ....datasets import Filter, Query, TrainingData
+from ....datasets.filters import grouped
+from ...base import Context, Extraction, System, Usage
+from .settings import MentionsSettings
+
+
+class Mentions(System[MentionsSettings]):
+    tasks = ("extract",)
+    settings_type = MentionsSettings
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        """It takes seconds, so it is no cached stage."""
+        from .model import Model
+
+        if not data.train:
+            self.note("There are no labelled dialogues to learn from, so it predicts no filter.", context)
+        self._model = Model(self.settings, data, context.seed)
+
+    def predict(self, queries: Sequence[Query]) -> list[Extraction]:
+        return list(map(self._extract, queries))
+
+    def _extract(self, query: Query) -> Extraction:
+        started = time.perf_counter()
+        chosen = self._model(query)
+        details = {"chances": {"=".join(pair): round(chance, 3) for pair, chance in chosen.items()}}
+        return Extraction(grouped(Filter(*pair) for pair in chosen), Usage(time.perf_counter() - started), details)

@@ -1,0 +1,1 @@
+"""Sparse matrices and BM25, for the systems that count and retrieve."""

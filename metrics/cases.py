@@ -44,10 +44,10 @@ class RankingCase(NamedTuple):
 
     id: str
     dialogue: str
-    ranking: tuple[str, ...]
-    targets: tuple[str, ...]
-    ranks: tuple[float, ...]
-    mentioned: tuple[str, ...]
+    ranking: Sequence[str]
+    targets: Sequence[str]
+    ranks: Sequence[float]
+    mentioned: Sequence[str]
     catalogue: Mapping[str, CatalogueItem]
     turn: int | None = None
     usage: StoredUsage | None = None

@@ -19,7 +19,7 @@ from ..store.record import Profile, Record
 from ..store.reuse import when
 from ..tasks.base import Protocol, Task
 from ..tasks.registry import TASKS
-from .scoring import RunScorer, Summary
+from .scoring import Summary, summaries_of
 
 
 @dataclass(eq=False)
@@ -161,7 +161,7 @@ def gather(
         if record.status != "complete":
             results.failures.append(record.trouble)
             continue
-        for protocol, summary in RunScorer(run, cache).summaries(metrics).items():
+        for protocol, summary in summaries_of(run, metrics, cache).items():
             if summary.refusal:
                 results.refusals.append((protocol, f"{record.title} has no {protocol} scores: {summary.refusal}."))
                 continue

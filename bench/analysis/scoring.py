@@ -105,7 +105,6 @@ class RunScorer:
             return {}
         return found
 
-    @uncollected()
     def _computed(self, metrics: Sequence[Metric]) -> dict[Protocol, Summary]:
         return {protocol: self._summary(protocol, metrics) for protocol in self._task.protocols}
 
@@ -124,6 +123,8 @@ class RunScorer:
             remarks=[*usage_remarks(usages), *scored.remarks],
         )
         for metric in metrics:
+            if metric in USAGE and not usages:
+                continue
             try:
                 if statistics := statistics_of(metric, scored):
                     summary.metrics[metric.name] = statistics.by(dialogues)
@@ -159,12 +160,24 @@ class RunScorer:
         return self._folder.contents()
 
 
+@uncollected()
+def summaries_of(run: Run, more: Sequence[Metric], cache: StageCache) -> dict[Protocol, Summary]:
+    """`RunScorer.summaries`, with the garbage collector paused until the run's cases are gone again."""
+    return RunScorer(run, cache).summaries(more)
+
+
 def statistics_of(metric: Metric, scored: Scored[Any]) -> Statistics | None:
     """A row for each case. Raises `Unscorable` where the metric must be left blank."""
     if scored.depth is not None and metric.cutoff > scored.depth:
         raise Unscorable(f"the rankings have a depth of {scored.depth}")
+    cases = [_frozen(case) for case in scored.cases] if origin(metric) else scored.cases
     with running(metric):
-        return metric.statistics(scored.cases)
+        return metric.statistics(cases)
+
+
+def _frozen(case: Any) -> Any:
+    """With tuples for its lists, so that a plug-in cannot change what other metrics and runs read."""
+    return case._make(tuple(field) if isinstance(field, list) else field for field in case)
 
 
 @cache

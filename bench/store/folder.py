@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
+from pydantic import TypeAdapter, ValidationError
 
 from ...datasets import Dataset, InputError, examples
 from ...datasets.common.digest import digest
@@ -20,6 +21,7 @@ from .catalogue import catalogue_lines
 from .formats import NewerFormat, read_versioned
 from .record import FORMAT_VERSION, Profile, Record
 
+_LINES = TypeAdapter(list[Line])
 _RECORD, _PROFILE = "run.json", "profile.json"
 _LABELS, _CATALOGUE, _PREDICTIONS = "labels.jsonl", "catalogue.jsonl", "predictions.jsonl"
 _DIALOGUES, _DEMONSTRATIONS = "dialogues.jsonl", "demonstrations.jsonl"
@@ -117,7 +119,7 @@ class RunFolder:
 
     def contents(self) -> str:
         """A fingerprint of the files that scores are computed from."""
-        return digest([hashlib.sha256(self._read(n).content).hexdigest() for n in (_LABELS, _CATALOGUE, _PREDICTIONS)])
+        return digest([hashlib.blake2b(self._read(n).content).hexdigest() for n in (_LABELS, _CATALOGUE, _PREDICTIONS)])
 
     def resume(self, ids: Sequence[str], batch: int) -> int:
         """Keep the whole batches of stored predictions that follow `ids`, and return how many lines that is."""
@@ -145,9 +147,9 @@ class RunFolder:
     def _json_lines(self, name: str) -> list[Line]:
         file = self._read(name)
         try:
-            return list(file.json_lines(Line)) if name == _PREDICTIONS else _shared_lines(file.content)
-        except InputError:
-            return list(file.json_lines(Line))  # again, for an error that names the file
+            return _parse_lines(file.content) if name == _PREDICTIONS else _shared_lines(file.content)
+        except ValidationError:
+            return list(file.json_lines(Line))  # line by line, for an error that names the place
 
     def _read(self, name: str) -> File:
         path = self.path / name
@@ -166,10 +168,15 @@ class Run(NamedTuple):
     record: Record
 
 
+def _parse_lines(content: bytes) -> list[Line]:
+    """As one JSON list, which is quicker than a line at a time."""
+    return _LINES.validate_json(b"[%b]" % content.rstrip().replace(b"\n", b","))
+
+
 @lru_cache(maxsize=4)
 def _shared_lines(content: bytes) -> list[Line]:
     """The runs of one table have the same labels and catalogue."""
-    return list(File("", content).json_lines(Line))
+    return _parse_lines(content)
 
 
 def demonstration_ids(prediction: Line) -> list[str]:

@@ -15,9 +15,10 @@ from ..cases import RankingCase
 from ..stats.statistics import Array, Statistics
 
 
-def ranks_of(targets: Sequence[str], ranking: Sequence[str]) -> tuple[float, ...]:
+def ranks_of(targets: Sequence[str], ranking: Sequence[str]) -> list[float]:
     """Each target's 1-based rank. It is infinite when the ranking lacks the target."""
-    return tuple([ranking.index(target) + 1 if target in ranking else math.inf for target in targets])
+    present = set(targets).intersection(ranking)  # quicker than comparing each target with every item
+    return [ranking.index(target) + 1 if target in present else math.inf for target in targets]
 
 
 class _Accuracy(Metric):

@@ -52,7 +52,8 @@ class GraphEncoder(nn.Module):
     def forward(self, nodes: Tensor) -> Tensor:
         """Return the vectors [..., width] of `nodes`, a tensor of any shape, before any activation."""
         distinct, places = nodes.unique(return_inverse=True)
-        return F.embedding(places, self._encode(distinct))
+        vectors = self._encode(distinct)
+        return vectors if torch.equal(distinct, nodes) else F.embedding(places, vectors)
 
     def _encode(self, nodes: Tensor) -> Tensor:
         """[N, width] for the distinct `nodes` [N].

@@ -27,6 +27,6 @@ def validation_score(held_out: Sequence[Example], ranked: Sequence[Ranking]) -> 
     """NDCG@50 over all the examples' targets."""
     cases = []
     for example, ranking in zip(held_out, ranked, strict=True):
-        query, targets, items = example.query, tuple(example.targets), tuple(ranking.items)
+        query, targets, items = example.query, example.targets, ranking.items
         cases.append(RankingCase(query.id, query.dialogue, items, targets, ranks_of(targets, items), (), {}))
     return NDCG(50).statistics(cases).value

@@ -61,8 +61,10 @@ class NeuralSystem(TorchSystem[N]):
         name = re.sub(r"\W+", "-", f"{type(self).__name__}-{context.task}".lower())
         models = list(self.backbones(context.task).values())
         settings = self.settings.model_dump(mode="json", exclude={"decoding"})
-        revisions = dict(self.revisions(context))
-        return [trained_stage(name, self.version, data, context, models, settings=settings, revisions=revisions)]
+        # Two modules of one package share a fingerprint, and may each have a class of this name.
+        modules = [kind.__module__ for kind in type(self).__mro__ if not kind.__module__.startswith("crsbench")]
+        inputs = {"settings": settings, "revisions": dict(self.revisions(context)), "modules": modules}
+        return [trained_stage(name, self.version, data, context, models, **inputs)]
 
     def build(self, data: TrainingData, context: Context) -> Predictor:
         stage = self.stages(data, context)[-1]

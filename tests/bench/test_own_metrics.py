@@ -119,6 +119,7 @@ def test_an_entry_point(study, tmp_path):
         ("return sum(", "return float('nan') * sum(", r"gives \(nan, 1\) for test-0:"),
         ("return sum(", "return 'a', sum(", "must give a finite number"),
         ("return sum(", "return 1, sum(", "gives 3 counts, so it needs an `aggregate`"),
+        ("return sum(", "case.ranking.sort(); return sum(", "'tuple' object has no attribute 'sort'"),
         ("case.ranks", "case.places", r"My Metrics.py, line 9\): AttributeError"),
         ('task = "recommend"\n    has', "has", "needs a line such as task ="),
         ("has_cutoff = True", "", "takes no cut-off"),

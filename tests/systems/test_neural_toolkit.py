@@ -7,7 +7,7 @@ import torch
 
 from crsbench.bench import run
 from crsbench.datasets import InputError, examples
-from crsbench.systems.neural import GraphEncoder, Writer, training
+from crsbench.systems.neural import GraphEncoder, NeuralSettings, NeuralSystem, Writer, training
 from crsbench.systems.neural.settings import DISTILGPT2
 from crsbench.systems.stages import StageCache
 from support import EXAMPLES, Watcher, cpu, make, means
@@ -97,6 +97,11 @@ def test_a_missing_method_or_graph_is_refused_before_any_run(tmp_path, out):
         run(f"{tmp_path}/mine.py:GraphRecommender", out=out)
     with pytest.raises(InputError, match="needs a knowledge graph"):
         run(SYSTEM, datasets=f"{EXAMPLES}/tea_shop.py:TeaShop", out=out)
+
+
+def test_two_classes_of_one_name_in_a_package_do_not_share_weights(demo):
+    kinds = [type("Model", (NeuralSystem,), {"__module__": module}) for module in ("theirs.a", "theirs.b")]
+    assert len({kind(NeuralSettings()).stages(demo.training, cpu("recommend"))[0].key for kind in kinds}) == 2
 
 
 def test_the_graph_encoder_takes_repeated_nodes_in_any_shape(demo):

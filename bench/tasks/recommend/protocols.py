@@ -25,7 +25,8 @@ def scored_targets(label: Line, protocol: str, paper_speakers: Sequence[Speaker]
     """The example's targets that count. It has none if the protocol leaves it out."""
     if label["speaker"] not in (paper_speakers if protocol == "paper" else ("recommender",)):
         return []
-    return [target for target in label["targets"] if protocol != "novel" or target not in label["mentioned"]]
+    targets: list[str] = label["targets"]
+    return [target for target in targets if target not in label["mentioned"]] if protocol == "novel" else targets
 
 
 def depth_of(run: StoredRun) -> int:
@@ -35,11 +36,9 @@ def depth_of(run: StoredRun) -> int:
     """
     if run.depth:
         return run.depth
-    pairs = zip(run.labels, run.lines, strict=True)
-    lengths = Counter(
-        len(line["items"]) for label, line in pairs if label["speaker"] == "recommender" and line["items"]
-    )
-    lengths = lengths or Counter(len(line["items"]) for line in run.lines if line["items"])
+    sizes = [len(line["items"]) for line in run.lines]
+    offered = [size for label, size in zip(run.labels, sizes, strict=True) if label["speaker"] == "recommender"]
+    lengths = Counter(filter(None, offered if any(offered) else sizes))
     if not lengths:
         raise Unscorable("every ranking is empty")
     return max(lengths, key=lambda length: (lengths[length], length))
@@ -51,18 +50,19 @@ def apply_protocol(run: StoredRun, protocol: str) -> Scored[RankingCase]:
         raise Unscorable("it has predictions for the recommender's turns only")
     catalogue, cases, examples, lengths = run.items, [], [], []
     for label, line in zip(run.labels, run.lines, strict=True):
-        targets = tuple(scored_targets(label, protocol, run.paper_speakers))
+        targets = scored_targets(label, protocol, run.paper_speakers)
         if not targets:
             continue
-        id, mentioned = label["id"], tuple(label["mentioned"])
+        id, mentioned, ranking = label["id"], label["mentioned"], line["items"]
+        lengths.append(len(ranking))
         removed = set(mentioned) if protocol == "novel" else set()
-        ranking = tuple(filterfalse(removed.__contains__, line["items"]) if removed else line["items"])
+        if removed:
+            ranking = list(filterfalse(removed.__contains__, ranking))
         ranks, usage = ranks_of(targets, ranking), line.get("usage")
         cases.append(
             RankingCase(id, label["dialogue"], ranking, targets, ranks, mentioned, catalogue, label["turn"], usage)
         )
         examples.append((id, targets, sorted(removed)))
-        lengths.append(len(line["items"]))
     if not cases:
         raise Unscorable("the examples have no target under this protocol")
 
@@ -73,7 +73,7 @@ def apply_protocol(run: StoredRun, protocol: str) -> Scored[RankingCase]:
             f"Rankings with fewer than {depth} items, which miss in their empty places: {short:,} of {len(cases):,}."
         )
     intact_to = None
-    if depth < len(catalogue):  # a ranking of the whole catalogue is whole at any cut-off, whatever is taken out
+    if protocol == "novel" and depth < len(catalogue):  # a ranking of the whole catalogue stays whole
         intact_to = _places_left(cases, lengths, depth)
     if intact_to is not None and intact_to < depth < DEFAULT_DEPTH:
         remarks.append(

@@ -88,8 +88,9 @@ class Statistics:
     def by(self, groups: Array) -> "Statistics":
         """With a row for each group. `groups` numbers each row's group from 0."""
         rows = np.stack([np.bincount(groups, column) for column in self.rows.T], axis=1)
-        types = np.stack([self.types[0], groups[self.types[1]]])
-        return Statistics(self.formula, rows, self.value, np.unique(types, axis=1) if types.size else types)
+        hashes, kinds = np.unique(self.types[0], return_inverse=True)
+        pairs = np.unique(kinds * len(rows) + groups[self.types[1]])
+        return Statistics(self.formula, rows, self.value, np.stack([hashes[pairs // len(rows)], pairs % len(rows)]))
 
     def totals(self) -> Array:
         """[k]: what the formula is applied to."""

@@ -129,6 +129,11 @@ class LLMSystem(System[L]):
         if own.script is LLMSystem.script and (own.prompt is LLMSystem.prompt or own.parse is LLMSystem.parse):
             raise InputError("it needs the methods prompt and parse, or else script.")
 
+    @property
+    def dry_run_sees_all_calls(self) -> bool:
+        """Whether it makes all its calls without real replies. A script's later calls may depend on them."""
+        return type(self).script is LLMSystem.script
+
     def llms(self) -> dict[str, str]:
         return {"llm": self.settings.llm}
 

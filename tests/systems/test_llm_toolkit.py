@@ -7,6 +7,8 @@ import re
 import pytest
 
 from crsbench.bench import check, profile, report, run
+from crsbench.bench.config.run_config import configure
+from crsbench.bench.run.dry_run import dry_run_lines
 from crsbench.datasets import InputError, examples
 from support import EXAMPLES, asked, bench, install, lines, make, means, only
 
@@ -35,6 +37,8 @@ class Twice(LLMSystem):
 
     def script(self, query):
         first = yield self.ask(self.render("ask", [{"text": "<b>", "reply": "ok"}], text=query.id))
+        if first is None:
+            return None
         second = yield self.ask(first, str.upper)
         return Extraction({"os": second}, details={"first": first})
 
@@ -115,6 +119,8 @@ def test_a_recommender_has_usage_and_a_bad_reply_is_an_empty_ranking(server, sys
 
 def test_a_script_makes_several_calls_from_templates(server, systems, out):
     server.model = lambda messages: "linux"
+    config = configure(None, systems=f"{systems}:Twice", llm=server.llm(), limit=1, out=out)
+    assert "In all: at least 1 calls" in "\n".join(dry_run_lines(config))
     assert asked(run(f"{systems}:Twice", llm=server.llm(), limit=1, out=out), "calls") == {"Twice": 2}
     assert [text for _, text in server.asked[0]][:3] == ["Be brief.", "About &lt;b&gt;", "ok"]
     (line,) = lines(only(out, "Twice*") / "predictions.jsonl")

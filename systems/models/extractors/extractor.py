@@ -42,6 +42,11 @@ class Extractor(LLMSystem[E]):
     def needs_exemplars(self) -> bool:
         return True
 
+    @property
+    def dry_run_sees_all_calls(self) -> bool:
+        """Each call comes with a typical reply, which a dry run goes on with."""
+        return True
+
     def check(self, data: TrainingData, task: TaskName) -> None:
         if self.needs_exemplars and not data.train:
             raise InputError("it needs labelled dialogues to take exemplars from. Add a train file.")

@@ -1,6 +1,6 @@
 """What the user chooses to see of the results: which tables, rows and columns, and how they are tested."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -18,8 +18,9 @@ Noise = Literal["dialogues", "seeds"]
 
 
 def _metrics(value: object) -> object:
-    names = as_list(value)
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+    listed = as_list(value)
+    names = list(listed) if isinstance(listed, Iterable) else [listed]
+    if not all(isinstance(name, str) for name in names):
         raise ValueError("give metrics by name, as in recall@10 or file.py:Class.")
     return find_metrics(names)
 

@@ -173,3 +173,7 @@ def test_a_run_from_the_first_release_has_any_cutoff(tmp_path):
 def test_a_wrong_name_is_explained(study, name, message):
     with pytest.raises(InputError, match=message):
         report(study, metrics=name)
+
+
+def test_metrics_may_come_in_any_collection(study):
+    assert {row["metric"] for row in report(study, metrics={"hit@3", "R@3"}).rows} == {"recall@3"}

@@ -3,6 +3,19 @@
 import time
 
 import pytest
+from offline import RandomBackbones
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--offline", action="store_true", help="use random backbones and the demos, not the hub and INSPIRED"
+    )
+
+
+@pytest.fixture(scope="session")
+def stand_ins(request, tmp_path_factory):
+    """With `--offline`, the backbones to use in place of the hub's. Otherwise None."""
+    return RandomBackbones(tmp_path_factory.mktemp("backbones")) if request.config.getoption("offline") else None
 
 
 @pytest.fixture

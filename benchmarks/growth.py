@@ -8,6 +8,8 @@ from crsbench.datasets import examples, load
 from crsbench.datasets.builtin import demo_movies
 from crsbench.systems import Context
 from crsbench.systems.models.dcrs.lexical import bm25_search
+from crsbench.systems.models.dcrs.settings import RetrieverSettings
+from crsbench.systems.models.dcrs.titles import MentionedTitles
 from measuring import Clock
 from support import make
 
@@ -15,9 +17,11 @@ REDIAL = {"train": 9006, "valid": 1000, "test": 1342}
 
 
 def bm25_for_every_turn():
-    turns = examples(load("redial").training.train)
+    data = load("redial").training
+    turns = examples(data.train)
     started = time.perf_counter()
-    found = bm25_search(turns, 3, 200)([example.query for example in turns])
+    search = bm25_search(turns, 3, RetrieverSettings(), MentionedTitles(data.catalogue))
+    found = search([example.query for example in turns])
     return time.perf_counter() - started, len(turns), {len(some) for some in found}
 
 
@@ -54,9 +58,8 @@ def steps(folder, models):
     timed(
         "running and scoring recent", lambda: run("recent", datasets=str(folder), out=folder / "runs", quiet=True).rows
     )
-    changes = {
-        "language_model": str(models / "decoder"),
-        "retriever": {"encoder": str(models / "encoder"), "corpus_size": None},
+    changes = models | {
+        "retriever.corpus_size": None,
         "recommender": {"use_response": False, "training": {"max_examples": None, "batch_size": 256}},
     }
     make("dcrs", changes).fit(data.training, Context("recommend", progress=clock))

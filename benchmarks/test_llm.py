@@ -1,5 +1,6 @@
 import pytest
 import torch
+from offline import CHAT
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from crsbench.bench import run
@@ -27,9 +28,10 @@ def test_remote_calls_overlap(once, real, server, out, backend):
     assert taken <= 1.5 * ideal
 
 
-def test_local_generation(once, seconds, laptops):
+def test_local_generation(once, seconds, laptops, stand_ins):
     """nl2api-icl's prompts for 8 dialogues of the demo, with the default model."""
-    system, context = make("nl2api-icl", preset="small"), Context("extract")
+    changes = stand_ins.settings("nl2api-icl", "small") | {"llm": f"hf:{stand_ins[CHAT]}"} if stand_ins else {}
+    system, context = make("nl2api-icl", changes, "small"), Context("extract")
     system.fit(laptops.training, context)
     requests = [next(system.extract(query)).call.request for query, _ in filter_examples(laptops.splits["test"][:8])]
     name = system.settings.llm.removeprefix("hf:")

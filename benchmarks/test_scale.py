@@ -1,8 +1,7 @@
 """Retrieval over all of ReDial, and growth up to ten times its number of dialogues."""
 
-from transformers import AutoTokenizer, BertConfig, BertModel, GPT2Config, GPT2Model
+from offline import RandomBackbones
 
-from crsbench.systems.neural.settings import DISTILGPT2, MINILM
 from growth import bm25_for_every_turn, steps, write_dataset
 from measuring import apart
 
@@ -18,17 +17,12 @@ def test_bm25_for_all_redial_training_turns(once, real):
 
 def test_ten_times_redials_dialogues(once, tmp_path, empty_cache):
     """The backbones are tiny and untrained, so that the harness's own work is what shows."""
-    sizes = {"num_hidden_layers": 1, "num_attention_heads": 1, "hidden_size": 32}
-    for role, name, model in (
-        ("encoder", MINILM, BertModel(BertConfig(intermediate_size=32, **sizes))),
-        ("decoder", DISTILGPT2, GPT2Model(GPT2Config(**sizes))),
-    ):
-        model.save_pretrained(tmp_path / role)
-        AutoTokenizer.from_pretrained(name).save_pretrained(tmp_path / role)
+    sizes = {"num_hidden_layers": 1, "num_attention_heads": 1, "hidden_size": 32, "intermediate_size": 32}
+    models = RandomBackbones(tmp_path, **sizes).settings("dcrs", "smoke")
     for times in (1, 10):
         apart(write_dataset, tmp_path / f"times-{times}", times)
-    (small, _), small_peak = apart(steps, tmp_path / "times-1", tmp_path)
-    _, ((large, matrix), peak) = once(lambda: apart(steps, tmp_path / "times-10", tmp_path))
+    (small, _), small_peak = apart(steps, tmp_path / "times-1", models)
+    _, ((large, matrix), peak) = once(lambda: apart(steps, tmp_path / "times-10", models))
     for what in small:
         print(f"\n{what}: {small[what]:.1f} s, then {large[what]:.1f} s", end="")
     print(f"\npeak memory: {small_peak:.1f} GB, then {peak:.1f} GB; a full matrix would take {matrix / 1e9:.0f} GB")

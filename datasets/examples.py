@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from .common.memory import uncollected
 from .filters import Preferences
-from .model import Dialogue, Speaker, Turn
+from .model import Dialogue, Speaker, TrainingData, Turn
 
 TurnTask = Literal["recommend", "respond"]
 
@@ -104,6 +104,12 @@ def examples(dialogues: Iterable[Dialogue], task: TurnTask | None = None) -> lis
 def target_counts(dialogues: Iterable[Dialogue]) -> Counter[str]:
     """How often each item is a target of `recommend`."""
     return Counter(item for dialogue in dialogues for turn in dialogue.turns[1:] for item in set(turn.items))
+
+
+def by_popularity(data: TrainingData) -> list[str]:
+    """The catalogue's item ids by their `target_counts` in training, highest first. Ties are by id, as text."""
+    counts = target_counts(data.train)
+    return sorted((item.id for item in data.catalogue), key=lambda id: (-counts[id], id))
 
 
 def _belongs(turn: Turn, task: TurnTask | None) -> bool:

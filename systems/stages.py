@@ -59,7 +59,7 @@ class StageCache:
         return replace(self, source=source)
 
     def has(self, stage: Stage) -> bool:
-        return self._about(self._path(stage)) is not None
+        return self._about(self.folder_of(stage)) is not None
 
     def get(self, stage: Stage, build: Callable[[Path], object]) -> Path:
         """The stage's folder, after `build` has filled it if it was missing or damaged.
@@ -67,7 +67,7 @@ class StageCache:
         The folder gets its final name only when complete. Until then it keeps what an interrupted `build`
         left there, such as a checkpoint. A second process that wants the stage waits for the first.
         """
-        done = self._path(stage)
+        done = self.folder_of(stage)
         if self._reuse(done):
             return done
         unfinished = done.with_suffix(".partial")
@@ -105,6 +105,10 @@ class StageCache:
         made = now()
         replace_file(file, json.dumps([value, self.fresh, made, digest(value, made)]).encode())
 
+    def folder_of(self, stage: Stage) -> Path:
+        """Where the stage is, or will be once `get` has made it."""
+        return self.root / stage.name / (digest(stage.key, self.source) if self.source else stage.key)
+
     @property
     def root(self) -> Path:
         return self.folder or cache_folder() / "stages"
@@ -127,9 +131,6 @@ class StageCache:
 
     def _file(self, stage: Stage) -> Path:
         return self.root / stage.name / stage.key[:2] / f"{stage.key}.json"
-
-    def _path(self, stage: Stage) -> Path:
-        return self.root / stage.name / (digest(stage.key, self.source) if self.source else stage.key)
 
 
 def _checksums(folder: Path) -> dict[str, int]:

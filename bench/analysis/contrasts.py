@@ -69,12 +69,16 @@ def of_tables(tables: Sequence[Table], view: View) -> list[Contrast]:
     return compare_all(pairs, view.test)
 
 
+def tested(contrasts: Sequence[Contrast]) -> int:
+    """How many comparisons Holm's correction is over."""
+    return sum(contrast.adjusted is not None for contrast in contrasts)
+
+
 def method(contrasts: Sequence[Contrast], noise: Noise) -> str:
     """The tests that were used, for a caption."""
     randomised = any(contrast.difference.test == "paired randomisation" for contrast in contrasts)
     also = ", or paired randomisation over dialogues for corpus-level metrics" if randomised else ""
-    tested = sum(contrast.adjusted is not None for contrast in contrasts)
-    return f"{TESTS[noise]}{also}; Holm-corrected over {counted(tested, 'comparison')}"
+    return f"{TESTS[noise]}{also}; Holm-corrected over {counted(tested(contrasts), 'comparison')}"
 
 
 def p_text(p: float | None) -> str:

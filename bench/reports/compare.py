@@ -7,6 +7,7 @@ from typing import Any
 
 from ...datasets import InputError
 from ...datasets.common.plurals import counted
+from ...metrics.stats.inference import POWER
 from ..analysis import contrasts
 from ..analysis.contrasts import Contrast, p_text
 from ..analysis.results import SystemScores, Table, gather, stored_runs
@@ -64,7 +65,7 @@ def compare(
         first, second = table.entries
         wanted = [m for m in view.metrics or view.scores(table) if first.statistics(m) and second.statistics(m)]
         found = contrasts.compare_all(((first, second, metric) for metric in wanted), view.test)
-        rows += [_row(table, contrast) for contrast in found]
+        rows += [_row(table, contrast, contrasts.tested(found)) for contrast in found]
         if found and table in shown:
             blocks.append(_block(table, found, view))
     if not rows:
@@ -122,7 +123,7 @@ def _matched(ours: Table, theirs: Table) -> Iterator[tuple[SystemScores, SystemS
         yield from ((one, other) for one in first for other in second if one.label == other.label)
 
 
-def _row(table: Table, contrast: Contrast) -> dict[str, Any]:
+def _row(table: Table, contrast: Contrast, comparisons: int) -> dict[str, Any]:
     a, b, metric, difference, adjusted = contrast
     low, high = difference.interval or (None, None)
     return {
@@ -147,6 +148,7 @@ def _row(table: Table, contrast: Contrast) -> dict[str, Any]:
         "seeds_a": len(a.seeds),
         "seeds_b": len(b.seeds),
         "signature": metric_signature(table.signature, metric),
+        "detectable": difference.detectable(comparisons),
     }
 
 
@@ -154,20 +156,25 @@ def _block(table: Table, found: Sequence[Contrast], view: View) -> str:
     def cells(contrast: Contrast) -> list[str]:
         a, b, metric, difference, adjusted = contrast
         ends = ", ".join(view.number(metric, end) for end in difference.interval or ())
+        detectable = difference.detectable(contrasts.tested(found))
         return [
             metric.heading,
             *(view.number(metric, value) for value in (a.mean(metric), b.mean(metric), difference.value)),
             f"[{ends}]" if ends else "-",
             *(p_text(p) for p in (difference.p, adjusted)),
+            view.number(metric, detectable) if detectable and not contrast.significant else "-",
             difference.remark or _verdict(contrast),
         ]
 
     sides = [
         f"{name}: {e.label} ({counted(len(e.seeds), 'seed')})" for name, e in zip("AB", table.entries, strict=True)
     ]
-    header = ["metric", "A", "B", "A - B", "95% interval", "p", "p (Holm)", "verdict"]
+    header = ["metric", "A", "B", "A - B", "95% interval", "p", "p (Holm)", "detectable", "verdict"]
     method = f"Test: {contrasts.method(found, view.test)}. {contrasts.COVERS[view.test]}"
-    return "\n".join([table.title, "; ".join(sides), columns(header, [cells(each) for each in found], text=1), method])
+    lines = [table.title, "; ".join(sides), columns(header, [cells(each) for each in found], text=1), method]
+    if any(contrast.adjusted is not None and not contrast.significant for contrast in found):
+        lines.append(f"Detectable: the smallest true difference that the test would find {POWER:.0%} of the time.")
+    return "\n".join(lines)
 
 
 def _verdict(contrast: Contrast) -> str:

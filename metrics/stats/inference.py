@@ -11,12 +11,13 @@ from statistics import fmean, stdev
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import nctdtrinc, stdtr, stdtrit
 
 from .randomisation import p_value
 from .statistics import Array, Statistics
 
 ALPHA = 0.05
+POWER = 0.8
 _ROUNDING = 1e-12
 _SMALLEST_P = 1e-300
 
@@ -50,6 +51,20 @@ class Difference(NamedTuple):
     p: float | None = None
     remark: str = ""
     """Why there is no p-value."""
+    error: float = 0.0
+    """The standard error behind the interval."""
+    degrees: float = 0.0
+    """Of freedom."""
+
+    def detectable(self, comparisons: int) -> float | None:
+        """The smallest true difference that would be found with the chance `POWER`, or None if there was no test.
+
+        It assumes that no other of the `comparisons` has an effect, so that Holm's level is `ALPHA` over their number.
+        """
+        if self.p is None:
+            return None
+        critical = float(stdtrit(self.degrees, 1 - ALPHA / comparisons / 2))
+        return float(nctdtrinc(self.degrees, 1 - POWER, critical)) * self.error  # the noncentral t's shift
 
 
 def estimate(runs: Sequence[Statistics]) -> Estimate:
@@ -75,8 +90,9 @@ def paired_t(a: Estimate, b: Estimate) -> Difference:
         same = abs(gap.value) < _ROUNDING
         remark = "identical scores in every dialogue" if same else "zero variance: the same gap in every dialogue"
         return Difference(gap.value, "paired t", remark=remark)
-    p = 2 * float(stdtr(len(gap.influence) - 1, -abs(gap.value) / gap.error))
-    return Difference(gap.value, "paired t", gap.interval(), max(p, _SMALLEST_P))
+    degrees = len(gap.influence) - 1
+    p = 2 * float(stdtr(degrees, -abs(gap.value) / gap.error))
+    return Difference(gap.value, "paired t", gap.interval(), max(p, _SMALLEST_P), error=gap.error, degrees=degrees)
 
 
 def over_dialogues(a: Sequence[Statistics], b: Sequence[Statistics]) -> Difference:
@@ -99,7 +115,8 @@ def over_seeds(a: Sequence[float], b: Sequence[float]) -> Difference:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # about a side with no variance
         result = ttest_ind(a, b, equal_var=False)
     low, high = result.confidence_interval(1 - ALPHA)
-    return Difference(gap, "t over seeds", (float(low), float(high)), max(float(result.pvalue), _SMALLEST_P))
+    p, error = max(float(result.pvalue), _SMALLEST_P), math.hypot(seed_error(a) or 0, seed_error(b) or 0)
+    return Difference(gap, "t over seeds", (float(low), float(high)), p, error=error, degrees=float(result.df))
 
 
 def seed_error(values: Sequence[float]) -> float | None:

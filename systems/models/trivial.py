@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...datasets import MASK, Query, TrainingData
-from ...datasets.examples import target_counts
+from ...datasets.examples import by_popularity, target_counts
 from ..base import DEFAULT_DEPTH, Context, Ranking, Response, Settings, System
 
 
@@ -13,10 +13,9 @@ class Popularity(System[Settings]):
     tasks = ("recommend",)
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        counts = target_counts(data.train)
-        if not counts:
+        if not target_counts(data.train):
             self.note("No training dialogue has an item to count, so the items are ranked by their ids.", context)
-        self.ranked = sorted((item.id for item in data.catalogue), key=lambda id: (-counts[id], id))[:DEFAULT_DEPTH]
+        self.ranked = by_popularity(data)[:DEFAULT_DEPTH]
 
     def predict(self, queries: Sequence[Query]) -> list[Ranking]:
         return [Ranking(self.ranked) for _ in queries]

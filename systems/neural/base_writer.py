@@ -16,6 +16,7 @@ from .runtime import derived_seed, inference
 from .settings import Decoding, Schedule
 from .tokens import Ids
 from .training import Objective, sample_examples, train
+from .validation import keep_writing_floor
 
 X = TypeVar("X")
 
@@ -78,6 +79,7 @@ class BaseWriter(nn.Module, ABC, Generic[X]):
             context,
             folder,
         )
+        keep_writing_floor([row.target for row in rows], [row.target for row in held_out], folder)
         self.precompute([])
 
     def write(self, features: Sequence[X], how: Decoding, context: Context) -> list[str]:

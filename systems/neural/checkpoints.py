@@ -15,9 +15,9 @@ from torch import Tensor, nn
 
 from ...datasets.common.errors import InputError, some
 from ...datasets.common.writing import UNFINISHED, replace_file, replacing
+from .validation import HISTORY
 
 WEIGHTS = "weights.safetensors"
-_HISTORY = "history.json"
 
 
 def learned(model: nn.Module) -> dict[str, Tensor]:
@@ -72,7 +72,7 @@ def _save(tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] | Non
 
 
 def is_finished(folder: Path) -> bool:
-    return (folder / _HISTORY).exists()
+    return (folder / HISTORY).exists()
 
 
 @dataclass
@@ -110,7 +110,7 @@ class Checkpoint:
     def finish(self) -> None:
         """Leave only the best weights, or the last where there was no validation, and the history."""
         _save(self.best or learned(self._model), self._path.with_name(WEIGHTS))
-        replace_file(self._path.with_name(_HISTORY), json.dumps(self.position.history).encode())
+        replace_file(self._path.with_name(HISTORY), json.dumps(self.position.history).encode())
         self._path.unlink(missing_ok=True)
 
     def _load(self) -> None:

@@ -16,7 +16,7 @@ from .tokens import Ids, Tokens
 
 STORE_BYTES = 16 * 2**30
 """On disk, in the cache folder. The states that do not fit are computed again at each use."""
-_SPECIAL_POSITIONS = 4  # the first and last token, and the two positions that RoBERTa reserves
+SPECIAL_POSITIONS = 4  # the first and last token, and the two positions that RoBERTa reserves
 
 
 class TextEncoder(nn.Module):
@@ -51,7 +51,7 @@ class TextEncoder(nn.Module):
         self.body, tokenizer = load_backbone(name, layers, context, frozen=frozen)
         if None in (tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.mask_token_id):
             raise InputError(f"{name} is not an encoder like BERT: it lacks a CLS, SEP or mask token.")
-        require_positions(self.body, masks + tokens + _SPECIAL_POSITIONS)
+        require_positions(self.body, masks + tokens + SPECIAL_POSITIONS)
         self.width: int = self.body.config.hidden_size
         self._tokens, self._limit = Tokens(tokenizer), tokens
         self._opening = (tokenizer.cls_token_id, *[tokenizer.mask_token_id] * masks)

@@ -12,10 +12,11 @@ from torch import Tensor, nn
 from ...datasets import Query, TrainingData
 from ..base import DEFAULT_DEPTH, Context, Ranking
 from .batching import in_batches, pad
-from .ranking import rankings, require_item_scores, validation_score
+from .ranking import rankings, require_item_scores
 from .runtime import inference
 from .settings import ItemSchedule, Schedule
 from .training import Objective, sample_examples, train
+from .validation import keep_ranking_floor, validation_score
 
 X = TypeVar("X")
 
@@ -99,6 +100,7 @@ class Ranker(nn.Module, ABC, Generic[X]):
         cases = [(row, [places[item] for item in e.targets]) for row, e in zip(features, chosen, strict=True)]
         objective = self.objective(name, cases, schedule.smoothing if isinstance(schedule, ItemSchedule) else 0.0)
         train(self, replace(objective, validate=validate if held_out else None), schedule, context, folder)
+        keep_ranking_floor(self._data, held_out, folder)
         self.precompute([])
 
     def rank(self, features: Sequence[X], context: Context, depth: int = DEFAULT_DEPTH) -> list[Ranking]:

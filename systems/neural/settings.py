@@ -52,13 +52,17 @@ class ItemSchedule(Schedule):
 
 
 class Readout(Settings):
-    """How a language model's states become the items' scores."""
+    """How a frozen language model's states become the items' scores.
 
-    pooling: Literal["last", "attention"] = "last"
-    batch_norm: bool = False
-    """A few of GPT-2's dimensions dwarf the rest. Normalising them lets a short schedule learn."""
-    dropout: float = Field(default=0.0, ge=0, lt=1)
-    item_bias: bool = False
+    The released code of DCRS and UniCRS takes the last state as it is. That state is nearly the same for every
+    dialogue, and the published schedules then do not get past popularity on a small dataset.
+    """
+
+    pooling: Literal["last", "attention"] = "attention"
+    batch_norm: bool = True
+    """A few of GPT-2's dimensions dwarf the rest. Normalising them brings out what is particular to a dialogue."""
+    dropout: float = Field(default=0.3, ge=0, lt=1)
+    item_bias: bool = True
     """Add a bias for each item, as the baselines do."""
 
 

@@ -11,6 +11,7 @@ from ..base import Context, Prediction, S, Settings, System
 from ..stages import Stage
 from .hub import revision
 from .settings import TooLarge
+from .validation import shortfalls
 
 if TYPE_CHECKING:
     from torch import nn
@@ -49,6 +50,8 @@ class TorchSystem(System[S]):
                 raise
             smaller = max(error.schedule.batch_size // 2, 1)
             raise MemoryError(f"{error} Lower its batch size: --set {paths[0]}batch_size={smaller}") from error
+        for note in shortfalls(self.stages(data, context), context):
+            self.note(note, context)
 
     def predict(self, queries: Sequence[Query]) -> Sequence[Prediction]:
         return self.predictor(queries)

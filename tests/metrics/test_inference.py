@@ -6,6 +6,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.stats.power import TTestPower
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
 from crsbench.metrics.stats import inference, randomisation
@@ -128,3 +129,22 @@ def test_fleiss_kappa_by_hand():
     # Agreement 3/4; by chance (3/8)² + (5/8)² = 17/32.
     assert fleiss_kappa([[1, 1], [1, 3], [3, 3], [3, 3]]) == pytest.approx((3 / 4 - 17 / 32) / (1 - 17 / 32))
     assert fleiss_kappa([[1], [2]]) is fleiss_kappa([[2, 2], [2, 2]]) is None
+
+
+@pytest.mark.parametrize(("dialogues", "comparisons"), [(5, 1), (60, 1), (60, 7), (1342, 9)])
+def test_the_detectable_difference_is_statsmodels_effect_size_at_holms_first_level(dialogues, comparisons):
+    a, b = np.random.default_rng(0).random((2, dialogues))
+    found = inference.over_dialogues([Statistics.mean(a)], [Statistics.mean(b)]).detectable(comparisons)
+    power = TTestPower().power(
+        found / np.std(a - b, ddof=1), dialogues, alpha=0.05 / comparisons / 2, alternative="larger"
+    )
+    assert power == pytest.approx(0.8)
+
+
+def test_a_detectable_difference_between_seeds_is_found_four_times_in_five():
+    rng = np.random.default_rng(0)
+    spread = stats.zscore(np.arange(8.0), ddof=1)
+    gap = inference.over_seeds(spread, spread).detectable(1)
+    found = stats.ttest_ind(rng.normal(gap, size=(8, 4000)), rng.normal(size=(8, 4000)), equal_var=False).pvalue < 0.05
+    assert found.mean() == pytest.approx(0.8, abs=0.025)
+    assert inference.over_seeds([0.1], [0.2]).detectable(1) is None

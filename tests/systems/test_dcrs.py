@@ -37,7 +37,7 @@ def test_demonstrations_are_training_turns_of_other_dialogues(pipeline, demo, sp
 @torch.no_grad()
 def test_search_finds_the_nearest_once_the_own_dialogue_is_dropped(pipeline, demo):
     def encode(queries):
-        return pipeline.retriever([pipeline.retriever.encoder.ids(query.turns) for query in queries]).numpy()
+        return pipeline.retriever([pipeline.retriever.encoder.query_ids(query) for query in queries]).numpy()
 
     corpus = queries(demo.splits["train"])
     asked = corpus[:30] + queries(demo.splits["test"][:8])
@@ -50,7 +50,7 @@ def test_search_finds_the_nearest_once_the_own_dialogue_is_dropped(pipeline, dem
 @torch.no_grad()
 def test_the_retrievers_losses_follow_equations_3_and_4(pipeline, demo):
     retriever = pipeline.retriever
-    rows = [Row(retriever.encoder.ids(q.turns), q.entities) for q in queries(demo.splits["train"])[:40:8]]
+    rows = [Row(retriever.encoder.query_ids(q), q.entities) for q in queries(demo.splits["train"])[:40:8]]
     rows[2] = rows[2]._replace(entities=[])
 
     def info_nce(a, b):

@@ -1,20 +1,21 @@
-"""The training turns that demonstrations come from, and the ways to choose among them that learn nothing."""
+"""The corpus of a search for demonstrations, and the ways to choose from it that read nothing."""
 
 from collections.abc import Callable, Sequence
 from random import Random
 
-from ....datasets import Example, Query, TrainingData, examples
+from ....datasets import Example, Query, TrainingData
+from ....datasets.examples import TurnTask
 from ...base import Context
 from ...neural.batching import sample
 from ...neural.runtime import derived_seed
-from .depth import depth
+from .turns import depth, indexed_turns
 
 Search = Callable[[Sequence[Query]], list[list[Example]]]
 """K demonstrations for each query, nearest first, and none from the query's own dialogue."""
 
 
-def corpus(data: TrainingData, size: int | None, context: Context) -> Sequence[Example]:
-    return sample(examples(data.train), size, derived_seed(context, "corpus"))
+def corpus(data: TrainingData, index: TurnTask | None, size: int | None, context: Context) -> Sequence[Example]:
+    return sample(indexed_turns(data, index), size, derived_seed(context, "corpus"))
 
 
 def no_search(queries: Sequence[Query]) -> list[list[Example]]:

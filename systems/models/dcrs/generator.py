@@ -1,56 +1,30 @@
 """Contextualised prompt learning for response generation (section 4.2)."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from ....datasets import Example, Query, TrainingData
 from ...base import Context
 from ...neural.backbones import require_positions, set_dropout
-from ...neural.batching import sample
-from ...neural.encoder import FrozenStates, TextEncoder
+from ...neural.encoder import FrozenStates
 from ...neural.generation import Generator
 from ...neural.language_model import LanguageModel, Prompted
 from ...neural.tokens import Ids
+from ...neural.training import sample_examples
 from .corpus import Search
+from .encoders import PromptEncoder
+from .mapping import Alignment, Lesson, pretrain, wanted_words
 from .settings import DCRSSettings
-
-_STANDARDISED_OVER = 256
 
 
 class Features(NamedTuple):
     context: Ids
     demonstrations: list[Ids]
-    """I_j for each of the K: T mask tokens, then the demonstration's context and unmasked response."""
-
-
-class Alignment(nn.Module):
-    """W, on standardised prompts and scaled by 1/√d_c.
-
-    Raw encoder states are nearly all common part. Adam then drives the mapping's softmax to one token within a few
-    steps, the same for every demonstration, and the generator never sees them again.
-    """
-
-    def __init__(self, tokens: int, encoder_width: int, width: int, size: float) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.randn(encoder_width, width))
-        self._scale = size / encoder_width**0.5
-        self.mean: Tensor
-        self.spread: Tensor
-        self.register_buffer("mean", torch.zeros(tokens, encoder_width))
-        self.register_buffer("spread", torch.ones(tokens, 1))
-
-    def standardise(self, prompts: Tensor) -> None:
-        """By some of the training data's prompts [N, T, d_c]."""
-        self.mean = prompts.mean(0)
-        self.spread = (prompts - self.mean).square().mean((0, 2)).sqrt().clamp(min=1e-4)[:, None]
-
-    def forward(self, prompts: Tensor) -> Tensor:
-        """[N, T, d_c] to [N, T, d]."""
-        aligned: Tensor = (prompts - self.mean) / self.spread * self._scale @ self.weight
-        return aligned
+    """I_j for each of the K."""
 
 
 class DemonstrationGenerator(Generator[Features]):
@@ -66,14 +40,8 @@ class DemonstrationGenerator(Generator[Features]):
         self.f_prompt: FrozenStates | None = None
         if not settings.generator_prompts:
             return
-        encoder = TextEncoder(
-            own.prompt_encoder,
-            context,
-            layers=own.prompt_encoder_layers,
-            tokens=own.demonstration_tokens,
-            frozen=True,
-            masks=own.prompt_tokens,
-        )
+        encoder = PromptEncoder(own, context)
+        self._demonstration_ids = encoder.demonstration_ids
         self.f_prompt = FrozenStates(encoder, context, slice(1, 1 + own.prompt_tokens))
         self.w_align = Alignment(own.prompt_tokens, encoder.width, lm.width, 1.0 if own.semantic_mapping else 0.1)
 
@@ -81,12 +49,12 @@ class DemonstrationGenerator(Generator[Features]):
         return self.features_with(queries, self.search(queries))
 
     def features_with(self, queries: Sequence[Query], found: Sequence[Sequence[Example]]) -> list[Features]:
-        own, f_prompt = self._settings, self.f_prompt
+        own = self._settings
         return [
             Features(
                 spelled_out(shown if self._as_text else (), self.lm, own.demonstration_tokens)
                 + self.lm.context_ids(query, own.context_tokens),
-                [f_prompt.encoder.ids((*e.query.turns, e.answer)) for e in shown] if f_prompt else [],
+                [self._demonstration_ids(example) for example in shown] if self.f_prompt else [],
             )
             for query, shown in zip(queries, found, strict=True)
         ]
@@ -98,8 +66,18 @@ class DemonstrationGenerator(Generator[Features]):
         if self.f_prompt:
             shown = [ids for row in features for ids in row.demonstrations]
             self.f_prompt.precompute(shown, "dcrs-generator: prompts")
-            if shown:
-                self.w_align.standardise(self.f_prompt(sample(shown, _STANDARDISED_OVER, 0))[0])
+            if shown and not self._settings.mapping.epochs:
+                self.w_align.standardise(self.f_prompt, shown)
+
+    def pretrain_mapping(self, data: TrainingData, context: Context, folder: Path) -> None:
+        """Leave the weights of `w_align` in `folder`."""
+        assert self.f_prompt
+        own = self._settings
+        lessons = [
+            Lesson(self._demonstration_ids(example), wanted_words(example, self.lm, own.prompt_tokens))
+            for example in sample_examples(data.train, "respond", own.mapping, context)
+        ]
+        pretrain(self.w_align, self.f_prompt, self.lm.embeddings().detach(), lessons, own, context, folder)
 
     def semantic_mapping(self, prompts: Tensor) -> Tensor:
         """softmax(P W Eᵀ) E: each prompt of [N, T, d_c] becomes a mixture of the generator's embeddings."""

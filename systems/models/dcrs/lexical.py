@@ -8,11 +8,13 @@ from functools import cache
 from ....datasets import Example, Query
 from ...sparse.bm25 import BM25
 from .corpus import Search
-from .depth import depth
+from .settings import RetrieverSettings
+from .titles import MentionedTitles
+from .turns import depth
 
 
-def bm25_search(turns: Sequence[Example], k: int, limit: int) -> Search:
-    """A context is its last `limit` words, in lower case."""
+def bm25_search(turns: Sequence[Example], k: int, settings: RetrieverSettings, titles: MentionedTitles) -> Search:
+    """It reads what the learned retriever does, in lower case, with words in place of tokens."""
     depth(turns, k)  # refuses too few turns
 
     @cache
@@ -20,7 +22,9 @@ def bm25_search(turns: Sequence[Example], k: int, limit: int) -> Search:
         return list(map(sys.intern, re.findall(r"\w+", text.lower())))
 
     def words(query: Query) -> list[str]:
-        return [word for turn in query.turns for word in split(turn.text)][-limit:]
+        of_titles = [word for title in titles(query) for word in split(title)]
+        of_context = [word for turn in query.turns for word in split(turn.text)]
+        return of_titles[: settings.title_tokens] + of_context[-settings.context_tokens :]
 
     index, rows = BM25([words(example.query) for example in turns]), dict[str, list[int]]()
     for row, example in enumerate(turns):

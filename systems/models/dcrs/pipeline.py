@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ....datasets import Query, TrainingData
+from ....datasets.examples import TurnTask
 from ...base import Context, Prediction, Response
 from ...neural.checkpoints import restore
 from ...neural.runtime import reseed
+from ...neural.torch_system import trained_model
 from .corpus import Search, corpus, no_search, random_search
 from .generator import DemonstrationGenerator
 from .lexical import bm25_search
@@ -16,13 +19,17 @@ from .retriever import Retriever
 from .search import DemonstrationSearch
 from .settings import DCRSSettings
 from .stages import Stages
+from .titles import MentionedTitles
 
 
 class Pipeline:
     def __init__(self, settings: DCRSSettings, data: TrainingData, context: Context) -> None:
         self._settings, self._data, self.context = settings, data, context
         self._stages = Stages(settings, data, context)
-        self.search = self._search() if settings.retrieves(context.task) else no_search
+        indexes = settings.indexes(context.task)
+        self.retriever = self._retriever() if indexes and settings.retrieval == "learned" else None
+        self._searches = {index: self._search(index) for index in indexes}
+        self.search = self._search_for("recommend" if context.task == "recommend" else "respond")
         self.generator = self._generator() if settings.writes(context.task) else None
         self.recommender = self._recommender() if context.task == "recommend" else None
 
@@ -42,25 +49,39 @@ class Pipeline:
         texts = self.generator.write(features, self._settings.decoding, self.context)
         return [Response(text, extra) for text, extra in zip(texts, details, strict=True)]
 
-    def _search(self) -> Search:
+    def _retriever(self) -> Retriever:
+        own, context = self._settings.retriever, self.context
+        return trained_model(
+            lambda: Retriever(own, self._data, context), Retriever.fit, self._stages.retriever(), context
+        )
+
+    def _search(self, index: TurnTask | None) -> Search:
         own, k, context = self._settings.retriever, self._settings.demonstrations, self.context
-        if self._settings.retrieval == "random":
-            return random_search(corpus(self._data, own.corpus_size, context), k, context)
+        turns = corpus(self._data, index, own.corpus_size, context)
+        if self.retriever:
+            return DemonstrationSearch(self.retriever, turns, k, self._stages.index(index), context)
         if self._settings.retrieval == "bm25":
-            return bm25_search(corpus(self._data, own.corpus_size, context), k, own.context_tokens)
-        reseed(context, "retriever")
-        self.retriever = Retriever(own, self._data, context).to(context.hardware.device)
-        folder = context.cache.get(self._stages.retriever(), self.retriever.fit)
-        restore(self.retriever, folder)
-        return DemonstrationSearch(self.retriever.eval(), folder, k, context)
+            return bm25_search(turns, k, own, MentionedTitles(self._data.catalogue))
+        return random_search(turns, k, context)
+
+    def _search_for(self, part: TurnTask) -> Search:
+        """The search that the model for `part` gets its demonstrations from."""
+        return self._searches.get(self._settings.index_of(part), no_search)
 
     def _generator(self) -> DemonstrationGenerator:
         settings, data, context = self._settings, self._data, self.context
         reseed(context, "generator")
-        model = DemonstrationGenerator(settings, self.search, data, context).to(context.hardware.device)
-        schedule = settings.generator.training
+        model = DemonstrationGenerator(settings, self._search_for("respond"), data, context)
+        model.to(context.hardware.device)
         stage = self._stages.generator()
-        restore(model, context.cache.get(stage, lambda at: model.fit(stage.name, data, schedule, context, at)))
+
+        def fit(folder: Path) -> None:
+            if settings.pretrains_mapping:
+                mapping = context.cache.get(self._stages.mapping(), partial(model.pretrain_mapping, data, context))
+                restore(model.w_align, mapping)
+            model.fit(stage.name, data, settings.generator.training, context, folder)
+
+        restore(model, context.cache.get(stage, fit))
         return model.eval()
 
     def _recommender(self) -> DemonstrationRecommender:

@@ -1,6 +1,7 @@
 """Knowledge-enriched prompt learning for item recommendation (section 4.3)."""
 
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from torch import Tensor, nn
 from ....datasets import Example, Query, TrainingData
 from ...base import Context
 from ...neural.backbones import require_positions
-from ...neural.batching import PREDICTION_BATCH, chunks
+from ...neural.batching import chunks, pad
 from ...neural.graph import GraphEncoder
 from ...neural.language_model import LanguageModel, Prompted
 from ...neural.pooling import UserVector
@@ -17,8 +18,14 @@ from ...neural.recommendation import Recommender
 from ...neural.tokens import Ids
 from ...neural.training import sample_examples
 from .corpus import Search
+from .entities import MARKS, marked_entities
 from .generator import DemonstrationGenerator, spelled_out
 from .settings import DCRSSettings
+
+_MARK_SIZE = 0.1
+"""About that of GPT-2's embeddings."""
+_QUERIES_AT_ONCE = 1024
+"""With only a few hundred, FAISS compares them one by one, which takes nine times as long as a matrix product."""
 
 
 class Features(NamedTuple):
@@ -26,6 +33,8 @@ class Features(NamedTuple):
     """X, then Ŷ."""
     entities: list[int]
     """E_rec: the dialogue's own, latest first, then the demonstrations'."""
+    marks: list[int]
+    """Where each entity comes from."""
 
 
 class DemonstrationRecommender(Recommender[Features]):
@@ -47,10 +56,13 @@ class DemonstrationRecommender(Recommender[Features]):
         require_positions(self.lm.body, 1 + shown + own.max_entities + own.context_tokens + self._response_tokens)
         self.entities = GraphEncoder(data.graph, own.entity_width)
         self.project = nn.Linear(own.entity_width, self.lm.width, bias=False)
+        self.marks = nn.Embedding(MARKS, self.lm.width) if own.mark_entities else None
+        if self.marks:
+            nn.init.normal_(self.marks.weight, std=_MARK_SIZE)
         self.readout = UserVector(self.lm.width, own.readout)
 
     def features(self, queries: Sequence[Query]) -> list[Features]:
-        parts = self._context.progress.track(chunks(queries, 4 * PREDICTION_BATCH), "dcrs-recommender: inputs")
+        parts = self._context.progress.track(chunks(queries, _QUERIES_AT_ONCE), "dcrs-recommender: inputs")
         return [row for part in parts for row in self.features_with(part, self.search(part))]
 
     def features_with(self, queries: Sequence[Query], found: Sequence[Sequence[Example]]) -> list[Features]:
@@ -59,16 +71,14 @@ class DemonstrationRecommender(Recommender[Features]):
             before = spelled_out(shown if self._all.as_text else (), self.lm, self._all.generator.demonstration_tokens)
             x = self.lm.context_ids(query, self._settings.context_tokens)
             y_hat = self.lm.response_ids(response)[: self._response_tokens]
-            rows.append(
-                Features(before + x + y_hat, self._entities(query, shown if self._all.borrows_entities else ()))
-            )
+            marks = self._entities(query, shown if self._all.borrows_entities else ())
+            rows.append(Features(before + x + y_hat, list(marks), list(marks.values())))
         return rows
 
-    def _entities(self, query: Query, shown: Sequence[Example]) -> list[int]:
-        answers = [node for example in shown for node in example.answer.entities]
-        contexts = [node for example in shown for node in example.query.entities]
-        room = self._settings.max_entities if self._settings.entity_prompts else 0
-        return list(dict.fromkeys(query.entities + answers + contexts))[:room]
+    def _entities(self, query: Query, shown: Sequence[Example]) -> dict[int, int]:
+        own = self._settings
+        marks = marked_entities(query, shown, contexts=own.context_entities)
+        return dict(islice(marks.items(), own.max_entities if own.entity_prompts else 0))
 
     def length(self, features: Features) -> int:
         return len(features.text) + len(features.entities)
@@ -78,6 +88,8 @@ class DemonstrationRecommender(Recommender[Features]):
 
     def user(self, features: Sequence[Features], entities: Tensor, mask: Tensor) -> Tensor:
         """u_rec, from I_rec = [P_rec, X, Ŷ]."""
+        if self.marks:
+            entities = entities + self.marks(pad([row.marks for row in features], entities.device)[0])
         i_rec = Prompted(*self.lm.sequence((entities, mask), self.lm.embed([row.text for row in features])))
         u_rec: Tensor = self.readout(self.lm(i_rec), i_rec.mask)
         return u_rec
@@ -98,7 +110,11 @@ class DemonstrationRecommender(Recommender[Features]):
             return responses
         (generator,) = self._generator
         places = [place for place, query in enumerate(queries) if query.speaker == "recommender"]
-        rows = generator.features_with([queries[place] for place in places], [found[place] for place in places])
+        asked = [queries[place] for place in places]
+        if self._all.index_of("respond") == self._all.index_of("recommend"):
+            rows = generator.features_with(asked, [found[place] for place in places])
+        else:
+            rows = generator.features(asked)
         for place, text in zip(places, generator.write(rows, self._all.decoding, self._context), strict=True):
             responses[place] = text
         return responses

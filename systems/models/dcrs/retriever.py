@@ -5,23 +5,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ....datasets import Example, TrainingData, examples
+from ....datasets import TrainingData, examples
 from ...base import Context
-from ...neural.batching import PREDICTION_BATCH, chunks, pad
-from ...neural.encoder import TextEncoder
+from ...neural.batching import pad
 from ...neural.graph import GraphEncoder, entity_table
 from ...neural.pooling import AttentionPooling
-from ...neural.runtime import inference
 from ...neural.tokens import Ids
 from ...neural.training import Objective, sample_rows, train
-from .corpus import corpus
+from .encoders import ContextEncoder
 from .settings import RetrieverSettings
-
-VECTORS = "corpus.safetensors"
 
 
 class Row(NamedTuple):
@@ -33,22 +28,18 @@ class Retriever(nn.Module):
     def __init__(self, settings: RetrieverSettings, data: TrainingData, context: Context) -> None:
         super().__init__()
         self._settings, self._data, self._context = settings, data, context
-        self.encoder = TextEncoder(
-            settings.encoder, context, layers=settings.layers, tokens=settings.context_tokens, frozen=False
-        )
+        self.encoder = ContextEncoder(settings, data, context)
         self.graph = GraphEncoder(data.graph, settings.entity_width)
         self.pooling = AttentionPooling(settings.entity_width)
         self.w_c = nn.Linear(settings.entity_width, self.encoder.width, bias=False)
 
-        # Turns with the same context share one vector, so that they tie exactly and in a fixed order.
-        self.corpus: dict[Ids, list[Example]] = {}
-        for example in corpus(data, settings.corpus_size, context):
-            self.corpus.setdefault(self.encoder.ids(example.query.turns), []).append(example)
-        self.corpus = dict(sorted(self.corpus.items(), key=lambda entry: len(entry[0])))
-
     def forward(self, rows: Sequence[Ids]) -> Tensor:
-        """h_c [B, d_c]: the CLS vector, of length 1."""
-        return F.normalize(self.encoder(rows)[:, 0].float(), dim=-1)
+        """h_c [B, d_c], of length 1."""
+        states = self.encoder(rows).float()  # [B, L, d_c]
+        if self._settings.pooling == "cls":
+            return F.normalize(states[:, 0], dim=-1)
+        _, real = pad(rows, states.device)
+        return F.normalize((states * real[..., None]).sum(1), dim=-1)
 
     def losses(self, batch: Sequence[Row]) -> tuple[Tensor, Tensor]:
         """L_ce (Eq. 3) and L_cc (Eq. 4), with in-batch negatives."""
@@ -61,10 +52,9 @@ class Retriever(nn.Module):
         return self._contrast(h[has_entity], e[has_entity]), self._contrast(h, h_plus)
 
     def fit(self, folder: Path) -> None:
-        """Train, then store a vector for each context of the corpus."""
         settings, context = self._settings, self._context
         rows = [
-            Row(self.encoder.ids(query.turns), query.entities[: settings.max_entities])
+            Row(self.encoder.query_ids(query), query.entities[: settings.max_entities])
             for query, _ in sample_rows(examples(self._data.train), settings.training, context)
         ]
 
@@ -79,9 +69,6 @@ class Retriever(nn.Module):
             context,
             folder,
         )
-        batches = context.progress.track(chunks([*self.corpus], PREDICTION_BATCH), "dcrs-retriever: index")
-        with inference(context):
-            save_file({"vectors": torch.cat([self(batch).cpu() for batch in batches])}, folder / VECTORS)
 
     def _contrast(self, anchors: Tensor, positives: Tensor) -> Tensor:
         """InfoNCE on unit vectors; 0 when there are none."""

@@ -2,8 +2,9 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from ....datasets.examples import TurnTask
 from ...base import Settings
 from ...neural.settings import (
     BERT,
@@ -25,6 +26,10 @@ class RetrieverSettings(Settings):
     encoder: str = BERT
     layers: PositiveInt | None = None
     context_tokens: PositiveInt = 200
+    title_tokens: NonNegativeInt = 0
+    """Room before the context for the titles that the dialogue has mentioned, latest first. BM25 counts words."""
+    pooling: Literal["cls", "mean"] = "cls"
+    """Whether h_c is the encoder's first state, or the mean of all."""
     max_entities: PositiveInt = 32
     entity_width: PositiveInt = 128
     entity_weight: NonNegativeFloat = 1.0
@@ -32,8 +37,10 @@ class RetrieverSettings(Settings):
     context_weight: NonNegativeFloat = 0.1
     """Delta in Eq. 5."""
     temperature: PositiveFloat = 0.05
+    index: Literal["all", "task"] = "all"
+    """The training turns to search: all, or the recommender's, and for `recommend` only those with an item."""
     corpus_size: PositiveInt | None = None
-    """Search a seeded sample of the training turns, not all of them."""
+    """Search only a seeded sample of those turns."""
     training: Schedule = Schedule(epochs=5, batch_size=16, lr=1e-5)
 
 
@@ -47,12 +54,16 @@ class GeneratorSettings(Settings):
     prompt_encoder_layers: PositiveInt | None = None
     prompt_tokens: PositiveInt = 50
     """T."""
+    prompt_slots: Literal["masks", "response"] = "masks"
+    """What the encoder reads at its T prompt positions: mask tokens, or the first words of the response."""
     demonstration_tokens: PositiveInt = 200
     prompts: bool = True
     """Whether the demonstrations become contextualised prompts. Without, the generator does not see them."""
     semantic_mapping: bool = True
     detach_embeddings: bool = False
     """Send no gradient to E through the semantic mapping."""
+    mapping: Schedule = Schedule(epochs=0, batch_size=64, lr=0.1, weight_decay=0, max_examples=4000)
+    """Pre-training of W, in which a demonstration's j-th prompt learns to become the j-th word of its response."""
     training: Schedule = Schedule(epochs=10, batch_size=16, lr=1e-4)
 
 
@@ -64,6 +75,10 @@ class RecommenderSettings(Settings):
     entity_prompts: bool = True
     demonstration_entities: bool = True
     """Whether the demonstrations' entities join the dialogue's own in the prompts."""
+    context_entities: bool = True
+    """Whether those include the entities of the demonstrations' contexts, or only those of their responses."""
+    mark_entities: bool = False
+    """Add to each prompt a learned vector for where its entity comes from."""
     use_response: bool = True
     """Read the generator's response after the context."""
     readout: Readout = Readout()
@@ -89,16 +104,30 @@ class DCRSSettings(Settings):
         return self.generator.prompts and not self.as_text
 
     @property
+    def pretrains_mapping(self) -> bool:
+        return self.generator_prompts and self.generator.mapping.epochs > 0
+
+    @property
     def borrows_entities(self) -> bool:
         return self.recommender.entity_prompts and self.recommender.demonstration_entities and not self.as_text
 
     def writes(self, task: str) -> bool:
         return task == "respond" or self.recommender.use_response
 
-    def retrieves(self, task: str) -> bool:
-        """Whether any part that the task needs looks at demonstrations."""
-        for_recommender = task == "recommend" and self.borrows_entities
-        return self.as_text or for_recommender or (self.writes(task) and self.generator.prompts)
+    def shows_demonstrations(self, part: TurnTask) -> bool:
+        """Whether the model for `part`, the recommender or the generator, looks at demonstrations."""
+        return self.as_text or (self.borrows_entities if part == "recommend" else self.generator.prompts)
+
+    def index_of(self, part: TurnTask) -> TurnTask | None:
+        """The task whose examples are searched for the model for `part`. None stands for all turns."""
+        return part if self.retriever.index == "task" else None
+
+    def indexes(self, task: str) -> list[TurnTask | None]:
+        """The distinct indexes that a run of `task` searches, the generator's first."""
+        parts: list[TurnTask] = ["respond"] if self.writes(task) else []
+        if task == "recommend":
+            parts.append("recommend")
+        return list(dict.fromkeys(self.index_of(part) for part in parts if self.shows_demonstrations(part)))
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -107,25 +136,33 @@ PRESETS: dict[str, dict[str, Any]] = {
         "language_model": DISTILGPT2,
         "retriever": {
             "encoder": MINILM,
-            "context_tokens": 32,
-            "training": {"epochs": 1, "batch_size": 32, "lr": 5e-5, "max_examples": 1024},
+            "layers": 1,
+            "context_tokens": 24,
+            "title_tokens": 16,
+            "pooling": "mean",
+            "index": "task",
+            "training": {"epochs": 1, "batch_size": 64, "lr": 1e-3, "max_examples": 8192},
         },
         "generator": {
             "context_tokens": 24,
             "vocabulary": "training",
             "dropout": 0.0,
             "prompt_encoder": MINILM,
-            "prompt_tokens": 4,
+            "prompt_encoder_layers": 2,
+            "prompt_tokens": 8,
+            "prompt_slots": "response",
             "demonstration_tokens": 32,
             "detach_embeddings": True,
+            "mapping": {"epochs": 2, "max_examples": 2000},
             "training": {"epochs": 1, "lr": 3e-4, "max_examples": 4000},
         },
         "recommender": {
             "layers": 2,
             "context_tokens": 24,
             "max_entities": 16,
+            "context_entities": False,
+            "mark_entities": True,
             "use_response": False,
-            "readout": {"pooling": "attention", "batch_norm": True, "dropout": 0.3, "item_bias": True},
             "candidates": "mentioned",
             "alignment": {"epochs": 1, "batch_size": 32, "lr": 3e-3},
             "training": {"epochs": 3, "batch_size": 32, "lr": 1.5e-3, "smoothing": 0.5},
@@ -134,14 +171,15 @@ PRESETS: dict[str, dict[str, Any]] = {
     "small/inspired": {"recommender.training": {"lr": 3e-3, "smoothing": 0.7}},
     "small/redial": {
         "recommender": {
-            "context_tokens": 32,
+            "layers": 1,
+            "context_tokens": 16,
             "readout.dropout": 0.2,
             "alignment": {"batch_size": 128, "max_examples": 12800},
-            "training": {"epochs": 2, "batch_size": 128, "lr": 3e-3, "smoothing": 0.1},
+            "training": {"epochs": 2, "batch_size": 128, "lr": 4e-3, "smoothing": 0.1},
         },
     },
     "small/demo-movies": {
-        "retriever": {"layers": 3, "context_tokens": 24, "training.max_examples": 256},
+        "retriever": {"context_tokens": 24, "training.max_examples": 256},
         "generator": {"layers": 2, "context_tokens": 20, "prompt_tokens": 4, "demonstration_tokens": 24},
         "generator.training.lr": 7e-4,
         "recommender": {"context_tokens": 20, "max_entities": 8},
@@ -172,7 +210,6 @@ PRESETS: dict[str, dict[str, Any]] = {
             "context_tokens": 12,
             "max_entities": 8,
             "entity_width": 32,
-            "readout": {"pooling": "attention", "batch_norm": True},
             "alignment": FEW,
             "training": FEW,
         },

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from ....datasets import TrainingData, examples
+from ....datasets import TrainingData
 from ....datasets.model import TaskName
 from ...base import Context
 from ...neural.hub import describe
 from ...neural.torch_system import Predictor, TorchSystem
 from ...stages import Stage
-from .depth import depth
 from .settings import PRESETS, DCRSSettings
 from .stages import Stages
+from .turns import depth, indexed_turns
 
 
 class DCRS(TorchSystem[DCRSSettings]):
@@ -20,8 +20,8 @@ class DCRS(TorchSystem[DCRSSettings]):
 
     def check(self, data: TrainingData, task: TaskName) -> None:
         super().check(data, task)
-        if self.settings.retrieves(task):
-            depth(examples(data.train), self.settings.demonstrations)
+        for index in self.settings.indexes(task):
+            depth(indexed_turns(data, index), self.settings.demonstrations)
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         return Stages(self.settings, data, context).needed()
@@ -29,7 +29,7 @@ class DCRS(TorchSystem[DCRSSettings]):
     def backbones(self, task: TaskName) -> dict[str, str]:
         s = self.settings
         roles = {}
-        if s.retrieves(task) and s.retrieval == "learned":
+        if s.indexes(task) and s.retrieval == "learned":
             roles["retriever"] = describe(s.retriever.encoder, s.retriever.layers)
         if s.writes(task) and s.generator_prompts:
             roles["prompt encoder"] = describe(s.generator.prompt_encoder, s.generator.prompt_encoder_layers)

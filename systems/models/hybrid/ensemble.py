@@ -11,8 +11,9 @@ from torch import Tensor, nn
 from ....datasets import Dialogue, Query, TrainingData, examples
 from ...base import Context, Ranking
 from ...neural.batching import chunks
-from ...neural.ranking import rankings, validation_score
+from ...neural.ranking import rankings
 from ...neural.training import Objective, sample_examples, sample_rows, train
+from ...neural.validation import keep_ranking_floor, validation_score
 from ...sparse.incidence import incidence
 from .model import Member
 from .rows import Reader, Row
@@ -75,6 +76,7 @@ class Ensemble(nn.Module):
         size = min(schedule.batch_size, math.ceil(len(cases) / self._settings.least_steps))
         shrunk = {"batch_size": size, "lr": schedule.lr * math.sqrt(size / schedule.batch_size)}
         train(self, objective, schedule.model_copy(update=shrunk), context, folder)
+        keep_ranking_floor(self._data, held_out, folder)
 
     def _loss(self, cases: list[_Case]) -> Tensor:
         weighted = [(row, *target) for row, case in enumerate(cases) for target in self._weighted(case)]

@@ -9,6 +9,7 @@ from ....datasets.model import TaskName
 from ...base import Context, Ranking, System
 from ...hardware import Hardware
 from ...neural.hub import revision
+from ...neural.validation import shortfalls
 from ...stages import Stage
 from .settings import PRESETS, HybridSettings
 
@@ -50,6 +51,8 @@ class Hybrid(System[HybridSettings]):
         self.model = model = Ensemble(self.settings, data, vectors)
         restore(model, context.cache.get(stage, lambda folder: model.fit(context, folder)))
         model.eval()
+        for note in shortfalls([stage], context):
+            self.note(note, context)
 
     def predict(self, queries: Sequence[Query]) -> list[Ranking]:
         return self.model.rank(queries)

@@ -78,7 +78,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "recommender": {
             "layers": 2,
             "context_tokens": 24,
-            "readout": {"pooling": "attention", "batch_norm": True, "dropout": 0.3, "item_bias": True},
             "training": {"epochs": 3, "batch_size": 32, "lr": 1e-3, "smoothing": 0.5},
         },
         "generator": {

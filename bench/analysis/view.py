@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
@@ -19,7 +19,7 @@ Noise = Literal["dialogues", "seeds"]
 
 def _metrics(value: object) -> object:
     listed = as_list(value)
-    names = list(listed) if isinstance(listed, Iterable) else [listed]
+    names: list[Any] = list(listed) if isinstance(listed, Iterable) else [listed]
     if not all(isinstance(name, str) for name in names):
         raise ValueError("give metrics by name, as in recall@10 or file.py:Class.")
     return find_metrics(names)

@@ -66,7 +66,6 @@ def test_the_retriever_reads_titles_that_its_context_has_lost(demo):
     assert len(read(1).split()) == len(read(0).split()) + 1
 
 
-@torch.no_grad()
 def test_mean_pooling_leaves_out_the_padding(demo):
     retriever = fitted("dcrs", demo, "respond", {"retriever.pooling": "mean"}).predictor.retriever
     short, long = (101, 2061, 102), (101, *[2204] * 9, 102)

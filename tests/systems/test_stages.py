@@ -18,7 +18,7 @@ def keys(name, dataset, task="recommend", changes=None, **options):
 @pytest.mark.parametrize(
     ("name", "changes", "retrained"),
     [
-        ("dcrs", {"retriever.temperature": 0.1}, {"retriever", "generator", "alignment", "recommender"}),
+        ("dcrs", {"retriever.temperature": 0.1}, {"retriever", "index", "generator", "alignment", "recommender"}),
         ("dcrs", {"demonstrations": 5}, {"generator", "alignment", "recommender"}),
         ("dcrs", {"generator.prompt_tokens": 3}, {"generator", "alignment", "recommender"}),
         ("dcrs", {"recommender.alignment.lr": 0.1}, {"alignment", "recommender"}),

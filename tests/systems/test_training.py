@@ -85,6 +85,8 @@ def test_each_trained_part_gets_a_gradient(observed, stage):
     names, reached, _ = observed[stage]
     # Only responses hold the item mask, and a recommender may never be shown one that does.
     optional = set() if stage.endswith("generator") else {"lm.mask_vector"}
+    if stage in ("dcrs-alignment", "unicrs-pretraining"):
+        optional.add("bias")  # it is the items', and these stages score entities
     assert reached - optional == names - expected_frozen(stage, names) - optional
 
 

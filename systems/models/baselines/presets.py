@@ -1,4 +1,4 @@
-"""The baselines' presets. `small` was chosen on ReDial's and INSPIRED's validation dialogues."""
+"""The baselines' presets. They were chosen on ReDial's and INSPIRED's validation dialogues."""
 
 from typing import Any
 
@@ -44,7 +44,7 @@ _RECURRENT = {name: {"generator": {"turns": 3, "turn_tokens": 20}} for name in (
 
 KBRD = _joined(_GRAPH, _TRANSFORMER)
 TREA = _joined(_WORDS, _TRANSFORMER)
-KGSF = _joined(TREA, _PRETRAINED)
+KGSF = _joined(TREA, _PRETRAINED, {"paper/inspired": {"recommender.training.smoothing": 0.8}})
 VRICR = _joined(
     KBRD,
     _PRETRAINED,

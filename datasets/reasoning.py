@@ -54,3 +54,9 @@ def closing_mark(open_mark: str) -> str:
     """The mark that ends the block that `open_mark` opens, in the same case."""
     closer = _CLOSERS[open_mark.lower()]
     return closer.upper() if open_mark.isupper() else closer
+
+
+def may_open_reasoning(text: str) -> bool:
+    """Whether a reply that starts with `text` may go on to open a block of reasoning with its first words."""
+    start = text.lstrip().lower()
+    return any(mark.startswith(start) for mark in _CLOSERS)

@@ -74,6 +74,12 @@ def usage_remarks(usages: Sequence[StoredUsage]) -> list[str]:
         said.append(f"Refused by a content filter or by the model, and counted with those: {refused:,}.")
     if truncated := sum(usage.get("truncated", 0) for usage in usages):
         said.append(f"Cut off before their answer: {truncated:,}. {_TRUNCATION_REMEDY}")
+    if unconstrained := sum(usage.get("unconstrained", 0) for usage in usages):
+        calls = sum(usage["calls"] for usage in usages)
+        said.append(
+            f"{unconstrained:,} of {calls:,} replies were not constrained: the back end takes no schema, or did not "
+            "keep to it."
+        )
     if conditions := sorted({condition for usage in usages for condition in usage["timing"]}):
         said.append(f"Calls were timed as: {'; '.join(conditions)}.")
     return said

@@ -63,6 +63,7 @@ class Usage:
         timing: The conditions under which `seconds` was measured, such as "one at a time".
         truncated: The bad replies that reached their limit of tokens.
         refused: The bad replies that a service's filter, or the model, refused to give.
+        unconstrained: The replies that should have followed a schema, but that the service did not hold to it.
     """
 
     seconds: float = 0.0
@@ -73,6 +74,7 @@ class Usage:
     timing: Sequence[str] = ()
     truncated: int = 0
     refused: int = 0
+    unconstrained: int = 0
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,11 @@ class System(ABC, Generic[S]):
     def __init__(self, settings: S) -> None:
         self.settings = settings
         self.notes: list[str] = []
+
+    @classmethod
+    def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+        """Return the changes that `preset` makes on `dataset`, in order. `changes` are the user's, which follow."""
+        return [cls.presets.get(preset, {}), cls.presets.get(f"{preset}/{dataset}", {})]
 
     @property
     def uses_hardware(self) -> bool:

@@ -11,7 +11,9 @@ import psutil
 from ..datasets.common.errors import InputError, unknown
 from .stages import Stage, StageCache
 
-_PRECISIONS = ("auto", "bf16", "fp32", "fp16")
+_PRECISIONS = ("auto", "bf16", "fp32", "fp16", "int8")
+LLM_PRECISIONS = ("fp16", "int8")
+"""For local LLMs only. Nothing can be trained in them."""
 _OTHER_BUILDS = "An old GPU or driver needs another build of torch: see 'GPUs and precision' in docs/running.md."
 _UNREPEATABLE = (
     "On a GPU one seed need not give the same result twice, since some of torch's kernels there, such as attention's "
@@ -33,6 +35,8 @@ class Hardware:
         """Raise `InputError` now, before any run starts, if the device that was named cannot be used."""
         if self._device != "auto":
             _ = self.device
+        if self._precision == "int8" and (self.device != "cpu" or not _is_x86()):
+            raise InputError("--precision int8 needs an x86 processor and --device cpu. Elsewhere, use bf16 or fp16.")
 
     @cached_property
     def device(self) -> str:
@@ -69,12 +73,23 @@ class Hardware:
         """
         if self._precision != "auto":
             return self._precision
+        return self._chosen[0]
+
+    @cached_property
+    def llm_precision(self) -> str:
+        """That of a local LLM: as `precision`, but int8 on an x86 processor that would be left with fp32."""
+        return self._chosen[1] if self._precision == "auto" else self._precision
+
+    @cached_property
+    def _chosen(self) -> tuple[str, str]:
+        """What `auto` means for training, and for LLMs."""
         visible = {name: value for name, value in os.environ.items() if name.endswith("_VISIBLE_DEVICES")}
         machine = [platform.node(), round(psutil.boot_time()), version("torch"), visible]
-        probe = Stage("precision", 2, {"machine": machine, "device": self._device})
-        if self._memory and (known := self._memory.recall(probe)) in ("bf16", "fp32"):
-            return str(known)
-        chosen = "bf16" if _has_bf16(self.device) else "fp32"
+        probe = Stage("precision", 3, {"machine": machine, "device": self._device})
+        if self._memory and (known := self._memory.recall(probe)):
+            return known[0], known[1]
+        training = "bf16" if _has_bf16(self.device) else "fp32"
+        chosen = training, "int8" if training == "fp32" and self.device == "cpu" and _is_x86() else training
         if self._memory and not self._passed_over:  # a GPU that is only full may work next time
             self._memory.keep(probe, chosen)
         return chosen
@@ -104,6 +119,10 @@ def _fault(device: str) -> str | None:
     except Exception as error:  # a RuntimeError, an AssertionError or a DeferredCudaCallError, by build and cause
         return str(error).strip().partition("\n")[0].rstrip(".")[:200]
     return None
+
+
+def _is_x86() -> bool:
+    return platform.machine().lower() in ("x86_64", "amd64")
 
 
 def _has_bf16(device: str) -> bool:

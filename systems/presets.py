@@ -37,33 +37,43 @@ def _defaults(kind: type[BaseModel]) -> dict[str, Any]:
 
 
 def layered(
-    system: type[System[Any]], preset: str, dataset: str = "", changes: Mapping[str, Any] | None = None
+    system: type[System[Any]], preset: str, dataset: str, changes: Mapping[str, Any], *, apply: bool = True
 ) -> dict[str, Any]:
-    """The values by dotted key, not yet validated."""
+    """The values by dotted key, not yet validated. Without `apply`, `changes` only choose the preset's layers."""
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     flat = defaults(system)
-    for layer in (system.presets.get(preset), system.presets.get(f"{preset}/{dataset}"), system.variant, changes):
-        for key, value in flatten(layer or {}).items():
+    for layer in (*system.preset_layers(preset, dataset, changes), system.variant, changes if apply else {}):
+        for key, value in flatten(layer).items():
             if key not in flat:
                 raise unknown("setting", key, flat)
             flat[key] = None if str(value).lower() == "none" else value  # TOML and flags have no null
     return flat
 
 
-def preset_values(system: type[System[Any]], preset: str, dataset: str = "") -> dict[str, Any]:
-    """The settings by dotted key before the user's changes, which some may still need."""
-    flat = layered(system, preset, dataset)
+def preset_values(
+    system: type[System[Any]], preset: str, dataset: str = "", changes: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """The settings by dotted key before the user's `changes`, which some may still need."""
+    flat = layered(system, preset, dataset, changes or {}, apply=False)
     if any(value is REQUIRED for value in flat.values()):
         return flat
-    return flatten(resolve(system, preset, dataset).model_dump())
+    return flatten(_validated(system, flat).model_dump())
 
 
 def resolve(
     system: type[System[Any]], preset: str, dataset: str = "", changes: Mapping[str, Any] | None = None
 ) -> Settings:
+    settings = _validated(system, layered(system, preset, dataset, changes or {}))
+    validated = flatten(settings.model_dump())
+    for key, value in flatten(changes or {}).items():
+        require_number(f"Bad setting for {system.__name__}: {key}", value, validated.get(key))
+    return settings
+
+
+def _validated(system: type[System[Any]], flat: Mapping[str, Any]) -> Settings:
     nested: dict[str, Any] = {}
-    for key, value in layered(system, preset, dataset, changes).items():
+    for key, value in flat.items():
         if value is REQUIRED:
             raise InputError(f"{system.__name__}'s setting '{key}' has no default. Add --set {key}=VALUE.")
         *parents, leaf = key.split(".")
@@ -71,12 +81,7 @@ def resolve(
         for parent in parents:
             place = place.setdefault(parent, {})
         place[leaf] = value
-    where = f"Bad setting for {system.__name__}"
     try:
-        settings = system.settings_type.model_validate(nested)
+        return system.settings_type.model_validate(nested)
     except ValidationError as error:
-        raise invalid(where, error) from error
-    validated = flatten(settings.model_dump())
-    for key, value in flatten(changes or {}).items():
-        require_number(f"{where}: {key}", value, validated.get(key))
-    return settings
+        raise invalid(f"Bad setting for {system.__name__}", error) from error

@@ -63,6 +63,7 @@ SYSTEMS = {
     "constant": _model("trivial:Constant", ("respond",), "The same reply every time"),
     "hybrid": _model("hybrid.system:Hybrid", ("recommend",), "Bags of words, counts and item embeddings"),
     "mentions": _extractor("mentions.system:Mentions", "Classifies the values that a dialogue names; no LLM"),
+    "mentions-llm": _extractor("mentions.checked:CheckedMentions", "mentions, with an LLM to check doubtful values"),
     "pearl": _extractor(_PEARL, "Contextualise, retrieve exemplars, pick filters (Malik et al. 2024)"),
     "pearl-summary": _extractor(
         _PEARL, "pearl-static with a plain summary", contextualisation="summary", selection="fixed", generated=0

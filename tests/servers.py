@@ -2,6 +2,7 @@
 
 import html
 import json
+import math
 import re
 import threading
 import time
@@ -36,7 +37,7 @@ class Handler(BaseHTTPRequestHandler):
             server.asked.append(messages)
             server.active += 1
             server.most_active = max(server.most_active, server.active)
-            fault = server.faults.pop(0) if server.faults else server.fault(messages) or server.reject(body)
+            fault = server.faults.pop(0) if server.faults else server.fault(messages) or server.reject(body) or None
         time.sleep(2 if fault == "hang" else server.delay)
         with server.lock:
             server.active -= 1
@@ -51,6 +52,10 @@ class Handler(BaseHTTPRequestHandler):
         else:
             shape = converse if bedrock else ollama_chat if self.path == "/api/chat" else completion
             reply = shape(server.model(messages), fault, server.count(messages))
+            if "toolChoice" in body.get("toolConfig", {}):
+                as_tool_use(reply)
+            if body.get("logprobs") and server.likeliest:
+                reply["choices"][0]["logprobs"] = {"content": logprobs(server.likeliest(messages))}
             self.send(200, json.dumps(reply))
 
     def send(self, status, text):
@@ -97,6 +102,20 @@ def converse(text, fault, read):
     }
 
 
+def as_tool_use(reply):
+    """A reply that is a JSON object becomes the input of the tool that the request forced."""
+    content = reply["output"]["message"]["content"]
+    with suppress(ValueError):
+        given = json.loads("".join(block.get("text", "") for block in content))
+        content[1:] = [{"toolUse": {"toolUseId": "t1", "name": "answer", "input": given}}]
+
+
+def logprobs(places):
+    """From a dict of tokens' probabilities for each place of the reply. Each dict's first token was written."""
+    listed = [[{"token": token, "logprob": math.log(p)} for token, p in place.items()] for place in places]
+    return [own[0] | {"top_logprobs": own} for own in listed]
+
+
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
@@ -107,6 +126,7 @@ class Server(ThreadingHTTPServer):
         self.fault = lambda messages: None
         self.reject = lambda body: None
         self.count = tokens
+        self.likeliest = None
         self.delay = self.retry_after = self.active = self.most_active = 0
 
     def llm(self, backend="openai", model="scripted"):
@@ -137,6 +157,8 @@ _AGENTS = {
     "You turn the query": "pick",
     "You write the query": "generate",
     "You get a chat": "curate",
+    "You put a customer's": "curate",
+    "You read part of": "check",
 }
 
 
@@ -171,7 +193,11 @@ class Oracle:
                 self.after[transcript(dialogue.turns[max(place - 1, 0) : place + 1]), as_sets(before)] = after
 
     def __call__(self, messages):
-        return f"Here you are.\n<response>{self.answer(agent(messages), messages[-1][1])}</response>"
+        who = agent(messages)
+        answer = self.answer(who, messages[-1][1])
+        if who in ("contextualise", "summarise", "generate", "curate"):
+            return f"Here you are.\n<response>{answer}</response>"
+        return f'{{"reasoning": "Hm.", "answer": {answer}}}' if '"reasoning"' in messages[0][1] else answer
 
     def answer(self, agent, question):
         if agent == "pick":
@@ -183,9 +209,9 @@ class Oracle:
         if agent == "operator":
             before = json.loads(tagged("current", question))
             after = self.after[tagged("conversation", question), as_sets(before)]
-            removed = [{"op": "remove", "key": key} for key in before if key not in after]
+            removed = [{"op": "remove", "key": key, "value": None} for key in before if key not in after]
             changed = [{"op": "update" if k in before else "add", "key": k, "value": v} for k, v in after.items()]
-            return json.dumps(removed + changed)
+            return json.dumps({"operations": removed + changed})
         filters = self.final[tagged("conversation", question)]
         sentence = "I want " * (agent in ("contextualise", "summarise"))
-        return sentence + json.dumps(list(filters) if agent == "keys" else filters)
+        return sentence + json.dumps({"keys": list(filters)} if agent == "keys" else filters)

@@ -27,7 +27,9 @@ DataDir = Annotated[
     Path | None, Option(metavar="DIR", help="Holds <dataset>/<file>. Default: BENCH_DATA, else downloads.")
 ]
 Device = Annotated[str | None, Option(metavar="auto|cpu|mps|cuda[:N]", help="Default: auto.")]
-Precision = Annotated[str | None, Option(metavar="auto|bf16|fp32|fp16", help="Default: auto. fp16 is for local LLMs.")]
+Precision = Annotated[
+    str | None, Option(metavar="auto|bf16|fp32|fp16|int8", help="Default: auto. fp16 and int8 are for local LLMs.")
+]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Options from a file. Flags win.")]
 LLM = Annotated[
     str | None, Option(metavar="BACKEND:MODEL[@URL]", help="hf:, openai:, bedrock: or FILE.py:Class. Default: local.")

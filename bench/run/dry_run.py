@@ -1,15 +1,20 @@
 """A dry run: what is left to train and to ask. Nothing is trained, sent or stored as a run."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from ...systems import Context, Stage
+from ...systems.llm.dry_run import DryRunService
 from ...systems.llm.messages import Reply
-from ...systems.llm.service import DryRunService
 from ...systems.llm.system import LLMSystem
 from ...systems.progress import Progress
+from ...systems.reuse import ReuseLog
 from ..config.run_config import RunConfig
 from .contexts import with_contexts
+from .forecast import forecast_lines, is_slow
 from .job_runner import JobRunner
+from .plan import Job
 
 
 def dry_run_lines(config: RunConfig) -> Iterator[str]:
@@ -21,6 +26,7 @@ def dry_run_lines(config: RunConfig) -> Iterator[str]:
     seen: set[str] = set()
     planned: dict[str, Reply] = {}
     all_seen = True
+    with_llm = None
     for job, context in with_contexts(config, Progress(), DryRunService):
         runner = JobRunner(job, config, context)
         if runner.is_complete():
@@ -33,6 +39,7 @@ def dry_run_lines(config: RunConfig) -> Iterator[str]:
         if runner.system.llms():
             assert isinstance(context.llm, DryRunService)
             planned, before = context.llm.planned, len(context.llm.planned)
+            with_llm = context
             runner.fit()
             runner.system.predict(job.queries)
             is_whole = not isinstance(runner.system, LLMSystem) or runner.system.dry_run_sees_all_calls
@@ -41,8 +48,28 @@ def dry_run_lines(config: RunConfig) -> Iterator[str]:
         yield f"{runner.record.title}: {', '.join(left)}"
     if planned:
         yield f"In all: {_calls(planned.values(), all_seen)}. Retries, and replies that are cached, are not counted."
+    if with_llm and config.executor == "local":
+        yield from forecast_lines(with_llm.llm.work, with_llm.hardware, config.concurrency)
     if not all_seen:
         yield "A script's calls that depend on an earlier reply are not counted either. --max-calls bounds them."
+
+
+def announce(config: RunConfig, jobs: Sequence[tuple[Job, Context]], progress: Progress) -> None:
+    """Say what the local LLMs will download and how long they will take, before any run starts."""
+    service = None
+    for job, context in jobs:
+        if not any(map(is_slow, job.system(job.settings).llms().values())):
+            continue
+        cache = replace(context.cache, reused=ReuseLog())
+        service = service or DryRunService(config.limits, context.hardware, cache)
+        with suppress(Exception):  # whatever fails here fails in the run too, which reports it
+            runner = JobRunner(job, config, replace(context, cache=cache, progress=Progress(), llm=service))
+            if not runner.is_complete():
+                runner.fit()
+                runner.system.predict(job.queries)
+    if service:
+        for line in forecast_lines(service.work, context.hardware, config.concurrency):
+            progress.note(line)
 
 
 def _state(stage: Stage, context: Context, seen: Container[str]) -> str:

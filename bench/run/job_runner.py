@@ -4,11 +4,12 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from ...datasets import InputError, Query
 from ...datasets.common.errors import Stopped, Unanswered, describe
 from ...metrics.registry import MAX_CUTOFF
-from ...systems import Context
+from ...systems import Context, System
 from ...systems.reuse import PREDICTIONS, now
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
@@ -44,7 +45,7 @@ class JobRunner:
                 **({SOURCE: system.source} if system.source else {}),
             },
             stages=[StageRecord(name=stage.name, version=stage.version, key=stage.key) for stage in self.stages],
-            precision=context.hardware.precision if system.uses_hardware else None,
+            precision=_precision(system, context),
             seed=job.seed,
             round=config.round,
             **about_data(data, job.task, config.split, config.limit, len(job.questions)),
@@ -168,3 +169,10 @@ class JobRunner:
         started = time.monotonic()
         yield
         self.record.seconds[what] = round(time.monotonic() - started, 3)
+
+
+def _precision(system: System[Any], context: Context) -> str | None:
+    """What the run computes in, if its predictions depend on that."""
+    if not system.uses_hardware:
+        return None
+    return context.hardware.llm_precision if system.llms() else context.hardware.precision

@@ -13,6 +13,7 @@ from ...datasets.examples import sample_dialogues
 from ...datasets.model import Split, TaskName
 from ...datasets.registry import DATASETS
 from ...systems import Settings, System
+from ...systems.hardware import LLM_PRECISIONS
 from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
 from ..config.run_config import RunConfig
@@ -87,8 +88,9 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
 
 
 def _check(system: System[Any], config: RunConfig, data: Dataset, task: TaskName) -> None:
-    if config.precision.lower() == "fp16" and system.uses_hardware and not system.llms():
-        raise InputError("--precision fp16 is only for local LLMs, since training can overflow. Run the two apart.")
+    precision = config.precision.lower()
+    if precision in LLM_PRECISIONS and system.uses_hardware and not system.llms():
+        raise InputError(f"--precision {precision} is only for local LLMs, and not for training. Run the two apart.")
     system.check(TASKS[task].training_data(data), task)
 
 
@@ -141,10 +143,11 @@ def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]]) -> 
 
 def _variants(config: RunConfig, name: str, system: type[System[Any]], dataset: str) -> dict[str, Settings]:
     """The system's distinct settings over the sweep, by label. The LLM is named beside the table, not in it."""
-    preset = preset_values(system, config.preset, dataset)
     variants = {}
     for point in _grid(config.sweep):
-        settings = resolve(system, config.preset, dataset, _own(config.set | point, name, system))
+        changes = _own(config.set | point, name, system)
+        settings = resolve(system, config.preset, dataset, changes)
+        preset = preset_values(system, config.preset, dataset, changes)
         swept = _own(point, name, system)
         values = flatten(settings.model_dump()).items()
         shown = [(key, value) for key, value in values if key in swept or (value != preset.get(key) and key != "llm")]

@@ -39,11 +39,15 @@ class Bars(Progress):
             yield from bar.track(steps, description=what)
 
     def _lines(self, steps: Sequence[T], what: str) -> Iterator[T]:
-        started = shown = time.monotonic()
+        """The rate leaves out the latest step, which may be the first of a batch whose others end at once."""
+        started = shown = before = time.monotonic()
         for done, step in enumerate(steps, start=1):
             yield step
             now = time.monotonic()
             if now - shown >= _SECONDS_BETWEEN_LINES:
-                left = timedelta(seconds=round((now - started) / done * (len(steps) - done)))
-                self.note(f"{what}: {done}/{len(steps)}, {left} left")
+                line = f"{what}: {done}/{len(steps)}"
+                if done > 1:
+                    line += f", {timedelta(seconds=round((before - started) / (done - 1) * (len(steps) - done)))} left"
+                self.note(line)
                 shown = now
+            before = now

@@ -13,6 +13,7 @@ from ..reports.report import Report
 from ..store.output import make_folder
 from ..store.reuse import after_run
 from .contexts import with_contexts
+from .dry_run import announce
 from .executors.processes import run_in_processes
 from .executors.serial import run_serially
 from .executors.slurm import run_on_slurm
@@ -64,7 +65,7 @@ def run(
         out: Where runs are stored. The default is `results/runs`.
         data_dir: Where the built-in datasets' files are. The default is `BENCH_DATA`, or else they are downloaded.
         device: `auto` (the default), `cpu`, `mps`, `cuda` or `cuda:N`.
-        precision: `auto` (the default), `bf16`, `fp32` or, for local LLMs, `fp16`.
+        precision: `auto` (the default), `bf16`, `fp32` or, for local LLMs, `fp16` or `int8`.
         fresh: Ignore stored runs, cached stages and cached replies.
         llm: The model of LLM systems, as `BACKEND:MODEL[@URL]` or `file.py:Class`.
         concurrency: LLM calls at once, or prompts in a local batch. The default is 16.
@@ -122,6 +123,8 @@ def execute(config: RunConfig, progress: Progress) -> Report:
     """Do the configuration's runs with its executor, and score them."""
     jobs = list(with_contexts(config, progress))
     make_folder(config.out)
+    if config.executor == "local":
+        announce(config, jobs, progress)
     if config.executor == "slurm":
         runs, failures = run_on_slurm(config, jobs, progress)
     elif min(config.jobs, len(jobs)) > 1:

@@ -34,6 +34,8 @@ class Request(NamedTuple):
         effort: How much a reasoning model should think: `none`, or a level such as `low`. None leaves it to the model.
         fields: The setting `request_fields`, as JSON text. `extra_fields` has it as a dict.
         check_length: Whether to stop when the server seems to have cut the prompt. It changes no reply.
+        schema: A JSON schema that the reply must follow, as JSON text. Only a back end that `takes_schema` gets one.
+        options: Texts with which the reply may start. A back end that `gives_probabilities` returns one for each.
     """
 
     messages: tuple[Message, ...]
@@ -45,6 +47,8 @@ class Request(NamedTuple):
     effort: str | None = None
     fields: str | None = None
     check_length: bool = True
+    schema: str | None = None
+    options: tuple[str, ...] = ()
 
     @property
     def extra_fields(self) -> dict[str, Any]:
@@ -77,6 +81,8 @@ class Reply(NamedTuple):
         service_seconds: The time that the service itself reports, if it does.
         refused: Whether a content filter, or the model, refused to answer.
         estimated: Whether the harness has estimated the tokens.
+        probabilities: For each of the request's `options`, the probability that the reply starts with it.
+        unconstrained: Whether the request's schema could not be sent, or the reply breaks it. The harness sets it.
     """
 
     text: str
@@ -88,6 +94,8 @@ class Reply(NamedTuple):
     service_seconds: float | None = None
     refused: bool = False
     estimated: bool = False
+    probabilities: tuple[float, ...] | None = None
+    unconstrained: bool = False
 
 
 class Failure(NamedTuple):

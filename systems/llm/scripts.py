@@ -19,7 +19,7 @@ T = TypeVar("T")
 class Ask(NamedTuple):
     agent: str
     call: Call
-    read: Callable[[str], Any]
+    read: Callable[[Reply], Any]
     """Gives None for a reply that it cannot read. A truncated or refused reply is not read at all."""
 
 
@@ -49,6 +49,7 @@ class Outcome(Generic[T]):
             timing=sorted({reply.timing for reply in replies}),
             truncated=sum(reply.truncated for reply in replies),
             refused=sum(reply.refused for reply in replies),
+            unconstrained=sum(reply.unconstrained for reply in replies),
         )
 
     @property
@@ -80,7 +81,7 @@ def run_scripts(scripts: Sequence[Script[T]], service: Service, context: Context
             else:
                 if without_reasoning(reply.text).open_mark:  # not every server says that it cut the reasoning off
                     reply = reply._replace(truncated=True)
-                to_send[place] = None if reply.truncated or reply.refused else ask.read(reply.text)
+                to_send[place] = None if reply.truncated or reply.refused else ask.read(reply)
                 outcomes[place].exchanges.append(Exchange(ask.agent, reply, to_send[place] is not None))
     if failures:
         raise Unanswered(len(failures), failures[0].cause)

@@ -17,7 +17,7 @@ from .backends.dispatch import Dispatcher
 from .backends.local import Local
 from .backends.registry import REGISTRY
 from .budget import Budget
-from .messages import SHORTEST_REPLY, Failure, Limits, Reply, Request, estimate_tokens
+from .messages import Failure, Limits, Reply, Request
 from .prompt_length import was_cut
 
 _REPLY = TypeAdapter(Reply)
@@ -29,6 +29,8 @@ class Call(NamedTuple):
     request: Request
     typical: str = ""
     """A reply of the usual form and length, which a dry run goes on with."""
+    shares_exemplars: bool = True
+    """Whether calls of its kind differ only in their last message. If not, they share only the first."""
 
 
 class ConnectedModel:
@@ -100,30 +102,16 @@ class Service:
     def _entry(self, call: Call) -> Stage:
         model = self.model(call.llm)
         who = [*model.name, model.identity]
-        return Stage(REPLIES, 2, {"llm": who, **call.request._replace(check_length=True)._asdict()})
+        request = call.request._replace(check_length=True)._asdict()
+        # Without these where they are empty, the replies that earlier releases cached are still found.
+        unused = [name for name in ("schema", "options") if not request[name]]
+        return Stage(REPLIES, 2, {"llm": who, **{name: it for name, it in request.items() if name not in unused}})
 
     def _recall(self, entry: Stage) -> Reply | None:
         try:
             return _REPLY.validate_python(self._cache.recall(entry)) if self.caching else None
         except ValidationError:
             return None
-
-
-class DryRunService(Service):
-    """Counts what would be sent, and sends nothing."""
-
-    def __init__(self, limits: Limits, hardware: Hardware, cache: StageCache) -> None:
-        super().__init__(limits, hardware, cache)
-        self.planned: dict[str, Reply] = {}
-        """By cache key, so that a call that two runs share counts once."""
-
-    def _ask(
-        self, llm: str, wanted: Sequence[tuple[Stage, Call]], progress: Progress, what: str
-    ) -> dict[str, Reply | Failure]:
-        for entry, (_, request, typical) in wanted:
-            written = estimate_tokens(typical) or min(request.max_tokens, SHORTEST_REPLY)
-            self.planned[entry.key] = Reply(typical, False, request.estimated_tokens, written)
-        return {entry.key: self.planned[entry.key] for entry, _ in wanted}
 
 
 def service_for(context: Context) -> Service:

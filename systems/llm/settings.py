@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, NonNegativeFloat, Positive
 from ...datasets.files.fields import parse_json
 from ..base import Settings
 from .backends.registry import check_name
+from .models import DEMO_LLM, PAPER_LLM, SMALL_LLM, SMOKE_LLM
 
 
 def _llm(name: str) -> str:
@@ -35,11 +36,8 @@ def _request_fields(text: str) -> str:
 
 
 _OUR_FIELDS = {"model", "messages", "stream", "max_tokens", "max_completion_tokens"}
-_MISTRAL = "hf:mistralai/Mistral-7B-Instruct-v0.3"
-_SMOLLM_360M, _SMOLLM_135M = "hf:HuggingFaceTB/SmolLM2-360M-Instruct", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
-PRESET_LLMS = (_MISTRAL, _SMOLLM_360M, _SMOLLM_135M)
 OTHER_REPLY_TOKENS = 4096
-"""For any other model, since it may think before it answers."""
+"""For a model that is not one of the presets', since it may think before it answers."""
 
 LLM = Annotated[str, AfterValidator(_llm)]
 Effort = Annotated[
@@ -60,7 +58,7 @@ class LLMSettings(Settings):
         check_prompt_length: Whether to stop when a server counts far fewer tokens than a prompt has.
     """
 
-    llm: LLM = _MISTRAL
+    llm: LLM = PAPER_LLM
     temperature: NonNegativeFloat | None = 0.0
     reply_tokens: PositiveInt | None = None
     preset_reply_tokens: PositiveInt = 1024
@@ -69,7 +67,16 @@ class LLMSettings(Settings):
     check_prompt_length: bool = True
 
 
+class PromptSettings(LLMSettings):
+    """The settings of a built-in system whose prompts are templates."""
+
+    prompts: str | None = None
+    """A folder of templates that replace the built-in ones of the same names."""
+
+
 PRESETS: dict[str, dict[str, Any]] = {
-    "small": {"llm": _SMOLLM_360M, "preset_reply_tokens": 256},
-    "smoke": {"llm": _SMOLLM_135M, "preset_reply_tokens": 24},
+    "small": {"llm": SMALL_LLM, "preset_reply_tokens": 256},
+    "small/demo-movies": {"llm": DEMO_LLM},
+    "small/demo-laptops": {"llm": DEMO_LLM},
+    "smoke": {"llm": SMOKE_LLM, "preset_reply_tokens": 24},
 }

@@ -12,10 +12,12 @@ from ...datasets.reasoning import without_reasoning
 from ..base import EMPTY_PREDICTIONS, Context, Prediction, Settings, System, require_settings
 from .backends.address import LOCAL
 from .backends.address import parse as parse_name
-from .messages import Message, Request
+from .messages import Message, Reply, Request
+from .models import PRESET_LLMS
+from .options import read_options
 from .scripts import Ask, Outcome, Script, run_scripts
 from .service import Call, Service, service_for
-from .settings import OTHER_REPLY_TOKENS, PRESET_LLMS, PRESETS, LLMSettings
+from .settings import OTHER_REPLY_TOKENS, PRESETS, LLMSettings, PromptSettings
 from .templates import Templates, Variables
 
 L = TypeVar("L", bound=LLMSettings)
@@ -96,8 +98,8 @@ class LLMSystem(System[L]):
             The call, which is made once it is yielded.
         """
 
-        def read(reply: str) -> Any:
-            answer = without_reasoning(reply).text.strip()
+        def read(reply: Reply) -> Any:
+            answer = without_reasoning(reply.text).text.strip()
             try:
                 return parse(answer) if answer else None
             except json.JSONDecodeError:
@@ -173,12 +175,25 @@ class LLMSystem(System[L]):
             raise RuntimeError(f"{type(self).__name__}.fit did not call super().fit. Write `prepare` in its place.")
         outcomes = run_scripts(scripts, self._service, self.context)
         estimated = any(exchange.reply.estimated for outcome in outcomes for exchange in outcome.exchanges)
-        if estimated and _ESTIMATED not in self.notes:
-            self.note(_ESTIMATED, self.context)
+        if estimated:
+            self._note_once(_ESTIMATED)
         return outcomes
 
+    def _note_once(self, message: str) -> None:
+        if message not in self.notes:
+            self.note(message, self.context)
+
+    def _ask_among(self, agent: str, messages: Sequence[Message], options: Sequence[str]) -> Ask:
+        """A call that gives each option's share of the probability. Without probabilities, the one written has all."""
+        llm = self.settings.llm
+        request = self._request(llm, tuple(messages))._replace(options=tuple(options))
+        return Ask(agent, Call(llm, request, options[0]), lambda reply: read_options(reply, options))
+
     def _load_templates(self) -> Templates | None:
-        return Templates(Path(self.prompts_folder).expanduser()) if self.prompts_folder else None
+        if not self.prompts_folder:
+            return None
+        edited = self.settings.prompts if isinstance(self.settings, PromptSettings) else None
+        return Templates(Path(self.prompts_folder).expanduser(), edited)
 
     def _messages(self, prompt: Prompt) -> tuple[Message, ...]:
         if isinstance(prompt, str):
@@ -191,7 +206,8 @@ class LLMSystem(System[L]):
     def _request(self, llm: str, messages: tuple[Message, ...], closing: str = "", reply_factor: int = 1) -> Request:
         """`reply_factor` multiplies a fixed limit on the reply's tokens."""
         settings = self.settings
-        flexible = settings.reply_tokens is None and llm not in PRESET_LLMS
+        may_think = llm not in PRESET_LLMS or settings.reasoning_effort not in ("default", "none")
+        flexible = settings.reply_tokens is None and may_think
         longest = (settings.reply_tokens or settings.preset_reply_tokens) * reply_factor
         return Request(
             messages,

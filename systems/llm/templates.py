@@ -16,6 +16,14 @@ from .messages import Message
 
 Variables = Mapping[str, Any]
 
+_SHARED = Path(__file__).with_name("prompts")
+"""Parts that the built-in systems' templates include."""
+
+
+def built_in_templates() -> list[Path]:
+    """The templates of all built-in systems. No two have one name, so a user can keep their edits in one folder."""
+    return sorted([*_SHARED.glob("*.j2"), *Path(__file__).parent.parent.glob("models/*/prompts/*.j2")])
+
 
 class Templates:
     def __init__(self, built_in: Path, edited: str | None = None) -> None:
@@ -23,8 +31,10 @@ class Templates:
         sources = _sources(built_in)
         if not sources:
             raise InputError(f"The prompts folder {built_in} has no .j2 file.")
+        sources = _sources(_SHARED) | sources
         if edited is not None:
-            sources |= _edited_sources(edited, sources)
+            known = {*sources, *(path.name for path in built_in_templates())}
+            sources |= {name: text for name, text in _edited_sources(edited, known).items() if name in sources}
         self.fingerprint = digest(sources)
         self._environment = Environment(
             loader=DictLoader(sources),
@@ -62,11 +72,11 @@ def _sources(folder: Path) -> dict[str, str]:
     return {Path(file.name).name.lower(): file.text().replace("\r\n", "\n") for file in files}
 
 
-def _edited_sources(folder: str, known: Mapping[str, str]) -> dict[str, str]:
+def _edited_sources(folder: str, known: set[str]) -> dict[str, str]:
     edited = _sources(Path(folder).expanduser())
     if not edited:
         raise InputError(f"The prompts folder {folder} has no .j2 file. `bench prompts DIR` writes them.")
-    if strays := sorted(edited.keys() - known.keys()):
+    if strays := sorted(edited.keys() - known):
         raise InputError(f"{folder}: {unknown('template', strays[0], known)}")
     for path in Path(folder).expanduser().iterdir():
         name = f"{path.name.lower().partition('.')[0]}.j2"

@@ -2,20 +2,25 @@
 
 import json
 import random
+import re
 from dataclasses import replace
 from itertools import combinations, islice
 
 import pytest
 
 from crsbench.bench import run
+from crsbench.bench.config.run_config import configure
+from crsbench.bench.run import forecast
+from crsbench.bench.run.run import execute
 from crsbench.datasets import Filter, InputError, Query, Turn, filter_examples
 from crsbench.datasets.filters import expand, grouped
 from crsbench.datasets.states import states
 from crsbench.systems.models.extractors import replies
 from crsbench.systems.models.extractors.operations import Operation, apply, difference
 from crsbench.systems.models.extractors.sampling import FilterSampler
+from crsbench.systems.progress import Progress
 from servers import Oracle, agent, tagged, tokens, transcript
-from support import asked, bench, fitted
+from support import asked, bench, fitted, make
 
 GENERATE = [("generate", 10)] * 4 + [("pick", 10)] * 4
 PEARL = [("contextualise", 10), ("pick", 10)]
@@ -24,7 +29,7 @@ CALLS = {
     **{f"nl2api-2s{setup}": ([], [("keys", n), ("values", n)]) for setup, n in (("", 0), ("-icl", 10), ("-cot", 10))},
     **{f"operatorllm{setup}": ([], [("operator", n)]) for setup, n in (("", 0), ("-icl", 10), ("-cot", 10))},
     "pearl": (GENERATE, PEARL),
-    "pearl-summary": ([], [("summarise", 0), ("pick", 10)]),
+    "pearl-summary": ([], [("summarise", 10), ("pick", 10)]),
     "pearl-static": ([], PEARL),
     "pearl-no-gen": ([], PEARL),
     "pearl-synthetic-only": (GENERATE, [("contextualise", 10), ("pick", 4)]),
@@ -60,7 +65,7 @@ def test_each_system_makes_the_papers_calls_in_order(extractor, server, example,
     (prediction,) = system.predict([example.query])
     calls, asked = taken(server)
     assert calls == CALLS[name][1] * (len(example.answer.states) if name.startswith("operator") else 1)
-    assert {"<thinking>" in text for messages in asked for role, text in messages if role == "assistant"} <= {
+    assert {'"reasoning"' in text for messages in asked for role, text in messages if role == "assistant"} <= {
         "cot" in name
     }
     assert set(expand(prediction.filters)) == set(example.answer.filters)
@@ -128,7 +133,7 @@ def test_each_agent_can_have_its_own_llm(extractor, server, example):
     roles = {f"{role}_llm": server.llm(model=role) for role in ("contextualiser", "picker", "generator")}
     extractor("pearl", **roles).predict([example.query])
     pairs = set(zip(server.agents, (body["model"] for body in server.bodies), strict=True))
-    assert pairs == {("contextualise", "contextualiser"), ("pick", "picker"), ("generate", "generator")}
+    assert pairs == {("contextualise", "contextualiser"), ("pick", "picker"), ("generate", "generator"), ("pick", "scripted")}
 
 
 def test_the_llm_can_curate_the_exemplars(extractor, server, example):
@@ -223,3 +228,60 @@ def test_without_per_turn_labels_a_filter_starts_where_it_is_first_mentioned(ext
 def test_reading_filters(laptops, reply, expected):
     found = replies.filters(reply, laptops.space)
     assert (found if found is None else grouped(found)) == expected
+
+
+def test_the_sizes_for_the_toy_model_go_when_the_model_does(server, out):
+    def sizes(dataset, **changes):
+        settings = make("pearl", changes, "small", dataset).settings
+        return settings.llm.rpartition("/")[2], settings.curation, settings.attempts, settings.assistant_turns
+
+    assert sizes("demo-laptops") == ("SmolLM2-360M-Instruct", "template", 32, "whole")
+    assert sizes("multiwoz-h") == ("granite-3.3-2b-instruct", "llm", 200, "questions")
+    assert (
+        sizes("demo-laptops", llm="openai:a/b") == sizes("multiwoz-h", llm="openai:a/b") == ("b", "llm", 4800, "whole")
+    )
+    assert list(asked(run("pearl-static", llm=server.llm(), limit=1, out=out), "em")) == ["pearl-static"]
+
+
+def test_pearl_summary_differs_from_pearl_static_in_what_is_restated_alone(extractor, server, example):
+    prompts = {}
+    for name in ("pearl-static", "pearl-summary"):
+        extractor(name).predict([example.query])
+        prompts[name] = server.asked[-1] if name == "pearl-summary" else server.asked[0]
+    shown = [[tagged("conversation", text) for role, text in each if role == "user"] for each in prompts.values()]
+    assert shown[0] == shown[1]
+    assert server.agents == ["contextualise", "pick", "summarise"]  # the picker's prompt is the same, and cached
+
+
+def test_the_pickers_llm_does_not_change_which_exemplars_are_generated(extractor, server):
+    own = extractor("pearl-synthetic-only", picker_llm=server.llm(model="picker")).index
+    assert {body["model"] for body in server.bodies} == {"scripted"}
+    assert own == extractor("pearl-synthetic-only").index
+
+
+def test_the_hotels_have_enough_sets_of_filters_for_figure_4(real):
+    data = real("multiwoz-h")
+    sampler = FilterSampler(data.space, data.catalogue, [d.preferences.filters for d in data.splits["train"]])
+    assert len(list(islice(sampler.distinct(random.Random(0)), 6000))) == 6000
+
+
+def test_a_short_prompt_keeps_only_the_assistants_questions(extractor, server):
+    said = ["Hi.", "We have 8gb. Do you want Linux? It is cheap.", "Yes. Really?", "Done.", "Bye"]
+    turns = tuple(Turn(("seeker", "recommender")[place % 2], text, text) for place, text in enumerate(said))
+    server.model = lambda messages: "{}"
+    extractor("nl2api", assistant_turns="questions").predict([Query("q", turns)])
+    expected = "Customer: Hi.\nAssistant: Do you want Linux?\nCustomer: Yes. Really?\nCustomer: Bye"
+    assert tagged("conversation", server.asked[0][-1][1]) == expected
+
+
+def test_a_large_local_model_is_announced_before_it_starts(out, monkeypatch, empty_cache):
+    monkeypatch.setattr(forecast, "TOY_LLMS", ())
+    config = configure(None, systems="nl2api", preset="smoke", limit=1, out=out)
+    said = []
+    progress = Progress()
+    progress.note = said.append
+    execute(config, progress)
+    assert re.match(r"hf:HuggingFaceTB/SmolLM2-135M-Instruct .*should take about 1 minute here", said[0])
+    said.clear()
+    execute(config, progress)
+    assert said == []

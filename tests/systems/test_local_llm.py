@@ -1,11 +1,14 @@
 """The local back end, with a real model."""
 
+import platform
+
 import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from crsbench.bench import run
 from crsbench.systems.hardware import Hardware
+from crsbench.systems.llm.backends.int8 import Int8Linear
 from crsbench.systems.llm.backends.local import Local
 from crsbench.systems.llm.budget import Budget
 from crsbench.systems.llm.messages import Failure, Limits, Message, Request
@@ -74,3 +77,36 @@ def test_pearl_runs_and_warns_that_the_model_is_small(out):
     result = run("pearl", preset="smoke", limit=1, set={"attempts": 1, "exemplars": 1}, out=out)
     assert result.failures == []
     assert "only shows the pipeline" in str(result)
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("batches", [True, False])
+def test_options_get_the_probabilities_that_the_plain_model_gives(local, monkeypatch, batches):
+    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+    if not batches:
+        monkeypatch.setattr(local.chat_model, "batches", False)
+        monkeypatch.setattr(local.chat_model, "_model", model)
+    options, template = ("Yes", "No, it is warm.", "Yes, snow is cold."), local.chat_model.template
+    asked = [request(question, options=options) for question in (QUESTIONS[2], QUESTIONS[0], QUESTIONS[2])]
+    for each, reply in zip(asked, complete(local, *asked), strict=True):
+        prompt, expected = template.prompt(each), []
+        for tokens in map(template.encode, options):
+            ids = torch.tensor([prompt + tokens])
+            loss = model(ids, labels=torch.tensor([[-100] * len(prompt) + tokens])).loss
+            expected.append(float((-loss * len(tokens)).exp()))
+        assert reply.probabilities == pytest.approx(expected, rel=2e-3)
+
+
+@pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="int8 needs an x86 processor")
+def test_int8_keeps_the_probabilities_and_does_not_mind_the_batch(local):
+    rounded = Local(MODEL, Hardware("cpu", "int8"), Limits())
+    asked = request(QUESTIONS[2], options=("Yes", "No"))
+    assert rounded.chat_model.batches
+    assert complete(rounded, asked)[0].probabilities == pytest.approx(complete(local, asked)[0].probabilities, abs=0.1)
+    torch.manual_seed(0)
+    linear, inputs = torch.nn.Linear(256, 96), torch.randn(5, 256)
+    inputs[:, 7] *= 30  # as a language model's activations are
+    with torch.no_grad():
+        outputs, exact = Int8Linear(linear)(inputs), linear(inputs)
+        assert (outputs - exact).norm() < 0.03 * exact.norm()
+        assert torch.allclose(Int8Linear(linear)(inputs[2:3]), outputs[2:3], atol=1e-4)

@@ -3,7 +3,7 @@
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
-from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from crsbench.datasets import InputError
 from crsbench.systems.hardware import Hardware
@@ -122,3 +122,46 @@ def test_a_model_that_cannot_serve_is_refused_without_blaming_its_name(local, tm
         complete(incomplete, REQUEST)
     with pytest.raises(InputError, match=r"has no chat template\. Use an instruction-tuned one\.$"):
         complete(Local("distilbert/distilgpt2", Hardware("cpu", "fp32"), Limits()), REQUEST)
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes", "batches"),
+    [
+        ("granite", {"attention_multiplier": 0.1, "logits_scaling": 4.0}, True),
+        ("smollm3", {}, True),
+        ("olmo2", {}, True),
+        ("phi3", {}, True),
+        ("gpt2", {}, True),
+        ("mistral", {"sliding_window": 6}, False),
+        ("gemma2", {"head_dim": 8}, False),
+        ("lfm2", {"layer_types": ["conv", "full_attention"]}, False),
+    ],
+)
+def test_any_architecture_writes_what_generate_writes_and_plain_attention_is_batched(
+    tmp_path, tokenizer, kind, changes, batches
+):
+    torch.manual_seed(0)
+    shape = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.5}
+    shape |= {} if kind == "gpt2" else {"intermediate_size": 16, "num_key_value_heads": 1}
+    ends = {"pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
+    config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), **shape, **ends, **changes)
+    model = AutoModelForCausalLM.from_config(config).eval()
+    model.save_pretrained(tmp_path)
+    tokenizer.chat_template = TURNS
+    tokenizer.save_pretrained(tmp_path)
+    ours = Local(str(tmp_path), Hardware("cpu", "fp32"), Limits())
+    assert ours.chat_model.batches == batches
+    requests = [Request((Message("user", text),), 8, 0.0, 0) for text in ("Hi.", "Hi. Good day to you.")]
+    for request, reply in zip(requests, complete(ours, *requests), strict=True):
+        ids = torch.tensor([ours.chat_model.template.prompt(request)])
+        written = model.generate(ids, max_new_tokens=8, do_sample=False)[0, ids.shape[1] :]
+        assert reply.text == ours.chat_model.template.tokenizer.decode(written, skip_special_tokens=True)
+
+
+@pytest.mark.parametrize(("opened", "start"), [("", "<think>"), ("<think>", "")])
+def test_a_schema_holds_for_the_answer_and_not_for_the_reasoning(local, tokenizer, opened, start):
+    thought = f"{start}Maybe a, or b. \n</think>\n"
+    schema = '{"type": "string", "enum": ["c"]}'
+    model = writing(local(SWITCH + opened), tokenizer, f"{thought}a b a b a b")
+    (reply,) = complete(model, REQUEST._replace(schema=schema))
+    assert (reply.text.replace("\n", ""), reply.truncated) == (f'{opened}{thought}"c"'.replace("\n", ""), False)

@@ -6,6 +6,7 @@ from crsbench.bench import run
 from crsbench.datasets import Query, Turn, filter_examples
 from crsbench.systems.models.mentions.model import Classifier
 from crsbench.systems.models.mentions.spotting import Spotter, words
+from servers import tagged, transcript
 from support import cpu, fitted, make, means
 
 
@@ -53,3 +54,38 @@ def test_without_a_pool_it_says_so(laptops):
     system.fit(dataclasses.replace(laptops.training, train=()), cpu("extract"))
     assert system.predict([filter_examples(laptops.splits["test"])[0].query])[0].filters == {}
     assert "no labelled dialogues" in system.notes[0]
+
+
+def checker(laptops, *, knows):
+    """An LLM for mentions-llm. It says yes if a dialogue with these turns has the value in its label."""
+    everyone = [dialogue for split in laptops.splits.values() for dialogue in split]
+
+    def answer(messages):
+        shown, value = tagged("conversation", messages[-1][1]).split("\n"), messages[-1][1].split('"')[-2]
+        meant = [d for d in everyone if {*shown} <= {*transcript(d.turns).split("\n")}]
+        return "Yes." if not knows or any(pair.value == value for pair in meant[0].preferences.filters) else "No."
+
+    return answer
+
+
+@pytest.mark.parametrize("knows", [True, False])
+def test_an_llm_is_trusted_with_doubtful_values_only_if_it_helps(server, laptops, out, knows):
+    server.model = checker(laptops, knows=knows)
+    result = run("mentions-llm", llm=server.llm(), set={"doubt": 0.02}, out=out)
+    checked, plain = means(result, "fed").values()
+    assert (checked < plain, checked == plain) == (knows, not knows)
+    assert ("this run is mentions" in str(result)) != knows
+
+
+def test_the_probability_of_yes_is_read_after_any_reasoning(server, laptops):
+    server.model = lambda messages: "<think>No</think> Yes"
+    server.likeliest = lambda messages: [
+        {"<think>": 1.0},
+        {"No": 1.0},
+        {"</think>": 1.0},
+        {" Yes": 0.5, "yes": 0.1, "No": 0.2, "Well": 0.2},
+    ]
+    system = fitted("mentions-llm", laptops, "extract", {"llm": server.llm()})
+    query = filter_examples(laptops.splits["test"])[0].query
+    (outcome,) = system._run([system._opinions(query, {("os", "linux"): 0.5})])
+    assert outcome.result == {("os", "linux"): pytest.approx(0.75)}

@@ -136,9 +136,10 @@ def test_a_server_that_wants_the_newer_length_field_gets_it(server, out):
 
 def test_a_dry_run_counts_the_calls_and_sends_none(server, out):
     command = ("run", "--systems", "pearl,nl2api-2s,operatorllm", "--llm", server.llm(), "--limit", 4, "--out", out)
+    command += ("--set", "attempts=32")
     (planned,) = re.findall(r"In all: at most (\d+) calls, about [\d,]+ tokens in", bench(*command, "--dry-run").stdout)
     assert (server.asked, out.exists()) == ([], False)
-    run("pearl,nl2api-2s,operatorllm", llm=server.llm(), limit=4, out=out)
+    run("pearl,nl2api-2s,operatorllm", llm=server.llm(), limit=4, set={"attempts": 32}, out=out)
     assert 0.9 * int(planned) <= len(server.asked) <= int(planned)
 
 

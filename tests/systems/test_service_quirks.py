@@ -181,6 +181,6 @@ def test_a_system_message_is_folded_into_the_first_user_message(server, llm, out
     ],
 )
 def test_an_error_blames_the_models_name_only_when_that_is_the_cause(server, out, fault, remedy):
-    server.faults = [fault]
+    server.reject = lambda body: fault
     (failure,) = run("nl2api", llm=server.llm(), limit=1, out=out).failures
     assert (remedy in failure, "model's name" in failure) == (True, "model's name" in remedy)

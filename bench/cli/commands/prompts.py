@@ -10,12 +10,12 @@ from .. import flags
 
 
 def prompts(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
-    """Copy the extractors' prompt templates to a folder, to edit and use with --set prompts=DIR."""
-    from ....systems.models.extractors.extractor import PROMPTS
+    """Copy the built-in prompt templates to a folder, to edit and use with --set prompts=DIR."""
+    from ....systems.llm.templates import built_in_templates
     from ...store.output import write
 
     folder = folder.expanduser()
-    templates = sorted(PROMPTS.glob("*.j2"))
+    templates = built_in_templates()
     for template in templates:
         if (folder / template.name).exists():
             raise InputError(f"{folder / template.name} exists, and may hold your edits. Choose another folder.")

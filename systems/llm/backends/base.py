@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from ..budget import Budget
 from ..messages import Failure, Limits, Reply, Request
@@ -19,9 +20,15 @@ class Backend(ABC):
         limits: Its `timeout` is the seconds that one call may take, and `concurrency` how many are made at once.
         has_system_role: Set it to False if the model takes no system message. The instructions then go at the start
             of the first user message.
+        takes_schema: Set it to True if `call` passes `request.schema` on. Otherwise reports say that the replies
+            were not constrained.
+        gives_probabilities: Whether `call` fills in `Reply.probabilities`: `never`, for options of one `token`, or
+            for any `text`.
     """
 
     has_system_role: bool = True
+    takes_schema: bool = False
+    gives_probabilities: Literal["never", "token", "text"] = "never"
 
     def __init__(self, model: str, address: str | None, limits: Limits) -> None:
         self.model, self.address, self.limits = model, address, limits

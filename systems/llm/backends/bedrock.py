@@ -1,12 +1,14 @@
 """Amazon Bedrock, through Converse. It takes no seed."""
 
+import json
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from ....datasets import InputError
-from ..messages import Reply, Request
+from ..messages import Limits, Reply, Request
 from .address import checked
 from .base import Backend
 from .errors import CallError
@@ -14,9 +16,19 @@ from .errors import CallError
 _TRUNCATED = ("max_tokens", "model_context_window_exceeded")
 _REFUSED = ("content_filtered", "guardrail_intervened")
 _KEY_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
+_TOOL = "answer"
+_FORCING_REFUSED = r"tool_?choice"
 
 
 class Bedrock(Backend):
+    """A schema is sent as the input of a tool. The model is made to use it, where the model allows that."""
+
+    takes_schema = True
+
+    def __init__(self, model: str, address: str | None, limits: Limits) -> None:
+        super().__init__(model, address, limits)
+        self._forces_tool = True
+
     @cached_property
     def identity(self) -> str:
         """The endpoint. An unsigned client finds it without looking for credentials."""
@@ -42,7 +54,9 @@ class Bedrock(Backend):
         settings: dict[str, float] = {"maxTokens": request.max_tokens}
         if request.temperature is not None:
             settings["temperature"] = request.temperature
+        forces_tool = bool(request.schema) and self._forces_tool
         optional = {
+            "toolConfig": request.schema and _tool(request.schema, forced=forces_tool),
             "system": [{"text": text} for role, text in request.messages if role == "system"],
             "additionalModelRequestFields": _effort_fields(self.model, request.effort) | request.extra_fields,
         }
@@ -55,6 +69,9 @@ class Bedrock(Backend):
             )
             return _reply(response)
         except exceptions.ClientError as error:
+            if forces_tool and re.search(_FORCING_REFUSED, str(error), re.IGNORECASE):
+                self._forces_tool = False
+                return self.call(request)
             about = error.response["ResponseMetadata"]
             raise CallError(str(error), about["HTTPStatusCode"], about["HTTPHeaders"].get("retry-after")) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError) as error:
@@ -78,6 +95,11 @@ class Bedrock(Backend):
             raise InputError(f"Cannot set up Bedrock: {error} Check AWS_REGION and AWS_PROFILE.") from None
 
 
+def _tool(schema: str, *, forced: bool) -> dict[str, Any]:
+    tool = {"name": _TOOL, "description": "Give your answer.", "inputSchema": {"json": json.loads(schema)}}
+    return {"tools": [{"toolSpec": tool}]} | ({"toolChoice": {"tool": {"name": _TOOL}}} if forced else {})
+
+
 def _effort_fields(model: str, effort: str | None) -> dict[str, Any]:
     """Each family of models has its own fields for it."""
     if effort is None:
@@ -94,8 +116,10 @@ def _effort_fields(model: str, effort: str | None) -> dict[str, Any]:
 
 
 def _reply(response: Any) -> Reply:
-    """Reasoning blocks are left out."""
-    text = "".join(block.get("text", "") for block in response["output"]["message"]["content"])
+    """The tool's input if the model used it, and else the text. Reasoning blocks are left out."""
+    blocks = response["output"]["message"]["content"]
+    inputs = [json.dumps(block["toolUse"]["input"], ensure_ascii=False) for block in blocks if "toolUse" in block]
+    text = inputs[-1] if inputs else "".join(block.get("text", "") for block in blocks)
     usage = response["usage"]
     return Reply(
         text,

@@ -1,165 +1,169 @@
-"""Generation with a local chat model: in batches, with the prompts' common start computed and stored once."""
+"""A local chat model: it writes in batches, with the prompts' common start computed and stored once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, DynamicCache
+from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from ....datasets import InputError
-from ....datasets.common.digest import digest
-from ....datasets.reasoning import without_reasoning
 from ...hardware import Hardware
 from ...neural.hub import load_whole, missing, pinned
 from ...neural.runtime import prepare
 from ..messages import Reply, Request
 from .chat_template import ChatTemplate
-from .shared_prefix import ATTENTION, Layers, Reading, Writing
+from .draft import Draft, require_numbers
+from .grammar import Grammars
+from .int8 import quantise
+from .plain_attention import switch_to_shared_prefix
+from .shared_prefix import Branching, Layers, Reading, Writing, forward
 
-# Architectures whose attention is plain causal attention in every layer, when they have no sliding window.
-_SHAREABLE = ("llama", "mistral", "qwen2", "qwen3")
 _READ_AT_ONCE = 512
-_CLOSING_TOKENS = 12
-_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
-
-
-class _Row:
-    """One reply as it is written. It has its own random stream, so its batch does not change what is sampled."""
-
-    def __init__(self, request: Request, prompt: list[int], opened: str, tokenizer: Any, ends: set[int]) -> None:
-        """`opened` is the mark with which the prompt has opened a block of reasoning, if it has."""
-        self.request, self.prompt, self._opened, self._tokenizer, self._ends = request, prompt, opened, tokenizer, ends
-        self.tokens: list[int] = []
-        self._ended = False
-        self._random = torch.Generator().manual_seed(int(digest(request.seed, prompt)[:15], 16))
-
-    def add(self, logits: Tensor) -> bool:
-        """Choose the next token, and say whether more are wanted."""
-        if not logits.max().isfinite():
-            raise InputError("The model's output is not a number. If it runs in fp16, use --precision bf16 or fp32.")
-        if temperature := self.request.temperature:
-            token = int(torch.multinomial((logits / temperature).softmax(-1), 1, generator=self._random))
-        else:
-            token = int(logits.argmax())
-        self.tokens.append(token)
-        self._ended = token in self._ends or self._has_closed()
-        return not self._ended and len(self.tokens) < self.request.max_tokens
-
-    def reply(self) -> Reply:
-        return Reply(self._text(), not self._ended, len(self.prompt), len(self.tokens))
-
-    def _has_closed(self) -> bool:
-        """A draft inside the reasoning may hold the closing text too, and must not end the reply."""
-        closing = self.request.closing
-        if not closing or closing not in self._tokenizer.decode(self.tokens[-_CLOSING_TOKENS:]):
-            return False
-        return closing in without_reasoning(self._text()).text
-
-    def _text(self) -> str:
-        """Special tokens are dropped, unless the reply has reasoning, whose marks may be such tokens."""
-        whole = self._opened + self._tokenizer.decode([token for token in self.tokens if token not in self._ends])
-        if without_reasoning(whole).had_reasoning:
-            return str(whole)
-        return str(self._tokenizer.decode(self.tokens, skip_special_tokens=True))
+TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 
 
 class ChatModel:
     def __init__(self, name: str, hardware: Hardware) -> None:
         prepare()
+        precision = hardware.llm_precision
         try:
-            config = AutoConfig.from_pretrained(**pinned(name))
-            self.batches = config.model_type in _SHAREABLE and not getattr(config, "sliding_window", None)
-            """Other architectures answer one prompt at a time, with transformers' own cache."""
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(**pinned(name))
-            self.template = ChatTemplate(name, self._tokenizer)
-            self._model: Any = load_whole(
-                AutoModelForCausalLM,
-                name,
-                dtype=_TYPES[hardware.precision],
-                attn_implementation=ATTENTION if self.batches else None,
-            )
+            self.template = ChatTemplate(name, AutoTokenizer.from_pretrained(**pinned(name)))
+            self._model: Any = load_whole(AutoModelForCausalLM, name, dtype=TYPES.get(precision, "auto"))
         except (OSError, ValueError) as error:
             raise missing(name, error) from error
-        self._too_large = f"hf:{name} does not fit in the memory of {hardware.device} in {hardware.precision}."
-        if hardware.precision == "fp32":
+        if precision == "int8":
+            quantise(self._model, self._model.get_output_embeddings())
+        self._name = name
+        self._too_large = f"hf:{name} does not fit in the memory of {hardware.device} in {precision}."
+        if precision == "fp32":
             self._too_large += " --precision fp16 halves it."
         try:
             self._model.to(hardware.device).eval()
         except torch.OutOfMemoryError as error:
             raise InputError(self._too_large) from error
-        self.window: int = config.get_text_config().max_position_embeddings
+        self.batches = switch_to_shared_prefix(self._model)
+        """If not, it answers one prompt at a time, with transformers' own cache."""
+        self.window: int = self._model.config.get_text_config().max_position_embeddings
         ends = self._model.generation_config.eos_token_id
-        self._ends = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        self._ends = {self.template.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
         self._prefix: list[int] = []
         self._shared: Layers = []
 
-    @torch.inference_mode()
     def generate(self, prompts: Sequence[list[int]], requests: Sequence[Request]) -> list[Reply]:
-        rows = [
-            _Row(request, prompt, self.template.open_mark(prompt), self._tokenizer, self._ends)
-            for request, prompt in zip(requests, prompts, strict=True)
-        ]
-        try:
+        """Write a reply to each prompt."""
+        drafts = []
+        for request, prompt in zip(requests, prompts, strict=True):
+            constraint = self._grammars.constraint(request.schema) if request.schema else None
+            drafts.append(Draft(request, prompt, self.template, self._ends, constraint))
+        with self._computing():
             if self.batches:
-                self._together(rows)
+                self._together(drafts)
             else:
-                for row in rows:
-                    self._alone(row)
+                for draft in drafts:
+                    self._alone(draft)
+        return [draft.reply() for draft in drafts]
+
+    def score(self, prompt: list[int], options: Sequence[str]) -> Reply:
+        """The likeliest option as the reply, with the probability that the reply starts with each."""
+        encoded = [self.template.encode(option) for option in options]
+        with self._computing():
+            logits = self._branches(prompt, encoded) if self.batches else self._one_by_one(prompt, encoded)
+        probabilities = []
+        for tokens, own in zip(encoded, logits, strict=True):
+            require_numbers(own)
+            probabilities.append(float(own.log_softmax(-1)[range(len(tokens)), tokens].double().sum().exp()))
+        best = probabilities.index(max(probabilities))
+        read = len(prompt) + sum(len(tokens) - 1 for tokens in encoded)
+        return Reply(options[best], False, read, 1, probabilities=tuple(probabilities))
+
+    @cached_property
+    def _grammars(self) -> Grammars:
+        size = self._model.config.get_text_config().vocab_size
+        return Grammars(self._name, self.template.tokenizer, size, self._ends)
+
+    @contextmanager
+    def _computing(self) -> Iterator[None]:
+        try:
+            with torch.inference_mode():
+                yield
         except torch.OutOfMemoryError as error:
             raise InputError(f"{self._too_large} A lower --concurrency needs less.") from error
-        return [row.reply() for row in rows]
 
-    def _together(self, rows: list[_Row]) -> None:
-        self._share(rows[0].prompt[: _common([row.prompt[:-1] for row in rows])])
+    def _together(self, drafts: list[Draft]) -> None:
+        self._share(drafts[0].prompt[: common_start([draft.prompt[:-1] for draft in drafts])])
         start, active, own = len(self._prefix), [], []
-        for row in rows:
+        for draft in drafts:
             reading = Reading(self._shared)
-            if row.add(self._read(row.prompt, start, reading)):
-                active.append(row)
+            if draft.add(self._read(draft.prompt, start, reading)):
+                active.append(draft)
                 own.append(reading.after(start))
         if not active:
             return
         writing = Writing(self._shared, own)
         own.clear()
         while active:
-            positions = [[len(row.prompt) + len(row.tokens) - 1] for row in active]
-            logits = self._forward([row.tokens[-1:] for row in active], positions, writing)
-            going = [place for place, row in enumerate(active) if row.add(logits[place])]
+            positions = [[len(draft.prompt) + len(draft.tokens) - 1] for draft in active]
+            logits = forward(self._model, [draft.tokens[-1:] for draft in active], positions, writing)
+            going = [place for place, draft in enumerate(active) if draft.add(logits[place, -1])]
             active = [active[place] for place in going]
             writing.advance(going)
 
-    def _share(self, prefix: list[int]) -> None:
-        """Make `prefix` the shared one, keeping what it has in common with the last."""
-        kept = _common([prefix, self._prefix])
+    def _branches(self, prompt: list[int], options: Sequence[list[int]]) -> list[Tensor]:
+        """For each option, the logits [its tokens, vocabulary] before each of its tokens.
+
+        The prompt stays as the shared prefix, since the next one often asks something else about the same dialogue.
+        """
+        first = self._share(prompt, reread_last=True)
+        lengths = [len(tokens) - 1 for tokens in options]
+        if not any(lengths):
+            return [first[None] for _ in options]
+        fed = [token for tokens in options for token in tokens[:-1]]
+        positions = [len(prompt) + place for length in lengths for place in range(length)]
+        later = forward(self._model, [fed], [positions], Branching(self._shared, lengths), last=len(fed))[0]
+        ends = accumulate(lengths)
+        return [torch.cat([first[None], later[end - length : end]]) for end, length in zip(ends, lengths, strict=True)]
+
+    def _one_by_one(self, prompt: list[int], options: Sequence[list[int]]) -> list[Tensor]:
+        """As `_branches`, for a model that cannot share a prefix."""
+        found: dict[tuple[int, ...], Tensor] = {}
+        for start in dict.fromkeys(tuple(tokens[:-1]) for tokens in options):
+            ids = torch.tensor([[*prompt, *start]], device=self._model.device)
+            logits = self._model(ids, use_cache=False, logits_to_keep=len(start) + 1).logits
+            found[start] = logits[0, -len(start) - 1 :].float().cpu()
+        return [found[tuple(tokens[:-1])] for tokens in options]
+
+    def _share(self, prefix: list[int], *, reread_last: bool = False) -> Tensor:
+        """Make `prefix` the shared one, keeping what it has in common with the last.
+
+        Returns the logits that follow it, which are empty if all of it was kept. `reread_last` rules that out.
+        """
+        kept = common_start([prefix[:-1] if reread_last else prefix, self._prefix])
         reading = Reading([(keys[:, :, :kept], values[:, :, :kept]) for keys, values in self._shared if kept])
-        if kept < len(prefix):
-            self._read(prefix, kept, reading)
+        logits = self._read(prefix, kept, reading) if kept < len(prefix) else torch.empty(0)
         self._prefix, self._shared = prefix, reading.layers
+        return logits
 
     def _read(self, tokens: list[int], start: int, reading: Reading) -> Tensor:
         """Feed `tokens[start:]`, and return the logits that follow them."""
         for at in range(start, len(tokens), _READ_AT_ONCE):
             part = tokens[at : at + _READ_AT_ONCE]
-            logits = self._forward([part], [list(range(at, at + len(part)))], reading)
-        return logits[0]
+            logits = forward(self._model, [part], [list(range(at, at + len(part)))], reading)
+        return logits[0, -1]
 
-    def _forward(self, tokens: list[list[int]], positions: list[list[int]], memory: Reading | Writing) -> Tensor:
-        ids, places = (torch.tensor(rows, device=self._model.device) for rows in (tokens, positions))
-        output = self._model(input_ids=ids, position_ids=places, use_cache=False, logits_to_keep=1, memory=memory)
-        logits: Tensor = output.logits[:, -1].float().cpu()
-        return logits
-
-    def _alone(self, row: _Row) -> None:
-        tokens, cache = row.prompt, DynamicCache(config=self._model.config)
+    def _alone(self, draft: Draft) -> None:
+        tokens, cache = draft.prompt, DynamicCache(config=self._model.config)
         while True:
             output = self._model(torch.tensor([tokens], device=self._model.device), cache=cache, logits_to_keep=1)
-            if not row.add(output.logits[0, -1].float().cpu()):
+            if not draft.add(output.logits[0, -1].float().cpu()):
                 return
-            tokens = row.tokens[-1:]
+            tokens = draft.tokens[-1:]
 
 
-def _common(rows: Sequence[list[int]]) -> int:
+def common_start(rows: Sequence[list[int]]) -> int:
     """The length of the rows' common start."""
     differing = (place for place, column in enumerate(zip(*rows, strict=False)) if len(set(column)) > 1)
     return next(differing, min(map(len, rows)))

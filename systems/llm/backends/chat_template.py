@@ -19,7 +19,7 @@ class ChatTemplate:
     def __init__(self, model: str, tokenizer: Any) -> None:
         if not tokenizer.chat_template:
             raise InputError(f"The model '{model}' has no chat template. Use an instruction-tuned one.")
-        self._model, self._tokenizer = model, tokenizer
+        self._model, self.tokenizer = model, tokenizer
         self._source: str = tokenizer.get_chat_template()
 
     def prompt(self, request: Request) -> list[int]:
@@ -27,16 +27,16 @@ class ChatTemplate:
         if not self._takes_system:
             request = request.without_system()
         try:
-            tokens = self._encode(self._render(request.messages, self._variables(request)))
+            tokens = self.encode(self._render(request.messages, self._variables(request)))
         except TemplateError as error:
             raise InputError(f"The chat template of '{self._model}' does not take the prompt: {error}") from error
         if request.effort == "none" and (opened := self.open_mark(tokens)):  # it has no switch for thinking
-            tokens += self._encode(f"\n{closing_mark(opened)}\n\n")
+            tokens += self.encode(f"\n{closing_mark(opened)}\n\n")
         return tokens
 
     def open_mark(self, prompt: Sequence[int]) -> str:
         """The mark with which the prompt's end opens a block of reasoning, or else empty."""
-        end = self._tokenizer.decode(prompt[-_LAST_TOKENS:])
+        end = self.tokenizer.decode(prompt[-_LAST_TOKENS:])
         mark = without_reasoning(end).open_mark
         return mark if end.rstrip().endswith(mark) else ""
 
@@ -70,7 +70,7 @@ class ChatTemplate:
 
     def _render(self, messages: Sequence[Message], variables: dict[str, Any]) -> str:
         chat = [message._asdict() for message in messages]
-        return str(self._tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, **variables))
+        return str(self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, **variables))
 
-    def _encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False))
+    def encode(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False))

@@ -1,9 +1,7 @@
-"""Sends requests to a back end that makes one call at a time: concurrency, the one layer of retries, and timing."""
+"""Sends requests to a back end that makes one call at a time: concurrency, and the one layer of retries."""
 
 import random
-import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -13,7 +11,8 @@ import tenacity
 from ....datasets.common.errors import InputError, Stopped
 from .. import prompt_length
 from ..budget import Budget
-from ..messages import SHORTEST_REPLY, Failure, Limits, Reply, Request, estimate_tokens
+from ..messages import Failure, Limits, Reply, Request
+from .adapter import Adapter
 from .base import Backend
 from .errors import CallError, Cause
 
@@ -29,8 +28,7 @@ class Dispatcher:
         self._answered = False
         self._failures = 0
         self._fatal: Exception | None = None
-        self._takes_system = backend.has_system_role
-        self._longest_reply = sys.maxsize
+        self._adapter = Adapter(backend)
 
     @property
     def _who(self) -> str:
@@ -104,7 +102,7 @@ class Dispatcher:
             reraise=True,
         )
         try:
-            return retrying(self._adapted_attempt, request)
+            return retrying(self._adapter.attempt, request)
         except CallError as error:
             cause = self._redacted(f"{self._who}: {error}")
             if error.cause is Cause.PROMPT_TOO_LONG:
@@ -116,39 +114,6 @@ class Dispatcher:
             self._fatal = _unexpected(error, self._redacted(f"{self._who}: {type(error).__name__}: {error}"))
             return Failure(str(self._fatal))
 
-    def _adapted_attempt(self, request: Request) -> Reply:
-        """One attempt, made again in another form for as long as the service's error tells what it would take."""
-        while True:
-            if not self._takes_system:
-                request = request.without_system()
-            if request.flexible and request.max_tokens > self._longest_reply:
-                request = request._replace(max_tokens=self._longest_reply)
-            started = time.perf_counter()
-            try:
-                reply = _completed(self._backend.call(request), request)
-            except CallError as error:
-                if error.cause is Cause.REFUSED:
-                    reply = Reply("", False, 0, 0, refused=True)
-                elif error.cause is Cause.OUT_OF_TOKENS:
-                    reply = Reply("", True, prompt_length.estimate(request), request.max_tokens)
-                else:
-                    request = self._adapted(request, error)
-                    continue
-            return reply._replace(seconds=time.perf_counter() - started)
-
-    def _adapted(self, request: Request, error: CallError) -> Request:
-        """The request in a form that avoids `error`, which is raised again if there is none."""
-        if error.cause is Cause.NO_SYSTEM_ROLE and request.messages[0].role == "system":
-            self._takes_system = False
-            return request
-        too_long = error.cause in (Cause.PROMPT_TOO_LONG, Cause.REPLY_TOO_LONG)
-        if not (too_long and request.flexible and request.max_tokens > SHORTEST_REPLY):
-            raise error
-        shorter = request._replace(max_tokens=request.max_tokens // 2)
-        if error.cause is Cause.REPLY_TOO_LONG:
-            self._longest_reply = shorter.max_tokens
-        return shorter
-
     def _redacted(self, message: str) -> str:
         for secret in filter(None, self._backend.secrets()):
             message = message.replace(secret, "[key]")
@@ -158,20 +123,6 @@ class Dispatcher:
 def _unexpected(error: Exception, message: str) -> Exception:
     """The error to stop with. It keeps the traceback, but not the original message, which may hold a key."""
     return error if isinstance(error, InputError) else RuntimeError(message).with_traceback(error.__traceback__)
-
-
-def _completed(answer: object, request: Request) -> Reply:
-    """A back end's answer as a `Reply`, with the tokens estimated where it gives no count."""
-    reply = Reply(answer) if isinstance(answer, str) else answer
-    if not isinstance(reply, Reply) or not isinstance(reply.text, str):
-        raise TypeError(f"call() must return a text, or a Reply with one, not {answer!r:.60}")
-    if reply.tokens_in and (reply.tokens_out or not reply.text):
-        return reply
-    return reply._replace(
-        tokens_in=reply.tokens_in or prompt_length.estimate(request),
-        tokens_out=reply.tokens_out or estimate_tokens(reply.text),
-        estimated=True,
-    )
 
 
 def _pause(state: tenacity.RetryCallState) -> float:

@@ -35,7 +35,9 @@ _UNKNOWN_MODEL = (
     r"model.not.found|model\b.{0,120}(not found|not exist)|(unknown|invalid|no such) model\b|not a valid model"
     r"|model identifier is invalid|inference profile|end of its life|DeploymentNotFound|ResourceNotFound"
 )
+_ABOUT_SCHEMA = r"response.?format|schema|structured.output|guided.decoding|grammar|tool"
 _UNKNOWN_PATH = r"(page|file) not found|[\"']not found[\"']|404.{0,3}not found|invalid url|cannot post|<html"
+_GENERAL_REMEDY = "The service does not take this request. Check the settings that it names, and any request_fields."
 
 
 class CallError(Exception):
@@ -70,6 +72,18 @@ class CallError(Exception):
         return found
 
     @property
+    def may_be_about_schema(self) -> bool:
+        """Whether the request might work without its schema: the message names that, or nothing in particular."""
+        if self.status not in (400, 422, 500, 501) or self.cause:
+            return False
+        return self._says(_ABOUT_SCHEMA) or (not self.transient and self.remedy == _GENERAL_REMEDY)
+
+    @property
+    def is_about_probabilities(self) -> bool:
+        """Whether the service will not give the probabilities of tokens."""
+        return self.status in (400, 403, 422, 501) and self._says("log.?prob")
+
+    @property
     def remedy(self) -> str:
         """What the user can do about it."""
         if self.status in (401, 403):
@@ -88,7 +102,7 @@ class CallError(Exception):
             return "Check the address. That of an OpenAI-compatible server usually ends in /v1."
         if self.status == 404:
             return "Check the address and the model's name."
-        return "The service does not take this request. Check the settings that it names, and any request_fields."
+        return _GENERAL_REMEDY
 
     def _says(self, pattern: str) -> bool:
         return re.search(pattern, str(self), re.IGNORECASE) is not None

@@ -8,35 +8,37 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...hardware import Hardware
-from ...neural.hub import configuration, revision
+from ...neural.hub import revision
 from ..budget import Budget
 from ..messages import SHORTEST_REPLY, Failure, Limits, Reply, Request
+from ..models import TOY_LLMS
 from .base import BatchingBackend
 from .errors import CallError
 
 if TYPE_CHECKING:
     from .chat_model import ChatModel
 
-_SMALL = 2.5e9  # parameters, embeddings aside
 _WITHOUT_THINKING = 1024
 """The longest flexible reply of a model that does not think, so that one that never stops is not waited for."""
 
 
 class Local(BatchingBackend):
+    takes_schema = True
+    gives_probabilities = "text"
+
     def __init__(self, model: str, hardware: Hardware, limits: Limits) -> None:
         super().__init__(model, None, limits)
         self._hardware = hardware
 
     @cached_property
     def identity(self) -> str:
-        return f"{revision(self.model)}, {self._hardware.precision}"
+        return f"{revision(self.model)}, {self._hardware.llm_precision}"
 
     @property
     def caveats(self) -> Sequence[str]:
-        shape = configuration(self.model)
-        size = 12 * shape.get("num_hidden_layers", 0) * shape.get("hidden_size", 0) ** 2
-        caveat = f"hf:{self.model} is so small that it only shows the pipeline. To judge a method, change --llm."
-        return [caveat] if 0 < size < _SMALL else []
+        if f"hf:{self.model}" not in TOY_LLMS:
+            return []
+        return [f"hf:{self.model} is a toy model, which only shows the pipeline. To judge a method, change --llm."]
 
     @cached_property
     def chat_model(self) -> "ChatModel":
@@ -51,15 +53,28 @@ class Local(BatchingBackend):
         return outcome
 
     def complete(self, requests: Sequence[Request], budget: Budget) -> Iterator[tuple[int, Reply | Failure]]:
-        """In the fewest equal batches. Each reply's time is an equal share of its batch's."""
+        """Requests with options come first, one at a time. The others go in the fewest equal batches."""
         model = self.chat_model
+        requests = [_without_thinking(request) if request.options else request for request in requests]
         prompts = [model.template.prompt(request) for request in requests]
         requests = [self._fitted(request, len(prompt)) for request, prompt in zip(requests, prompts, strict=True)]
         most = [len(prompt) + request.max_tokens for prompt, request in zip(prompts, requests, strict=True)]
-        waiting = deque(sorted(range(len(requests)), key=most.__getitem__))
-        while waiting and most[waiting[-1]] > model.window:
-            cause = f"hf:{self.model} reads {model.window} tokens, not {most[waiting[-1]]}"
-            yield waiting.pop(), Failure(f"{cause}; lower the exemplars or reply_tokens")
+        fitting = []
+        for index, tokens in enumerate(most):
+            if tokens <= model.window:
+                fitting.append(index)
+            else:
+                cause = f"hf:{self.model} reads {model.window} tokens, not {tokens}"
+                yield index, Failure(f"{cause}; lower the exemplars or reply_tokens")
+        # In this order, prompts that start alike follow each other.
+        for index in sorted((index for index in fitting if requests[index].options), key=prompts.__getitem__):
+            if not budget.reserve(most[index]):
+                raise budget.exhausted()
+            started = time.perf_counter()
+            reply = model.score(prompts[index], requests[index].options)
+            budget.settle(most[index], reply.tokens_in + reply.tokens_out)
+            yield index, reply._replace(seconds=time.perf_counter() - started)
+        waiting = deque(sorted((index for index in fitting if not requests[index].options), key=most.__getitem__))
         widest = self.limits.concurrency if model.batches else 1
         while waiting:
             size = math.ceil(len(waiting) / math.ceil(len(waiting) / widest))
@@ -70,7 +85,7 @@ class Local(BatchingBackend):
                 raise budget.exhausted()
             started = time.perf_counter()
             replies = model.generate([prompts[index] for index in batch], [requests[index] for index in batch])
-            seconds = (time.perf_counter() - started) / len(batch)
+            seconds = (time.perf_counter() - started) / len(batch)  # each reply has an equal share
             timing = f"a share of a batch of up to {widest}" if widest > 1 else "one at a time"
             for index, reply in zip(batch, replies, strict=True):
                 budget.settle(most[index], reply.tokens_in + reply.tokens_out)
@@ -83,3 +98,8 @@ class Local(BatchingBackend):
         needed = request.max_tokens if self.chat_model.template.may_think(request) else _WITHOUT_THINKING
         room = max(self.chat_model.window - prompt_tokens, SHORTEST_REPLY)
         return request._replace(max_tokens=min(request.max_tokens, needed, room))
+
+
+def _without_thinking(request: Request) -> Request:
+    """Options are scored as the reply's first words, so nothing is written."""
+    return request._replace(effort="none", max_tokens=1, flexible=False)

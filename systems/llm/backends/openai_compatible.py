@@ -1,22 +1,32 @@
 """Any server with OpenAI's chat completions: OpenAI, vLLM, llama.cpp, Ollama."""
 
+import json
+import math
 import os
 from collections.abc import Sequence
 from typing import Any
 
+from ....datasets.reasoning import without_reasoning
 from ..messages import Limits, Reply, Request
 from .address import checked
 from .base import Backend
 from .errors import CallError
+from .schemas import with_all_required
 
 _OPENAI = "https://api.openai.com/v1"
+_LIKELIEST_TOKENS = 20
+"""The most that OpenAI lists for one place of a reply."""
 
 
 class OpenAICompatible(Backend):
+    takes_schema = True
+    gives_probabilities = "token"
+
     def __init__(self, model: str, address: str | None, limits: Limits) -> None:
         super().__init__(model, checked(address or os.environ.get("OPENAI_BASE_URL") or _OPENAI), limits)
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
         self._length_field = "max_completion_tokens" if self.address == _OPENAI else "max_tokens"
+        self._requires_all_properties = self.address == _OPENAI
 
     def secrets(self) -> Sequence[str | None]:
         return [self._key]
@@ -31,19 +41,31 @@ class OpenAICompatible(Backend):
     def call(self, request: Request) -> Reply:
         import openai
 
-        field = self._length_field
+        field, requires_all = self._length_field, self._requires_all_properties
         options: dict[str, Any] = {field: request.max_tokens, "seed": request.seed}
         options["messages"] = [message._asdict() for message in request.messages]
         if request.temperature is not None:
             options["temperature"] = request.temperature
         if request.effort is not None:
             options["reasoning_effort"] = request.effort
+        if request.schema:
+            schema = json.loads(request.schema)
+            schema = with_all_required(schema) if requires_all else schema
+            options["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "strict": True, "schema": schema},
+            }
+        if request.options:
+            options |= {"logprobs": True, "top_logprobs": _LIKELIEST_TOKENS}
         try:
             completion = self._completions.create(model=self.model, extra_body=request.extra_fields, **options)
-            return _reply(completion)
+            return _reply(completion, request.options)
         except openai.APIStatusError as error:
             if error.status_code == 400 and field == "max_tokens" and _wants_other_field(error.message):
                 self._length_field = "max_completion_tokens"
+                return self.call(request)
+            if error.status_code == 400 and request.schema and not requires_all and "required" in error.message:
+                self._requires_all_properties = True
                 return self.call(request)
             # A spent quota comes as 429, like throttling, but waiting does not cure it.
             status = 403 if error.code == "insufficient_quota" else error.status_code
@@ -60,7 +82,7 @@ def _wants_other_field(message: str) -> bool:
     return "max_completion_tokens" in message and "support" in message
 
 
-def _reply(completion: Any) -> Reply:
+def _reply(completion: Any, options: Sequence[str]) -> Reply:
     """Some servers give no token counts."""
     choice, usage = completion.choices[0], completion.usage
     text = _text(choice.message.content)
@@ -70,7 +92,26 @@ def _reply(completion: Any) -> Reply:
         getattr(usage, "prompt_tokens", None) or 0,
         getattr(usage, "completion_tokens", None) or 0,
         refused=choice.finish_reason == "content_filter" or bool(choice.message.refusal),
+        probabilities=_probabilities(getattr(choice.logprobs, "content", None) or [], options),
     )
+
+
+def _probabilities(tokens: Sequence[Any], options: Sequence[str]) -> tuple[float, ...] | None:
+    """Each option's probability at the first place, outside any reasoning, where the model wrote one of them."""
+    wanted = [option.casefold() for option in options]
+    texts = [place.token for place in tokens]
+    for number, place in enumerate(tokens):
+        if place.token.strip().casefold() not in wanted:
+            continue
+        in_reasoning = without_reasoning("".join(texts[:number])).open_mark
+        if in_reasoning or without_reasoning("".join(texts[number:])).had_reasoning:
+            continue
+        found = dict.fromkeys(wanted, 0.0)
+        for other in place.top_logprobs or ():
+            if other.token.strip().casefold() in found:
+                found[other.token.strip().casefold()] += math.exp(other.logprob)
+        return tuple(found[option] for option in wanted) if any(found.values()) else None
+    return None
 
 
 def _text(content: str | list[dict[str, Any]] | None) -> str:

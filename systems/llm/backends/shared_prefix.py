@@ -21,6 +21,10 @@ Layers = list[tuple[Tensor, Tensor]]
 """Each layer's keys and values, [B, H, length, D]."""
 
 
+class UnsupportedAttention(Exception):
+    """The model's attention has a window, a cap on its scores, or sinks."""
+
+
 class Reading:
     """One prompt, fed in parts after the keys and values that are known."""
 
@@ -37,6 +41,20 @@ class Reading:
 
     def after(self, start: int) -> Layers:
         return [(keys[:, :, start:].clone(), values[:, :, start:].clone()) for keys, values in self.layers]
+
+
+class Branching:
+    """Several continuations of one prompt, fed as one row. Each attends to the prompt and to its own tokens."""
+
+    def __init__(self, prompt: Layers, lengths: Sequence[int]) -> None:
+        self._prompt = prompt
+        device, known = prompt[0][0].device, prompt[0][0].shape[2]
+        own = torch.block_diag(*(torch.ones(length, length, device=device).tril() for length in lengths))
+        self._visible = F.pad(own, (known, 0), value=1).bool()
+
+    def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
+        keys, values = (torch.cat(pair, dim=2) for pair in zip(self._prompt[layer], (keys, values), strict=True))
+        return F.scaled_dot_product_attention(query, keys, values, self._visible, scale=scale, enable_gqa=True)
 
 
 class Writing:
@@ -83,11 +101,25 @@ class Writing:
                 self._own[layer] = F.pad(keys, (0, 0, 0, _ROOM)), F.pad(values, (0, 0, 0, _ROOM))
 
 
+Memory = Reading | Branching | Writing
+
+
+def forward(model: Any, tokens: list[list[int]], positions: list[list[int]], memory: Memory, last: int = 1) -> Tensor:
+    """The logits [B, `last`, vocabulary] that follow each row's last tokens, in fp32 on the CPU."""
+    ids, places = (torch.tensor(rows, device=model.device) for rows in (tokens, positions))
+    output = model(input_ids=ids, position_ids=places, use_cache=False, logits_to_keep=last, memory=memory)
+    logits: Tensor = output.logits[:, -last:].float().cpu()
+    return logits
+
+
 def _attention(
-    module: Any, query: Tensor, keys: Tensor, values: Tensor, mask: None, *, scaling: float, **extra: Any
+    module: Any, query: Tensor, keys: Tensor, values: Tensor, mask: None, scaling: float | None = None, **extra: Any
 ) -> tuple[Tensor, None]:
-    memory: Reading | Writing = extra["memory"]
-    return memory.attend(module.layer_idx, query, keys, values, scaling).transpose(1, 2), None
+    if any(extra.get(name) is not None for name in ("sliding_window", "softcap", "s_aux", "position_bias")):
+        raise UnsupportedAttention
+    memory: Memory = extra["memory"]
+    scale = query.shape[-1] ** -0.5 if scaling is None else scaling
+    return memory.attend(module.layer_idx, query, keys, values, scale).transpose(1, 2), None
 
 
 AttentionInterface.register(ATTENTION, _attention)

@@ -1,5 +1,6 @@
 """What the LLM extractors share: the filter table, fixed exemplars, curation and bookkeeping."""
 
+import json
 import random
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -14,10 +15,11 @@ from ...llm.scripts import Ask, Script
 from ...llm.service import Call
 from ...llm.system import LLMSystem
 from ...llm.templates import Templates, Variables
+from ...llm.turns import without_statements
 from ...neural.hub import revision
-from . import replies
+from . import replies, schemas
 from .embedding import Embedder
-from .settings import PRESETS, ExtractorSettings
+from .settings import PRESETS, SMALL_SIZES, ExtractorSettings
 
 E = TypeVar("E", bound=ExtractorSettings)
 
@@ -30,7 +32,16 @@ Found = tuple[Sequence[Filter], Mapping[str, Any]]
 class Extractor(LLMSystem[E]):
     tasks = ("extract",)
     presets = PRESETS
-    version = 2
+    version = 3
+
+    @classmethod
+    def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+        layers = super().preset_layers(preset, dataset, changes)
+        if preset != "small":
+            return layers
+        llm = next(layer["llm"] for layer in (changes, *reversed(layers)) if "llm" in layer)
+        sizes = SMALL_SIZES.get(str(llm).strip(), {})
+        return [*layers, {key: value for key, value in sizes.items() if key in cls.settings_type.model_fields}]
 
     @abstractmethod
     def make_exemplars(self, data: TrainingData) -> None: ...
@@ -88,20 +99,39 @@ class Extractor(LLMSystem[E]):
         read: Callable[[str], Any],
         typical: Variables,
         llm: str | None = None,
+        schema: schemas.Schema | None = None,
     ) -> Ask:
-        """`typical` holds the variables of a likely answer, for dry runs. Reasoning steps get twice the tokens."""
-        llm = llm or self.settings.llm
-        messages = self.templates.messages(template, exemplars, asked)
-        request = self._request(llm, messages, "</response>", 2 if self.templates.shared.get("reasoning") else 1)
-        answer = self.templates.block(template, "answer", {**asked, **typical})
-        return Ask(template, Call(llm, request, answer), read)
+        """A call by one of the templates.
+
+        `typical` holds the variables of a likely answer, for dry runs. `schema` is that of a reply in JSON; any other
+        ends with its closing tag. Reasoning steps get twice the tokens.
+        """
+        llm, reasoning = llm or self.settings.llm, bool(self.templates.shared.get("reasoning"))
+        messages = self.templates.messages(template, [*map(self._shown, exemplars)], self._shown(asked))
+        request = self._request(llm, messages, "</response>", 2 if reasoning else 1)
+        if schema and self.settings.constrained:
+            request = request._replace(schema=json.dumps(schemas.with_reasoning(schema) if reasoning else schema))
+        answer = self.templates.block(template, "answer", self._shown({**asked, **typical}))
+        return Ask(template, Call(llm, request, answer), lambda reply: read(reply.text))
+
+    def _shown(self, case: Variables) -> Variables:
+        """The case as a prompt has it. Keys are in the filter space's order, which is the one that a schema allows."""
+        places = {key.name: place for place, key in enumerate(self.space.keys)}
+        shown = dict(case)
+        if "keys" in shown:
+            shown["keys"] = sorted(shown["keys"], key=lambda key: places.get(key, len(places)))
+        for name in {"filters", "state"} & shown.keys():
+            shown[name] = sorted(shown[name], key=lambda pair: places.get(pair.key, len(places)))
+        if "turns" in shown and self.settings.assistant_turns == "questions":
+            shown["turns"] = without_statements(shown["turns"])
+        return shown
 
     def read_filters(self, reply: str) -> Sequence[Filter] | None:
         return replies.filters(reply, self.space)
 
     def curate(self, template: str, cases: Sequence[Variables]) -> list[str]:
         """A text for each labelled case: the template's `plain` block, or the LLM's version of it."""
-        plain = [replies.text(self.templates.block(template, "plain", case)) or "" for case in cases]
+        plain = [replies.text(self.templates.block(template, "plain", self._shown(case))) or "" for case in cases]
         if self.settings.curation == "template":
             return plain
 

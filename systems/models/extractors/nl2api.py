@@ -4,7 +4,7 @@ from ....datasets import Query, TrainingData
 from ....datasets.filters import grouped
 from ...llm.scripts import Script
 from ...llm.templates import Variables
-from . import replies
+from . import replies, schemas
 from .extractor import Found
 from .rival import Rival, evidence
 
@@ -26,7 +26,12 @@ class NL2API(Rival):
 
     def extract(self, query: Query) -> Script[Found]:
         filters = yield self.ask_template(
-            "nl2api", self.exemplars, {"turns": query.turns}, self.read_filters, self.typical
+            "nl2api",
+            self.exemplars,
+            {"turns": query.turns},
+            self.read_filters,
+            self.typical,
+            schema=schemas.filters(self.space),
         )
         return filters or (), {}
 
@@ -36,9 +41,12 @@ class TwoStepNL2API(NL2API):
 
     def extract(self, query: Query) -> Script[Found]:
         typical = {**self.typical, "keys": self.typical["keys"] or [self.space.keys[0].name]}
-        keys = yield self.ask_template("keys", self.exemplars, {"turns": query.turns}, replies.keys, typical)
+        keys = yield self.ask_template(
+            "keys", self.exemplars, {"turns": query.turns}, replies.keys, typical, schema=schemas.keys(self.space)
+        )
         if not keys:
             return (), {"keys": []}
         asked = {"turns": query.turns, "keys": keys}
-        filters = yield self.ask_template("values", self.exemplars, asked, self.read_filters, typical)
+        schema = schemas.filters(self.space, only=keys)
+        filters = yield self.ask_template("values", self.exemplars, asked, self.read_filters, typical, schema=schema)
         return [pair for pair in filters or () if pair.key in keys], {"keys": keys}

@@ -16,8 +16,8 @@ class Operation(NamedTuple):
     """For `remove`, none means the whole key."""
 
     def written(self) -> dict[str, object]:
-        value = {"value": self.value[0] if len(self.value) == 1 else self.value} if self.value else {}
-        return {"op": self.op, "key": self.key, **value}
+        value = self.value[0] if len(self.value) == 1 else self.value or None
+        return {"op": self.op, "key": self.key, "value": value}
 
 
 def apply(state: Sequence[Filter], operations: Iterable[Operation]) -> tuple[Filter, ...]:
@@ -27,7 +27,7 @@ def apply(state: Sequence[Filter], operations: Iterable[Operation]) -> tuple[Fil
         if op == "remove":
             gone = {squeezed(pair.value) for pair in expand({key: given})}
             values[key] = [value for value in held if gone and squeezed(value) not in gone]
-        else:
+        elif given:
             values[key] = [*held, *given] if op == "add" else list(given)
     return expand(values)
 

@@ -8,7 +8,7 @@ from typing import Any
 from ....datasets import Filter, FilterExample, Query, TrainingData, Turn
 from ....datasets.states import states
 from ...llm.scripts import Script
-from . import replies
+from . import replies, schemas
 from .extractor import Found
 from .operations import KINDS, Operation, apply, difference
 from .rival import Rival, evidence
@@ -29,11 +29,12 @@ class OperatorLLM(Rival):
         read = partial(replies.operations, space=self.space)
         typical = {"operations": [Operation("update", self.space.keys[0].name, (query.id,)).written()]}
         typical = {**self.exemplars[0], **typical} if self.exemplars else typical
+        schema = schemas.operations(self.space)
         state: Sequence[Filter] = ()
         edits = []
         for turns in _exchanges(query.turns):
             operations = yield self.ask_template(
-                "operator", self.exemplars, {"turns": turns, "state": state}, read, typical
+                "operator", self.exemplars, {"turns": turns, "state": state}, read, typical, schema=schema
             )
             state = apply(state, operations or ())
             edits.append([operation.written() for operation in operations or ()])

@@ -8,7 +8,7 @@ from ....datasets import Filter, Query, TrainingData
 from ....datasets.filters import grouped, squeezed
 from ...llm.scripts import Ask, Script
 from ...llm.templates import Variables
-from . import replies
+from . import replies, schemas
 from .extractor import Extractor, Found
 from .sampling import FilterSampler
 from .settings import PEARL_PRESETS, PearlSettings
@@ -31,6 +31,11 @@ class PEARL(Extractor[PearlSettings]):
         sentences = self.curate("sentence", cases)
         curated: list[Variables] = [{**case, "text": text} for case, text in zip(cases, sentences, strict=True)]
         self.fixed, self.typical = curated[: settings.exemplars], curated[0]
+        self.restated = self.fixed
+        """The contextualiser's exemplars. A summariser sees the same dialogues, each with a summary."""
+        if settings.contextualisation == "summary":
+            summaries = self.curate("summary", self.fixed)
+            self.restated = [{**case, "text": text} for case, text in zip(self.fixed, summaries, strict=True)]
 
         self.index = curated if settings.use_pool else []
         if settings.generated and settings.retrieved and settings.selection != "fixed":
@@ -39,16 +44,16 @@ class PEARL(Extractor[PearlSettings]):
             self.vectors = self.embed([exemplar["text"] for exemplar in self.index])
 
     def extract(self, query: Query) -> Script[Found]:
-        summarising = self.settings.contextualisation == "summary"
-        template, shown = ("summarise", []) if summarising else ("contextualise", self.fixed)
+        template = "summarise" if self.settings.contextualisation == "summary" else "contextualise"
         typical = {"text": f"{self.typical['text']} {query.id}"}
         llm = self.settings.contextualiser_llm
-        sentence = yield self.ask_template(template, shown, {"turns": query.turns}, replies.text, typical, llm)
+        sentence = yield self.ask_template(template, self.restated, {"turns": query.turns}, replies.text, typical, llm)
         if sentence is None:
             return (), {"sentence": None, "exemplars": []}
         with self.context.stopwatch("retrieval"):
             exemplars = self._select(sentence)
-        filters = yield self._pick(sentence, exemplars, self.typical["filters"])
+        ask = self._pick(sentence, exemplars, self.typical["filters"], self.settings.picker_llm)
+        filters = yield ask._replace(call=ask.call._replace(shares_exemplars=self.settings.selection == "fixed"))
         stored = [{"id": each["id"], "text": each["text"], "filters": grouped(each["filters"])} for each in exemplars]
         return filters or (), {"sentence": sentence, "exemplars": stored}
 
@@ -63,9 +68,9 @@ class PEARL(Extractor[PearlSettings]):
         # Rounded, so that equal sentences tie and keep their order whatever batch they were embedded in.
         return [self.index[place] for place in (-cosines.round(5)).argsort(kind="stable")[:count][::-1]]
 
-    def _pick(self, sentence: str, exemplars: Sequence[Variables], typical: Sequence[Filter]) -> Ask:
-        asked, llm = {"text": sentence}, self.settings.picker_llm
-        return self.ask_template("pick", exemplars, asked, self.read_filters, {"filters": typical}, llm)
+    def _pick(self, sentence: str, exemplars: Sequence[Variables], typical: Sequence[Filter], llm: str | None) -> Ask:
+        asked, schema = {"text": sentence}, schemas.filters(self.space)
+        return self.ask_template("pick", exemplars, asked, self.read_filters, {"filters": typical}, llm, schema)
 
     def _generate(self, data: TrainingData) -> list[Variables]:
         """The sets are tried in one order for each seed, so a smaller `generated` is the start of a larger."""
@@ -87,13 +92,16 @@ class PEARL(Extractor[PearlSettings]):
         return accepted
 
     def _round_trip(self, number: int, sampled: Sequence[Filter]) -> Script[Variables | None]:
-        """A query for the sampled filters, kept only if the picker gives exactly those back."""
+        """A query for the sampled filters, kept only if picking gives exactly those back.
+
+        The main LLM picks here, so that `picker_llm` does not change which exemplars there are.
+        """
         typical = {"text": f"{self.typical['text']} {number}"}
         llm = self.settings.generator_llm
         text = yield self.ask_template("generate", self.fixed, {"filters": sampled}, replies.text, typical, llm)
         if not text:
             return None
-        picked = yield self._pick(text, self.fixed, ())
+        picked = yield self._pick(text, self.fixed, (), self.settings.llm)
         if picked and _plain(picked) == _plain(sampled):
             return {"id": f"generated-{number}", "text": text, "filters": sampled}
         return None

@@ -4,6 +4,7 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import json_repair
@@ -67,11 +68,16 @@ def _is_operation(step: object) -> bool:
 
 def _candidates(reply: str) -> Iterator[Any]:
     """The JSON values in a reply, the likeliest answer first: a model that thinks aloud answers last."""
+    with suppress(ValueError, RecursionError):  # inside valid JSON, a tag or a fence is only text
+        reply = json.dumps(json.loads(reply)).replace("<", "\\u003c").replace("`", "\\u0060")
     body = text(reply) or ""
     for part in [*reversed(_FENCE.findall(body)), body]:
         try:
             found = json_repair.loads(part)
         except (ValueError, RecursionError):
+            continue
+        if isinstance(found, dict) and found.keys() == {"reasoning", "answer"}:
+            yield found["answer"]
             continue
         # The library makes an empty value of a stray bracket. Only one that was written counts.
         if found or re.search(r"\{\s*\}|\[\s*\]", part):

@@ -4,22 +4,25 @@ from typing import Any, Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from ...llm.settings import LLM, LLMSettings
+from ...llm.models import DEMO_LLM, SMALL_LLM
+from ...llm.settings import LLM, PromptSettings
 from ...llm.settings import PRESETS as LLM_PRESETS
 from ...neural.settings import MINILM
 
 
-class ExtractorSettings(LLMSettings):
+class ExtractorSettings(PromptSettings):
     exemplars: NonNegativeInt = 10
     """How many fixed exemplars a prompt has. The seed picks them."""
     curation: Literal["template", "llm"] = "llm"
     """What writes the exemplars' sentences and reasoning steps from their labels."""
+    constrained: bool = True
+    """Whether the back end is asked to hold replies to the filter space."""
+    assistant_turns: Literal["whole", "questions"] = "whole"
+    """How much of the assistant's turns a prompt shows."""
     encoder: str = MINILM
     encoder_instruction: str = ""
     open_values: PositiveInt = 10
     """How many example values a prompt shows for an open key."""
-    prompts: str | None = None
-    """A folder of templates that replace the built-in ones of the same names."""
 
 
 class RivalSettings(ExtractorSettings):
@@ -35,19 +38,20 @@ class PearlSettings(ExtractorSettings):
     use_pool: bool = True
     """Whether the labelled exemplars are in the index, beside the generated ones."""
     generated: NonNegativeInt = 1200
-    attempts: NonNegativeInt = 2400
+    attempts: NonNegativeInt = 4800
     """Generation stops after this many, however few were accepted."""
     contextualiser_llm: LLM | None = None
     picker_llm: LLM | None = None
     generator_llm: LLM | None = None
 
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "small": LLM_PRESETS["small"] | {"curation": "template"},
+PRESETS: dict[str, dict[str, Any]] = LLM_PRESETS | {
     "smoke": LLM_PRESETS["smoke"] | {"exemplars": 2, "curation": "template"},
 }
+PEARL_PRESETS = PRESETS | {"smoke": PRESETS["smoke"] | {"retrieved": 2, "attempts": 2}}
 
-PEARL_PRESETS = {
-    "small": PRESETS["small"] | {"attempts": 32},
-    "smoke": PRESETS["smoke"] | {"retrieved": 2, "attempts": 2},
+SMALL_SIZES: dict[str, dict[str, Any]] = {
+    SMALL_LLM: {"assistant_turns": "questions", "retrieved": 6, "generated": 100, "attempts": 200},
+    DEMO_LLM: {"curation": "template", "attempts": 32},
 }
+"""What `small` cuts for the sake of its own models. With any other, the sizes are the paper's."""

@@ -1,7 +1,7 @@
 """Logistic regressions in a chain: the topic of turns, then mentions and keys, then candidate values."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,9 +41,8 @@ class Classifier:
 
         self._weights = dict(zip(vectoriser.feature_names_, fitted(label >= 0).tolist(), strict=True))
         logits = np.zeros(len(cases))
-        if folds > 1:
-            for part in range(folds):
-                logits[fold == part] = x[fold == part] @ fitted((fold != part) & (label >= 0))
+        for part in range(folds):
+            logits[fold == part] = x[fold == part] @ fitted((fold != part) & (label >= 0))
         ends = np.cumsum([len(own) for own in dialogues], dtype=int)
         self.held_out = [part.tolist() for part in np.split(_sigmoid(logits), ends)[:-1]]
 
@@ -68,6 +67,14 @@ class _Truth(NamedTuple):
 
     def changed(self, turn: int) -> set[str]:
         return {key for key, _ in self.after[turn] - self.before[turn]}
+
+
+class HeldOut(NamedTuple):
+    """A labelled dialogue, with the chances that classifiers which did not learn from it give."""
+
+    query: Query
+    chances: dict[Pair, float]
+    final: set[Pair]
 
 
 class Model:
@@ -97,17 +104,21 @@ class Model:
             settings.key,
         )
         scored = zip(known, self._mention.held_out, self._key.held_out, strict=True)
-        self._candidate = Classifier(
+        candidates = [self._candidates(reading, *chances) for (reading, _), *chances in scored]
+        self._candidate = fit(
             [
-                [(features, pair in truth.final) for pair, features in self._candidates(reading, *chances).items()]
-                for (reading, truth), *chances in scored
+                [(features, pair in truth.final) for pair, features in own.items()]
+                for own, (_, truth) in zip(candidates, known, strict=True)
             ],
             settings.candidate,
-            folds=1,
         )
+        self.held_out = [
+            HeldOut(example.query, dict(zip(own, chances, strict=True)), truth.final)
+            for example, own, chances, (_, truth) in zip(pool, candidates, self._candidate.held_out, known, strict=True)
+        ]
 
-    def __call__(self, query: Query) -> dict[Pair, float]:
-        """The chosen filters, with their chances."""
+    def chances(self, query: Query) -> dict[Pair, float]:
+        """For each value that the dialogue may mean, the chance that it is one of the final filters."""
         reading = self._read(query)
         topic = self._topic([turn_features(reading, turn) for turn in range(len(reading.turns))])
         candidates = self._candidates(
@@ -115,12 +126,20 @@ class Model:
             self._mention([mention_features(reading, mention, topic) for mention in reading.mentions]),
             self._key([key_features(reading, turn, key, topic) for turn, key in self._slots(reading)]),
         )
+        return dict(zip(candidates, self._candidate([*candidates.values()]), strict=True))
+
+    def choose(self, chances: Mapping[Pair, float]) -> dict[Pair, float]:
+        """The filters that pass the threshold. A key that takes one value gets its likeliest."""
         chosen: dict[Pair, float] = {}
-        for chance, pair in sorted(zip(self._candidate([*candidates.values()]), candidates, strict=True), reverse=True):
+        for chance, pair in sorted(((chance, pair) for pair, chance in chances.items()), reverse=True):
             free = pair[0] in self._spotter.several or all(key != pair[0] for key, _ in chosen)
             if free and chance >= self._settings.threshold:
                 chosen[pair] = chance
         return chosen
+
+    def naming_turns(self, query: Query, pairs: Collection[Pair]) -> set[int]:
+        """The numbers of the turns in which any of the pairs may be meant."""
+        return {mention.turn for mention in self._read(query).mentions if mention.pair in pairs}
 
     def _read(self, query: Query) -> Reading:
         turns = [words(turn.text) for turn in query.turns]

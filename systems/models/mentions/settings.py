@@ -1,8 +1,9 @@
-"""The settings of `mentions`. They were chosen on MultiWOZ-H's validation dialogues."""
+"""The settings of `mentions` and `mentions-llm`. They were chosen on MultiWOZ-H's validation dialogues."""
 
 from pydantic import Field, PositiveFloat
 
 from ...base import Settings
+from ...llm.settings import PromptSettings
 
 
 class MentionsSettings(Settings):
@@ -13,3 +14,8 @@ class MentionsSettings(Settings):
     candidate: PositiveFloat = 10.0
     folds: int = Field(default=5, ge=2)
     threshold: float = Field(default=0.42, gt=0, lt=1)
+
+
+class CheckedMentionsSettings(MentionsSettings, PromptSettings):
+    doubt: float = Field(default=0.2, gt=0, lt=0.5)
+    """The LLM is asked about each value whose chance is between this and 1 less this."""

@@ -26,6 +26,6 @@ class Mentions(System[MentionsSettings]):
 
     def _extract(self, query: Query) -> Extraction:
         started = time.perf_counter()
-        chosen = self._model(query)
+        chosen = self._model.choose(self._model.chances(query))
         details = {"chances": {"=".join(pair): round(chance, 3) for pair, chance in chosen.items()}}
         return Extraction(grouped(Filter(*pair) for pair in chosen), Usage(time.perf_counter() - started), details)

@@ -1,0 +1,53 @@
+"""Linear layers that multiply 8-bit integers, which an x86 processor does about twice as fast as fp32.
+
+A language model's activations have a few very large channels, and rounding to their scale would wipe out the rest. So
+inputs and weights are both turned by a Hadamard matrix first. That leaves their product as it is, and spreads each
+large value over a block of channels (Ashkboos et al. 2024, QuaRot). Each token has a scale of its own, so the other
+prompts of a batch do not change how it is rounded.
+"""
+
+import torch
+from scipy.linalg import hadamard
+from torch import Tensor, nn
+
+_BLOCK = 64
+_LARGEST_INPUT, _ZERO = 127, 128
+_LARGEST_WEIGHT = 63
+"""Seven bits. A processor without VNNI adds pairs of products in 16 bits, which eight would overflow."""
+
+
+class Int8Linear(nn.Module):
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self._rotation = torch.tensor(hadamard(_BLOCK), dtype=torch.float32) / _BLOCK**0.5
+        weights, scales = self._rounded(linear.weight.detach().float(), _LARGEST_WEIGHT)
+        self._weights = torch.ops.onednn.qlinear_prepack(weights.to(torch.int8), None)
+        self._scales = scales.flatten()
+        self._zeros = torch.zeros(linear.out_features, dtype=torch.long)
+        self._bias = None if linear.bias is None else linear.bias.detach().float()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        rounded, scales = self._rounded(inputs.reshape(-1, inputs.shape[-1]), _LARGEST_INPUT)
+        unsigned = rounded.add_(_ZERO).to(torch.uint8)
+        outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
+            unsigned, 1.0, _ZERO, self._weights, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        outputs *= scales
+        if self._bias is not None:
+            outputs += self._bias
+        return outputs.view(*inputs.shape[:-1], -1)
+
+    def _rounded(self, rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
+        """The turned rows [N, d] as whole numbers from -`largest` to `largest`, and each row's scale [N, 1]."""
+        turned = (rows.reshape(-1, _BLOCK) @ self._rotation).view(rows.shape)
+        scales = turned.abs().amax(-1, keepdim=True).clamp_(min=1e-12) / largest
+        return turned.div_(scales).round_(), scales
+
+
+def quantise(model: nn.Module, output_layer: nn.Module) -> None:
+    """Put an `Int8Linear` in the place of each linear layer but `output_layer`, and hold the other weights in fp32."""
+    for parent in [module for module in model.modules() if not isinstance(module, nn.Linear)]:
+        for name, layer in list(parent.named_children()):
+            if type(layer) is nn.Linear and layer is not output_layer and layer.in_features % _BLOCK == 0:
+                setattr(parent, name, Int8Linear(layer))
+    model.float()

@@ -1,0 +1,110 @@
+"""`mentions-llm`: `mentions`, with an LLM's second opinion on each value that it is unsure of."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ....datasets import Filter, InputError, Query, TrainingData
+from ....datasets.filters import grouped
+from ....datasets.model import TaskName
+from ...base import Extraction
+from ...llm.scripts import Script
+from ...llm.system import LLMSystem
+from .settings import CheckedMentionsSettings
+from .spotting import Pair
+
+_ANSWERS = ("Yes", "No")
+_SUREST = 1e-4
+"""A probability is kept this far from 0 and 1, so that its logit is finite."""
+_FEWEST_CASES = 10
+
+
+class CheckedMentions(LLMSystem[CheckedMentionsSettings]):
+    """How far the LLM is trusted is learned on the labelled dialogues, from chances that were held out."""
+
+    tasks = ("extract",)
+    settings_type = CheckedMentionsSettings
+    prompts_folder = Path(__file__).with_name("prompts")
+
+    @property
+    def dry_run_sees_all_calls(self) -> bool:
+        return True
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        if not data.train:
+            raise InputError("it needs labelled dialogues to learn from. Add a train file.")
+
+    def prepare(self, data: TrainingData) -> None:
+        from .model import Model
+
+        assert self._templates
+        self._templates.shared["space"] = data.space
+        self._meanings = {key.name: key.meaning or key.name for key in data.space.keys}
+        self._model = Model(self.settings, data, self.context.seed)
+        pool = self._model.held_out
+        outcomes = self._run([self._opinions(each.query, each.chances) for each in pool])
+        cases = [
+            (_logit(each.chances[pair]), _logit(opinion), pair in each.final)
+            for each, outcome in zip(pool, outcomes, strict=True)
+            for pair, opinion in outcome.result.items()
+        ]
+        self._trust, self._usual = _fitted_trust(cases)
+        if not self._trust:
+            self._note_once(
+                f"On {len(cases)} doubtful values of the labelled dialogues the LLM's answers did not help, so this "
+                "run is mentions."
+            )
+
+    def script(self, query: Query) -> Script[Extraction]:
+        chances = self._model.chances(query)
+        opinions = yield from self._opinions(query, chances if self._trust else {})
+        for pair, opinion in opinions.items():
+            shifted = _logit(chances[pair]) + self._trust * (_logit(opinion) - self._usual)
+            chances[pair] = 0.5 + 0.5 * math.tanh(shifted / 2)
+        chosen = self._model.choose(chances)
+        details = {"chances": _rounded(chosen), "opinions": _rounded(opinions)}
+        return Extraction(grouped(Filter(*pair) for pair in chosen), details=details)
+
+    def _opinions(self, query: Query, chances: Mapping[Pair, float]) -> Script[dict[Pair, float]]:
+        """For each doubtful value, the LLM's probability of yes. It sees the turns that name it, and their replies."""
+        found = {}
+        for pair, chance in chances.items():
+            if not self.settings.doubt < chance < 1 - self.settings.doubt:
+                continue
+            naming = self._model.naming_turns(query, [pair])
+            turns = [turn for place, turn in enumerate(query.turns) if {place, place - 1} & naming]
+            messages = self.render("check", turns=turns, meaning=self._meanings[pair[0]], value=pair[1])
+            if shares := (yield self._ask_among("check", messages, _ANSWERS)):
+                found[pair] = shares[0]
+        return found
+
+
+def _fitted_trust(cases: Sequence[tuple[float, float, bool]]) -> tuple[float, float]:
+    """From (the classifier's logit, the LLM's, the truth): the weight of the LLM's logit, and its mean.
+
+    The weight is the likeliest under a standard normal prior on its effect, and never below 0.
+    """
+    import numpy as np
+    from scipy.optimize import minimize_scalar
+
+    if len(cases) < _FEWEST_CASES:
+        return 0.0, 0.0
+    own, opinions, truths = np.array(cases, float).T
+    usual, spread = float(opinions.mean()), float(opinions.std())
+    if spread < _SUREST:
+        return 0.0, usual
+
+    def loss(effect: float) -> float:
+        logits = own + effect * (opinions - usual) / spread
+        return float((np.logaddexp(0, logits) - truths * logits).sum() + effect**2 / 2)
+
+    return max(float(minimize_scalar(loss).x), 0.0) / spread, usual
+
+
+def _logit(probability: float) -> float:
+    kept = min(max(probability, _SUREST), 1 - _SUREST)
+    return math.log(kept / (1 - kept))
+
+
+def _rounded(by_pair: Mapping[Pair, float]) -> dict[str, float]:
+    return {"=".join(pair): round(value, 3) for pair, value in by_pair.items()}

@@ -1,0 +1,118 @@
+"""Constrained output: the schemas, how each back end sends them, and what is said when one cannot."""
+
+import json
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from crsbench.bench import run
+from crsbench.datasets import filter_examples
+from crsbench.datasets.filters import allowed_values, expand, squeezed
+from crsbench.systems.llm.backends.schemas import with_all_required
+from crsbench.systems.models.extractors import replies, schemas
+from support import EXAMPLES, asked, fitted
+
+NOT_CONSTRAINED = "replies were not constrained"
+FAMILIES = ["nl2api", "nl2api-2s-icl", "operatorllm-icl", "nl2api-cot", "nl2api-2s-cot", "operatorllm-cot", "pearl"]
+
+
+def sent_schema(body):
+    if "toolConfig" in body:
+        return body["toolConfig"]["tools"][0]["toolSpec"]["inputSchema"]["json"]
+    return body["response_format"]["json_schema"]["schema"] if "response_format" in body else None
+
+
+@pytest.mark.parametrize(
+    ("answer", "allowed"),
+    [
+        ({}, True),
+        ({"os": "linux", "ram": ["8gb", "16gb"], "model": "any words", "brand": None}, True),
+        ({"wifi": "yes"}, False),
+        ({"os": "not specified"}, False),
+        ({"ram": ["8gb", "linux"]}, False),
+    ],
+)
+def test_the_schema_allows_the_filter_space_and_nothing_else(laptops, answer, allowed):
+    assert Draft202012Validator(schemas.filters(laptops.space)).is_valid(answer) == allowed
+
+
+@pytest.mark.parametrize("backend", ["openai", "bedrock"])
+def test_every_extractor_sends_a_schema_that_its_own_exemplars_follow(server, out, backend):
+    result = run(FAMILIES, llm=server.llm(backend), limit=2, set={"generated": 2, "exemplars": 4}, out=out)
+    assert {*asked(result, "em").values()} == {1}
+    assert NOT_CONSTRAINED not in str(result)
+    for who, body, messages in zip(server.agents, server.bodies, server.asked, strict=True):
+        schema = sent_schema(body)
+        assert (schema is None) == (who in ("curate", "generate", "contextualise"))
+        for role, text in messages if schema and who != "values" else ():
+            if role == "assistant":
+                Draft202012Validator(schema).validate(json.loads(text))
+                order = [key for key in schema["properties"] if key in json.loads(text)]
+                assert list(json.loads(text)) == order  # a grammar allows no other
+
+
+def test_the_setting_turns_it_off_and_changes_no_prompt(server, out):
+    for constrained in (True, False):
+        result = run("nl2api", llm=server.llm(), limit=1, set={"constrained": constrained}, out=out)
+    assert [sent_schema(body) is None for body in server.bodies] == [False, True]
+    assert server.asked[0] == server.asked[1]
+    assert NOT_CONSTRAINED not in str(result)
+
+
+@pytest.mark.parametrize(
+    ("backend", "error"),
+    [
+        ("openai", (400, "response_format of type json_schema is not supported with this model")),
+        ("openai", (422, "Extra inputs are not permitted")),
+        ("openai", (500, "Failed to compile the grammar")),
+        ("bedrock", (400, "This model doesn't support tool use.")),
+    ],
+)
+def test_a_service_that_refuses_schemas_is_asked_without_and_the_report_says_so(server, out, backend, error):
+    server.reject = lambda body: sent_schema(body) and error
+    for _ in range(2):  # the second time from the cache
+        result = run("nl2api", llm=server.llm(backend), limit=4, out=out / str(_))
+        assert asked(result, "em") == {"nl2api": 1}
+        assert f"4 of 4 {NOT_CONSTRAINED}" in str(result)
+    assert len(server.bodies) == 5
+
+
+def test_a_service_that_takes_a_schema_and_ignores_it_is_found_out(server, out):
+    server.model = lambda messages: '{"wifi": "yes"}'
+    assert f"3 of 3 {NOT_CONSTRAINED}" in str(run("nl2api", llm=server.llm(), limit=3, out=out))
+
+
+def test_a_plug_in_back_end_gets_no_schema_unless_it_says_that_it_takes_one(server, out):
+    llm = server.llm(f"{EXAMPLES / 'ollama_backend.py'}:Ollama")
+    assert f"2 of 2 {NOT_CONSTRAINED}" in str(run("nl2api", llm=llm, limit=2, out=out))
+
+
+def test_a_service_that_wants_every_property_required_gets_that(server, out, laptops):
+    strict = with_all_required(schemas.filters(laptops.space))
+    assert strict["required"] == [key.name for key in laptops.space.keys]
+    server.reject = lambda body: sent_schema(body) != strict and (400, "Invalid schema: 'required' must list every key")
+    result = run("nl2api", llm=server.llm(), limit=3, out=out)
+    assert (asked(result, "em"), len(server.bodies)) == ({"nl2api": 1}, 4)
+    assert NOT_CONSTRAINED not in str(result)
+
+
+def test_a_bedrock_model_that_cannot_be_made_to_use_a_tool_is_offered_it(server, out):
+    refusal = 400, "This model doesn't support the toolConfig.toolChoice.tool field."
+    server.reject = lambda body: "toolChoice" in body["toolConfig"] and refusal
+    assert asked(run("nl2api", llm=server.llm("bedrock"), limit=3, out=out), "em") == {"nl2api": 1}
+    assert len(server.bodies) == 4
+
+
+def test_tags_in_the_reasoning_of_a_json_reply_are_only_text(laptops):
+    reply = json.dumps({"reasoning": 'Not <think> or ```{"os": "windows"}```.', "answer": {"os": "linux"}})
+    assert replies.filters(reply, laptops.space) == expand({"os": "linux"})
+
+
+@pytest.mark.parametrize("name", ["nl2api-icl", "nl2api-2s"])
+def test_even_a_toy_model_stays_in_the_filter_space_when_it_runs_locally(laptops, name):
+    system = fitted(name, laptops, "extract", {"reply_tokens": 96})
+    predictions = system.predict([example.query for example in filter_examples(laptops.splits["test"][:2])])
+    allowed = allowed_values(laptops.space)
+    pairs = [pair for prediction in predictions for pair in expand(prediction.filters)]
+    assert pairs
+    assert all(not allowed[key] or squeezed(value) in allowed[key] for key, value, _ in pairs)

@@ -12,6 +12,7 @@ import pytest
 
 from ..datasets import Dialogue, Query, load
 from ..datasets.model import TaskName
+from ..datasets.titles.finder import ItemFinder
 from ..systems import Context, Ranking, System
 from ..systems.base import Prediction
 from ..systems.hardware import Hardware
@@ -19,6 +20,7 @@ from ..systems.llm.service import Service
 from ..systems.presets import PRESETS, resolve
 from ..systems.registry import find
 from ..systems.stages import StageCache
+from .tasks.base import Storing
 from .tasks.registry import TASKS
 
 __all__ = ["SystemContract"]
@@ -37,6 +39,7 @@ class _Case:
         self.queries = self.asked(self.dialogues)
         self.system = self.fitted(folder)
         self.predictions = self.system.predict(self.queries)
+        self.storing = Storing(ItemFinder(self.data.training), None, self.system.writes_masks)
 
     def fitted(self, folder: Path) -> System[Any]:
         system, hardware, cache = self._type(self._settings), Hardware("cpu", "fp32"), StageCache(folder)
@@ -61,7 +64,7 @@ class _Case:
                 assert self._answer(one) == self._answer(other), why
 
     def _answer(self, prediction: Prediction) -> dict[str, Any]:
-        line = TASKS[self.task].to_line(prediction, {item.id for item in self.data.catalogue})
+        line = TASKS[self.task].to_line(prediction, self.storing)
         return {key: value for key, value in line.items() if key not in ("usage", "details")}
 
 
@@ -104,8 +107,7 @@ class SystemContract:
 
     def test_predictions_are_well_formed(self, case: _Case) -> None:
         """There is one for each query, of the task's type, and a ranking holds distinct items of the catalogue."""
-        catalogue = {item.id for item in case.data.catalogue}
-        assert len([TASKS[case.task].to_line(each, catalogue) for each in case.predictions]) == len(case.queries)
+        assert len([TASKS[case.task].to_line(each, case.storing) for each in case.predictions]) == len(case.queries)
 
     def test_a_query_alone_gets_what_it_gets_in_a_batch(self, case: _Case) -> None:
         """A later query of a dialogue holds an earlier one's answer. A fresh instance has seen none of them."""

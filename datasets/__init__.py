@@ -6,6 +6,7 @@ from .examples import Example, FilterExample, Query, examples, filter_examples
 from .filters import Filter, FilterKey, FilterSpace, Preferences
 from .model import MASK, Dataset, Dialogue, Graph, Item, TrainingData, Turn
 from .registry import load
+from .titles.resolver import TitleResolver
 
 __all__ = [
     "MASK",
@@ -22,6 +23,7 @@ __all__ = [
     "Item",
     "Preferences",
     "Query",
+    "TitleResolver",
     "TrainingData",
     "Turn",
     "examples",

@@ -61,6 +61,13 @@ def load(name: str | Path, data_dir: str | Path | None = None) -> Dataset:
     return dataset
 
 
+def seen_test_set(name: str) -> list[str]:
+    """The note for an LLM's scores on the dataset of this name, if it is one that anyone can download."""
+    if name not in DATASETS or name.startswith(_DEMO):
+        return []
+    return [f"{name} is public, so an LLM may have seen its test set in training."]
+
+
 def _is_folder(name: str | Path) -> bool:
     """Whether the name is meant as a folder, which may be missing."""
     if names_a_file(str(name)):

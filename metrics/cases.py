@@ -71,6 +71,8 @@ class ResponseCase(NamedTuple):
         protocol: `standard` or `paper`.
         turn: The number of the turn, from 0.
         usage: What the prediction cost, if the system says.
+        targets: The items that the reference names. It is None in a run from crsbench 0.1.
+        named: The items that the response names. It is None if the system wrote a mask in place of one.
     """
 
     id: str
@@ -83,6 +85,8 @@ class ResponseCase(NamedTuple):
     protocol: str
     turn: int | None = None
     usage: StoredUsage | None = None
+    targets: Sequence[str] | None = None
+    named: Sequence[str] | None = None
 
 
 class FilterCase(NamedTuple):

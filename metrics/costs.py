@@ -45,14 +45,19 @@ class ProfileMetric(Metric):
 
 
 LATENCY = UsageMetric("latency", "latency (s)", "seconds", 3)
+TOKENS = (
+    UsageMetric("tokens-in", "tokens in", "tokens_in", 0),
+    UsageMetric("tokens-out", "tokens out", "tokens_out", 0),
+)
 USAGE = (
     LATENCY,
     UsageMetric("calls", "calls", "calls", 1),
-    UsageMetric("tokens-in", "tokens in", "tokens_in", 0),
-    UsageMetric("tokens-out", "tokens out", "tokens_out", 0),
+    *TOKENS,
     UsageMetric("bad-replies", "bad replies", "bad_replies", 2),
 )
 P50 = ProfileMetric("p50", "p50 (ms)", 2)
+COST = ProfileMetric("cost", "cost per 1,000", 4)
+"""Without a profile, it comes from a run's tokens and prices."""
 PROFILE = (
     P50,
     ProfileMetric("p95", "p95 (ms)", 2),
@@ -60,7 +65,7 @@ PROFILE = (
     ProfileMetric("throughput", "requests/s", 2, better="higher"),
     ProfileMetric("cold-start", "cold start (s)", 2),
     ProfileMetric("memory", "memory (MB)", 0),
-    ProfileMetric("cost", "cost per 1,000", 4),
+    COST,
 )
 
 

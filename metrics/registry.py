@@ -13,10 +13,11 @@ from .costs import PROFILE, USAGE
 from .filters.pairs import F1, EditDistance, ExactMatch, FilterPrecision, FilterRecall
 from .ranking.accuracy import MRR, NDCG, Recall
 from .ranking.diversity import IntraListDiversity
-from .ranking.exposure import Coverage, Popularity, RepeatShare
+from .ranking.exposure import Coverage, Popularity, RepeatShare, UnknownShare
 from .text.bleu import Bleu
 from .text.distinct import Distinct, TopReplyShare
 from .text.length import Length
+from .text.naming import NamesItem, NamesTarget
 from .text.rouge import Rouge
 
 MAX_CUTOFF = 1000
@@ -30,7 +31,7 @@ WITHOUT_CUTOFF: dict[str, Metric] = {
         *(Bleu(n) for n in (1, 2, 3, 4)),
         *(Rouge(kind) for kind in ("2", "L")),
         *(Distinct(n) for n in (1, 2, 3, 4)),
-        *(TopReplyShare(), Length()),
+        *(UnknownShare(), TopReplyShare(), Length(), NamesItem(), NamesTarget()),
         *(ExactMatch(), F1(), EditDistance(), FilterPrecision(), FilterRecall()),
         *USAGE,
         *PROFILE,

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -39,6 +39,7 @@ class Context:
         progress: `progress.track(steps, what)` yields the steps, and shows how many are left.
         llm: The command's connection to LLMs, which `LLMSystem` uses. Outside a command there is none.
         stopwatch: `with stopwatch(part):` gives that block a line of its own in `bench profile`.
+        stored: The harness's way to the rankings of earlier runs, which `fusion` uses. Outside a command there is none.
     """
 
     task: TaskName
@@ -48,6 +49,7 @@ class Context:
     progress: Progress = field(default_factory=Progress)
     llm: Any = None
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
+    stored: Any = None
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,15 @@ class Ranking:
         scores: Each item's score, if there is one. They are checked for NaN, and not stored.
         details: JSON values to store with the prediction.
         usage: What it cost.
+        titles: In place of `items`: names, best first, which the harness resolves as `TitleResolver` does. One that
+            is not in the catalogue is a miss that keeps its place.
     """
 
-    items: Sequence[str]
+    items: Sequence[str] = ()
     scores: Sequence[float] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
     usage: Usage = Usage()
+    titles: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,7 @@ class Response:
     """A prediction of `respond`.
 
     Attributes:
-        text: The reply, with `<movie>` for each item.
+        text: The reply. It may have `<movie>` for an item, or its title, which the harness then masks.
         details: JSON values to store with the prediction.
         usage: What it cost.
     """
@@ -152,6 +157,9 @@ class System(ABC, Generic[S]):
         source: The fingerprint of a plug-in's code. It is set on loading.
         ranking_depth: How many items it means to rank. A shorter list misses in its empty places, and a deeper
             cut-off is left blank. The default is the most common length of its lists, up to 100.
+        writes_masks: Whether its responses already have `<movie>` wherever the training dialogues would. Then no
+            title in them is masked.
+        recommender_only: Whether to leave out the seeker's turns in `recommend`, which only `paper` on ReDial scores.
     """
 
     tasks: ClassVar[tuple[TaskName, ...]]
@@ -161,6 +169,8 @@ class System(ABC, Generic[S]):
     variant: ClassVar[Mapping[str, Any]] = {}
     source: ClassVar[str | None] = None
     ranking_depth: int | None = None
+    writes_masks: bool = False
+    recommender_only: bool = False
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
@@ -226,3 +236,11 @@ def require_settings(system: type[System[Any]], base: type[Settings]) -> None:
     """Raise `TypeError` unless the system's settings extend those that its toolkit reads."""
     if not issubclass(system.settings_type, base):
         raise TypeError(f"the settings_type of {system.__name__} must be a subclass of {base.__name__}")
+
+
+def total_usage(usages: Sequence[Usage]) -> Usage:
+    """What several steps of one prediction cost together."""
+    amounts = {
+        each.name: sum(getattr(usage, each.name) for usage in usages) for each in fields(Usage) if each.name != "timing"
+    }
+    return Usage(timing=tuple(sorted({timing for usage in usages for timing in usage.timing})), **amounts)

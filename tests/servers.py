@@ -197,11 +197,11 @@ class Oracle:
         answer = self.answer(who, messages[-1][1])
         if who in ("contextualise", "summarise", "generate", "curate"):
             return f"Here you are.\n<response>{answer}</response>"
-        return f'{{"reasoning": "Hm.", "answer": {answer}}}' if '"reasoning"' in messages[0][1] else answer
+        return '{"reasoning": "Hm.", ' + answer[1:] if '"reasoning"' in messages[0][1] else answer
 
     def answer(self, agent, question):
         if agent == "pick":
-            return tagged("query", question).removeprefix("I want ")
+            return listed(json.loads(tagged("query", question).removeprefix("I want ")))
         if agent == "generate":
             return "I want " + tagged("preferences", question)
         if agent == "curate":
@@ -209,9 +209,14 @@ class Oracle:
         if agent == "operator":
             before = json.loads(tagged("current", question))
             after = self.after[tagged("conversation", question), as_sets(before)]
-            removed = [{"op": "remove", "key": key, "value": None} for key in before if key not in after]
-            changed = [{"op": "update" if k in before else "add", "key": k, "value": v} for k, v in after.items()]
+            removed = [{"op": "remove", "filter": {key: "any"}} for key in before if key not in after]
+            changed = [{"op": "update" if k in before else "add", "filter": {k: v}} for k, v in after.items()]
             return json.dumps({"operations": removed + changed})
         filters = self.final[tagged("conversation", question)]
-        sentence = "I want " * (agent in ("contextualise", "summarise"))
-        return sentence + json.dumps({"keys": list(filters)} if agent == "keys" else filters)
+        if agent in ("contextualise", "summarise"):
+            return "I want " + json.dumps(filters)
+        return json.dumps({"keys": list(filters)}) if agent == "keys" else listed(filters)
+
+
+def listed(filters):
+    return json.dumps({"filters": [{key: value} for key, value in filters.items()]})

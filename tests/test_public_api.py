@@ -17,7 +17,7 @@ PUBLIC = {
     "crsbench.bench": "Report check compare export export_sheet profile read_ratings report run score",
     "crsbench.bench.contract": "SystemContract",
     "crsbench.datasets": "MASK Dataset DatasetLoader Dialogue Example Filter FilterExample FilterKey FilterSpace Graph "
-    "InputError Item Preferences Query TrainingData Turn examples filter_examples load",
+    "InputError Item Preferences Query TitleResolver TrainingData Turn examples filter_examples load",
     "crsbench.metrics": "CatalogueItem FilterCase Metric RankingCase ResponseCase",
     "crsbench.systems": "Context Extraction Ranking Response Settings Stage System Usage",
     "crsbench.systems.llm": "Backend CallError LLMSettings LLMSystem Message Reply Request",

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from ...datasets import InputError
 from ...datasets.common.plurals import counted
 from ...metrics import Metric
+from ...metrics.costs import COST, TOKENS
 from ...metrics.stats import inference
 from ...metrics.stats.statistics import Statistics
 from ...systems.stages import StageCache
@@ -60,7 +61,17 @@ class SystemScores:
         """One for each seed, or the profile's. There is none for a metric that the runs lack."""
         if self.profile and metric.name in self.profile.metrics:
             return [self.profile.metrics[metric.name]]
+        if metric is COST:
+            return self._costs()
         return [statistics.value for statistics in self.statistics(metric)]
+
+    def _costs(self) -> list[float]:
+        """For each seed, the price of 1,000 examples' tokens."""
+        prices = self.record.prices
+        if not prices:
+            return []
+        seeds = zip(*map(self.values, TOKENS), strict=True)
+        return [(read * prices[0] + written * prices[1]) / 1000 for read, written in seeds]
 
     def why_blank(self, metric: Metric) -> str | None:
         """Why the metric has no value, if it is one that such runs can have."""

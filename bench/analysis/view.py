@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from ...datasets.common.errors import InputError, require_known, unknown
 from ...metrics import Metric
-from ...metrics.costs import PROFILE, USAGE
+from ...metrics.costs import COST, PROFILE, USAGE
 from ...metrics.registry import WITH_CUTOFF, find_metrics
 from ..config.options import Labels, Lower, Names, Options, as_list
 from ..tasks.base import Protocol
@@ -58,7 +58,7 @@ class View(Options):
 
     def columns(self, table: Table) -> list[Metric]:
         """The metrics that some row has, or must leave blank. A profile's figures are shown only when asked for."""
-        wanted = self.metrics or [*table.task.metrics, *USAGE]
+        wanted = self.metrics or usual_metrics(table)
         return [
             metric
             for metric in wanted
@@ -92,6 +92,13 @@ class View(Options):
             if entries := [entry for name in self.systems for entry in named(name, table.entries)]:
                 chosen.append(replace(table, entries=list(dict.fromkeys(entries))))
         return chosen
+
+
+def usual_metrics(table: Table) -> list[Metric]:
+    """What a table shows unless other metrics are asked for. The cost is among them only if a run has prices."""
+    further = table.task.further_metrics(lambda metric: any(any(entry.values(metric)) for entry in table.entries))
+    priced = [COST] if any(entry.record.prices for entry in table.entries) else []
+    return [*table.task.metrics, *further, *USAGE, *priced]
 
 
 def _remedy(metric: Metric) -> str:

@@ -39,6 +39,8 @@ Retries = Annotated[int | None, Option(metavar="N", help="For each LLM call. Def
 Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For each LLM call. Default: 120.")]
 MaxCalls = Annotated[int | None, Option(metavar="N", help="Stop, resumably, before more LLM calls than this.")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="Stop, resumably, before more LLM tokens than this.")]
+PriceIn = Annotated[float | None, Option(metavar="PRICE", help="Of a million tokens in.")]
+PriceOut = Annotated[float | None, Option(metavar="PRICE", help="Of a million tokens out.")]
 
 Folder = Annotated[Path, Argument(metavar="[DIR]", help="Searched for runs.")]
 Protocol = Annotated[str | None, Option(metavar="standard|paper|novel", help="Default: standard and novel.")]

@@ -123,6 +123,8 @@ class RunConfig(Options):
     timeout: float = Field(default=_DEFAULT_LIMITS.timeout, gt=0, le=86_400)
     max_calls: int | None = Field(default=None, ge=0)
     max_tokens: int | None = Field(default=None, ge=1)
+    price_in: NonNegativeFloat | None = None
+    price_out: NonNegativeFloat | None = None
     jobs: int = Field(default=1, ge=1, le=256)
     shard: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_shard)] = (1, 1)
     executor: Annotated[Literal["local", "slurm"], Lower] = "local"
@@ -136,6 +138,13 @@ class RunConfig(Options):
     @property
     def round(self) -> str | None:
         return self.command_id if self.fresh else None
+
+    @property
+    def prices(self) -> tuple[float, float] | None:
+        """Of a million tokens in and out, if either is given."""
+        if self.price_in is None and self.price_out is None:
+            return None
+        return self.price_in or 0.0, self.price_out or 0.0
 
     @property
     def limits(self) -> Limits:

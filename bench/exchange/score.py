@@ -9,7 +9,7 @@ from typing import Any
 from ...datasets import Dataset, InputError
 from ...datasets.common.errors import some
 from ...datasets.files.fields import as_known
-from ...datasets.titles import trec_word
+from ...datasets.titles.resolver import trec_word
 from ...metrics.base import Unscorable
 from ...metrics.registry import MAX_CUTOFF
 from ...systems.progress import Progress
@@ -52,7 +52,7 @@ def score(
     """Store a file of predictions as a run, and score it beside the trivial baselines.
 
     Args:
-        file: The predictions, with the ids that `export` gives.
+        file: The predictions, with the ids that `export` gives. For `recommend`, a `text` is read as an LLM's reply.
         dataset: A name, a folder, or `file.py:Class`.
         task: `recommend`, `respond` or `extract`.
         name: The system's name in tables. An earlier run of the same name and seed is replaced.
@@ -79,7 +79,7 @@ def score(
     pairs = handler.read_file(source, layout, [query.id for query, _ in everything], data)
     asked, raw = _matched(source.name, pairs, everything, handler)
     lines, notes = handler.from_file(raw, data, depth)
-    lines = [{"id": query.id, **line, "details": {}} for (query, _), line in zip(asked, lines, strict=True)]
+    lines = [{"id": query.id, "details": {}, **line} for (query, _), line in zip(asked, lines, strict=True)]
     made = now()
     record = Record(
         system=name,

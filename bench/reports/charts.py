@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...metrics import Metric
-from ...metrics.costs import LATENCY, P50
+from ...metrics.costs import COST, LATENCY, P50, TOKENS
 from ...metrics.stats.inference import paired_t
 from ...systems.presets import flatten
 from ..analysis.results import SystemScores, Table
@@ -44,7 +44,7 @@ def charts(tables: Sequence[Table], view: View) -> list[Chart]:
             continue
         sample = f"-{about.limit}" if about.limit else ""
         prefix = f"{about.dataset}-{about.split}{sample}-{about.task}-{table.protocol}"
-        for make in (_systems, _ablations, _sweeps, _latency, _breakdowns):
+        for make in (_systems, _ablations, _sweeps, _latency, _cost, _breakdowns):
             for chart in make(scored, metric, view):
                 name = re.sub(r"[^\w-]+", "_", f"{prefix}-{chart.name}")
                 if name in found:
@@ -107,6 +107,23 @@ def _latency(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
             series = {entry.label: [_point(entry.mean(cost), entry, metric)] for entry in timed}
             yield Chart("latency", "scatter", "Quality against latency", label, _axis(metric), series)
             return
+
+
+def _cost(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
+    """In money if every LLM system has prices, and else in tokens. Predictions that were made outside are left out."""
+    calling = [entry for entry in table.entries if entry.values(TOKENS[0])]
+    if not calling:
+        return
+    costs: Sequence[Metric] = TOKENS
+    label = "LLM tokens for an example"
+    if all(entry.values(COST) for entry in calling):
+        costs, label = (COST,), "cost of 1,000 examples"
+    series = {
+        entry.label: [_point(sum(entry.mean(cost) for cost in costs if entry.values(cost)), entry, metric)]
+        for entry in table.entries
+        if entry.record.system_version
+    }
+    yield Chart("cost", "scatter", "Quality against cost", label, _axis(metric), series)
 
 
 def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...metrics import Metric
-from ...metrics.costs import PROFILE, USAGE
+from ...metrics.costs import PROFILE
 from ...metrics.stats.inference import seed_error
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import metric_signature
+from ..analysis.view import usual_metrics
 from . import provenance
 from .grid import Grid
 
@@ -37,7 +38,7 @@ def about_table(table: Table) -> Row:
 
 def _measured(grid: Grid) -> Iterator[Row]:
     (table,) = grid.tables
-    metrics = grid.view.metrics or [*table.task.metrics, *USAGE, *PROFILE]
+    metrics = grid.view.metrics or dict.fromkeys([*usual_metrics(table), *PROFILE])
     for entry in table.entries:
         notes = [*entry.record.data_notes, *provenance.own_notes(entry, table, grid.view)]
         yield from (_row(grid, entry, metric, notes) for metric in metrics if entry.values(metric))

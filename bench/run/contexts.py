@@ -11,6 +11,7 @@ from ...systems.reuse import ReuseLog
 from ...systems.stages import StageCache
 from ..config.run_config import RunConfig
 from .plan import Job, Loader, plan
+from .stored_rankings import StoredRankings
 
 
 def with_contexts(
@@ -24,4 +25,5 @@ def with_contexts(
     llm = service(config.limits, hardware, cache)
     part, parts = config.shard
     for job in plan(config, loader)[part - 1 :: parts]:
-        yield job, Context(job.task, job.seed, hardware, cache.for_source(job.system.source), progress, llm)
+        own_cache, stored = cache.for_source(job.system.source), StoredRankings(config, job)
+        yield job, Context(job.task, job.seed, hardware, own_cache, progress, llm, stored=stored)

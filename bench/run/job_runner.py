@@ -8,13 +8,16 @@ from typing import Any
 
 from ...datasets import InputError, Query
 from ...datasets.common.errors import Stopped, Unanswered, describe
+from ...datasets.registry import seen_test_set
+from ...datasets.titles.finder import ItemFinder
 from ...metrics.registry import MAX_CUTOFF
 from ...systems import Context, System
+from ...systems.llm.backends.address import LOCAL, parse
 from ...systems.reuse import PREDICTIONS, now
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
 from ..store.record import SOURCE, Record, StageRecord, about_data
-from ..tasks.base import Line, StoredRun
+from ..tasks.base import Line, StoredRun, Storing
 from ..tasks.registry import TASKS
 from . import environment
 from .plan import Job
@@ -48,6 +51,8 @@ class JobRunner:
             precision=_precision(system, context),
             seed=job.seed,
             round=config.round,
+            recommender_only=job.recommender_only,
+            prices=config.prices if system.llms() else None,
             **about_data(data, job.task, config.split, config.limit, len(job.questions)),
         )
         self.folder = RunFolder.of(self.record, config.out)
@@ -78,6 +83,7 @@ class JobRunner:
 
     def _reuse(self, earlier: Record, finished: StoredRun) -> None:
         current = self.record.model_dump(include={"requested", "label", "items", "data_notes"})
+        current["prices"] = self.record.prices or earlier.prices
         self.record = earlier.model_copy(update=current)
         if self.job.asked:
             self.record.reused = self.record.started < self._command_started
@@ -111,6 +117,8 @@ class JobRunner:
                     (folder.path / "error.txt").write_text(traceback.format_exc(), encoding="utf-8")
             raise
         record.notes = [*notes, *self.system.notes, *TASKS[job.task].notes(predictions, job.dataset)]
+        if self.system.llms():
+            record.notes += seen_test_set(job.dataset.name)
         record.status, record.reuse = "complete", context.cache.reused.totals()
         folder.save(record)
         (folder.path / "error.txt").unlink(missing_ok=True)
@@ -141,9 +149,10 @@ class JobRunner:
     def _predict(self, done: int) -> None:
         """After a service has failed some examples, the rest are still asked, so that their replies are cached."""
         queries, unanswered = self.job.queries, []
+        storing = Storing(ItemFinder(self.job.training), self.record.depth, self.system.writes_masks)
         for start in self._context.progress.track(range(done, len(queries), BATCH), f"{self.job.name}: predicting"):
             try:
-                lines = self._lines(queries[start : start + BATCH])
+                lines = self._lines(queries[start : start + BATCH], storing)
             except Unanswered as failure:
                 unanswered.append(failure)
             if not unanswered:
@@ -151,15 +160,14 @@ class JobRunner:
         if unanswered:
             raise Unanswered(sum(failure.count for failure in unanswered), unanswered[0].cause)
 
-    def _lines(self, queries: Sequence[Query]) -> list[Line]:
-        catalogue = {item.id for item in self.job.dataset.catalogue}
+    def _lines(self, queries: Sequence[Query], storing: Storing) -> list[Line]:
         predictions = self.system.predict(queries)
         if len(predictions) != len(queries):
             raise ValueError(f"{len(predictions)} predictions came back for {len(queries)} queries.")
         lines = []
         for query, prediction in zip(queries, predictions, strict=True):
             try:
-                lines.append({"id": query.id, **TASKS[self.job.task].to_line(prediction, catalogue, self.record.depth)})
+                lines.append({"id": query.id, **TASKS[self.job.task].to_line(prediction, storing)})
             except ValueError as error:
                 raise ValueError(f"Bad prediction for {query.id}: {error}.") from error
         return lines
@@ -175,4 +183,5 @@ def _precision(system: System[Any], context: Context) -> str | None:
     """What the run computes in, if its predictions depend on that."""
     if not system.uses_hardware:
         return None
-    return context.hardware.llm_precision if system.llms() else context.hardware.precision
+    is_local = any(parse(llm).backend == LOCAL for llm in system.llms().values())
+    return context.hardware.llm_precision if is_local else context.hardware.precision

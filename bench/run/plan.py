@@ -37,6 +37,8 @@ class Job:
     seed: int
     asked: bool
     """False for a run that is only needed: a trivial baseline beside the others, or the run that a profile times."""
+    recommender_only: bool = False
+    """Whether `questions` lacks the seeker's turns."""
 
     @property
     def training(self) -> TrainingData:
@@ -77,11 +79,13 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
                 continue
             for label, settings in variants[name, source].items():
                 try:
-                    _check(system(settings), config, data, task)
+                    instance = system(settings)
+                    _check(instance, config, data, task)
                 except InputError as error:
                     raise InputError(f"{label} cannot run on {data.name}: {error}") from error
+                own = TASKS[task].required(scored, ()) if instance.recommender_only else scored
                 jobs += [
-                    Job(name, label, system, settings, data, task, scored, seed, name in asked)
+                    Job(name, label, system, settings, data, task, own, seed, name in asked, len(own) < len(scored))
                     for seed in range(config.seeds)
                 ]
     return jobs

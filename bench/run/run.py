@@ -42,6 +42,8 @@ def run(
     timeout: float | None = None,
     max_calls: int | None = None,
     max_tokens: int | None = None,
+    price_in: float | None = None,
+    price_out: float | None = None,
     jobs: int | None = None,
     shard: str | None = None,
     executor: str | None = None,
@@ -73,6 +75,8 @@ def run(
         timeout: The seconds for each LLM call. The default is 120.
         max_calls: Stop, resumably, before more LLM calls than this.
         max_tokens: Stop, resumably, before more LLM tokens than this.
+        price_in: The price of a million tokens in. With it, reports give the cost of 1,000 examples.
+        price_out: The price of a million tokens out.
         jobs: Runs at once on this machine. The default is 1.
         shard: `I/N`: do only part I of N, counted from 1.
         executor: `local` (the default) or `slurm`.
@@ -108,6 +112,8 @@ def run(
         timeout=timeout,
         max_calls=max_calls,
         max_tokens=max_tokens,
+        price_in=price_in,
+        price_out=price_out,
         jobs=jobs,
         shard=shard,
         executor=executor,

@@ -55,6 +55,9 @@ class Record(BaseModel):
     depth: int | None = None
     """How many items the system was asked to rank. None where that was not said, and its lists must tell."""
 
+    prices: tuple[float, float] | None = None
+    """Of a million tokens in, and of a million out."""
+
     started: str = ""
     requested: str = ""
     """When a command last asked for this run, whether it made it or found it done."""

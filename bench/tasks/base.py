@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 from ...datasets import Dataset, Dialogue, InputError, Query, TrainingData
 from ...datasets.files.user_file import UserFile
 from ...datasets.model import Speaker, TaskName
+from ...datasets.titles.finder import ItemFinder
 from ...metrics import CatalogueItem, Metric
 from ...metrics.cases import Case
 from ...systems import Usage
@@ -71,6 +72,14 @@ class Scored(Generic[C]):
     """The deepest cut-off that the protocol leaves all lists long enough for, where the remarks do not say."""
 
 
+class Storing(NamedTuple):
+    """What it takes to turn a system's predictions into lines."""
+
+    items: ItemFinder
+    depth: int | None = None
+    writes_masks: bool = False
+
+
 class Breakdown(NamedTuple):
     """A number that scores are broken down by in figures."""
 
@@ -103,7 +112,7 @@ class Task(ABC, Generic[C]):
     headline: ClassVar[Metric]
     """What figures and warnings go by, unless the user chooses metrics."""
     diagnostics: ClassVar[Sequence[Metric]] = ()
-    """Computed for warnings, and never shown."""
+    """Computed always, for warnings and for `further_metrics`."""
     breakdowns: ClassVar[Mapping[str, Breakdown]] = {}
     per_turn: ClassVar[bool] = True
     """Whether an example is a turn, so that a later query holds an earlier one's answer. If not, it is a dialogue."""
@@ -115,6 +124,10 @@ class Task(ABC, Generic[C]):
     """What it means that a `Description` is right, to follow "only A"."""
     corrected_since_format_1: ClassVar[bool] = False
     """Whether a baseline from crsbench 0.1 may hold scores that were too high."""
+
+    def further_metrics(self, occurs: Callable[[Metric], bool]) -> Sequence[Metric]:
+        """The `diagnostics` to show beside `metrics`. `occurs` says whether one is above 0 for some row."""
+        return ()
 
     def training_data(self, dataset: Dataset) -> TrainingData:
         """What a system may learn this task from."""
@@ -133,7 +146,7 @@ class Task(ABC, Generic[C]):
         return None
 
     @abstractmethod
-    def to_line(self, prediction: object, catalogue: Collection[str], depth: int | None = None) -> Line:
+    def to_line(self, prediction: object, storing: Storing) -> Line:
         """A system's prediction as it is stored. Raises `ValueError` for one that breaks the contract."""
 
     def notes(self, lines: Sequence[Line], dataset: Dataset) -> list[str]:
@@ -164,6 +177,10 @@ class Task(ABC, Generic[C]):
         """Today's form of a signature that an earlier release stored."""
         return signature
 
+    def doubts(self, run: StoredRun) -> list[Line]:
+        """Each name in the predictions that was not simply one item: its `name`, `kind`, `count` and `candidates`."""
+        return []
+
     def export_records(self, dataset: Dataset) -> dict[str, list[Line]]:
         """The JSON Lines files, by name, that an outside system needs besides the queries and the catalogue."""
         return {}
@@ -177,7 +194,7 @@ class Task(ABC, Generic[C]):
         """A user's predictions. `ids` are the examples', in order, and `layout` is `--layout` in lower case."""
 
     def required(self, questions: Sequence[Question], given: Collection[str]) -> Sequence[Question]:
-        """The examples that a file must cover, if it has predictions for the ids `given`."""
+        """The examples that a file must cover, if it has predictions for the ids `given`. With none, the fewest."""
         return questions
 
     @abstractmethod

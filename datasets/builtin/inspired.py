@@ -11,7 +11,7 @@ from ..dbpedia import label, read_graph
 from ..files.reading import File
 from ..model import Dataset, Dialogue, Item, Split, Turn
 from ..text import clean
-from ..titles import mask_titles
+from ..titles.masks import mask_titles
 from . import conceptnet
 from .downloads import fetch, pinned
 

@@ -13,7 +13,7 @@ from ..files.user_file import UserFile
 from ..filters import Filter, FilterSpace, Preferences, allowed_values, expand, squeezed
 from ..model import MASK, Dialogue, Graph, Item, Speaker, Turn
 from ..text import clean, without_year
-from ..titles import mask_titles
+from ..titles.masks import mask_titles
 from .catalogue import Name
 
 MAX_MESSAGES = 2000

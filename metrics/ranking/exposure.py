@@ -5,8 +5,10 @@ A place that is empty, or that holds no item of the catalogue, shows nothing.
 
 import math
 from collections.abc import Sequence
+from itertools import filterfalse
 from statistics import fmean
 
+from ...datasets.titles.resolver import REPEATED
 from ..base import Metric
 from ..cases import RankingCase
 from ..stats.statistics import Statistics
@@ -52,6 +54,19 @@ class RepeatShare(Metric):
     def measure(self, case: RankingCase) -> float | None:
         shown = case.top(self.k)
         return fmean(item.id in case.mentioned for item in shown) if shown else None
+
+
+class UnknownShare(Metric):
+    """Of all the titles that the rankings list, the share that the catalogue lacks. Those need not be invented."""
+
+    task = "recommend"
+    name, heading = "unknown-share", "Unknown"
+    better = None
+    bounds = (0, 1)
+
+    def measure(self, case: RankingCase) -> tuple[int, int]:
+        strays = filterfalse(case.catalogue.__contains__, case.ranking)
+        return sum(not place.startswith(REPEATED) for place in strays), len(case.ranking)
 
 
 class RepeatedHits(Metric):

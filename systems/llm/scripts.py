@@ -21,6 +21,8 @@ class Ask(NamedTuple):
     call: Call
     read: Callable[[Reply], Any]
     """Gives None for a reply that it cannot read. A truncated or refused reply is not read at all."""
+    reads_truncated: bool = False
+    """Whether a truncated reply is read after all, since its start is of use."""
 
 
 Script = Generator[Ask, Any, T]
@@ -47,7 +49,7 @@ class Outcome(Generic[T]):
             tokens_out=sum(reply.tokens_out for reply in replies),
             bad_replies=sum(not exchange.readable for exchange in self.exchanges),
             timing=sorted({reply.timing for reply in replies}),
-            truncated=sum(reply.truncated for reply in replies),
+            truncated=sum(exchange.reply.truncated and not exchange.readable for exchange in self.exchanges),
             refused=sum(reply.refused for reply in replies),
             unconstrained=sum(reply.unconstrained for reply in replies),
         )
@@ -81,7 +83,8 @@ def run_scripts(scripts: Sequence[Script[T]], service: Service, context: Context
             else:
                 if without_reasoning(reply.text).open_mark:  # not every server says that it cut the reasoning off
                     reply = reply._replace(truncated=True)
-                to_send[place] = None if reply.truncated or reply.refused else ask.read(reply)
+                is_lost = reply.refused or (reply.truncated and not ask.reads_truncated)
+                to_send[place] = None if is_lost else ask.read(reply)
                 outcomes[place].exchanges.append(Exchange(ask.agent, reply, to_send[place] is not None))
     if failures:
         raise Unanswered(len(failures), failures[0].cause)

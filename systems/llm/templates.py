@@ -44,7 +44,7 @@ class Templates:
             lstrip_blocks=True,
             keep_trailing_newline=True,
         )
-        self._environment.filters |= {"json": _json, "filters": _filters}
+        self._environment.filters |= {"json": _json, "filters": _filters, "filter_list": _filter_list}
         self.shared = self._environment.globals
         """Variables that every template has."""
 
@@ -95,4 +95,14 @@ def _json(value: object) -> str:
 
 
 def _filters(filters: Iterable[Filter]) -> str:
-    return _json({key: values[0] if len(values) == 1 else values for key, values in grouped(filters).items()})
+    """`{"os": "linux", "ram": ["8gb", "16gb"]}`."""
+    return _json(_by_key(filters))
+
+
+def _filter_list(filters: Iterable[Filter]) -> str:
+    """`[{"os": "linux"}, {"ram": ["8gb", "16gb"]}]`."""
+    return _json([{key: value} for key, value in _by_key(filters).items()])
+
+
+def _by_key(filters: Iterable[Filter]) -> dict[str, str | list[str]]:
+    return {key: values[0] if len(values) == 1 else values for key, values in grouped(filters).items()}

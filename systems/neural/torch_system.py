@@ -23,6 +23,7 @@ Predictor = Callable[[Sequence[Query]], Sequence[Prediction]]
 
 class TorchSystem(System[S]):
     needs_graph: ClassVar[bool] = True
+    writes_masks = True
 
     @property
     def uses_hardware(self) -> bool:

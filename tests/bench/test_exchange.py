@@ -6,9 +6,8 @@ import pytest
 import pytrec_eval
 
 from crsbench.bench import check, compare, export, report, run, score
-from crsbench.datasets import Dataset, InputError, Item
+from crsbench.datasets import InputError
 from crsbench.datasets.filters import grouped
-from crsbench.datasets.titles import ItemResolver, MentionMasker
 from support import asked, bench, lines, means, only, write_lines
 
 RECOMMEND = {"dataset": "demo-movies", "task": "recommend"}
@@ -134,25 +133,6 @@ def test_a_trec_run_that_is_there_twice_is_refused(tmp_path, out, recent):
     (tmp_path / "p.run").write_text("".join(f"{id} Q0 {item} 0 0 t\n" for id in recent for item in recent[id]) * 2)
     with pytest.raises(InputError, match=f"{len(recent)} example ids .* more than once"):
         score(tmp_path / "p.run", name="mine", out=out, **RECOMMEND)
-
-
-def test_titles():
-    titles = ["Oval Ferry (1999)", "Oval Ferry (2005)", "Café Kettle (2001)", "7"]
-    items = ItemResolver(
-        Dataset("d", {"train": []}, [Item(id, title) for id, title in zip("ab7d", titles, strict=True)])
-    )
-    ranked = items.ranking(["oval ferry  (2005)", "Oval Ferry", "cafe kettle", "7", "@d", "Café Kettle (1950)"])
-    assert ranked == ["b", "a", "7", "(miss 4) 7", "d", "(miss 6) Café Kettle (1950)"]
-    assert ["Café Kettle (1950)" in items.notes()[0], "(Oval Ferry) is ambiguous" in items.notes()[1]] == [True, True]
-
-
-def test_masks():
-    masks = MentionMasker(Dataset("d", {}, [Item(id, "") for id in ("111776", "12", "up", "<http://x/A_(b)>")]))
-    assert (
-        masks("__MOVIE__ [MASK],[item] @12. 111776! <http://x/A_(b)>")
-        == "<movie> <movie>,<movie> <movie>. <movie>! <movie>"
-    )
-    assert masks("12 times up in 2012, @9") == "12 times up in 2012, @9"
 
 
 def test_one_response_a_line(tmp_path, out, study):

@@ -9,7 +9,7 @@ from crsbench.datasets.builtin.linking import Linker
 from crsbench.datasets.examples import sample_dialogues
 from crsbench.datasets.files.csv_tables import read_columns
 from crsbench.datasets.files.reading import File
-from crsbench.datasets.titles import mask_titles
+from crsbench.datasets.titles.masks import mask_titles
 
 
 def address(name):

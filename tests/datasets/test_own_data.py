@@ -67,7 +67,9 @@ def test_the_laptop_demo_saved_as_files_has_its_labels_and_runs(tmp_path, laptop
         save(tmp_path / "shop" / f"{split}.csv", rows)
     for ours, theirs in zip(laptops.splits["train"], load(tmp_path / "shop").splits["train"], strict=True):
         assert theirs == ours or (len(ours.turns) == 2 and theirs.preferences == (ours.preferences.filters, None))
-    result = run("pearl,operatorllm-icl", datasets=tmp_path / "shop", llm=server.llm(), limit=3, set={"generated": 8}, out=out)
+    result = run(
+        "pearl,operatorllm-icl", datasets=tmp_path / "shop", llm=server.llm(), limit=3, set={"generated": 8}, out=out
+    )
     assert asked(result, "em") == {"pearl": 1, "operatorllm-icl": 1}
 
 

@@ -8,8 +8,8 @@ from jsonschema import Draft202012Validator
 from crsbench.bench import run
 from crsbench.datasets import filter_examples
 from crsbench.datasets.filters import allowed_values, expand, squeezed
-from crsbench.systems.llm.backends.schemas import with_all_required
 from crsbench.systems.models.extractors import replies, schemas
+from servers import listed
 from support import EXAMPLES, asked, fitted
 
 NOT_CONSTRAINED = "replies were not constrained"
@@ -26,14 +26,14 @@ def sent_schema(body):
     ("answer", "allowed"),
     [
         ({}, True),
-        ({"os": "linux", "ram": ["8gb", "16gb"], "model": "any words", "brand": None}, True),
+        ({"os": "linux", "ram": ["8gb", "16gb"], "model": "any words", "brand": "any"}, True),
         ({"wifi": "yes"}, False),
         ({"os": "not specified"}, False),
         ({"ram": ["8gb", "linux"]}, False),
     ],
 )
 def test_the_schema_allows_the_filter_space_and_nothing_else(laptops, answer, allowed):
-    assert Draft202012Validator(schemas.filters(laptops.space)).is_valid(answer) == allowed
+    assert Draft202012Validator(schemas.filters(laptops.space)).is_valid(json.loads(listed(answer))) == allowed
 
 
 @pytest.mark.parametrize("backend", ["openai", "bedrock"])
@@ -47,8 +47,6 @@ def test_every_extractor_sends_a_schema_that_its_own_exemplars_follow(server, ou
         for role, text in messages if schema and who != "values" else ():
             if role == "assistant":
                 Draft202012Validator(schema).validate(json.loads(text))
-                order = [key for key in schema["properties"] if key in json.loads(text)]
-                assert list(json.loads(text)) == order  # a grammar allows no other
 
 
 def test_the_setting_turns_it_off_and_changes_no_prompt(server, out):
@@ -87,13 +85,16 @@ def test_a_plug_in_back_end_gets_no_schema_unless_it_says_that_it_takes_one(serv
     assert f"2 of 2 {NOT_CONSTRAINED}" in str(run("nl2api", llm=llm, limit=2, out=out))
 
 
-def test_a_service_that_wants_every_property_required_gets_that(server, out, laptops):
-    strict = with_all_required(schemas.filters(laptops.space))
-    assert strict["required"] == [key.name for key in laptops.space.keys]
-    server.reject = lambda body: sent_schema(body) != strict and (400, "Invalid schema: 'required' must list every key")
-    result = run("nl2api", llm=server.llm(), limit=3, out=out)
-    assert (asked(result, "em"), len(server.bodies)) == ({"nl2api": 1}, 4)
-    assert NOT_CONSTRAINED not in str(result)
+def test_the_schemas_have_no_optional_property_which_strict_mode_would_refuse(laptops):
+    def objects(schema):
+        if isinstance(schema, dict) and schema.get("type") == "object":
+            yield schema
+        for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+            yield from objects(part)
+
+    found = [*objects([make(laptops.space) for make in (schemas.filters, schemas.keys, schemas.operations)])]
+    assert len(found) > 2 * len(laptops.space.keys)
+    assert all((each["required"], each["additionalProperties"]) == ([*each["properties"]], False) for each in found)
 
 
 def test_a_bedrock_model_that_cannot_be_made_to_use_a_tool_is_offered_it(server, out):
@@ -104,7 +105,7 @@ def test_a_bedrock_model_that_cannot_be_made_to_use_a_tool_is_offered_it(server,
 
 
 def test_tags_in_the_reasoning_of_a_json_reply_are_only_text(laptops):
-    reply = json.dumps({"reasoning": 'Not <think> or ```{"os": "windows"}```.', "answer": {"os": "linux"}})
+    reply = json.dumps({"reasoning": 'Not <think> or ```{"os": "windows"}```.', "filters": [{"os": "linux"}]})
     assert replies.filters(reply, laptops.space) == expand({"os": "linux"})
 
 

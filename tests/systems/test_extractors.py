@@ -17,6 +17,7 @@ from crsbench.datasets.filters import expand, grouped
 from crsbench.datasets.states import states
 from crsbench.systems.models.extractors import replies
 from crsbench.systems.models.extractors.operations import Operation, apply, difference
+from crsbench.systems.models.extractors.order import in_order_of_mention
 from crsbench.systems.models.extractors.sampling import FilterSampler
 from crsbench.systems.progress import Progress
 from servers import Oracle, agent, tagged, tokens, transcript
@@ -133,7 +134,12 @@ def test_each_agent_can_have_its_own_llm(extractor, server, example):
     roles = {f"{role}_llm": server.llm(model=role) for role in ("contextualiser", "picker", "generator")}
     extractor("pearl", **roles).predict([example.query])
     pairs = set(zip(server.agents, (body["model"] for body in server.bodies), strict=True))
-    assert pairs == {("contextualise", "contextualiser"), ("pick", "picker"), ("generate", "generator"), ("pick", "scripted")}
+    assert pairs == {
+        ("contextualise", "contextualiser"),
+        ("pick", "picker"),
+        ("generate", "generator"),
+        ("pick", "scripted"),
+    }
 
 
 def test_the_llm_can_curate_the_exemplars(extractor, server, example):
@@ -218,6 +224,9 @@ def test_without_per_turn_labels_a_filter_starts_where_it_is_first_mentioned(ext
         ('<thinking>{"os": "x"}</thinking><RESPONSE>{"stars": 4.0, "wifi": true}', {"stars": ["4"], "wifi": ["yes"]}),
         ("{'filters': {'os': 'linux', 'ram': null,}}", {"os": ["linux"]}),
         ('At first {"os": "windows"}, and at the end {"ram": "8gb"}.', {"ram": ["8gb"]}),
+        ('{"filters": [{"os": "linux"}, {"ram": "Any"}, {"os": "windows"}]}', {"os": ["linux", "windows"]}),
+        ('Here: [{"os": "linux"}, {"ram": "8gb"}]', {"os": ["linux"], "ram": ["8gb"]}),
+        ('{"filters": []}', {}),
         ("<response>{}</response>", {}),
         ("I cannot tell.", None),
         ("Well {", None),
@@ -285,3 +294,10 @@ def test_a_large_local_model_is_announced_before_it_starts(out, monkeypatch, emp
     said.clear()
     execute(config, progress)
     assert said == []
+
+
+def test_an_exemplars_filters_are_in_the_order_of_its_text():
+    filters = expand({"area": "east", "bookpeople": "4", "bookstay": "4", "name": "x", "parking": "yes"})
+    meanings = {"bookpeople": "number of guests", "bookstay": "number of nights"}
+    ordered = in_order_of_mention(filters, "Yes, parking for 4 nights in the East guesthouse, for 4 guests.", meanings)
+    assert [pair.key for pair in ordered] == ["parking", "bookstay", "area", "bookpeople", "name"]

@@ -1,7 +1,7 @@
 """The `extract` task."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ....datasets import Dataset, Dialogue, Filter, TrainingData, filter_examples
@@ -13,7 +13,19 @@ from ....metrics import FilterCase
 from ....metrics.filters.pairs import edits
 from ....metrics.registry import find_metric, find_metrics
 from ....systems import Extraction, Usage
-from ..base import Breakdown, Description, Line, Protocol, Question, Scored, StoredRun, Task, question, usage_fields
+from ..base import (
+    Breakdown,
+    Description,
+    Line,
+    Protocol,
+    Question,
+    Scored,
+    StoredRun,
+    Storing,
+    Task,
+    question,
+    usage_fields,
+)
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_filters, read_multiwoz
 from .protocols import OPTIONS, PROTOCOLS, apply_protocol
@@ -48,7 +60,7 @@ class Extract(Task[FilterCase]):
         labels = [example.answer.filters for example in filter_examples(dialogues)]
         return {"filter pairs": sum(map(len, labels)), "dialogues with no filter": labels.count(())}
 
-    def to_line(self, prediction: object, catalogue: Collection[str], depth: int | None = None) -> Line:
+    def to_line(self, prediction: object, storing: Storing) -> Line:
         if not isinstance(prediction, Extraction):
             raise ValueError(f"it is a {type(prediction).__name__}, not an Extraction")
         try:

@@ -1,4 +1,4 @@
-"""Rankings in a file: a list for each example, a score for each item, a row for each item, or a TREC run."""
+"""Rankings in a file: a list for each example, a score for each item, a row for each item, a reply, or a TREC run."""
 
 import math
 import re
@@ -27,6 +27,11 @@ class _List(Identified):
     scores: Any = None
 
 
+class _Reply(Identified):
+    other_names = {**Identified.other_names, "text": "response reply output completion answer"}
+    text: Text
+
+
 class _Scores(Identified):
     items: dict[str, _Number]
 
@@ -44,8 +49,11 @@ class _Place(NamedTuple):
 
 
 def read_rankings(file: UserFile, records: Placed) -> Pairs:
-    """Each example's items, best first."""
+    """Each example's items, best first, or an LLM's reply as one text."""
     names = field_names(records)
+    if _Reply.holds("text", names) and not any(Identified.holds(field, names) for field in ("item", "items")):
+        replies = (file.parse(_Reply, where, record) for where, record in records)
+        return [(reply.id, reply.text) for reply in replies]
     if Identified.holds("item", names) and not Identified.holds("items", names):
         return _from_rows(file, records)
     if any(isinstance(Identified.lookup("items", record), dict) for _, record in records):
@@ -74,7 +82,7 @@ def read_trec(file: UserFile) -> Pairs:
     return _items(file, list(rankings.items()))
 
 
-def _from_list(file: UserFile, where: str, record: Mapping[str, Any]) -> tuple[str, list[str]]:
+def _from_list(file: UserFile, where: str, record: Mapping[str, Any]) -> tuple[str, list[str] | str]:
     row = file.parse(_List, where, record)
     if isinstance(row.scores, str):
         row.scores = re.findall(r"[^\s|\[\]]+", row.scores.replace(",", " " if "[" in row.scores else "."))
@@ -86,7 +94,8 @@ def _from_list(file: UserFile, where: str, record: Mapping[str, Any]) -> tuple[s
         file.leave_out_fields({"scores": row.scores})
     elif not _ascending(scores):
         raise InputError(f"{where}: the items are not in the order of their scores. Sort them, or leave out scores.")
-    return row.id, row.items
+    is_reply = len(row.items) == 1 and "\n" in row.items[0]  # under a name such as `prediction`
+    return row.id, row.items[0] if is_reply else row.items
 
 
 def _from_rows(file: UserFile, records: Placed) -> Pairs:

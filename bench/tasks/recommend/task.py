@@ -1,22 +1,37 @@
 """The `recommend` task."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from ....datasets import Dataset, Dialogue, InputError, examples
 from ....datasets.common.errors import require_known
 from ....datasets.files.user_file import UserFile
-from ....datasets.titles import ItemResolver, trec_word
-from ....metrics import RankingCase
+from ....datasets.registry import seen_test_set
+from ....datasets.titles.resolver import TitleResolver, trec_word
+from ....metrics import Metric, RankingCase
 from ....metrics.ranking.exposure import RepeatedHits
 from ....metrics.registry import find_metric, find_metrics
 from ....systems.base import DEFAULT_DEPTH, Ranking
-from ..base import Breakdown, Description, Line, Protocol, Question, Scored, StoredRun, Task, question, usage_if_any
+from ..base import (
+    Breakdown,
+    Description,
+    Line,
+    Protocol,
+    Question,
+    Scored,
+    StoredRun,
+    Storing,
+    Task,
+    question,
+    usage_if_any,
+)
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_rankings, read_trec
+from .names import counted_doubts, doubt_notes, resolved_line
 from .protocols import PROTOCOLS, apply_protocol, scored_targets
 
 _RIGHT_WITHIN = 10
+_UNKNOWN_SHARE = find_metric("unknown-share")
 
 
 class Recommend(Task[RankingCase]):
@@ -27,13 +42,16 @@ class Recommend(Task[RankingCase]):
     protocols = PROTOCOLS
     metrics = find_metrics(["recall@1", "recall@10", "recall@50", "ndcg@10", "ndcg@50", "mrr@10", "mrr@50"])
     headline = find_metric("recall@10")
-    diagnostics = (RepeatedHits(),)
+    diagnostics = (RepeatedHits(), _UNKNOWN_SHARE)
     breakdowns = {
         "turn": Breakdown("turn of the dialogue", (0, 3, 5, 7, 9, 13)),
         "popularity": Breakdown("times the item is a training target", (0, 1, 3, 10, 30, 100)),
     }
     ranks = True
     right_when = f"has the label in its first {_RIGHT_WITHIN}"
+
+    def further_metrics(self, occurs: Callable[[Metric], bool]) -> Sequence[Metric]:
+        return [_UNKNOWN_SHARE] if occurs(_UNKNOWN_SHARE) else []
 
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
         return [
@@ -57,19 +75,34 @@ class Recommend(Task[RankingCase]):
         targets = counts["recommend targets, standard"]
         return 1 - counts["recommend targets, novel"] / targets if targets else None
 
-    def to_line(self, prediction: object, catalogue: Collection[str], depth: int | None = None) -> Line:
+    def to_line(self, prediction: object, storing: Storing) -> Line:
         if not isinstance(prediction, Ranking):
             raise ValueError(f"it is a {type(prediction).__name__}, not a Ranking")
-        if isinstance(prediction.items, str):
-            raise ValueError("its items are one text, not a list of ids")
-        items = list(prediction.items[: depth or DEFAULT_DEPTH])
+        if isinstance(prediction.items, str) or isinstance(prediction.titles, str):
+            raise ValueError("its items are one text, not a list")
         if any(score != score for score in prediction.scores):
             raise ValueError("it has NaN scores")
+        depth = storing.depth or DEFAULT_DEPTH
+        items, titles = list(prediction.items[:depth]), list(prediction.titles[:depth])
+        rest = {**usage_if_any(prediction.usage), "details": dict(prediction.details)}
+        if titles:
+            if items or not all(isinstance(title, str) for title in titles):
+                raise ValueError("its titles must be texts, and stand in place of its items")
+            return resolved_line(storing.items.resolver, titles) | rest
         if len(set(items)) < len(items):
             raise ValueError("it repeats an item")
-        if strays := [item for item in items if item not in catalogue]:
-            raise ValueError(f"{strays[0]!r} is not in the catalogue")
-        return {"items": items, **usage_if_any(prediction.usage), "details": dict(prediction.details)}
+        if strays := [item for item in items if item not in storing.items.titles]:
+            raise ValueError(f"{strays[0]!r} is not in the catalogue. For titles, use Ranking(titles=...)")
+        return {"items": items} | rest
+
+    def notes(self, lines: Sequence[Line], dataset: Dataset) -> list[str]:
+        return doubt_notes(lines)
+
+    def doubts(self, run: StoredRun) -> list[Line]:
+        return [
+            {"name": name, "kind": kind, "count": count, "candidates": [f"{run.items[i].title} [{i}]" for i in ids]}
+            for (kind, name, ids), count in counted_doubts(run.lines).most_common()
+        ]
 
     def scored(self, run: StoredRun, protocol: Protocol) -> Scored[RankingCase]:
         return apply_protocol(run, protocol)
@@ -122,11 +155,19 @@ class Recommend(Task[RankingCase]):
         return offers if {*given} <= {query.id for query, _ in offers} else questions
 
     def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> tuple[list[Line], list[str]]:
-        resolver = ItemResolver(dataset)
-        lines = [{"items": resolver.ranking(names[: depth or DEFAULT_DEPTH])} for names in raw]
-        if not resolver.found:
-            raise InputError(f"None of the items is in {dataset.name}'s catalogue. {' '.join(resolver.notes())}")
-        notes = resolver.notes()
-        if depth and (longer := sum(len(names) > depth for names in raw)):
+        resolver, notes = TitleResolver(dataset), []
+        listed = [resolver.titles_in(names) if isinstance(names, str) else names for names in raw]
+        lines = [resolved_line(resolver, names[: depth or DEFAULT_DEPTH]) for names in listed]
+        known = {item.id for item in dataset.catalogue}
+        if all(known.isdisjoint(line["items"]) for line in lines):
+            raise InputError(f"None of the items is in {dataset.name}'s catalogue. {' '.join(doubt_notes(lines))}")
+        for line, given in zip(lines, raw, strict=True):
+            if isinstance(given, str):
+                line["details"] = {"reply": given}
+        if replies := [bool(names) for names, given in zip(listed, raw, strict=True) if isinstance(given, str)]:
+            if not all(replies):
+                notes.append(f"Replies in which no list was found: {replies.count(False):,} of {len(raw):,}.")
+            notes += seen_test_set(dataset.name)
+        if depth and (longer := sum(len(names) > depth for names in listed)):
             notes.append(f"Rankings that were cut to the depth of {depth}: {longer:,} of {len(raw):,}.")
         return lines, notes

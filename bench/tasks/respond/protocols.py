@@ -42,6 +42,8 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
                 protocol=protocol,
                 turn=label["turn"],
                 usage=line.get("usage"),
+                targets=label.get("targets"),
+                named=line.get("items", None if MASK in response else ()),
             )
         )
     fingerprint = digest([(case.id, case.dialogue, case.reference) for case in cases])

@@ -11,7 +11,6 @@ from ..messages import Limits, Reply, Request
 from .address import checked
 from .base import Backend
 from .errors import CallError
-from .schemas import with_all_required
 
 _OPENAI = "https://api.openai.com/v1"
 _LIKELIEST_TOKENS = 20
@@ -26,7 +25,6 @@ class OpenAICompatible(Backend):
         super().__init__(model, checked(address or os.environ.get("OPENAI_BASE_URL") or _OPENAI), limits)
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
         self._length_field = "max_completion_tokens" if self.address == _OPENAI else "max_tokens"
-        self._requires_all_properties = self.address == _OPENAI
 
     def secrets(self) -> Sequence[str | None]:
         return [self._key]
@@ -41,7 +39,7 @@ class OpenAICompatible(Backend):
     def call(self, request: Request) -> Reply:
         import openai
 
-        field, requires_all = self._length_field, self._requires_all_properties
+        field = self._length_field
         options: dict[str, Any] = {field: request.max_tokens, "seed": request.seed}
         options["messages"] = [message._asdict() for message in request.messages]
         if request.temperature is not None:
@@ -49,11 +47,9 @@ class OpenAICompatible(Backend):
         if request.effort is not None:
             options["reasoning_effort"] = request.effort
         if request.schema:
-            schema = json.loads(request.schema)
-            schema = with_all_required(schema) if requires_all else schema
             options["response_format"] = {
                 "type": "json_schema",
-                "json_schema": {"name": "answer", "strict": True, "schema": schema},
+                "json_schema": {"name": "answer", "strict": True, "schema": json.loads(request.schema)},
             }
         if request.options:
             options |= {"logprobs": True, "top_logprobs": _LIKELIEST_TOKENS}
@@ -63,9 +59,6 @@ class OpenAICompatible(Backend):
         except openai.APIStatusError as error:
             if error.status_code == 400 and field == "max_tokens" and _wants_other_field(error.message):
                 self._length_field = "max_completion_tokens"
-                return self.call(request)
-            if error.status_code == 400 and request.schema and not requires_all and "required" in error.message:
-                self._requires_all_properties = True
                 return self.call(request)
             # A spent quota comes as 429, like throttling, but waiting does not cure it.
             status = 403 if error.code == "insufficient_quota" else error.status_code

@@ -19,6 +19,7 @@ from ...llm.turns import without_statements
 from ...neural.hub import revision
 from . import replies, schemas
 from .embedding import Embedder
+from .order import in_order_of_mention
 from .settings import PRESETS, SMALL_SIZES, ExtractorSettings
 
 E = TypeVar("E", bound=ExtractorSettings)
@@ -76,9 +77,10 @@ class Extractor(LLMSystem[E]):
         """In the seed's order: the first ones are the fixed exemplars."""
         random.Random(self.context.seed).shuffle(self.pool)
         seen = grouped(pair for example in self.pool for pair in example.answer.filters)
+        self._meanings = {key.name: key.meaning or key.name for key in data.space.keys}
         self.templates.shared |= {
             "space": data.space,
-            "words": {key.name: key.meaning or key.name for key in data.space.keys},
+            "words": self._meanings,
             "examples": {
                 key.name: self.embed.representatives(seen.get(key.name, []), settings.open_values)
                 for key in data.space.keys
@@ -115,13 +117,11 @@ class Extractor(LLMSystem[E]):
         return Ask(template, Call(llm, request, answer), lambda reply: read(reply.text))
 
     def _shown(self, case: Variables) -> Variables:
-        """The case as a prompt has it. Keys are in the filter space's order, which is the one that a schema allows."""
-        places = {key.name: place for place, key in enumerate(self.space.keys)}
+        """The case as a prompt has it."""
         shown = dict(case)
-        if "keys" in shown:
-            shown["keys"] = sorted(shown["keys"], key=lambda key: places.get(key, len(places)))
-        for name in {"filters", "state"} & shown.keys():
-            shown[name] = sorted(shown[name], key=lambda pair: places.get(pair.key, len(places)))
+        if "filters" in shown:
+            said = " ".join(turn.text for turn in shown.get("turns", ()) if turn.speaker == "seeker")
+            shown["filters"] = in_order_of_mention(shown["filters"], shown.get("text") or said, self._meanings)
         if "turns" in shown and self.settings.assistant_turns == "questions":
             shown["turns"] = without_statements(shown["turns"])
         return shown

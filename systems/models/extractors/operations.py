@@ -7,6 +7,8 @@ from ....datasets import Filter
 from ....datasets.filters import expand, grouped, squeezed
 
 KINDS = ("add", "update", "remove")
+ANY = "any"
+"""No preference. Without this way out, a model that has started on a key must give it some value."""
 
 
 class Operation(NamedTuple):
@@ -16,8 +18,8 @@ class Operation(NamedTuple):
     """For `remove`, none means the whole key."""
 
     def written(self) -> dict[str, object]:
-        value = self.value[0] if len(self.value) == 1 else self.value or None
-        return {"op": self.op, "key": self.key, "value": value}
+        value = self.value[0] if len(self.value) == 1 else self.value or ANY
+        return {"op": self.op, "filter": {self.key: value}}
 
 
 def apply(state: Sequence[Filter], operations: Iterable[Operation]) -> tuple[Filter, ...]:
@@ -27,7 +29,7 @@ def apply(state: Sequence[Filter], operations: Iterable[Operation]) -> tuple[Fil
         if op == "remove":
             gone = {squeezed(pair.value) for pair in expand({key: given})}
             values[key] = [value for value in held if gone and squeezed(value) not in gone]
-        elif given:
+        else:
             values[key] = [*held, *given] if op == "add" else list(given)
     return expand(values)
 

@@ -12,7 +12,7 @@ import json_repair
 from ....datasets import Filter, FilterKey, FilterSpace
 from ....datasets.filters import expand, squeezed
 from ....datasets.reasoning import without_reasoning
-from .operations import KINDS, Operation
+from .operations import ANY, KINDS, Operation
 
 _FENCE = re.compile(r"```\w*\s*(.*?)```", re.DOTALL)
 
@@ -28,12 +28,29 @@ def text(reply: str, tag: str = "response") -> str | None:
 
 
 def filters(reply: str, space: FilterSpace) -> tuple[Filter, ...] | None:
-    found = next((value for value in _candidates(reply) if isinstance(value, dict)), None)
-    if found is None:
-        return None
-    if len(found) == 1 and isinstance(inner := next(iter(found.values())), dict) and not _key(space, next(iter(found))):
-        found = inner  # a wrapper, such as {"filters": {...}}
-    return expand({str(key): _values(value, _key(space, key)) for key, value in found.items()})
+    """From an object of keys and values, or a list of such, alone or inside `{"filters": ...}`."""
+    for found in _candidates(reply):
+        objects = _objects(_unwrapped(found, space))
+        if objects is not None:
+            by_key: dict[str, list[str]] = {}
+            for key, value in (pair for each in objects for pair in each.items()):
+                by_key.setdefault(str(key), []).extend(_values(value, _key(space, key)))
+            return expand(by_key)
+    return None
+
+
+def _unwrapped(found: Any, space: FilterSpace) -> Any:
+    """What an object holds under its only name, if that is no key but a wrapper such as `filters`."""
+    if not isinstance(found, dict) or len(found) != 1:
+        return found
+    ((name, inner),) = found.items()
+    return inner if not _key(space, name) and _objects(inner) is not None else found
+
+
+def _objects(value: object) -> list[dict[str, Any]] | None:
+    """An object, or a list of objects, as a list."""
+    listed: list[Any] = value if isinstance(value, list) else [value]
+    return listed if all(isinstance(each, dict) for each in listed) else None
 
 
 def keys(reply: str) -> list[str] | None:
@@ -52,18 +69,22 @@ def operations(reply: str, space: FilterSpace) -> list[Operation] | None:
             found = found.get("operations", [found] if found else [])
         if isinstance(found, list) and all(map(_is_operation, found)):
             return [
-                Operation(
-                    step["op"].lower(),
-                    squeezed(step["key"]),
-                    tuple(_values(step.get("value", step.get("values")), _key(space, step["key"]))),
-                )
+                Operation(step["op"].lower(), squeezed(key), tuple(_values(value, _key(space, key))))
                 for step in found
+                for key, value in _edited(step).items()
             ]
     return None
 
 
 def _is_operation(step: object) -> bool:
-    return isinstance(step, dict) and str(step.get("op")).lower() in KINDS and isinstance(step.get("key"), str)
+    return isinstance(step, dict) and str(step.get("op")).lower() in KINDS and bool(_edited(step))
+
+
+def _edited(step: dict[str, Any]) -> dict[str, Any]:
+    """An operation's `filter`, or else its `key` and `value`."""
+    if isinstance(step.get("filter"), dict):
+        return dict(step["filter"])
+    return {step["key"]: step.get("value", step.get("values"))} if isinstance(step.get("key"), str) else {}
 
 
 def _candidates(reply: str) -> Iterator[Any]:
@@ -76,11 +97,11 @@ def _candidates(reply: str) -> Iterator[Any]:
             found = json_repair.loads(part)
         except (ValueError, RecursionError):
             continue
-        if isinstance(found, dict) and found.keys() == {"reasoning", "answer"}:
-            yield found["answer"]
-            continue
+        if isinstance(found, dict) and len(found) > 1 and isinstance(found.get("reasoning"), str):
+            del found["reasoning"]
         # The library makes an empty value of a stray bracket. Only one that was written counts.
-        if found or re.search(r"\{\s*\}|\[\s*\]", part):
+        is_several = isinstance(found, list) and "[" not in part.partition("{")[0]
+        if not is_several and (found or re.search(r"\{\s*\}|\[\s*\]", part)):
             yield found
         if isinstance(found, list):  # several values in one text come back as a list
             yield from (value for value in reversed(found) if isinstance(value, dict | list))
@@ -99,4 +120,6 @@ def _values(value: object, key: FilterKey | None) -> list[str]:
         return ["yes" if value else "no"]
     if isinstance(value, float) and value.is_integer():
         return [str(int(value))]
+    if isinstance(value, str) and value.strip().lower() == ANY and not (key and ANY in key.values):
+        return []
     return [] if value is None else [value if isinstance(value, str) else json.dumps(value)]

@@ -1,0 +1,41 @@
+"""Puts `MASK` in the place of items that are known to be mentioned: by their titles, their ids, or other masks."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ..model import MASK, Item
+from ..text import clean
+
+CASED_UP_TO = 3  # characters: "It" and "Up" are titles, "it" and "up" are not
+_MASKS = re.compile(r"<movie>|__movie__|\[mask\]|\[item\]", re.IGNORECASE)
+_WORD = re.compile(r"<http\S+?>|@?\w(?:[\w.-]*\w)?")
+
+
+def mask_titles(text: str, titles: Iterable[str]) -> str:
+    """Mask whole-word occurrences of `titles`, in one pass, longest first."""
+    patterns = [
+        re.escape(title) if len(title) <= CASED_UP_TO else f"(?i:{re.escape(title)})"
+        for title in sorted(filter(None, titles), key=len, reverse=True)
+    ]
+    return re.sub(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", MASK, text) if patterns else text
+
+
+class IdMasker:
+    """Turns item ids, and the masks that other systems write, into `MASK`."""
+
+    def __init__(self, catalogue: Sequence[Item]) -> None:
+        self._ids = {item.id: item.id for item in catalogue if _is_unmistakable(item.id)}
+        self._ids |= {f"@{item.id}": item.id for item in catalogue}
+
+    def __call__(self, text: str) -> tuple[str, list[str]]:
+        """The masked text, and the items whose ids it had."""
+        text = _MASKS.sub(MASK, clean(text))
+        named = [self._ids[word] for word in _WORD.findall(text) if word in self._ids]
+        return clean(_WORD.sub(lambda word: MASK if word[0] in self._ids else word[0], text)), named
+
+
+def _is_unmistakable(id: str) -> bool:
+    """Whether an id can be no word, year or small number, so that it is a mention even without its @."""
+    if id.startswith("<"):
+        return True
+    return re.search(r"\d", id) is not None and (len(id) > 4 or not id.isdigit())

@@ -1,0 +1,135 @@
+"""Finds the items that titles and ids stand for."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+from urllib.parse import quote
+
+from ..dbpedia import RESOURCE
+from ..examples import target_counts
+from ..files.fields import as_known
+from ..model import Dataset, TrainingData
+from ..text import clean
+from . import entries, lists
+from .keys import bare_title, keys, year_of
+
+Trouble = Literal["unknown", "ambiguous", "repeated"]
+
+UNKNOWN, REPEATED = "(miss ", "(repeat "
+"""How a place in a stored ranking starts that holds no item."""
+_MOST_YEARS_OFF = 1
+_UNDATED = 1.5
+"""With a year given, an item that has none comes after one that is a year off."""
+_REMEMBERED = 2**16
+
+
+class Doubt(NamedTuple):
+    """A name that was not simply one item."""
+
+    kind: Trouble
+    name: str
+    candidates: Sequence[str]
+
+
+def trec_word(id: str) -> str:
+    """An id with its white space percent-encoded, since TREC's files are split at white space."""
+    return "".join(quote(character) if character.isspace() else character for character in id)
+
+
+class TitleResolver:
+    """Finds the catalogue's items by their titles, as people and LLMs write them.
+
+    List marks, Markdown, quotes, case, punctuation, an article, `&`, accents, numerals and a reason after the title
+    make no difference. A year picks among namesakes, and one that is more than a year off means another item. A title
+    that is only similar is never taken. An item's id is found too, and wins over a title.
+
+    Args:
+        data: What `fit` is given, or a dataset. Of namesakes, the most frequent in its training dialogues comes first.
+    """
+
+    def __init__(self, data: TrainingData | Dataset) -> None:
+        counts = target_counts(data.splits["train"] if isinstance(data, Dataset) else data.train)
+        self._ids: dict[str, str] = {}
+        self._whole: dict[str, list[str]] = {}
+        self._by_key: tuple[dict[str, list[str]], ...] = ({}, {}, {})
+        self._years = {item.id: year_of(item) for item in data.catalogue}
+        for item in sorted(data.catalogue, key=lambda item: (-counts[item.id], item.id)):
+            address = [item.id.strip("<>")] if item.id.startswith(RESOURCE) else []
+            self._ids |= dict.fromkeys((f"@{item.id}", trec_word(item.id), *address), item.id)
+            self._whole.setdefault(item.title.casefold(), []).append(item.id)
+            for index, key in zip(self._by_key, keys(bare_title(item)), strict=True):
+                index.setdefault(key, []).append(item.id)
+        self._ids |= {item.id: item.id for item in data.catalogue}
+        self._remembered = lru_cache(_REMEMBERED)(self._candidates)
+
+    def find(self, title: str) -> str | None:
+        """Find one item.
+
+        Args:
+            title: Such as `1. **Heat** (1995) - a tense thriller`.
+
+        Returns:
+            The item's id, or None if the catalogue lacks it.
+        """
+        return next(iter(self.candidates(title)), None)
+
+    def candidates(self, title: str) -> Sequence[str]:
+        """Return the ids of all items that fit `title` equally well, the most frequent in training first."""
+        return self._remembered(title)
+
+    def titles_in(self, reply: str) -> list[str]:
+        """Find the list in an LLM's reply: numbered, in bullets, a table, JSON, or plain lines or commas.
+
+        Args:
+            reply: The whole text. Reasoning, and the words around the list, are passed over.
+
+        Returns:
+            The entries in order, known or not, for `Ranking(titles=...)`. It is empty if the reply has no list.
+        """
+        return lists.entries(reply, lambda entry: bool(self.candidates(entry)))
+
+    def _candidates(self, name: str) -> Sequence[str]:
+        if id := self._ids.get(as_known(name, self._years)):
+            return (id,)
+        whole = self._whole.get(clean(name).casefold(), [])
+        if len(whole) == 1 and name.rstrip().endswith(")"):
+            return whole
+        for title, year in entries.readings(name):
+            if title.startswith("@") and title in self._ids:
+                return (self._ids[title],)
+            if title and (found := self._dated(title, year)):
+                return found
+        return ()
+
+    def _dated(self, title: str, year: int | None) -> list[str]:
+        """The namesakes with the nearest year and, of those, the closest spelling."""
+        fits: dict[str, tuple[float, int]] = {}
+        for looseness, (index, key) in enumerate(zip(self._by_key, keys(title), strict=True)):
+            for id in index.get(key, ()):
+                own = self._years[id]
+                if year is None or own is None:
+                    fits.setdefault(id, (_UNDATED, looseness))
+                elif abs(own - year) <= _MOST_YEARS_OFF:
+                    fits.setdefault(id, (abs(own - year), looseness))
+        best = min(fits.values(), default=None)
+        return [id for id, fit in fits.items() if fit == best]
+
+
+def resolve_ranking(resolver: TitleResolver, names: Sequence[str]) -> tuple[list[str], list[Doubt]]:
+    """An id for each name. One that is unknown or repeated keeps its place as a miss, so that nothing moves up."""
+    ranked: dict[str, None] = {}
+    doubts = []
+    for place, name in enumerate(names, start=1):
+        candidates = resolver.candidates(name)
+        free = [id for id in candidates if id not in ranked]
+        if len(candidates) == len(free) == 1:
+            ranked[free[0]] = None
+            continue
+        title = entries.shown(name) or name
+        if free:
+            ranked[free[0]] = None
+            doubts.append(Doubt("ambiguous", title, candidates))
+        else:
+            ranked[f"{REPEATED if candidates else UNKNOWN}{place}) {title}"] = None
+            doubts.append(Doubt("repeated" if candidates else "unknown", title, candidates))
+    return list(ranked), doubts

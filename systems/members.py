@@ -1,0 +1,88 @@
+"""Other recommenders inside a system, as a reranker or a fusion has them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ..datasets import InputError, Query, TitleResolver, TrainingData
+from ..datasets.common.digest import digest
+from ..datasets.titles.resolver import resolve_ranking
+from .base import DEFAULT_DEPTH, Context, Ranking, System, Usage
+from .llm.dry_run import DryRunService
+from .presets import resolve
+from .registry import find
+from .stages import Stage
+
+_SPEC = re.compile(r"(?P<name>[^\[]+?)\s*(?:\[(?P<changes>.*)\])?")
+_BETWEEN_CHANGES = re.compile(r",\s*(?=[\w.]+=)")
+
+
+class Ranked(NamedTuple):
+    items: Sequence[str]
+    """Ids. A title that the catalogue lacks is left out."""
+    usage: Usage = Usage()
+
+
+def preset_layer(preset: str, dataset: str) -> dict[str, str]:
+    """The setting that gives the members their owner's preset."""
+    return {"member_preset": f"{preset}/{dataset}".rstrip("/")}
+
+
+class Member:
+    """A recommender named as tables label it: `hybrid`, `hybrid [width=64]` or `file.py:Class`.
+
+    It has the stages that it has when it runs alone, so neither is trained a second time.
+    """
+
+    def __init__(self, spec: str, preset: str) -> None:
+        """`preset` is as in `small` or `small/redial`."""
+        parts = _SPEC.fullmatch(spec.strip())
+        pairs = [change.partition("=") for change in _BETWEEN_CHANGES.split(parts["changes"] or "")] if parts else []
+        if not parts or any(key.strip() and not equals for key, equals, _ in pairs):
+            raise InputError(f"'{spec}' names no system. Write it as hybrid, or as hybrid [width=64, members=2].")
+        kind = find(parts["name"])
+        if "recommend" not in kind.tasks:
+            raise InputError(f"{parts['name']} does not recommend.")
+        name, _, dataset = preset.partition("/")
+        changes = {key.strip(): value.strip() for key, equals, value in pairs if equals}
+        self.label = spec.strip()
+        self.system: System[Any] = kind(resolve(kind, name, dataset, changes))
+
+    def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
+        return () if self.system.source else self.system.stages(data, context)  # a plug-in's are kept under its code
+
+    def revisions(self, context: Context) -> dict[str, str]:
+        """All that decides its rankings, besides its stages."""
+        system = self.system
+        own = [system.version, system.source, system.settings.model_dump(mode="json"), dict(system.revisions(context))]
+        return {self.label: digest(own)}
+
+    def named(self, by_role: Mapping[str, str]) -> dict[str, str]:
+        """Its backbones or LLMs, as its owner reports them."""
+        return {f"{self.label}'s {role}": model for role, model in by_role.items()}
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        """A dry run trains nothing and asks no service, so there the most popular items stand in for its rankings."""
+        if isinstance(context.llm, DryRunService) and not self.system.llms():
+            popularity = find("popularity")
+            self.system = popularity(resolve(popularity, "small"))
+        self._data = data
+        self._resolver: TitleResolver | None = None
+        self._known = {item.id for item in data.catalogue}
+        self.system.fit(data, replace(context, cache=context.cache.for_source(self.system.source)))
+
+    def rank(self, queries: Sequence[Query]) -> list[Ranked]:
+        predictions = self.system.predict(queries)
+        if len(predictions) != len(queries) or not all(isinstance(each, Ranking) for each in predictions):
+            raise ValueError(f"{self.label} did not give a Ranking for each query.")
+        return [Ranked(self._items(each), each.usage) for each in predictions if isinstance(each, Ranking)]
+
+    def _items(self, ranking: Ranking) -> list[str]:
+        if not len(ranking.titles):
+            items = list(ranking.items[:DEFAULT_DEPTH])
+            if not self._known.issuperset(items):
+                raise ValueError(f"{self.label} ranks an item that is not in the catalogue.")
+            return items
+        self._resolver = self._resolver or TitleResolver(self._data)
+        return [id for id in resolve_ranking(self._resolver, ranking.titles)[0] if id in self._known]

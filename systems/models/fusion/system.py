@@ -1,0 +1,103 @@
+"""`fusion` as the harness sees it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ....datasets import InputError, Query, TrainingData, examples
+from ....datasets.model import TaskName
+from ...base import DEFAULT_DEPTH, Context, Ranking, Settings, System, total_usage
+from ...members import Member, Ranked, preset_layer
+from ...stages import Stage
+
+_STORED = "run:"
+_AT_ONCE = 256
+
+
+class FusionSettings(Settings):
+    members: str = "hybrid + kbrd"
+    """Systems with `+` between them. `run:LABEL` stands for stored runs of the validation split and the scored one."""
+    member_preset: str = "small"
+
+
+class Fusion(System[FusionSettings]):
+    tasks = ("recommend",)
+    settings_type = FusionSettings
+    presets = {"small": {}}
+
+    @classmethod
+    def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+        return [preset_layer(preset, dataset)]
+
+    def __init__(self, settings: FusionSettings) -> None:
+        super().__init__(settings)
+        specs = list(dict.fromkeys(part.strip() for part in re.findall(r"(?:\[[^\]]*\]|[^+,])+", settings.members)))
+        if len(specs) < 2:
+            raise InputError("fusion needs two members or more, as in --set members=hybrid+vricr.")
+        self._members = [Member(spec, settings.member_preset) for spec in specs if not spec.startswith(_STORED)]
+        self._runs = [spec.removeprefix(_STORED).strip() for spec in specs if spec.startswith(_STORED)]
+        self.recommender_only = bool(self._runs) or any(member.system.recommender_only for member in self._members)
+
+    @property
+    def uses_hardware(self) -> bool:
+        return any(member.system.uses_hardware for member in self._members)
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        if not any(example.query.speaker == "recommender" for example in examples(data.valid, "recommend")):
+            raise InputError("it needs validation dialogues to fit its weights on. Add a valid file.")
+        for member in self._members:
+            member.system.check(data, task)
+
+    def llms(self) -> dict[str, str]:
+        return {role: llm for each in self._members for role, llm in each.named(each.system.llms()).items()}
+
+    def backbones(self, task: TaskName) -> dict[str, str]:
+        return {role: it for each in self._members for role, it in each.named(each.system.backbones(task)).items()}
+
+    def stages(self, data: TrainingData, context: Context) -> list[Stage]:
+        return [stage for member in self._members for stage in member.stages(data, context)]
+
+    def revisions(self, context: Context) -> dict[str, str]:
+        found = {label: it for member in self._members for label, it in member.revisions(context).items()}
+        return found | {_STORED + label: _stored(context).fingerprint(label) for label in self._runs}
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        from . import weights
+
+        self._context = context
+        for member in self._members:
+            member.fit(data, context)
+            self.notes += [f"{member.label}: {note}" for note in member.system.notes]
+        held_out = [each for each in examples(data.valid, "recommend") if each.query.speaker == "recommender"]
+        cases = []
+        for start in context.progress.track(range(0, len(held_out), _AT_ONCE), "fusion: validation"):
+            part = held_out[start : start + _AT_ONCE]
+            for each, lists in zip(part, self._lists([each.query for each in part], held_out=True), strict=True):
+                cases.append((weights.candidates([own.items for own in lists], each.query.items), each.targets))
+        labels = [*(member.label for member in self._members), *self._runs]
+        self._weights = weights.fitted_weights(cases, len(labels))
+        shares = ", ".join(f"{label} {weight:.2f}" for label, weight in zip(labels, self._weights, strict=False))
+        self.note(f"The weights for new items, fitted on {len(cases):,} validation turns, are: {shares}.", context)
+
+    def predict(self, queries: Sequence[Query]) -> list[Ranking]:
+        from . import weights
+
+        predictions = []
+        for query, lists in zip(queries, self._lists(queries, held_out=False), strict=True):
+            items = weights.fused(weights.candidates([own.items for own in lists], query.items), self._weights)
+            predictions.append(Ranking(items[:DEFAULT_DEPTH], usage=total_usage([own.usage for own in lists])))
+        return predictions
+
+    def _lists(self, queries: Sequence[Query], *, held_out: bool) -> list[tuple[Ranked, ...]]:
+        """For each query, every member's ranking."""
+        ranked = [member.rank(queries) for member in self._members]
+        for label in self._runs:
+            stored = _stored(self._context).rankings(label, held_out=held_out)
+            ranked.append([Ranked(stored[query.id]) for query in queries])
+        return list(zip(*ranked, strict=True))
+
+
+def _stored(context: Context) -> Any:
+    if context.stored is None:
+        raise InputError("Stored runs can be fused only by `bench run`.")
+    return context.stored

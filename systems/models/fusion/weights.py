@@ -1,0 +1,71 @@
+"""Scores an item by its ranks in several lists, with a conditional logit model (McFadden 1974).
+
+For each list an item has two features: log(N / rank), and whether the list has it at all. Items that the dialogue has
+already mentioned have weights of their own, since systems differ most in how readily they repeat one.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from ....metrics.stats.statistics import Array
+from ...base import DEFAULT_DEPTH
+
+_BEYOND = 2 * DEFAULT_DEPTH
+"""The rank that an item counts as having in a list that lacks it."""
+_PULL = 2.0
+"""How strongly the weights are drawn to equal ones. It matters only with few validation targets."""
+
+
+class Candidates(NamedTuple):
+    items: list[str]
+    features: Array
+    """[items, 2 × (2 × lists + 1)]: for new items the first half is filled, and for mentioned ones the second."""
+
+
+def candidates(lists: Sequence[Sequence[str]], mentioned: Collection[str]) -> Candidates:
+    """Every item of any list."""
+    items = list(dict.fromkeys(item for own in lists for item in own))
+    places = {item: place for place, item in enumerate(items)}
+    plain = np.zeros((len(items), 2 * len(lists) + 1))
+    for number, own in enumerate(lists):
+        rows = [places[item] for item in own]
+        plain[rows, number] = np.log(_BEYOND / np.arange(1, len(own) + 1))
+        plain[rows, len(lists) + number] = 1
+    plain[:, -1] = 1
+    repeats = np.array([item in mentioned for item in items], bool)[:, None]
+    return Candidates(items, np.hstack([plain * ~repeats, plain * repeats]))
+
+
+def equal_weights(lists: int) -> Array:
+    return np.tile([1 / lists] * lists + [0.0] * (lists + 1), 2)
+
+
+def fitted_weights(cases: Sequence[tuple[Candidates, Collection[str]]], lists: int) -> Array:
+    """The weights under which the targets are likeliest. A target that no list has teaches nothing."""
+    prior = equal_weights(lists)
+    usable = [(own, targets) for own, targets in cases if not {*targets}.isdisjoint(own.items)]
+    if not usable:
+        return prior
+    features = np.vstack([own.features for own, _ in usable])
+    is_target = np.array([item in targets for own, targets in usable for item in own.items], float)
+    sizes = [len(own.items) for own, _ in usable]
+    starts = np.cumsum([0, *sizes[:-1]])
+    targets = np.add.reduceat(is_target, starts)
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        scores = features @ weights
+        scores -= np.repeat(np.maximum.reduceat(scores, starts), sizes)
+        totals = np.add.reduceat(np.exp(scores), starts)
+        expected = np.exp(scores) * np.repeat(targets / totals, sizes)
+        value = targets @ np.log(totals) - is_target @ scores + _PULL / 2 * np.square(weights - prior).sum()
+        return float(value), (expected - is_target) @ features + _PULL * (weights - prior)
+
+    return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B").x)
+
+
+def fused(own: Candidates, weights: Array) -> list[str]:
+    """Best first. In a tie, the item that an earlier list has comes first."""
+    return [own.items[place] for place in np.argsort(-(own.features @ weights).round(9), kind="stable")]

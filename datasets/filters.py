@@ -1,7 +1,9 @@
 """Preferences as key-value filters, and the one normal form for labels and predictions."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
+
+KeyType = Literal["choice", "text", "exact", "number"]
 
 _NO_PREFERENCE = {"", "none", "notmentioned", "dontcare", "donotcare", "doesntcare", "doesnotcare"}
 
@@ -20,23 +22,56 @@ class Filter(NamedTuple):
     spellings: tuple[str, ...] = ()
 
 
-class FilterKey(NamedTuple):
-    """Something that customers can filter by.
-
-    Attributes:
-        name: In lower case and without spaces.
-        values: All that it can take. An open key, whose values cannot be listed, has none.
-        meaning: The key in plain words, where its name is not.
-    """
-
+class _KeyFields(NamedTuple):
     name: str
     values: tuple[str, ...] = ()
     meaning: str = ""
 
+
+class FilterKey(_KeyFields):
+    """Something that customers can filter by. As a tuple it is its name, values and meaning.
+
+    Attributes:
+        name: In lower case and without spaces.
+        values: All that a `choice` can take. For another type they are only examples.
+        meaning: The key in plain words, where its name is not.
+        type: `choice` (the default with values), `text` (the default without), `exact` for text that is never matched
+            fuzzily, or `number` for a value or an interval such as `<=500` or `400-600`.
+        unit: Of a number, such as `kg`. A value may have it or not.
+        minimum: The lowest that a number can be. With 0, `0-500` is the same as `<=500`.
+    """
+
+    type: KeyType
+    unit: str
+    minimum: float
+
+    def __new__(
+        cls,
+        name: str,
+        values: tuple[str, ...] = (),
+        meaning: str = "",
+        type: KeyType | None = None,
+        unit: str = "",
+        minimum: float = 0.0,
+    ) -> "FilterKey":
+        key = super().__new__(cls, name, values, meaning)
+        key.type, key.unit, key.minimum = type or ("choice" if values else "text"), unit, float(minimum)
+        return key
+
+    def _replace(self, **changes: Any) -> "FilterKey":
+        return FilterKey(**self._asdict() | self.typing | changes)
+
     @property
     def open(self) -> bool:
-        """Whether its values are free text."""
-        return not self.values
+        """Whether its values cannot be listed."""
+        return self.type != "choice"
+
+    @property
+    def typing(self) -> dict[str, Any]:
+        """The type, unit and minimum of an `exact` or `number` key. It is empty for the others."""
+        if self.type == "number":
+            return {"type": self.type, "unit": self.unit, "minimum": self.minimum}
+        return {"type": self.type} if self.type == "exact" else {}
 
 
 class FilterSpace(NamedTuple):
@@ -70,7 +105,12 @@ def squeezed(text: str) -> str:
 
 def allowed_values(space: FilterSpace) -> dict[str, set[str]]:
     """Each key's values, `squeezed`. An open key has none."""
-    return {key.name: {*map(squeezed, key.values)} for key in space.keys}
+    return {key.name: set() if key.open else {*map(squeezed, key.values)} for key in space.keys}
+
+
+def typings(space: FilterSpace) -> dict[str, dict[str, Any]]:
+    """The `typing` of each key that has one."""
+    return {key.name: key.typing for key in space.keys if key.typing}
 
 
 def expand(filters: Mapping[str, str | Iterable[str]]) -> tuple[Filter, ...]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 from .common.digest import digest
 from .common.errors import InputError
-from .filters import Filter, FilterSpace, Preferences
+from .filters import Filter, FilterSpace, Preferences, typings
 
 TaskName = Literal["recommend", "respond", "extract"]
 Speaker = Literal["seeker", "recommender"]
@@ -115,7 +115,8 @@ class TrainingData:
     @cached_property
     def fingerprint(self) -> str:
         """A text that changes whenever the data does. Put it in the inputs of a `Stage`."""
-        return digest(self.train, self.valid, self.catalogue, self.graph, self.space)
+        typed = [typings(self.space)] if typings(self.space) else []
+        return digest(self.train, self.valid, self.catalogue, self.graph, self.space, *typed)
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,8 @@ class Dataset:
         word_graph: Returns a graph of related words.
         tasks: The tasks that it offers. By default `extract` if it has filter keys, and else `respond` and, with a
             catalogue, `recommend`.
+        fields: What else is known of dialogues, such as their language, by split, id and name. Reports and checks can
+            be sliced by it. No system sees it.
     """
 
     name: str
@@ -144,6 +147,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     word_graph: Callable[[], WordGraph] = WordGraph
     tasks: tuple[TaskName, ...] = ()
+    fields: Mapping[Split, Mapping[str, Mapping[str, str]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.tasks:

@@ -24,6 +24,9 @@ DATASETS = {
     "redial": _built_in("redial:ReDial", _BOTH, "ReDial (Li et al. 2018), with a DBpedia graph"),
     "inspired": _built_in("inspired:Inspired", _BOTH, "INSPIRED (Hayati et al. 2020), linked to DBpedia"),
     "demo-laptops": _built_in("demo_laptops:DemoLaptops", _EXTRACT, "Synthetic chats in a laptop shop; no download"),
+    "demo-laptops-typed": _built_in(
+        "demo_laptops_typed:DemoLaptopsTyped", _EXTRACT, "The same with prices, ranges and exclusions; no download"
+    ),
     "multiwoz-h": _built_in("multiwoz:MultiWOZ", _EXTRACT, "MultiWOZ's hotel dialogues, with the 2.1 labels"),
     "multiwoz-h-2.2": _built_in("multiwoz_2_2:MultiWOZ22", _EXTRACT, "The same with the 2.2 labels, as PEARL uses"),
 }

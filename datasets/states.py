@@ -6,17 +6,24 @@ from collections.abc import Sequence
 from .examples import FilterExample
 from .filters import Filter
 from .model import Turn
+from .text import whole_word
 
 
 def first_mention(turns: Sequence[Turn], pair: Filter) -> tuple[int, str] | None:
     """The first turn that has the value or, failing that, the key; and the words found."""
     # Nearly every dialogue has a "yes" that is about something else.
-    sought = (pair.key,) if pair.value in ("yes", "no") else (pair.value, pair.key)
+    sought = (pair.key,) if pair.value in ("yes", "no") else (as_said(pair.value), pair.key)
     for words in sought:
         for place, turn in enumerate(turns):
-            if re.search(rf"(?<!\w){re.escape(words)}(?!\w)", turn.text, re.IGNORECASE):
+            if re.search(whole_word(re.escape(words)), turn.text, re.IGNORECASE):
                 return place, words
     return None
+
+
+def as_said(value: str) -> str:
+    """Without the sign of an exclusion or a bound. Of an interval, its upper end."""
+    bare = value.lstrip("!<>=")
+    return re.split(r"-|\.\.| <=?", bare)[-1] if re.fullmatch(r"[\d.<= -]*\d", bare) else bare
 
 
 def states(example: FilterExample) -> Sequence[Sequence[Filter]]:

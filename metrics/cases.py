@@ -73,6 +73,7 @@ class ResponseCase(NamedTuple):
         usage: What the prediction cost, if the system says.
         targets: The items that the reference names. It is None in a run from crsbench 0.1.
         named: The items that the response names. It is None if the system wrote a mask in place of one.
+        any_script: Whether the references are in another language than English, so that ROUGE must read all letters.
     """
 
     id: str
@@ -87,6 +88,7 @@ class ResponseCase(NamedTuple):
     usage: StoredUsage | None = None
     targets: Sequence[str] | None = None
     named: Sequence[str] | None = None
+    any_script: bool = False
 
 
 class FilterCase(NamedTuple):
@@ -100,6 +102,8 @@ class FilterCase(NamedTuple):
         matches: How many of the two the protocol matches, one to one.
         turn: None, since the example is a whole dialogue.
         usage: What the prediction cost, if the system says.
+        extra: The predicted pairs that match none of the label's.
+        lacking: The label's pairs that no predicted one matches.
     """
 
     id: str
@@ -109,6 +113,8 @@ class FilterCase(NamedTuple):
     matches: int
     turn: int | None = None
     usage: StoredUsage | None = None
+    extra: tuple[Filter, ...] = ()
+    lacking: tuple[Filter, ...] = ()
 
 
 Case = RankingCase | ResponseCase | FilterCase

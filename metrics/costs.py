@@ -28,7 +28,9 @@ class UsageMetric(Metric):
         return Statistics.mean([case.usage[self._field] if case.usage else 0 for case in cases])
 
     def _is_measured(self, usage: StoredUsage) -> bool:
-        return bool(usage["timing"] or usage["seconds"]) if self._field == "seconds" else bool(usage["calls"])
+        if self._field == "seconds":
+            return bool(usage["timing"] or usage["seconds"])
+        return bool(usage["calls"] and (usage["tokens_in"] or usage[self._field]))
 
 
 class ProfileMetric(Metric):
@@ -58,6 +60,8 @@ USAGE = (
 P50 = ProfileMetric("p50", "p50 (ms)", 2)
 COST = ProfileMetric("cost", "cost per 1,000", 4)
 """Without a profile, it comes from a run's tokens and prices."""
+ERROR_RATE = ProfileMetric("error-rate", "error rate", 4)
+"""The share of a service's calls that failed, retries included. It comes from the run's record."""
 PROFILE = (
     P50,
     ProfileMetric("p95", "p95 (ms)", 2),

@@ -9,7 +9,7 @@ from ..datasets.common.errors import InputError, blaming, unknown
 from ..datasets.model import TASK_NAMES
 from ..datasets.plugins.registry import Plugin, Registry, names_a_file
 from .base import Metric
-from .costs import PROFILE, USAGE
+from .costs import ERROR_RATE, PROFILE, USAGE
 from .filters.pairs import F1, EditDistance, ExactMatch, FilterPrecision, FilterRecall
 from .ranking.accuracy import MRR, NDCG, Recall
 from .ranking.diversity import IntraListDiversity
@@ -34,6 +34,7 @@ WITHOUT_CUTOFF: dict[str, Metric] = {
         *(UnknownShare(), TopReplyShare(), Length(), NamesItem(), NamesTarget()),
         *(ExactMatch(), F1(), EditDistance(), FilterPrecision(), FilterRecall()),
         *USAGE,
+        ERROR_RATE,
         *PROFILE,
     )
 }

@@ -66,6 +66,9 @@ class Usage:
         truncated: The bad replies that reached their limit of tokens.
         refused: The bad replies that a service's filter, or the model, refused to give.
         unconstrained: The replies that should have followed a schema, but that the service did not hold to it.
+        errors: How many of the calls failed.
+        unanswered: 1 if all of them did. The example is then left out of the scores.
+        first_token: The seconds until the answer started to arrive, where it was streamed.
     """
 
     seconds: float = 0.0
@@ -77,6 +80,9 @@ class Usage:
     truncated: int = 0
     refused: int = 0
     unconstrained: int = 0
+    errors: int = 0
+    unanswered: int = 0
+    first_token: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -120,12 +126,13 @@ class Extraction:
     """A prediction of `extract`.
 
     Attributes:
-        filters: The customer's final filters: a value, or several, for each key.
+        filters: The customer's final filters: for each key a value or several, as text or numbers. An
+            interval is `<=500` or `{"max": 500}`, and `!rinsa` excludes a value.
         usage: What it cost.
         details: JSON values to store with the prediction.
     """
 
-    filters: Mapping[str, str | Sequence[str]]
+    filters: Mapping[str, Any]
     usage: Usage = Usage()
     details: Mapping[str, Any] = field(default_factory=dict)
 
@@ -160,6 +167,8 @@ class System(ABC, Generic[S]):
         writes_masks: Whether its responses already have `<movie>` wherever the training dialogues would. Then no
             title in them is masked.
         recommender_only: Whether to leave out the seeker's turns in `recommend`, which only `paper` on ReDial scores.
+        is_live: Whether its answers may change while its code and settings do not, as a running service's can. Then
+            every `bench run` asks it again.
     """
 
     tasks: ClassVar[tuple[TaskName, ...]]
@@ -171,6 +180,7 @@ class System(ABC, Generic[S]):
     ranking_depth: int | None = None
     writes_masks: bool = False
     recommender_only: bool = False
+    is_live: bool = False
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
@@ -198,6 +208,10 @@ class System(ABC, Generic[S]):
     def llms(self) -> Mapping[str, str]:
         """Return the LLMs that it calls, by role. With any, a dry run calls `fit` and `predict` without them."""
         return {}
+
+    def services(self) -> Sequence[str]:
+        """Return the addresses of the other services that it calls within the command's limits, as `http` does."""
+        return ()
 
     def revisions(self, context: Context) -> Mapping[str, str]:
         """Return the exact version of each model or file that it reads, by name. Another version makes a new run."""

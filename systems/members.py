@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..datasets import InputError, Query, TitleResolver, TrainingData
 from ..datasets.common.digest import digest
+from ..datasets.common.errors import Unanswered
 from ..datasets.titles.resolver import resolve_ranking
 from .base import DEFAULT_DEPTH, Context, Ranking, System, Usage
 from .llm.dry_run import DryRunService
@@ -76,6 +77,8 @@ class Member:
         predictions = self.system.predict(queries)
         if len(predictions) != len(queries) or not all(isinstance(each, Ranking) for each in predictions):
             raise ValueError(f"{self.label} did not give a Ranking for each query.")
+        if failed := [each for each in predictions if each.usage.unanswered]:
+            raise Unanswered(len(failed), str(failed[0].details.get("error")))
         return [Ranked(self._items(each), each.usage) for each in predictions if isinstance(each, Ranking)]
 
     def _items(self, ranking: Ranking) -> list[str]:

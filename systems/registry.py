@@ -65,6 +65,7 @@ SYSTEMS = {
     "fusion": _model("fusion.system:Fusion", ("recommend",), "Several systems' rankings, weighted on validation data"),
     "llm": _model("llms.prompted:Prompted", _BOTH, "An LLM lists titles, or writes the next turn (He et al. 2023)"),
     "llm-rerank": _model("llms.rerank:Reranker", ("recommend",), "An LLM reorders another recommender's candidates"),
+    "http": _model("http.system:HTTP", (*_BOTH, "extract"), "A running service, at --set url=ADDRESS"),
     "mentions": _extractor("mentions.system:Mentions", "Classifies the values that a dialogue names; no LLM"),
     "mentions-llm": _extractor("mentions.checked:CheckedMentions", "mentions, with an LLM to check doubtful values"),
     "pearl": _extractor(_PEARL, "Contextualise, retrieve exemplars, pick filters (Malik et al. 2024)"),

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pydantic import BaseModel
 
 REPLIES, STAGES, PREDICTIONS = "replies", "stages", "predictions"
+SERVICE_REPLIES = "service-replies"
 
 
 def now() -> str:

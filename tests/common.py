@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from crsbench.datasets import load
 from crsbench.datasets.builtin import redial
-from crsbench.systems.llm.backends import dispatch
+from crsbench.systems.llm.backends import retrying
 from crsbench.systems.models.mentions import model as mentions
 from servers import ENVIRONMENT, Oracle, serving
 
@@ -105,7 +105,7 @@ def server(laptops, monkeypatch, empty_cache, mentions_model):
         monkeypatch.delenv(name)
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(dispatch, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retrying, "FIRST_WAIT", 0.001)
     monkeypatch.setattr(mentions, "Model", mentions_model)
     with serving(Oracle(dialogue for split in laptops.splits.values() for dialogue in split)) as served:
         yield served

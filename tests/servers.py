@@ -56,12 +56,15 @@ class Handler(BaseHTTPRequestHandler):
                 as_tool_use(reply)
             if body.get("logprobs") and server.likeliest:
                 reply["choices"][0]["logprobs"] = {"content": logprobs(server.likeliest(messages))}
-            self.send(200, json.dumps(reply))
+            if body.get("stream") and server.streams and shape is completion:
+                self.send(200, as_events(reply), "text/event-stream")
+            else:
+                self.send(200, json.dumps(reply))
 
-    def send(self, status, text):
+    def send(self, status, text, kind="application/json"):
         with suppress(OSError):
             self.send_response(status)
-            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(text.encode())))
             self.send_header("x-amzn-ErrorType", f"{_AWS_ERRORS.get(status, 'InternalServer')}Exception")
             self.send_header("Retry-After", str(self.server.retry_after))
@@ -102,6 +105,17 @@ def converse(text, fault, read):
     }
 
 
+def as_events(reply):
+    (choice,) = reply["choices"]
+    text = choice["message"]["content"]
+    chunks = [{"choices": [{"index": 0, "delta": {"content": part}}]} for part in (text[:3], text[3:])]
+    chunks += [
+        {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]},
+        reply | {"choices": []},
+    ]
+    return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
+
+
 def as_tool_use(reply):
     """A reply that is a JSON object becomes the input of the tool that the request forced."""
     content = reply["output"]["message"]["content"]
@@ -126,7 +140,7 @@ class Server(ThreadingHTTPServer):
         self.fault = lambda messages: None
         self.reject = lambda body: None
         self.count = tokens
-        self.likeliest = None
+        self.likeliest, self.streams = None, True
         self.delay = self.retry_after = self.active = self.most_active = 0
 
     def llm(self, backend="openai", model="scripted"):

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from ...datasets import InputError
 from ...datasets.common.plurals import counted
 from ...metrics import Metric
-from ...metrics.costs import COST, TOKENS
+from ...metrics.costs import COST, ERROR_RATE, TOKENS
 from ...metrics.stats import inference
 from ...metrics.stats.statistics import Statistics
 from ...systems.stages import StageCache
 from ..store.folder import Run, RunFolder
-from ..store.record import Profile, Record
+from ..store.record import SERVICE, Profile, Record
 from ..store.reuse import when
 from ..tasks.base import Protocol, Task
 from ..tasks.registry import TASKS
@@ -29,6 +29,8 @@ class SystemScores:
 
     label: str
     seeds: dict[int, tuple[Run, Summary]] = field(default_factory=dict)
+    is_part: bool = False
+    """Whether they are the scores of only some of the runs' examples, which no figure of a whole run belongs to."""
 
     @property
     def runs(self) -> list[Run]:
@@ -48,6 +50,8 @@ class SystemScores:
 
     @cached_property
     def profile(self) -> Profile | None:
+        if self.is_part:
+            return None
         return next(filter(None, (run.folder.profile() for run in self.runs)), None)
 
     def statistics(self, metric: Metric) -> list[Statistics]:
@@ -61,6 +65,8 @@ class SystemScores:
         """One for each seed, or the profile's. There is none for a metric that the runs lack."""
         if self.profile and metric.name in self.profile.metrics:
             return [self.profile.metrics[metric.name]]
+        if metric is ERROR_RATE and not self.is_part:
+            return [run.record.error_rate for run in self.runs if run.record.error_rate is not None]
         if metric is COST:
             return self._costs()
         return [statistics.value for statistics in self.statistics(metric)]
@@ -203,6 +209,7 @@ def _replaced(record: Record, *, shown: bool) -> str:
 _DIFFERENCES: tuple[Callable[[Record], str | None], ...] = (
     lambda record: record.preset,
     lambda record: record.backbones.get("llm"),
+    lambda record: record.backbones.get(SERVICE),
     lambda record: record.precision,
     lambda record: record.experiment[:8],
 )

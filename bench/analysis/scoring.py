@@ -1,7 +1,7 @@
 """Scores a run folder's stored predictions, and caches the built-in metrics' statistics for each dialogue."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -19,11 +19,11 @@ from ...metrics.registry import origin, running
 from ...metrics.stats.statistics import Array, Statistics, numbered
 from ...systems.stages import Stage, StageCache
 from ..store.folder import Run
-from ..tasks.base import Protocol, Scored, StoredRun
+from ..tasks.base import Line, Protocol, Scored, StoredRun, is_unanswered
 from ..tasks.registry import TASKS
 from .signatures import PROTOCOLS_VERSION, signature
 
-_STAGE_VERSION = 3
+_STAGE_VERSION = 4
 """Raise it when the cached files would be different for the same predictions and metrics."""
 
 
@@ -54,7 +54,9 @@ class RunScorer:
 
     @cached_property
     def stored(self) -> StoredRun:
-        return self._folder.stored(self._record)
+        """Without the examples that a service failed to answer, which are no wrong answers."""
+        whole = self._folder.stored(self._record)
+        return whole.only(lambda _, line: not is_unanswered(line)) if any(map(is_unanswered, whole.lines)) else whole
 
     def scored(self, protocol: Protocol) -> Scored[Any]:
         """The cases of a protocol. Raises `Unscorable` if the run cannot meet it."""
@@ -113,21 +115,32 @@ class RunScorer:
             scored = self.scored(protocol)
         except Unscorable as reason:
             return Summary(refusal=str(reason))
-        dialogues = numbered(case.dialogue for case in scored.cases)
-        usages = [line["usage"] for line in self.stored.lines if "usage" in line]
+        return self.summary_of(protocol, scored, metrics)
+
+    def summary_of(
+        self,
+        protocol: Protocol,
+        scored: Scored[Any],
+        metrics: Sequence[Metric],
+        places: Mapping[str, int] | None = None,
+    ) -> Summary:
+        """Of any of the run's cases. `places` gives each dialogue its row, where some have no case."""
+        names = (case.dialogue for case in scored.cases)
+        dialogues = np.array([places[name] for name in names]) if places else numbered(names)
+        size = len(places) if places else int(dialogues.max()) + 1
         summary = Summary(
             signature(self._record, protocol, scored),
             scored.n,
-            int(dialogues.max()) + 1,
+            size,
             intact_to=scored.intact_to,
-            remarks=[*usage_remarks(usages), *scored.remarks],
+            remarks=[*self._usage_remarks, *scored.remarks],
         )
         for metric in metrics:
-            if metric in USAGE and not usages:
+            if metric in USAGE and not self._usages:
                 continue
             try:
                 if statistics := statistics_of(metric, scored):
-                    summary.metrics[metric.name] = statistics.by(dialogues)
+                    summary.metrics[metric.name] = statistics.by(dialogues, size)
             except Unscorable as reason:
                 summary.blanks[metric.name] = str(reason)
         return summary
@@ -154,6 +167,14 @@ class RunScorer:
             "metrics": [[metric.name, metric.version] for metric in metrics],
         }
         return Stage(name, _STAGE_VERSION, inputs)
+
+    @cached_property
+    def _usages(self) -> list[Line]:
+        return [line["usage"] for line in self.stored.lines if "usage" in line]
+
+    @cached_property
+    def _usage_remarks(self) -> list[str]:
+        return usage_remarks(self._usages)
 
     @cached_property
     def _contents(self) -> str:

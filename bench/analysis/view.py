@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 
 from ...datasets.common.errors import InputError, require_known, unknown
 from ...metrics import Metric
-from ...metrics.costs import COST, PROFILE, USAGE
+from ...metrics.costs import COST, ERROR_RATE, PROFILE, USAGE
 from ...metrics.registry import WITH_CUTOFF, find_metrics
 from ..config.options import Labels, Lower, Names, Options, as_list
 from ..tasks.base import Protocol
@@ -98,7 +98,7 @@ def usual_metrics(table: Table) -> list[Metric]:
     """What a table shows unless other metrics are asked for. The cost is among them only if a run has prices."""
     further = table.task.further_metrics(lambda metric: any(any(entry.values(metric)) for entry in table.entries))
     priced = [COST] if any(entry.record.prices for entry in table.entries) else []
-    return [*table.task.metrics, *further, *USAGE, *priced]
+    return [*table.task.metrics, *further, *USAGE, ERROR_RATE, *priced]
 
 
 def _remedy(metric: Metric) -> str:

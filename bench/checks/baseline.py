@@ -1,6 +1,7 @@
-"""BaselineFile files: what later runs are compared with. They hold numbers for each dialogue, and no text of one."""
+"""Baseline files: what later runs are compared with. They hold numbers for each dialogue, and no text of one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,12 @@ from ...datasets.model import TaskName
 from ...metrics import Metric
 from ...metrics.costs import PROFILE, USAGE
 from ...metrics.registry import find_metric, origin
+from ...metrics.stats import inference
 from ...metrics.stats.inference import Estimate
+from ...metrics.stats.statistics import Array, Statistics
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import has_own_signature
+from ..analysis.slices import Slicer
 from ..store.formats import read_versioned
 from ..tasks.base import Protocol
 from ..tasks.registry import TASKS
@@ -23,6 +27,13 @@ from .rules import Rules
 
 FORMAT_VERSION = 2
 _STEPS = 999
+_DIGITS = 6
+
+
+def mean_rows(runs: Sequence[Statistics]) -> Array:
+    """Each dialogue's statistics, as means over the seeds, rounded as a baseline stores them."""
+    rows = np.mean([run.rows for run in runs], axis=0)
+    return np.array([float(f"{count:.{_DIGITS}g}") for count in rows.flat]).reshape(rows.shape)
 
 
 class Score(BaseModel):
@@ -30,12 +41,24 @@ class Score(BaseModel):
     unit: FiniteFloat
     dialogues: str = Field(pattern=r"^-?\d{1,9}( -?\d{1,9})*$")
     """Each dialogue's influence on the mean, in `unit`s. That is all that a paired test needs."""
+    counts: str = Field(default="", pattern=r"^[-+\d.e, ]*$")
+    """Each dialogue's statistics, as means over the seeds, from which the score of only some dialogues follows.
+
+    It is empty for a count of distinct things, and in a baseline from crsbench 0.1.
+    """
 
     @classmethod
-    def of(cls, estimate: Estimate) -> "Score":
+    def of(cls, runs: Sequence[Statistics]) -> "Score":
+        estimate = inference.estimate(runs)
         unit = float(f"{np.abs(estimate.influence).max() / _STEPS:.3g}") or 1.0
         steps = np.rint(estimate.influence / unit).astype(int)
-        return cls(mean=estimate.value, unit=unit, dialogues=" ".join(map(str, steps)))
+        rows = [] if any(run.types.size for run in runs) else mean_rows(runs).tolist()
+        counts = " ".join(",".join(f"{count:.{_DIGITS}g}" for count in row) for row in rows)
+        return cls(mean=estimate.value, unit=unit, dialogues=" ".join(map(str, steps)), counts=counts)
+
+    def rows(self) -> Array:
+        """[dialogues, k]. Raises `ValueError` if `counts` is damaged."""
+        return np.array([row.split(",") for row in self.counts.split()], dtype=float)
 
     def estimate(self) -> Estimate:
         return Estimate(self.mean, np.array(self.dialogues.split(), dtype=float) * self.unit)
@@ -78,6 +101,8 @@ class Expected(BaseModel):
 
     metrics: dict[str, MetricRecord] = {}
     """By name, for a plug-in and for a built-in metric after its first version."""
+    parts: dict[str, FiniteFloat] = {}
+    """For a task with parts, such as filter keys: each one's score."""
 
     @classmethod
     def of(cls, table: Table, entry: SystemScores, shown: Sequence[Metric]) -> "Expected":
@@ -92,10 +117,11 @@ class Expected(BaseModel):
             protocol=table.protocol,
             seeds=sorted(entry.seeds),
             signature=table.signature,
-            scores={metric.name: Score.of(entry.estimate(metric)) for metric in scores},
+            scores={metric.name: Score.of(entry.statistics(metric)) for metric in scores},
             costs={metric.name: entry.mean(metric) for metric in costs},
             profile_hardware=entry.profile.hardware if entry.profile else None,
             metrics={metric.name: MetricRecord.of(metric) for metric in (*scores, *costs) if has_own_signature(metric)},
+            parts=part_scores(table, entry),
         )
 
     def record_of(self, name: str) -> MetricRecord:
@@ -112,10 +138,31 @@ class Expected(BaseModel):
         return self.label, self.system
 
 
+class Roster(BaseModel):
+    """Which dialogues the lines with one signature were scored on."""
+
+    shared: str
+    """A fingerprint of what else the scores depend on, such as the catalogue."""
+    dialogues: str = Field(pattern=r"^[0-9a-f: ]+$")
+    """For each dialogue, in the order of the scores: a hash of its id, a colon, and a hash of its labels."""
+
+
+def part_scores(table: Table, entry: SystemScores, dialogues: Iterable[str] | None = None) -> dict[str, float]:
+    """By part, the metric that checks go by, on all dialogues or on these."""
+    part = table.task.part
+    if part is None:
+        return {}
+    metric = part.metrics[-1]
+    slices = Slicer(replace(table, entries=[entry])).slices(part.name, [metric], dialogues)
+    return {value: own.entries[0].mean(metric) for value, own, _ in slices}
+
+
 class BaselineFile(BaseModel):
     format_version: int = FORMAT_VERSION
     rules: Rules
     expected: list[Expected] = Field(min_length=1)
+    rosters: dict[str, Roster] = {}
+    """By signature. A baseline from crsbench 0.1 has none."""
 
     @classmethod
     def read(cls, path: Path) -> "BaselineFile":

@@ -1,13 +1,12 @@
 """`check`: are a folder's runs as good as those of a baseline file?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ...datasets import InputError
 from ...datasets.common.plurals import counted
 from ..analysis.results import gather, stored_runs
-from ..analysis.signatures import unlike
 from ..analysis.view import View
 from ..config.defaults import DEFAULT_OUT
 from ..store.folder import Run, RunFolder
@@ -15,8 +14,10 @@ from ..store.output import write
 from ..store.record import Record
 from ..store.reuse import reuse_lines, when
 from ..tasks.registry import TASKS
-from .baseline import BaselineFile, Expected, MetricRecord, find_metrics_of
-from .findings import Metrics, budgets, floors, freshness, regressions
+from .baseline import BaselineFile, Expected, MetricRecord, Roster, find_metrics_of
+from .findings import Metrics
+from .judging import judge
+from .overlap import roster
 from .rules import EVERY, Rules, rule_keys
 from .verdict import Finding, Verdict
 
@@ -64,7 +65,7 @@ def check(
         folder: Searched for runs.
         update: First write the baseline from the runs. It keeps its rules, and gains those given here.
         tolerance: The drop allowed, such as `2%` or `recall@10=0.005`. The default is 1%.
-        floor: The worst score allowed, such as `em=0.3`.
+        floor: The worst score allowed, such as `em=0.3`, or on a slice `em[lang=de]=0.3`.
         budget: The most allowed of a cost, such as `p95=50`, or `p95=20%` over the baseline's.
         protocol: With `update`, keep only this protocol.
         systems: With `update`, keep only these systems.
@@ -86,13 +87,13 @@ def check(
     stored = BaselineFile.read(path) if path.exists() else None
     rules = stored.rules.merged_with(rules) if stored else rules
     runs = _latest(stored_runs(folder) if update or RunFolder.under(Path(folder)) else [])
-    expected = stored.expected if stored and not update else _expectations(runs, view)
+    expected, rosters = (stored.expected, stored.rosters) if stored and not update else _expectations(runs, view)
     held = find_metrics_of(expected, path)
     known = held | rules.metrics(held)
     _require_use(rules, expected, known)
     notes = _edited_plugins(expected, known)
     if update:
-        write(path, BaselineFile(rules=rules, expected=expected).model_dump_json(indent=1) + "\n")
+        write(path, BaselineFile(rules=rules, expected=expected, rosters=rosters).model_dump_json(indent=1) + "\n")
         notes.append(f"Wrote {path}, with {counted(len(expected), 'line')} of scores.")
 
     claimed = {_key(each) for each in expected}
@@ -103,7 +104,9 @@ def check(
         key = _key(each) if _key(each) in runs else _match(_key(each), [key for key in runs if key not in claimed])
         used.add(key)
         seeds = [run for run in runs[key] if run.record.seed in each.seeds] if key else []
-        findings += _judge(each, seeds, rules, known, first_protocol=_key(each) not in seen)
+        found, said = judge(each, rosters.get(each.signature), seeds, rules, known, is_first=_key(each) not in seen)
+        findings += found
+        notes += said
         judged |= {run.folder.path: run.record for run in seeds}
         seen.add(_key(each))
     notes += [f"Not in the baseline: {key.label} · {key.dataset} · {key.task}." for key in runs if key not in used]
@@ -136,7 +139,7 @@ def _match(wanted: _Key, spare: Sequence[_Key]) -> _Key | None:
     return max(alike, key=lambda key: [a == b for a, b in zip(key, wanted, strict=True)], default=None)
 
 
-def _expectations(runs: Mapping[_Key, Sequence[Run]], view: View) -> list[Expected]:
+def _expectations(runs: Mapping[_Key, Sequence[Run]], view: View) -> tuple[list[Expected], dict[str, Roster]]:
     results = gather((run for group in runs.values() for run in group), view.metrics)
     if results.failures:
         raise InputError(f"A baseline needs complete runs. {results.failures[0]}")
@@ -147,12 +150,13 @@ def _expectations(runs: Mapping[_Key, Sequence[Run]], view: View) -> list[Expect
         if not any(table.having(metric) for table in tables):
             reasons = [why for table in tables for entry in table.entries if (why := entry.why_blank(metric))]
             raise InputError(f"No run has a value for {metric.name}{f', since {reasons[0]}' if reasons else ''}.")
-    return [Expected.of(table, entry, view.columns(table)) for table in tables for entry in table.entries]
+    expected = [Expected.of(table, entry, view.columns(table)) for table in tables for entry in table.entries]
+    return expected, {table.signature: roster(table) for table in tables}
 
 
 def _require_use(rules: Rules, expected: Sequence[Expected], metrics: Metrics) -> None:
     """Refuse a rule that applies to nothing, since it would pass for ever."""
-    for kind, given in rules.by_metric.items():
+    for kind, given in rules.by_kind:
         usable = {EVERY}
         for each in expected:
             usable |= {key for name in _ruled(kind, each, metrics) for key in rule_keys(each.names, name)}
@@ -181,27 +185,3 @@ def _edited_plugins(expected: Sequence[Expected], metrics: Metrics) -> list[str]
                     f"The code of {name} has changed since the baseline. If its scores have, raise its version."
                 )
     return notes
-
-
-def _judge(
-    expected: Expected, runs: Sequence[Run], rules: Rules, metrics: Metrics, *, first_protocol: bool
-) -> Iterator[Finding]:
-    results = gather(runs, list(metrics.values()))
-    table = next((table for table in results.tables if table.protocol == expected.protocol), None)
-    troubles = [*results.failures, *(why for protocol, why in results.refusals if protocol == expected.protocol)]
-    if missing := sorted({*expected.seeds} - {run.record.seed for run in runs}):
-        troubles.insert(0, f"the run is missing (seed {', '.join(map(str, missing))})")
-    if table and table.signature != expected.signature:
-        troubles.append(f"the baseline and the run cannot be compared: {unlike(expected.signature, table.signature)}")
-    if troubles or not table:
-        yield Finding(expected.title, "run", "failed", "; ".join(troubles) or "its task lacks this protocol")
-        return
-    (entry,) = table.entries
-    for name, score in expected.scores.items():
-        if metrics[name].task != expected.task or len(score.estimate().influence) != table.dialogues:
-            raise InputError(f"The baseline is damaged at {expected.title}, {name}. Restore it, or use --update.")
-    yield from regressions(expected, entry, rules, metrics)
-    yield from floors(expected, entry, rules, metrics)
-    if first_protocol:
-        yield from budgets(expected, entry, rules, metrics)
-        yield from freshness(expected, entry, rules)

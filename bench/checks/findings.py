@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Mapping
 
+from ...datasets.common.errors import unknown
 from ...metrics import Metric
 from ...metrics.costs import LATENCY, PROFILE
 from ...metrics.stats.inference import ALPHA, holm, paired_t
 from ..analysis.contrasts import p_text
-from ..analysis.results import SystemScores
+from ..analysis.results import SystemScores, Table
+from ..analysis.slices import Slicer
 from ..store.record import machine
 from ..store.reuse import what_was_reused
 from .baseline import Expected
+from .overlap import Overlap
 from .rules import DEFAULT_TOLERANCE, Rules, amount, lookup
 from .verdict import Finding
 
@@ -20,18 +23,21 @@ Metrics = Mapping[str, Metric]
 """By the names that the baseline and the rules have for them."""
 
 
-def regressions(expected: Expected, entry: SystemScores, rules: Rules, metrics: Metrics) -> Iterator[Finding]:
+def regressions(expected: Expected, common: Overlap, rules: Rules, metrics: Metrics) -> Iterator[Finding]:
     """A drop fails when it passes the tolerance and is significant, after Holm's correction across the metrics."""
-    gaps = {}
-    for name, old in expected.scores.items():
-        if trouble := _incomparable(name, expected, entry, metrics[name]):
+    sides = {}
+    for name in expected.scores:
+        if trouble := _incomparable(name, expected, common.entry, metrics[name]):
             yield Finding(expected.title, name, "failed", trouble)
+        elif found := common.estimates(expected, name, metrics[name]):
+            sides[name] = found
         else:
-            gaps[name] = paired_t(entry.estimate(metrics[name]), old.estimate())
+            yield Finding(expected.title, name, "skipped", "it needs all of the baseline's dialogues. Use --update.")
+    gaps = {name: paired_t(now, then) for name, (then, now) in sides.items()}
     for (name, gap), p in zip(gaps.items(), holm([gap.p for gap in gaps.values()]), strict=True):
-        metric, before = metrics[name], expected.scores[name].mean
+        metric, (before, after) = metrics[name], (side.value for side in sides[name])
         tolerance = lookup(rules.tolerance, expected.names, name) or DEFAULT_TOLERANCE
-        change = f"{before:.4f} to {entry.mean(metric):.4f}"
+        change = f"{before:.4f} to {after:.4f}"
         if -metric.gain(gap.value) <= amount(tolerance, before) + _ROUNDING:
             yield Finding(expected.title, name, "passed", change)
             continue
@@ -47,14 +53,43 @@ def floors(expected: Expected, entry: SystemScores, rules: Rules, metrics: Metri
     """A floor on a metric that the run leaves blank fails."""
     for name, metric in metrics.items():
         floor = lookup(rules.floor, expected.names, name)
-        if not floor or metric.task != expected.task:
-            continue
-        if not entry.values(metric):
-            yield Finding(expected.title, f"{name} floor", "failed", _not_measured(entry, metric))
-            continue
-        kept = metric.gain(entry.mean(metric) - float(floor)) >= -_ROUNDING
-        detail = f"{entry.mean(metric):.4f}, and the floor is {floor}"
-        yield Finding(expected.title, f"{name} floor", "passed" if kept else "failed", detail)
+        if floor and metric.task == expected.task:
+            yield _floor(expected, f"{name} floor", entry, metric, floor)
+
+
+def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metrics) -> Iterator[Finding]:
+    """Of a table with one row. A floor on a slice that the run lacks fails."""
+    slicer = Slicer(table) if rules.slice_floor else None
+    for where, own_rules in rules.slice_floor.items():
+        assert slicer
+        by, _, value = where.partition("=")
+        own = {
+            name: lookup(own_rules, expected.names, name) for name, it in metrics.items() if it.task == expected.task
+        }
+        wanted = {name: floor for name, floor in own.items() if floor}
+        field = slicer.find(by)
+        slices = slicer.slices(field, [metrics[name] for name in wanted]) if field and wanted else []
+        found = next((each.table for each in slices if each.value.casefold() == value.casefold()), None)
+        for name, floor in wanted.items():
+            what = f"{name}[{where}] floor"
+            if found:
+                finding = _floor(expected, what, found.entries[0], metrics[name], floor)
+                yield finding._replace(detail=f"{finding.detail} (n = {found.n:,})")
+                continue
+            error = (
+                unknown(f"value of {field}", value, [each.value for each in slices])
+                if field
+                else unknown("field", by, slicer.choices)
+            )
+            yield Finding(expected.title, what, "failed", str(error))
+
+
+def _floor(expected: Expected, what: str, entry: SystemScores, metric: Metric, floor: str) -> Finding:
+    if not entry.values(metric):
+        return Finding(expected.title, what, "failed", _not_measured(entry, metric))
+    kept = metric.gain(entry.mean(metric) - float(floor)) >= -_ROUNDING
+    detail = f"{entry.mean(metric):.4f}, and the floor is {floor}"
+    return Finding(expected.title, what, "passed" if kept else "failed", detail)
 
 
 def freshness(expected: Expected, entry: SystemScores, rules: Rules) -> Iterator[Finding]:

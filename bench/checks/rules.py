@@ -1,11 +1,15 @@
-"""Tolerances, floors and budgets. Each is written `[SYSTEM:]METRIC=VALUE`, and a tolerance may be a bare value."""
+"""Tolerances, floors and budgets. Each is written `[SYSTEM:]METRIC=VALUE`, and a tolerance may be a bare value.
+
+A floor may name a slice, as in `em[lang=de]=0.5`.
+"""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, model_validator
 
 from ...datasets import InputError
 from ...datasets.plugins.registry import names_a_file
@@ -15,15 +19,21 @@ from ..config.options import Options
 
 DEFAULT_TOLERANCE = "1%"
 EVERY = "*"
+_ON_A_SLICE = re.compile(r"(?P<before>.*[^\s:])\[(?P<by>[^\[=]+)=(?P<value>.*)\]\s*(?P<after>=[^=\]]*)")
+
+
+def _texts(given: object) -> list[str]:
+    if isinstance(given, Mapping):
+        return [f"{key}={value}" for key, value in given.items()]
+    return [str(text) for text in (given if isinstance(given, list | tuple) else [given])]
 
 
 def _parsed(given: object) -> dict[str, str]:
-    if isinstance(given, Mapping):
-        given = [f"{key}={value}" for key, value in given.items()]
     rules = {}
-    texts = given if isinstance(given, list | tuple) else [given]
-    for text in texts:
-        key, _, value = str(text).rpartition("=")
+    for text in _texts(given):
+        if _ON_A_SLICE.fullmatch(text):
+            raise InputError(f"'{text}' names a slice, which only a floor can.")
+        key, _, value = text.rpartition("=")
         amount(value, 1.0)
         rules[_key(key.strip())] = value.strip()
     return rules
@@ -59,17 +69,34 @@ class Rules(Options):
     tolerance: _Rules = {}
     floor: _Rules = {}
     """The worst score allowed: for `fed`, the highest."""
+    slice_floor: dict[str, _Rules] = {}
+    """The floors of each slice, by `field=value`."""
     budget: _Rules = {}
     require_fresh: bool = False
     """Whether a run that reused earlier work fails."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_slices_apart(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping) or "floor" not in given:
+            return given
+        whole, sliced = [], {where: _texts(rules) for where, rules in given.get("slice_floor", {}).items()}
+        for text in _texts(given["floor"]):
+            if found := _ON_A_SLICE.fullmatch(text):
+                where = f"{found['by'].strip()}={found['value'].strip()}"
+                sliced.setdefault(where, []).append(found["before"] + found["after"])
+            else:
+                whole.append(text)
+        return {**given, "floor": whole, "slice_floor": sliced}
+
     @property
-    def by_metric(self) -> dict[str, dict[str, str]]:
-        """The rules that name metrics, by kind."""
-        return {"tolerance": self.tolerance, "floor": self.floor, "budget": self.budget}
+    def by_kind(self) -> list[tuple[str, dict[str, str]]]:
+        """The rules that name metrics. Each slice's floors come by themselves."""
+        floors = [("floor", rules) for rules in (self.floor, *self.slice_floor.values())]
+        return [("tolerance", self.tolerance), *floors, ("budget", self.budget)]
 
     def model_post_init(self, context: Any) -> None:
-        for kind, rules in self.by_metric.items():
+        for kind, rules in self.by_kind:
             for key, value in rules.items():
                 metric = key.rpartition(":")[2]
                 if metric == EVERY and kind != "tolerance":
@@ -80,7 +107,7 @@ class Rules(Options):
     def metrics(self, known: Mapping[str, Metric]) -> dict[str, Metric]:
         """The metrics that the rules name, from `known` or else by name. Raises `InputError` for a wrong one."""
         found = {}
-        for kind, rules in self.by_metric.items():
+        for kind, rules in self.by_kind:
             for name in sorted({key.rpartition(":")[2] for key in rules} - {EVERY}):
                 found[name] = known.get(name) or find_metric(name)
                 if found[name].is_score == (kind == "budget"):
@@ -89,7 +116,11 @@ class Rules(Options):
 
     def merged_with(self, later: "Rules") -> "Rules":
         """These rules and the `later` ones, which win."""
-        joined = {kind: rules | later.by_metric[kind] for kind, rules in self.by_metric.items()}
+        joined: dict[str, Any] = {
+            kind: getattr(self, kind) | getattr(later, kind) for kind in ("tolerance", "floor", "budget")
+        }
+        slices = self.slice_floor | later.slice_floor
+        joined["slice_floor"] = {where: self.slice_floor.get(where, {}) | rules for where, rules in slices.items()}
         return self.model_copy(update={**joined, "require_fresh": self.require_fresh or later.require_fresh})
 
 

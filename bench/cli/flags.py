@@ -34,10 +34,10 @@ Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Options from a
 LLM = Annotated[
     str | None, Option(metavar="BACKEND:MODEL[@URL]", help="hf:, openai:, bedrock: or FILE.py:Class. Default: local.")
 ]
-Concurrency = Annotated[int | None, Option(metavar="N", help="LLM calls at once, or in a local batch. Default: 16.")]
-Retries = Annotated[int | None, Option(metavar="N", help="For each LLM call. Default: 5.")]
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For each LLM call. Default: 120.")]
-MaxCalls = Annotated[int | None, Option(metavar="N", help="Stop, resumably, before more LLM calls than this.")]
+Concurrency = Annotated[int | None, Option(metavar="N", help="Calls at once, or in a local batch. Default: 16.")]
+Retries = Annotated[int | None, Option(metavar="N", help="For each remote call. Default: 5.")]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For each remote call. Default: 120.")]
+MaxCalls = Annotated[int | None, Option(metavar="N", help="Stop, resumably, before more calls than this.")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="Stop, resumably, before more LLM tokens than this.")]
 PriceIn = Annotated[float | None, Option(metavar="PRICE", help="Of a million tokens in.")]
 PriceOut = Annotated[float | None, Option(metavar="PRICE", help="Of a million tokens out.")]

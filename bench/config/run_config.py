@@ -88,6 +88,7 @@ class ProfileOptions(Options):
     seconds: float = Field(default=60.0, gt=0)
     warmup: int = Field(default=3, ge=0, le=1000)
     batch_sizes: Annotated[list[Annotated[PositiveInt, Field(le=4096)]], Listed] = [1, 8, 32]
+    clients: Annotated[list[Annotated[PositiveInt, Field(le=1024)]], Listed, Field(max_length=32)] = []
     price_in: NonNegativeFloat | None = None
     price_out: NonNegativeFloat | None = None
     price_hour: NonNegativeFloat | None = None

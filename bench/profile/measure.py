@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,14 +14,17 @@ from random import Random
 from typing import Any
 
 from ...datasets import Query
-from ...datasets.common.errors import describe
-from ...systems import System
+from ...datasets.common.errors import Stopped, describe
+from ...systems import Context, System
 from ...systems.base import Prediction
 from ...systems.progress import Progress
 from ...systems.stopwatch import Stopwatch
-from ..config.run_config import RunConfig
+from ..config.run_config import ProfileOptions, RunConfig
 from ..run.contexts import with_contexts
+from ..run.idle_flags import has_local_llm
 from ..run.progress_bars import Bars
+from ..store.record import Level
+from .load import in_batches, with_threads
 
 
 class PartTimer(Stopwatch):
@@ -40,6 +44,9 @@ class PartTimer(Stopwatch):
 
     @contextmanager
     def __call__(self, part: str) -> Iterator[None]:
+        if threading.current_thread() is not threading.main_thread():  # a client under load
+            yield
+            return
         self._charge()
         self._open.append(part)
         try:
@@ -83,23 +90,46 @@ def measure(config: RunConfig, place: int, progress: Progress) -> dict[str, Any]
         done: list[tuple[float, Sequence[Prediction]]] = []
         deadline = time.perf_counter() + load.seconds
         for _ in progress.track(range(max(load.requests // size, 1)), f"{job.label}: batches of {size}"):
-            done.append(parts.time(system, list(islice(queries, size))))
+            seconds, predictions = parts.time(system, list(islice(queries, size)))
+            if not any(each.usage.errors for each in predictions):  # or it would time the waits between retries
+                done.append((seconds, predictions))
             if time.perf_counter() > deadline:
                 break
         return done
 
     parts.seconds.clear()
     batches = {1: timed(1)}
+    if not batches[1]:
+        raise Stopped("Every request failed, or had to be tried again.")
     shares = dict(parts.seconds)
     # A batch with a query in it twice would cost less than a real one.
     batches |= {size: timed(size) for size in sorted({*load.batch_sizes} - {1}) if size <= len(job.queries)}
+    levels = _levels(system, context, job.queries, load)
     return {
+        "levels": [level.model_dump() for level in levels],
         "cold_start": cold_start,
-        "seconds": {size: [seconds for seconds, _ in done] for size, done in batches.items()},
+        "seconds": {size: [seconds for seconds, _ in done] for size, done in batches.items() if done},
         "parts": shares,
         "usage": [vars(each.usage) for _, (each,) in batches[1]],
         "gpu_memory": _gpu_memory(device),
     }
+
+
+def _levels(system: System[Any], context: Context, queries: Sequence[Query], options: ProfileOptions) -> list[Level]:
+    """One for each number of clients, if the system calls a service or an LLM."""
+    if not options.clients or not takes_clients(system):
+        return []
+    shuffled = Random(1).sample(queries, len(queries))
+    context.llm.put_under_load(max(options.clients))
+    if has_local_llm(system):
+        endless = cycle(shuffled)
+        sizes = sorted({min(clients, len(queries)) for clients in options.clients})  # equal prompts are asked once
+        return [in_batches(system, endless, clients, options) for clients in sizes]
+    return [with_threads(system, shuffled, clients, options) for clients in sorted({*options.clients})]
+
+
+def takes_clients(system: System[Any]) -> bool:
+    return bool(system.llms() or system.services())
 
 
 def _gpu_memory(device: str | None) -> float | None:

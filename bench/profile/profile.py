@@ -15,24 +15,27 @@ from typing import Any
 import numpy as np
 import psutil
 
-from ...datasets.common.errors import Stopped
-from ...datasets.common.plurals import counted
+from ...datasets.common.errors import InputError, Stopped
 from ...systems import Context
 from ...systems.progress import Progress
 from ..config.run_config import ProfileOptions, RunConfig, configure
+from ..reports.charts import load_chart
+from ..reports.figures import write_figure
 from ..reports.output import Output
 from ..run import environment
 from ..run.contexts import with_contexts
 from ..run.executors.serial import run_serially
+from ..run.idle_flags import idle_flags
 from ..run.job_runner import JobRunner
+from ..run.plan import Job
 from ..run.progress_bars import Bars
 from ..store.output import make_folder
-from ..store.record import Profile, Record, machine
+from ..store.record import Profile, Record
 from ..store.reuse import after_run
 from . import measure
+from .printing import profile_rows, profile_text
 
 _POLL_SECONDS = 0.05
-_ENOUGH_FOR_P99 = 100
 
 
 def profile(
@@ -42,6 +45,8 @@ def profile(
     seconds: float | None = None,
     warmup: int | None = None,
     batch_sizes: str | Sequence[int] | None = None,
+    clients: str | Sequence[int] | None = None,
+    figures: str | Path | None = None,
     price_in: float | None = None,
     price_out: float | None = None,
     price_hour: float | None = None,
@@ -57,6 +62,8 @@ def profile(
         seconds: The most to spend on each batch size. The default is 60.
         warmup: Requests that are not timed. The default is 3.
         batch_sizes: The default is 1, 8 and 32.
+        clients: Numbers of clients, such as `1,8,32`. A service or an LLM is then timed under the load of each.
+        figures: A folder for the figure of latency under load, as PDF and PNG.
         price_in: The price of a million tokens in.
         price_out: The price of a million tokens out.
         price_hour: The price of this machine for an hour.
@@ -65,7 +72,8 @@ def profile(
         **options: Any other argument of `run`.
 
     Returns:
-        The figures, to print or `render`, with a row for each system and task. Its `failures` has the others.
+        The figures, to print or `render`, with a row for each system and task, or for each number of clients. Its
+        `failures` has the others.
 
     Raises:
         InputError: For a bad argument, system or dataset, before anything is trained.
@@ -76,6 +84,7 @@ def profile(
             "seconds": seconds,
             "warmup": warmup,
             "batch_sizes": batch_sizes,
+            "clients": clients,
             "price_in": price_in,
             "price_out": price_out,
             "price_hour": price_hour,
@@ -83,8 +92,14 @@ def profile(
     )
     chosen = configure(config, systems=systems, profile=load, **options)
     make_folder(chosen.out)
-    rows, blocks, failures = [], [], []
-    for place, (job, context) in enumerate(list(with_contexts(chosen, Progress() if quiet else Bars()))):
+    if figures and not chosen.profile.clients:
+        raise InputError("--figures draws the latency under load, so it needs --clients.")
+    progress = Progress() if quiet else Bars()
+    jobs = list(with_contexts(chosen, progress))
+    for line in _idle_flags(chosen, [job for job, _ in jobs]):
+        progress.note(line)
+    rows, blocks, failures, loads = [], [], [], {}
+    for place, (job, context) in enumerate(jobs):
         if not job.asked or job.seed:
             continue
         runs, trouble = run_serially(chosen, [(replace(job, asked=False), context)])
@@ -99,11 +114,20 @@ def profile(
                 failures.append(f"{record.title} could not be profiled. {error}")
                 continue
             folder.save(found)
-            about = record.model_dump(include={"system", "label", "dataset", "task", "preset"})
-            rows.append(about | found.metrics | found.model_dump(exclude={"metrics", "throughput", "format_version"}))
-            rows[-1]["throughput_by_batch"] = found.throughput
-            blocks.append(_text(record, found))
+            rows += profile_rows(record, found, under_load=bool(chosen.profile.clients))
+            blocks.append(profile_text(record, found))
+            loads[f"{record.label}, {record.task}"] = found.levels
+    if figures and (chart := load_chart(loads)):
+        progress.note(f"Wrote {' and '.join(map(str, write_figure(chart, Path(figures))))}.")
     return Output(rows, "\n\n".join([*blocks, *failures]), failures)
+
+
+def _idle_flags(config: RunConfig, jobs: Sequence[Job]) -> list[str]:
+    idle = {job.name: None for job in jobs if job.asked and not measure.takes_clients(job.system(job.settings))}
+    said = list(idle_flags(config, jobs))
+    if config.profile.clients and idle:
+        said.append(f"--clients has no effect on {', '.join(idle)}: it is for services and LLMs. See --batch-sizes.")
+    return said
 
 
 def _cache_stages(runner: JobRunner, context: Context) -> None:
@@ -151,24 +175,5 @@ def _profile(record: Record, context: Context, load: ProfileOptions, raw: dict[s
         shares={part: spent / total for part, spent in sorted(raw["parts"].items(), key=lambda pair: -pair[1])},
         tokens=tokens,
         gpu_memory=raw["gpu_memory"],
+        levels=raw["levels"],
     )
-
-
-def _text(record: Record, found: Profile) -> str:
-    metrics = found.metrics
-    few = ", too few for p99 to be more than their slowest" if found.requests < _ENOUGH_FOR_P99 else ""
-    preset = [f"preset {record.preset}"] if record.preset else []
-    gpu = f", and {found.gpu_memory:,.0f} MB on the GPU" if found.gpu_memory else ""
-    lines = {
-        "one request": ", ".join(f"{name} {metrics[name]:,.2f} ms" for name in ("p50", "p95", "p99")),
-        "timed": counted(found.requests, "request") + few,
-        "requests/s": ", ".join(f"{rate:,.2f} at batch {size}" for size, rate in found.throughput.items()),
-        "time spent in": ", ".join(f"{part} {share:.0%}" for part, share in found.shares.items()),
-        "cold start": f"{metrics['cold-start']:.2f} s",
-        "peak memory": f"{metrics['memory']:,.0f} MB{gpu}",
-        "each request": ", ".join(f"{count:,.1f} {name.replace('_', ' ')}" for name, count in found.tokens.items()),
-        "cost": f"{metrics['cost']:,.4f} for 1,000 requests" if "cost" in metrics else "",
-        "models": ", ".join([*preset, *record.backbones.values()]),
-        "hardware": machine(found.hardware),
-    }
-    return "\n".join([record.title, *(f"  {name:<15}{line}" for name, line in lines.items() if line)])

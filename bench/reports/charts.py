@@ -1,7 +1,7 @@
 """What each figure shows. `drawing` puts it on a page."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,7 @@ from ...systems.presets import flatten
 from ..analysis.results import SystemScores, Table
 from ..analysis.scoring import RunScorer
 from ..analysis.view import View, one_named
+from ..store.record import Level
 
 Interval = tuple[float, float] | None
 
@@ -44,7 +45,7 @@ def charts(tables: Sequence[Table], view: View) -> list[Chart]:
             continue
         sample = f"-{about.limit}" if about.limit else ""
         prefix = f"{about.dataset}-{about.split}{sample}-{about.task}-{table.protocol}"
-        for make in (_systems, _ablations, _sweeps, _latency, _cost, _breakdowns):
+        for make in (_systems, _ablations, _sweeps, _latency, _cost, _load, _breakdowns):
             for chart in make(scored, metric, view):
                 name = re.sub(r"[^\w-]+", "_", f"{prefix}-{chart.name}")
                 if name in found:
@@ -124,6 +125,22 @@ def _cost(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
         if entry.record.system_version
     }
     yield Chart("cost", "scatter", "Quality against cost", label, _axis(metric), series)
+
+
+def load_chart(levels: Mapping[str, Sequence[Level]]) -> Chart | None:
+    """The median and the 95th percentile against the number of clients, for each label."""
+    series = {
+        f"{label}: {rank}": [Point(level.clients, level.metrics[rank]) for level in own if rank in level.metrics]
+        for label, own in levels.items()
+        for rank in ("p50", "p95")
+    }
+    drawn = {name: points for name, points in series.items() if points}
+    return Chart("load", "curve", "Latency under load", "clients", "latency (ms)", drawn) if drawn else None
+
+
+def _load(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
+    if chart := load_chart({entry.label: entry.profile.levels for entry in table.entries if entry.profile}):
+        yield chart
 
 
 def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:

@@ -16,7 +16,9 @@ from ..analysis.view import View, one_named, require
 from ..config.defaults import DEFAULT_OUT
 from ..store.folder import RunFolder
 from . import provenance
+from .changes import changed_examples
 from .output import Output
+from .sheets import render_sheets
 from .text_table import columns
 
 
@@ -32,6 +34,7 @@ def compare(
     test: str | None = None,
     digits: int | None = None,
     all_versions: bool = False,
+    examples: bool = False,
 ) -> Output:
     """Give A less B on each metric, with its 95% interval and p-value. A list may be one text with commas.
 
@@ -46,6 +49,7 @@ def compare(
         test: `dialogues` (the default) or `seeds`: the noise that the tests cover.
         digits: The decimals to print. The default is 4.
         all_versions: Keep the runs that newer code, prompts or data have replaced.
+        examples: Also list the examples on which A is worse or better than B. The rows are then one for each of those.
 
     Returns:
         The differences, to print or `render`. Its `rows` has one for each metric that both sides have.
@@ -60,7 +64,7 @@ def compare(
     pairs, refused = _pairs(ours, theirs)
     if not pairs:
         raise InputError(f"Cannot compare {a} with {b}. {refused[0] if refused else 'They share no dataset and task.'}")
-    rows, blocks, shown = [], [], view.shown(pairs)
+    rows, changes, blocks, shown = [], [], [], view.shown(pairs)
     for table in pairs:
         first, second = table.entries
         wanted = [m for m in view.metrics or view.scores(table) if first.statistics(m) and second.statistics(m)]
@@ -68,10 +72,17 @@ def compare(
         rows += [_row(table, contrast, contrasts.tested(found)) for contrast in found]
         if found and table in shown:
             blocks.append(_block(table, found, view))
+            if examples:
+                changed, sheet = changed_examples(table, view)
+                changes += changed
+                blocks.append(render_sheets([sheet], "table"))
     if not rows:
         raise InputError(f"None of these metrics can be tested for both. {_why_not(pairs, view)}")
     left_out = [f"Left out: {why}" for why in dict.fromkeys([*refused, *our_failures, *their_failures])]
-    return Output(rows, "\n\n".join([*blocks, "\n".join([*provenance.notes(shown, view), *left_out])]).strip())
+    return Output(
+        changes if examples else rows,
+        "\n\n".join([*blocks, "\n".join([*provenance.notes(shown, view), *left_out])]).strip(),
+    )
 
 
 def _why_not(pairs: Sequence[Table], view: View) -> str:

@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...datasets.common.errors import unknown
 from ...metrics import Metric
 from ...metrics.base import Unscorable
 from ..analysis.results import Table
 from ..analysis.scoring import RunScorer, statistics_of
+from ..analysis.slices import Slicer
 from ..analysis.view import View
 from ..store.folder import Run
 from ..tasks.base import Scored
@@ -17,15 +19,28 @@ _LISTED = 10
 """The items of a ranking that a row lists, unless a deeper cut-off is asked for."""
 
 
-def example_rows(tables: Sequence[Table], view: View) -> list[Row]:
+def example_rows(tables: Sequence[Table], view: View, by: str | None = None) -> list[Row]:
     """All rows have the same fields. A score that does not apply to an example is None."""
     names = {metric.name: None for table in tables for metric in view.columns(table) if _is_measured(metric, table)}
-    rows = []
+    rows: list[Row] = []
     for table in tables:
-        for entry in table.entries:
-            for run in entry.runs:
-                rows += [about | names | scores for about, scores in _examples(table, entry.label, run, view)]
+        own = [
+            about | names | scores
+            for entry in table.entries
+            for run in entry.runs
+            for about, scores in example_scores(table, entry.label, run, view)
+        ]
+        rows += _with_slices(own, table, by) if by else own
     return rows
+
+
+def _with_slices(rows: list[Row], table: Table, by: str) -> list[Row]:
+    slicer = Slicer(table)
+    name = slicer.find(by)
+    if name is None or slicer.is_part(name):
+        raise unknown("field to slice examples by", by, [each for each in slicer.choices if not slicer.is_part(each)])
+    slice_of = slicer.namer(name)
+    return [row | {"slice": slice_of(row["dialogue"], row["turn"])} for row in rows]
 
 
 def _is_measured(metric: Metric, table: Table) -> bool:
@@ -33,7 +48,7 @@ def _is_measured(metric: Metric, table: Table) -> bool:
     return any(entry.statistics(metric) or entry.why_blank(metric) for entry in table.entries)
 
 
-def _examples(table: Table, system: str, run: Run, view: View) -> Iterator[tuple[Row, Row]]:
+def example_scores(table: Table, system: str, run: Run, view: View) -> Iterator[tuple[Row, Row]]:
     """Each example's own fields, and its scores."""
     task, scorer, where = table.task, RunScorer(run), about_table(table)
     scored = scorer.scored(table.protocol)

@@ -16,11 +16,14 @@ _SYMBOLS = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", '"': "''"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$", "†": r"$\dagger$"},
     **{"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "ł": r"\l{}", "Ł": r"\L{}", "×": r"$\times$"},
+    **{"→": r"$\rightarrow$", "·": r"$\cdot$"},
     **{"\u2018": "{`}", "\u2019": "'", "\u201c": "``", "\u201d": "''", "\u2013": "--", "\u2014": "---"},
 }
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
 )
+FIT_WIDTH = r"\providecommand{\resizebox}[3]{#3}\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+"""Opens a box that shrinks to the line's width, where graphicx is loaded."""
 _MARKS = {BETTER: "$^{*}$", WORSE: r"$^{\dagger}$", "": ""}
 
 
@@ -49,7 +52,7 @@ def side_by_side(tables: Sequence[Table]) -> list[list[Table]]:
 
 def as_latex(grids: Sequence[Grid], omissions: Sequence[str]) -> str:
     needs = r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to fit."
-    return "\n\n".join(["\n".join([needs, *map(_comment, omissions)]), *map(_table, grids)])
+    return "\n\n".join(["\n".join([needs, *map(comment, omissions)]), *map(_table, grids)])
 
 
 def _table(grid: Grid) -> str:
@@ -62,14 +65,14 @@ def _table(grid: Grid) -> str:
     notes = [*(f"Warning: {w}" for w in grid.warnings), *grid.caveats, *provenance.notes(grid.tables, grid.view)]
     return "\n".join(
         [
-            *(_comment(f"signature: {table.signature}") for table in grid.tables),
+            *(comment(f"signature: {table.signature}") for table in grid.tables),
             rf"\begin{{{kind}}}",
             r"\centering\setlength{\belowcaptionskip}{4pt}",
             rf"\caption{{{escape(_caption(grid))}}}",
             rf"\label{{tab:{first.about.task}-{first.protocol}}}",
-            r"\providecommand{\resizebox}[3]{#3}" + (r"\scriptsize" if width > _WIDE else r"\small"),
+            r"\scriptsize" if width > _WIDE else r"\small",
             r"\setlength{\tabcolsep}{3pt}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            FIT_WIDTH,
             rf"\begin{{tabular}}{{l{'c' * width}}}",
             *body,
             r"\bottomrule",
@@ -125,5 +128,5 @@ def _caption(grid: Grid) -> str:
     return " ".join([*sentences, grid.legend or "There is nothing to test."])
 
 
-def _comment(text: str) -> str:
+def comment(text: str) -> str:
     return f"% {' '.join(text.split())}"

@@ -10,12 +10,14 @@ from ...datasets.common.errors import InputError, require_known
 from ..analysis.results import Results, gather, stored_runs
 from ..analysis.view import View
 from ..config.defaults import DEFAULT_OUT
-from ..store.output import write
 from . import latex, text
+from .by_slice import BySlice
 from .csv_text import as_csv
 from .example_rows import example_rows
 from .grid import Grid
 from .rows import score_rows
+from .sheets import render_sheets
+from .unresolved import Unresolved
 
 if TYPE_CHECKING:
     import pandas
@@ -33,7 +35,15 @@ class Report:
         reused: From `run` and `score`, a sentence for each system that reused earlier work, with its date.
     """
 
-    def __init__(self, results: Results, view: View, *, per_example: bool = False) -> None:
+    def __init__(
+        self,
+        results: Results,
+        view: View,
+        *,
+        per_example: bool = False,
+        by: str | None = None,
+        unresolved: bool = False,
+    ) -> None:
         self._view, self._tables, self._per_example = view, view.select(results.tables), per_example
         self._whole = {table.signature: table for table in results.tables}
         self._grids = {table: Grid([table], self._whole, view) for table in self._tables}
@@ -41,13 +51,22 @@ class Report:
         self.failures = results.failures
         self.omissions = [*dict.fromkeys(refusals), *self.failures]
         self.reused = list(results.reused)
+        self._by = by
+        self._listing: BySlice | Unresolved | None = None
+        if unresolved:
+            self._listing = Unresolved(self._tables)
+        elif by and self._tables and not per_example:
+            self._listing = BySlice(self._tables, view, by)
 
     def __bool__(self) -> bool:
         return bool(self._tables)
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        """A dict for each system, dataset, task, protocol and metric. With `per_example`, one for each example."""
+        """A dict for each system, dataset, task, protocol and metric. With `per_example`, one for each example.
+
+        With `by`, each also has its `slice`. With `unresolved`, there is one for each name.
+        """
         return self._example_rows if self._per_example else self._score_rows
 
     def to_frame(self, *, per_example: bool | None = None) -> "pandas.DataFrame":
@@ -86,6 +105,8 @@ class Report:
             return as_csv(self.rows) if format == "csv" else json.dumps(self.rows, indent=2)
         if self._per_example:
             raise InputError(f"--per-example gives csv or json, not {format}. Change --format, or --output's ending.")
+        if self._listing:
+            return render_sheets(list(self._listing.sheets()), format)
         shown = self._view.shown(self._tables)
         if format == "latex":
             joined = [Grid(tables, self._whole, self._view, "none") for tables in latex.side_by_side(shown)]
@@ -110,24 +131,21 @@ class Report:
             InputError: If a file cannot be written.
         """
         from .charts import charts
-        from .drawing import picture
+        from .figures import write_figure
 
-        return [
-            write(Path(folder, f"{chart.name}.{format}"), picture(chart, format))
-            for chart in charts(self._view.shown(self._tables), self._view)
-            for format in ("pdf", "png")
-        ]
+        drawn = charts(self._view.shown(self._tables), self._view)
+        return [file for chart in drawn for file in write_figure(chart, Path(folder))]
 
     def __str__(self) -> str:
         return self.render()
 
     @cached_property
     def _score_rows(self) -> list[dict[str, Any]]:
-        return score_rows(self._grids.values())
+        return self._listing.rows if self._listing else score_rows(self._grids.values())
 
     @cached_property
     def _example_rows(self) -> list[dict[str, Any]]:
-        return example_rows(self._tables, self._view)
+        return example_rows(self._tables, self._view, self._by)
 
 
 def report(
@@ -145,6 +163,8 @@ def report(
     published: bool = False,
     all_versions: bool = False,
     per_example: bool = False,
+    by: str | None = None,
+    unresolved: bool = False,
 ) -> Report:
     """Score every finished run under a folder. A list may be one text with commas.
 
@@ -162,6 +182,8 @@ def report(
         published: Add the figures that papers give.
         all_versions: Keep the runs that newer code, prompts or data have replaced.
         per_example: Make the report's rows one for each example, in place of one for each score.
+        by: Give the scores for each `turn`, each filter `key`, or each value of a field of the dialogues.
+        unresolved: List the names in the rankings that are unknown, ambiguous or repeated, in place of the scores.
 
     Returns:
         The scores, to print, render or turn into a data frame.
@@ -183,8 +205,10 @@ def report(
             "published": published,
         }
     )
+    if unresolved and (by or per_example):
+        raise InputError("--unresolved lists names, and no scores. Leave out --by and --per-example.")
     results = gather(stored_runs(folder), view.metrics, all_versions=all_versions)
-    result = Report(results, view, per_example=per_example)
+    result = Report(results, view, per_example=per_example, by=by, unresolved=unresolved)
     if not result:
         reasons = " ".join(result.omissions) or "Their tasks do not have it."
         raise InputError(f"No run under {folder} has {view.protocol or 'any'} scores. {reasons}")

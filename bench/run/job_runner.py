@@ -12,14 +12,14 @@ from ...datasets.registry import seen_test_set
 from ...datasets.titles.finder import ItemFinder
 from ...metrics.registry import MAX_CUTOFF
 from ...systems import Context, System
-from ...systems.llm.backends.address import LOCAL, parse
 from ...systems.reuse import PREDICTIONS, now
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
 from ..store.record import SOURCE, Record, StageRecord, about_data
-from ..tasks.base import Line, StoredRun, Storing
+from ..tasks.base import Line, StoredRun, Storing, is_unanswered
 from ..tasks.registry import TASKS
 from . import environment
+from .idle_flags import has_local_llm
 from .plan import Job
 
 BATCH = 256
@@ -67,6 +67,8 @@ class JobRunner:
     def _earlier(self) -> Record | None:
         """The stored record, if this run may build on what it describes."""
         stored = self.folder.readable_record()
+        if self.system.is_live and self.job.asked:
+            return None
         return stored if stored and self.record.round in (None, stored.round) else None
 
     def run(self) -> Run:
@@ -108,6 +110,7 @@ class JobRunner:
                 self._predict(done)
             predictions = folder.predictions()
             folder.keep_demonstrations(predictions, job.dataset)
+            notes += self._unanswered_notes(predictions)
         except Exception as error:
             record.reuse = context.cache.reused.totals()
             record.status, record.error = "stopped" if isinstance(error, Stopped) else "failed", describe(error)
@@ -117,11 +120,25 @@ class JobRunner:
                     (folder.path / "error.txt").write_text(traceback.format_exc(), encoding="utf-8")
             raise
         record.notes = [*notes, *self.system.notes, *TASKS[job.task].notes(predictions, job.dataset)]
+        if self.system.services():
+            record.error_rate = _error_rate(predictions)
         if self.system.llms():
             record.notes += seen_test_set(job.dataset.name)
         record.status, record.reuse = "complete", context.cache.reused.totals()
         folder.save(record)
         (folder.path / "error.txt").unlink(missing_ok=True)
+
+    def _unanswered_notes(self, lines: Sequence[Line]) -> list[str]:
+        """On the examples that a service failed. Raises `Stopped` if the system allows no such share."""
+        failed = list(filter(is_unanswered, lines))
+        if not failed:
+            return []
+        share, cause = len(failed) / len(lines), failed[0]["details"].get("error", "no cause is given")
+        said = f"{len(failed):,} of {len(lines):,} examples got no answer, an error rate of {share:.1%} ({cause})."
+        if share > getattr(self.job.settings, "max_unanswered", 0):
+            self.folder.resume([], 1)
+            raise Stopped(f"{said} Nothing is scored. Run it again or, to score the rest, --set max_unanswered=SHARE.")
+        return [f"{said} They are left out of the scores."]
 
     def _resume(self, earlier: Record | None) -> int:
         """Keep what an earlier attempt predicted, and return for how many queries that is."""
@@ -179,9 +196,14 @@ class JobRunner:
         self.record.seconds[what] = round(time.monotonic() - started, 3)
 
 
+def _error_rate(lines: Sequence[Line]) -> float | None:
+    usages = [line["usage"] for line in lines if "usage" in line]
+    calls = sum(usage["calls"] for usage in usages)
+    return sum(usage["errors"] for usage in usages) / calls if calls else None
+
+
 def _precision(system: System[Any], context: Context) -> str | None:
     """What the run computes in, if its predictions depend on that."""
     if not system.uses_hardware:
         return None
-    is_local = any(parse(llm).backend == LOCAL for llm in system.llms().values())
-    return context.hardware.llm_precision if is_local else context.hardware.precision
+    return context.hardware.llm_precision if has_local_llm(system) else context.hardware.precision

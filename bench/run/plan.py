@@ -21,6 +21,8 @@ from ..tasks.base import Question
 from ..tasks.registry import TASKS
 
 MAX_SWEEP = 1000
+_UNLABELLED = ("llm", "url", "request", "reply", "headers_from", "max_unanswered")
+"""Settings that say how a model or a service is reached, and that a row's label leaves out."""
 
 Loader = Callable[[str, Path | None], Dataset]
 
@@ -105,6 +107,10 @@ def questions(data: Dataset, task: TaskName, split: Split, limit: int | None) ->
     if not (found := TASKS[task].questions(sample_dialogues(data.splits[split], limit), data)):
         remedy = "Raise --limit" if limit else "Change the task, or check that its turns list their items"
         raise InputError(f"The chosen {split} dialogues of {data.name} have no {task} example. {remedy}.")
+    fields = data.fields.get(split, {})
+    for query, label in found:
+        if fields.get(query.dialogue):
+            label["fields"] = dict(fields[query.dialogue])
     return found
 
 
@@ -154,7 +160,11 @@ def _variants(config: RunConfig, name: str, system: type[System[Any]], dataset: 
         preset = preset_values(system, config.preset, dataset, changes)
         swept = _own(point, name, system)
         values = flatten(settings.model_dump()).items()
-        shown = [(key, value) for key, value in values if key in swept or (value != preset.get(key) and key != "llm")]
+        shown = [
+            (key, value)
+            for key, value in values
+            if key in swept or (value != preset.get(key) and key not in _UNLABELLED)
+        ]
         changed = ", ".join(f"{key}={value}" for key, value in shown)
         variants[f"{name} [{changed}]" if changed else name] = settings
     return variants

@@ -17,6 +17,7 @@ from .dry_run import announce
 from .executors.processes import run_in_processes
 from .executors.serial import run_serially
 from .executors.slurm import run_on_slurm
+from .idle_flags import idle_flags
 from .progress_bars import Bars
 
 
@@ -129,6 +130,8 @@ def execute(config: RunConfig, progress: Progress) -> Report:
     """Do the configuration's runs with its executor, and score them."""
     jobs = list(with_contexts(config, progress))
     make_folder(config.out)
+    for line in idle_flags(config, [job for job, _ in jobs]):
+        progress.note(line)
     if config.executor == "local":
         announce(config, jobs, progress)
     if config.executor == "slurm":

@@ -13,6 +13,8 @@ from ..tasks.registry import TASKS
 FORMAT_VERSION = 2
 SOURCE = "source code"
 """The key in `revisions` of a user's own system."""
+SERVICE = "service"
+"""The key in `backbones` of a service's address."""
 
 
 class StageRecord(BaseModel):
@@ -58,6 +60,9 @@ class Record(BaseModel):
     prices: tuple[float, float] | None = None
     """Of a million tokens in, and of a million out."""
 
+    error_rate: float | None = None
+    """The share of the calls to a service that failed."""
+
     started: str = ""
     requested: str = ""
     """When a command last asked for this run, whether it made it or found it done."""
@@ -91,7 +96,8 @@ class Record(BaseModel):
     def row_key(self) -> str:
         """The same for runs that would have one name in a table: versions of the code, prompts, models or data."""
         return digest(
-            [self.system, self.label, self.preset, self.backbones.get("llm"), self.precision],
+            [self.system, self.label, self.preset, self.backbones.get("llm"), self.backbones.get(SERVICE)],
+            self.precision,
             [self.task, self.dataset, self.split, self.limit],
         )
 
@@ -111,6 +117,18 @@ class Record(BaseModel):
         return f"{self.title} is unfinished. Run it again."
 
 
+class Level(BaseModel):
+    """How a system did with a number of clients, each of which asks again as soon as it has its answer."""
+
+    clients: int
+    requests: int
+    errors: int
+    metrics: dict[str, float]
+    """throughput and, if any request was answered, p50, p95 and p99. first-token is the median, where it streams."""
+    saturated: bool = False
+    """Whether the process that sent the requests was itself too busy to time them well."""
+
+
 class Profile(BaseModel):
     format_version: int = FORMAT_VERSION
     hardware: dict[str, Any]
@@ -125,6 +143,7 @@ class Profile(BaseModel):
     tokens: dict[str, float]
     """Calls and tokens for each request, where the system calls an LLM."""
     gpu_memory: float | None = None
+    levels: list[Level] = []
 
 
 def about_data(data: Dataset, task: TaskName, split: str, limit: int | None, examples: int) -> dict[str, Any]:

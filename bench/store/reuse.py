@@ -3,13 +3,18 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 
-from ...systems.reuse import PREDICTIONS, REPLIES, STAGES
+from ...systems.reuse import PREDICTIONS, REPLIES, SERVICE_REPLIES, STAGES
 from .record import Record
 
 REMEDY = (
     "To make all of it anew, add --fresh to bench run. Do so when a service, or a file that a system reads, changes."
 )
-_KINDS = {REPLIES: "stored LLM replies", STAGES: "cached stages", PREDICTIONS: "predictions of an unfinished run"}
+_KINDS = {
+    REPLIES: "stored LLM replies",
+    SERVICE_REPLIES: "stored replies of the service",
+    STAGES: "cached stages",
+    PREDICTIONS: "predictions of an unfinished run",
+}
 
 
 def when(time: str) -> str:

@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
@@ -45,6 +45,11 @@ class StoredRun:
     depth: int | None = None
     """How many items the system was asked for, if that was said."""
 
+    def only(self, is_kept: Callable[[Line, Line], bool]) -> "StoredRun":
+        """The run with some of its examples, chosen by their labels and predictions."""
+        kept = [pair for pair in zip(self.labels, self.lines, strict=True) if is_kept(*pair)]
+        return replace(self, labels=[label for label, _ in kept], lines=[line for _, line in kept])
+
     @cached_property
     def items(self) -> dict[str, CatalogueItem]:
         """The catalogue, by id."""
@@ -70,6 +75,8 @@ class Scored(Generic[C]):
     """The deepest cut-off that can be scored. None means any."""
     intact_to: int | None = None
     """The deepest cut-off that the protocol leaves all lists long enough for, where the remarks do not say."""
+    shared: str = ""
+    """A fingerprint of what the scores depend on besides the examples, such as the catalogue."""
 
 
 class Storing(NamedTuple):
@@ -86,6 +93,14 @@ class Breakdown(NamedTuple):
     axis: str
     edges: tuple[int, ...]
     """Where each range of it starts."""
+
+
+class Part(NamedTuple):
+    """What a task's examples can be cut into, so that each part is scored by itself."""
+
+    name: str
+    metrics: Sequence[Metric]
+    """Those to show for a part. The last is the one that checks go by."""
 
 
 class Description(NamedTuple):
@@ -111,6 +126,9 @@ class Task(ABC, Generic[C]):
     """The ones that tables show unless others are asked for."""
     headline: ClassVar[Metric]
     """What figures and warnings go by, unless the user chooses metrics."""
+    finest: ClassVar[Metric]
+    """What tells best whether a single example got better."""
+    part: ClassVar[Part | None] = None
     diagnostics: ClassVar[Sequence[Metric]] = ()
     """Computed always, for warnings and for `further_metrics`."""
     breakdowns: ClassVar[Mapping[str, Breakdown]] = {}
@@ -163,6 +181,18 @@ class Task(ABC, Generic[C]):
 
     def slices(self, cases: Sequence[C]) -> dict[str, tuple[Sequence[C], Sequence[int]]]:
         """For each of `breakdowns`: the cases to score, and each one's number."""
+        return {}
+
+    def cut(self, cases: Sequence[C]) -> Mapping[str, Sequence[C]]:
+        """For a task with a `part`: the cases of each one, which hold nothing of the others."""
+        return {}
+
+    def part_size(self, cases: Sequence[C]) -> int:
+        """How often the labels have the part."""
+        return len(cases)
+
+    def errors(self, cases: Iterable[C], seeds: int) -> Line:
+        """Counts of the kinds of error in one part. `cases` are those of all the seeds."""
         return {}
 
     @abstractmethod
@@ -222,3 +252,8 @@ def usage_fields(usage: object) -> Line:
 def usage_if_any(usage: object) -> Line:
     """`{"usage": ...}`, or nothing for a prediction that reports none."""
     return {} if usage == Usage() else {"usage": usage_fields(usage)}
+
+
+def is_unanswered(line: Line) -> bool:
+    """Whether a stored prediction stands for a call that failed."""
+    return bool(line.get("usage", {}).get("unanswered"))

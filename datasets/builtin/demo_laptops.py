@@ -12,9 +12,10 @@ from ..base import DatasetLoader
 from ..filters import Filter, FilterKey, FilterSpace, Preferences, expand
 from ..model import Dataset, Dialogue, Item, Speaker, Split, Turn
 
-_SIZES: dict[Split, int] = {"train": 100, "valid": 30, "test": 30}
+SIZES: dict[Split, int] = {"train": 100, "valid": 30, "test": 30}
+BRANDS = ("corvane", "lumetra", "norvik", "quillon")
 _VALUES = {
-    "brand": ("corvane", "lumetra", "norvik", "quillon"),
+    "brand": BRANDS,
     "os": ("windows", "linux", "chromeos"),
     "ram": ("4gb", "8gb", "16gb", "32gb"),
     "screen": ("13 inch", "14 inch", "15 inch", "17 inch"),
@@ -42,7 +43,7 @@ class DemoLaptops(DatasetLoader):
         catalogue = [_laptop(rng, number) for number in range(48)]
         splits = {
             split: [_chat(rng, f"{split}-{number}", rng.choice(catalogue)) for number in range(size)]
-            for split, size in _SIZES.items()
+            for split, size in SIZES.items()
         }
         note = "demo-laptops is synthetic: its scores show the harness at work, not how systems do on real dialogues."
         return Dataset("demo-laptops", splits, catalogue, space=SPACE, notes=(note,))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import traceback
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
@@ -75,10 +75,12 @@ def some(names: Sequence[str], thing: str) -> str:
     return f"1 {thing} ({shown}) is" if len(names) == 1 else f"{len(names):,} {thing}s ({shown}) are"
 
 
-def invalid(where: str, error: ValidationError) -> InputError:
-    """The error for the first field that pydantic refused."""
+def invalid(
+    where: str, error: ValidationError, renamed: Callable[[Sequence[str | int]], Sequence[str | int]] = list
+) -> InputError:
+    """The error for the first field that pydantic refused. `renamed` gives its path in the user's words."""
     first = error.errors()[0]
-    field = ".".join(str(part) for part in first["loc"])
+    field = ".".join(str(part) for part in renamed(first["loc"]))
     place = f"{where}: {field}" if field else where
     if first["type"] == "value_error":  # our own wording, which knows whether the value is safe to repeat
         return InputError(f"{place}: {first['ctx']['error']}")

@@ -3,18 +3,23 @@
 import math
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, get_args
 
 import jiter
-from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, SkipValidation, ValidationError, model_validator
 
 from ..common.errors import invalid
 
 MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 """How R, pandas, Excel and databases write an empty cell, in lower case."""
 _WHOLE_NUMBER = re.compile(r"-?\d+([.,]0+)?|\d(\.\d{1,4})?e\+(0[5-9]|1[0-4])")
+_SIGNS = {
+    **dict.fromkeys(("min", "minimum", "gte", "ge", "from"), ">="),
+    **dict.fromkeys(("max", "maximum", "lte", "le", "to"), "<="),
+    **{"gt": ">", "lt": "<", "value": "", "eq": ""},
+}
 
 
 @lru_cache(maxsize=4096)
@@ -69,6 +74,34 @@ def _several(value: object) -> object:
     return [part for part in text.split("|") if part.strip()] if isinstance(text, str) else text
 
 
+def value_texts(value: object) -> list[str]:
+    """A filter's values as JSON can have them: text, a number, true or false, bounds such as `{"min": 8}`, or a list.
+
+    Raises `ValueError` for anything else.
+    """
+    if isinstance(value, list | tuple | set | frozenset):
+        return [text for part in value for text in value_texts(part)]
+    if not isinstance(value, Mapping):
+        text = _text(value)
+        if not isinstance(text, str):
+            raise ValueError("a value is text, a number, or a list of those.")
+        return [text]
+    given = {plain(name): part for name, part in value.items() if part is not None}
+    unit = f" {given.pop('unit')}" if "unit" in given else ""
+    if len(given) == 1 and (excluded := given.get("not", given.get("exclude"))) is not None:
+        return [f"!{text}{unit}" for text in value_texts(excluded)]
+    if strays := [name for name in given if name not in _SIGNS]:
+        raise ValueError(f"'{strays[0][:40]}' is no bound. Use min, max, gt, lt, value, unit or not.")
+    return [" ".join(f"{_SIGNS[name]}{_text(part)}{unit}" for name, part in given.items())]
+
+
+def _values(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r'\s*\{\s*".*\}\s*', value):
+        value = parse_json(value)
+    several = _several(value)
+    return value_texts(several) if isinstance(several, list | Mapping) else several
+
+
 def _filters(value: object) -> object:
     """`ram=8gb|16gb; os=linux`, or a JSON object."""
     if _or_none(value) is None:
@@ -78,17 +111,23 @@ def _filters(value: object) -> object:
     if value.strip().startswith("{"):
         return parse_json(value)
     filters: dict[str, str] = {}
-    for key, equals, values in (part.partition("=") for part in value.split(";") if part.strip()):
+    for key, equals, values in (_with_equals(part).partition("=") for part in value.split(";") if part.strip()):
         if not equals:
             raise ValueError(f"'{key.strip()[:40]}' is not key=value.")
         filters[key.strip()] = f"{filters.get(key.strip(), '')}|{values}"
     return filters
 
 
+def _with_equals(pair: str) -> str:
+    """`price<=500` as `price=<=500`, and `brand!=x` as `brand=!=x`."""
+    return re.sub(r"^([^=<>!≤≥]+)(?=[<>≤≥]|!=)", r"\1=", pair)
+
+
 Text = Annotated[str, BeforeValidator(_text)]
 Position = Annotated[int | None, BeforeValidator(_or_none)]
 Several = Annotated[list[Text], BeforeValidator(_several)]
-Filters = Annotated[dict[str, Several] | None, BeforeValidator(_filters)]
+Values = Annotated[list[Text], BeforeValidator(_values)]
+Filters = Annotated[dict[str, Values] | None, BeforeValidator(_filters)]
 
 
 class Fields(BaseModel):
@@ -98,6 +137,7 @@ class Fields(BaseModel):
     """Further names for fields, separated by spaces."""
     rest: dict[str, Any] = {}
     """The fields that are none of the known ones."""
+    written: SkipValidation[dict[str, str]] = {}
 
     @classmethod
     def names(cls, field: str) -> list[str]:
@@ -118,18 +158,55 @@ class Fields(BaseModel):
         try:
             return cls.model_validate(record)
         except ValidationError as error:
-            raise invalid(where, error) from error
+            raise invalid(where, error, lambda place: cls._as_written(place, record)) from error
+
+    @classmethod
+    def _as_written(cls, place: Sequence[str | int], record: Any) -> list[str | int]:
+        """The path to a field, with the names that the record has for it and for those around it."""
+        field, *inner = place or ("",)
+        if not isinstance(record, Mapping) or field not in cls.model_fields:
+            return list(place)
+        name = cls._written_names(record).get(str(field)) or cls.usual_name(str(field), record)
+        kind = next(iter(get_args(cls.model_fields[str(field)].annotation)), None)
+        if len(inner) > 1 and isinstance(kind, type) and issubclass(kind, Fields):
+            inner[1:] = kind._as_written(inner[1:], record[name][inner[0]])
+        return [name, *inner]
+
+    @classmethod
+    def _written_names(cls, record: Iterable[str]) -> dict[str, str]:
+        return _written_names(cls, tuple(record))
+
+    @classmethod
+    def usual_name(cls, field: str, record: Iterable[str]) -> str:
+        """What a record of this kind would call a field that it lacks."""
+        return field
+
+    @classmethod
+    def name_in(cls, record: Iterable[str], field: str) -> str:
+        """What a record that has not been validated calls the field."""
+        return cls._written_names(record).get(field, field)
+
+    def name_of(self, field: str) -> str:
+        """What the record calls the field."""
+        return self.written.get(field, field)
 
     @model_validator(mode="before")
     @classmethod
     def _renamed(cls, record: Any) -> Any:
         if not isinstance(record, Mapping):
             return record
-        given = {plain(name): name for name in record}
-        found = {}
-        for field in cls.model_fields.keys() - {"rest"}:
-            present = [given[key] for key in map(plain, cls.names(field)) if key in given]
-            if present:
-                found[field] = present[0]
+        found = cls._written_names(record)
         rest = {name: value for name, value in record.items() if name not in found.values()}
-        return {field: record[name] for field, name in found.items()} | {"rest": rest}
+        return {field: record[name] for field, name in found.items()} | {"rest": rest, "written": found}
+
+
+@lru_cache(maxsize=1024)
+def _written_names(shape: type[Fields], names: tuple[str, ...]) -> dict[str, str]:
+    """For each of the shape's fields that a record with these names has, its name there."""
+    given = {plain(name): name for name in names}
+    found = {}
+    for field in shape.model_fields.keys() - {"rest", "written"}:
+        present = [given[key] for key in map(plain, shape.names(field)) if key in given]
+        if present:
+            found[field] = present[0]
+    return found

@@ -1,15 +1,16 @@
 """A user's items, graph and filter space."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ..common.errors import InputError, invalid, some
+from ..common.errors import InputError, invalid, require_known, some
 from ..files.fields import MISSING, Fields, Several, Text, as_known
 from ..files.user_file import UserFile
-from ..filters import FilterKey, FilterSpace, expand, squeezed
+from ..filters import FilterKey, FilterSpace, KeyType, expand, squeezed
 from ..model import LONGEST_ATTRIBUTE, Graph, Item
 from ..text import clean
 
@@ -34,17 +35,20 @@ class _Edge(Fields):
 
 
 class _Key(Fields):
-    other_names = {"key": "name filter", "meaning": "description"}
+    other_names = {"key": "name filter", "meaning": "description", "unit": "units", "minimum": "min"}
     key: Name
     values: Several = []
     meaning: Text = ""
     domain: Text = ""
+    type: Text = ""
+    unit: Text = ""
+    minimum: Text = ""
 
 
 def read_space(file: UserFile, domain: str) -> FilterSpace:
     """A key without values is open."""
     keys: dict[str, FilterKey] = {}
-    for where, record in file.records(_Key.names("key"), ["values"]):
+    for where, record in file.records(_Key.names("key"), ["values", "type"]):
         row = file.parse(_Key, where, record)
         name, domain = squeezed(row.key), _filled(row.domain) or domain
         if name in keys:
@@ -53,10 +57,31 @@ def read_space(file: UserFile, domain: str) -> FilterSpace:
         values = [] if is_open else [pair.value for pair in expand({name: row.values})]
         if dropped := [value for value in row.values if value and not expand({name: value})]:
             file.note(f"For {name}, {some(dropped, 'value')} taken to mean no preference, and never scored.")
-        keys[name] = FilterKey(name, tuple(values), clean(_filled(row.meaning)))
+        try:
+            kind, least = _filled(row.type).lower() or None, _minimum(_filled(row.minimum))
+            keys[name] = checked_key(name, tuple(values), clean(_filled(row.meaning)), kind, _filled(row.unit), least)
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
     if not keys:
         raise InputError(f"{file.name} lists no key.")
     return FilterSpace(domain, tuple(keys.values()))
+
+
+def checked_key(name: str, values: tuple[str, ...], meaning: str, kind: Any, unit: str, minimum: float) -> FilterKey:
+    """Raises `InputError` if the type is unknown, or does not fit the rest."""
+    if kind is not None:
+        require_known("type", [kind], get_args(KeyType))
+    if kind == "choice" and not values:
+        raise InputError(f"{name} is a choice, so it needs values. For any text, give it the type text or exact.")
+    if kind != "number" and (unit or minimum):
+        raise InputError(f"{name} has a unit or a minimum, so give it the type number.")
+    return FilterKey(name, values, meaning, kind, unit, minimum)
+
+
+def _minimum(cell: str) -> float:
+    if not re.fullmatch(r"(-?\d{1,15}([.,]\d{1,15})?)?", cell):
+        raise InputError(f"minimum: it must be a number (got {cell!r:.60}).")
+    return float(cell.replace(",", ".") or 0)
 
 
 def read_catalogue(items: UserFile | None, edges: UserFile | None, space: FilterSpace) -> tuple[list[Item], Graph]:

@@ -1,7 +1,7 @@
 """Finds the files of a user's dataset, and puts the dataset together."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import get_args
@@ -10,35 +10,40 @@ from ..common.errors import InputError, listed
 from ..examples import TurnTask, examples
 from ..files.user_file import FORMATS, UserFile, ending
 from ..filters import FilterSpace
-from ..model import SPLITS, Dataset, Dialogue, Graph, Item, TaskName
+from ..model import SPLITS, Dataset, Dialogue, Graph, Item, Split, TaskName
 from ..overlaps import overlaps
 from .catalogue import read_catalogue, read_space
 from .dialogues import DialogueReader
 from .names import dataset_name
+from .splitting import SPLIT_FILE, divided
 
 _UNREAD_ENDINGS = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".arrow", ".feather", ".pkl")
 _NO_DATA = re.compile(r"\.|~\$|__|readme|licen[cs]e|thumbs\.db|desktop\.ini", re.IGNORECASE)
 """The starts of names that hold no data, and so need no word."""
 _PARTS = {
-    **{name: name for name in ("train", "valid", "test", "items", "graph", "filters")},
+    **{name: name for name in ("train", "valid", "test", "items", "graph", "filters", "dialogues")},
     **{"validation": "valid", "val": "valid", "dev": "valid", "catalogue": "items", "catalog": "items"},
+    **dict.fromkeys(("dialogs", "conversations", "chats", "logs"), "dialogues"),
 }
-_FILES = "train, valid, test, items, graph and filters"
+_FILES = "train, valid and test (or dialogues), items, graph and filters"
 
 
 def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
     """Read a folder as a dataset. Its name is the folder's, unless that is among `reserved`."""
     paths, unread = _find_files(folder)
+    shares = next((folder / name for name in unread if name.lower() == SPLIT_FILE and "dialogues" in paths), None)
+    unread = [name for name in unread if not shares or name != shares.name]
     files = {part: UserFile(path) for part, path in paths.items()}
-    if "test" not in files and "valid" not in files:
+    if files.keys().isdisjoint(("valid", "test", "dialogues")):
         raise InputError(
-            f"{folder} has no test.jsonl or test.csv. (For a copy of a built-in dataset, use --data-dir instead.)"
+            f"{folder} has no test.jsonl or test.csv, and no dialogues.jsonl. "
+            "(For a copy of a built-in dataset, use --data-dir instead.)"
         )
     domain = re.sub(r"[-_]+", " ", dataset_name(folder.resolve().name, reserved=()))
     space = read_space(files["filters"], domain) if "filters" in files else FilterSpace()
     catalogue, graph = read_catalogue(files.get("items"), files.get("graph"), space)
     reader = DialogueReader(catalogue, graph, space)
-    splits = {split: reader.read(files[split]) if split in files else [] for split in SPLITS}
+    splits, fields = _read_splits(reader, files, shares)
     tasks = _tasks([dialogue for dialogues in splits.values() for dialogue in dialogues], catalogue, space)
     if "recommend" not in tasks and "graph" not in files:
         graph = Graph()  # the one made from the attributes would serve no task
@@ -46,7 +51,22 @@ def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
     notes = [*overlaps(splits), *(note for file in files.values() for note in file.notes)]
     if unread:
         notes.append(f"Not read: {listed(unread, most=20)}. The files of a dataset are {_FILES}.")
-    return Dataset(name, splits, catalogue, graph, space, notes=tuple(f"{name}: {note}" for note in notes), tasks=tasks)
+    named_notes = tuple(f"{name}: {note}" for note in notes)
+    return Dataset(name, splits, catalogue, graph, space, notes=named_notes, tasks=tasks, fields=fields)
+
+
+def _read_splits(
+    reader: DialogueReader, files: Mapping[str, UserFile], shares: Path | None
+) -> tuple[dict[Split, list[Dialogue]], dict[Split, dict[str, dict[str, str]]]]:
+    """Each split's dialogues and their fields. A `train` file beside a `dialogues` file adds to its training split."""
+    read = {split: reader.read(files[split]) if split in files else ([], {}) for split in SPLITS}
+    splits, fields = ({split: own[0] for split, own in read.items()}, {split: own[1] for split, own in read.items()})
+    if "dialogues" in files:
+        dialogues, of_all = reader.read(files["dialogues"])
+        for split, own in divided(dialogues, of_all, shares).items():
+            splits[split] += own
+            fields[split] |= {each.id: of_all[each.id] for each in own if each.id in of_all}
+    return splits, fields
 
 
 def _tasks(dialogues: Sequence[Dialogue], catalogue: Sequence[Item], space: FilterSpace) -> tuple[TaskName, ...]:
@@ -59,17 +79,20 @@ def _tasks(dialogues: Sequence[Dialogue], catalogue: Sequence[Item], space: Filt
 def _find_files(folder: Path) -> tuple[dict[str, Path], list[str]]:
     """The file of each part that the folder has, and the names of its other files."""
     if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. A dataset is a folder with train, valid and test files.")
+        raise InputError(f"{folder} is not a folder. A dataset is a folder with a test file, or a dialogues file.")
     paths = [path for path in sorted(folder.iterdir()) if not _NO_DATA.match(path.name)]
     found: dict[str, Path] = {}
+    has_splits = any(_PARTS.get(_stem(path)) in ("valid", "test") for path in paths)
     for path in sorted(paths, key=_is_plain_text, reverse=True):
         part = _PARTS.get(_stem(path))
+        if part == "dialogues" and has_splits:  # probably the file that the splits were made from
+            continue
         if part and ending(path.name) in FORMATS and not path.is_dir():
             other = found.setdefault(part, path)
             if other != path and _is_plain_text(other) == _is_plain_text(path):
                 raise InputError(f"{folder} has both {other.name} and {path.name}. Keep one.")
     others = [path for path in paths if path not in found.values()]
-    lacking = {*_PARTS.values()} - found.keys()
+    lacking = {*_PARTS.values()} - found.keys() - ({"dialogues"} if has_splits else set())
     for path in others:
         close = get_close_matches(_PARTS.get(_stem(path), _stem(path)), lacking, n=1, cutoff=0.75)
         if close and ending(path.name) in (*FORMATS, *_UNREAD_ENDINGS):

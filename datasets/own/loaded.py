@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..common.errors import InputError, invalid, require_known, some, unknown
-from ..filters import Filter, FilterKey, FilterSpace, Preferences, allowed_values, expand, squeezed
+from ..common.errors import InputError, invalid, require_known, some
+from ..files.fields import Text
+from ..filters import Filter, FilterKey, FilterSpace, Preferences, expand, squeezed
 from ..model import SPLITS, Dataset, Dialogue, Graph, Item, Speaker, Split, TaskName
 from ..overlaps import overlaps
 from ..text import clean
+from ..values import checked_label
+from .catalogue import checked_key
 from .names import dataset_name
 
 
@@ -26,7 +29,8 @@ def normalised(dataset: object, tasks: tuple[TaskName, ...], reserved: Container
     require_known("speaker", dataset.paper_speakers, get_args(Speaker))
     try:
         graph = TypeAdapter(Graph).validate_python(dataset.graph)
-        space = _space(TypeAdapter(FilterSpace).validate_python(dataset.space))
+        space = _space(dataset.space)
+        fields = TypeAdapter(dict[Split, dict[str, dict[str, Text]]]).validate_python(dataset.fields)
         catalogue = TypeAdapter(list[Item]).validate_python(dataset.catalogue)
         given = TypeAdapter(dict[Split, list[Dialogue]]).validate_python(dataset.splits)
     except ValidationError as error:
@@ -45,17 +49,27 @@ def normalised(dataset: object, tasks: tuple[TaskName, ...], reserved: Container
     own_notes = [dataset.notes] if isinstance(dataset.notes, str) else dataset.notes
     notes = dict.fromkeys([*own_notes, *(f"{name}: {note}" for note in overlaps(splits))])
     return replace(
-        dataset, name=name, splits=splits, catalogue=catalogue, graph=graph, space=space, notes=(*notes,), tasks=tasks
+        dataset,
+        name=name,
+        splits=splits,
+        catalogue=catalogue,
+        graph=graph,
+        space=space,
+        notes=(*notes,),
+        tasks=tasks,
+        fields=fields,
     )
 
 
 def _space(space: FilterSpace) -> FilterSpace:
-    keys = [
-        FilterKey(squeezed(name), tuple(pair.value for pair in expand({name: values})), meaning)
-        for name, values, meaning in space.keys
-    ]
+    domain, given = TypeAdapter(tuple[str, list[Any]]).validate_python(space)
+    keys = []
+    for key in (key if isinstance(key, FilterKey) else FilterKey(*key) for key in given):
+        name, values, meaning = TypeAdapter(tuple[str, list[str], str]).validate_python(tuple(key))
+        listed = tuple(pair.value for pair in expand({name: values}))
+        keys.append(checked_key(squeezed(name), listed, meaning, key.type, key.unit, key.minimum))
     _refuse_repeats((key.name for key in keys), "filter key")
-    return FilterSpace(space.domain, tuple(keys))
+    return FilterSpace(domain, tuple(keys))
 
 
 def _filters(filters: Iterable[Filter]) -> tuple[Filter, ...]:
@@ -87,7 +101,7 @@ class _DialogueChecker:
     def __init__(self, catalogue: Sequence[Item], graph: Graph, space: FilterSpace, *, labelled: bool) -> None:
         self._entities = {item.id: item.entity for item in catalogue}
         self._nodes = range(len(graph.entities))
-        self._allowed, self._labelled = allowed_values(space), labelled
+        self._space, self._labelled = space, labelled
 
     def split(self, split: Split, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
         _refuse_repeats((dialogue.id for dialogue in dialogues), f"{split} dialogue id")
@@ -129,9 +143,4 @@ class _DialogueChecker:
         return Preferences(self._label(final), tuple(map(self._label, states)))
 
     def _label(self, filters: Iterable[Filter]) -> tuple[Filter, ...]:
-        label = _filters(filters)
-        require_known("key", (pair.key for pair in label), self._allowed)
-        for key, value, _ in label:
-            if self._allowed[key] and squeezed(value) not in self._allowed[key]:
-                raise unknown(f"value of {key}", value, self._allowed[key])
-        return tuple(sorted(label))
+        return checked_label(_filters(filters), self._space)

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ..model import MASK, Item
-from ..text import clean
+from ..text import UNSPACED, clean, whole_word
 
 CASED_UP_TO = 3  # characters: "It" and "Up" are titles, "it" and "up" are not
 _MASKS = re.compile(r"<movie>|__movie__|\[mask\]|\[item\]", re.IGNORECASE)
-_WORD = re.compile(r"<http\S+?>|@?\w(?:[\w.-]*\w)?")
+ID = rf"[^\W{UNSPACED}](?:(?:[^\W{UNSPACED}]|[.-])*[^\W{UNSPACED}])?"
+"""An id in running text. It ends where a script without spaces goes on."""
+_WORD = re.compile(rf"<http\S+?>|@?{ID}|@[{UNSPACED}]\w*")
 
 
 def mask_titles(text: str, titles: Iterable[str]) -> str:
@@ -17,7 +19,7 @@ def mask_titles(text: str, titles: Iterable[str]) -> str:
         re.escape(title) if len(title) <= CASED_UP_TO else f"(?i:{re.escape(title)})"
         for title in sorted(filter(None, titles), key=len, reverse=True)
     ]
-    return re.sub(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", MASK, text) if patterns else text
+    return re.sub(whole_word("|".join(patterns)), MASK, text) if patterns else text
 
 
 class IdMasker:

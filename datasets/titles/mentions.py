@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..model import MASK, TrainingData
+from ..text import UNSPACED
 from .entries import MARKED, SMALL_WORDS, inner
 from .keys import bare_title, keys, words
 from .masks import CASED_UP_TO
 from .resolver import TitleResolver
 
-_WORD = re.compile(
-    r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+(?:['\u2019](?!s\b)[^\W_]+)*|['\u2019]s\b|&"
-)
+_LETTERS = rf"[^\W_{UNSPACED}]+"
+_WORD = re.compile(rf"(?=\w)[{UNSPACED}]|{_LETTERS}(?:['\u2019](?!s\b){_LETTERS})*|['\u2019]s\b|&")
 """Scripts without spaces are taken a character at a time."""
 _YEAR = re.compile(r"\s*\(\d{4}\)")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[^\w&]*$")

@@ -5,14 +5,19 @@ from collections.abc import Callable, Sequence
 from ...datasets.filters import Filter
 
 
-def count_matches(
+def unmatched(
     predicted: Sequence[Filter], wanted: Sequence[Filter], agree: Callable[[Filter, Filter], bool]
-) -> int:
-    """The size of a largest matching. Fuzzy agreement is not transitive, so a greedy one could be smaller."""
+) -> tuple[tuple[Filter, ...], tuple[Filter, ...]]:
+    """The pairs of each side that a largest matching leaves over.
+
+    Fuzzy agreement is not transitive, so a greedy matching could be smaller.
+    """
     from scipy.optimize import linear_sum_assignment
 
     if not predicted or not wanted:
-        return 0
+        return tuple(predicted), tuple(wanted)
     table = [[int(agree(guess, label)) for label in wanted] for guess in predicted]
     rows, columns = linear_sum_assignment(table, maximize=True)
-    return sum(table[row][column] for row, column in zip(rows, columns, strict=True))
+    matched = {row: column for row, column in zip(rows.tolist(), columns.tolist(), strict=True) if table[row][column]}
+    extra = tuple(pair for row, pair in enumerate(predicted) if row not in matched)
+    return extra, tuple(pair for column, pair in enumerate(wanted) if column not in matched.values())

@@ -14,7 +14,8 @@ from .statistics import Array, Statistics, evaluate
 
 TRIALS = 10_240
 _SEED = 0
-_AT_ONCE = 1024
+_MOST_TRIALS_AT_ONCE = 1024
+_MOST_SWAPS_AT_ONCE = 2**23
 
 
 def p_value(a: Sequence[Statistics], b: Sequence[Statistics]) -> float:
@@ -28,7 +29,7 @@ def p_value(a: Sequence[Statistics], b: Sequence[Statistics]) -> float:
     return (1 + TRIALS - smaller) / (1 + TRIALS)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def _swaps(dialogues: int, trials: int) -> Array:
     """A bit for each dialogue and trial: [D, trials / 64]."""
     return np.random.default_rng(_SEED).integers(2**64, size=(dialogues, trials // 64), dtype=np.uint64)
@@ -38,7 +39,8 @@ def _gaps(a: Statistics, b: Statistics) -> Array:
     """[TRIALS]: a's value less b's, after each trial's swaps."""
     moves, types = b.rows - a.rows, _Types(a, b)
     gaps = []
-    for swaps in np.split(_swaps(len(moves), TRIALS), TRIALS // _AT_ONCE, axis=1):
+    at_once = min(max(_MOST_SWAPS_AT_ONCE // len(moves), 64), _MOST_TRIALS_AT_ONCE)
+    for swaps in np.array_split(_swaps(len(moves), TRIALS), TRIALS // at_once, axis=1):
         swapped = _bits(swaps).T.astype(float)  # [trials, D]
         moved = swapped @ moves
         first, second = a.rows.sum(0) + moved, b.rows.sum(0) - moved

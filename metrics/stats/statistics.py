@@ -85,9 +85,9 @@ class Statistics:
         column = np.asarray(values, dtype=float)
         return cls.of("mean", np.stack([column, np.ones_like(column)], axis=1))
 
-    def by(self, groups: Array) -> "Statistics":
-        """With a row for each group. `groups` numbers each row's group from 0."""
-        rows = np.stack([np.bincount(groups, column) for column in self.rows.T], axis=1)
+    def by(self, groups: Array, size: int = 0) -> "Statistics":
+        """With a row for each group. `groups` numbers each row's group from 0, and there are at least `size`."""
+        rows = np.stack([np.bincount(groups, column, size) for column in self.rows.T], axis=1)
         hashes, kinds = np.unique(self.types[0], return_inverse=True)
         pairs = np.unique(kinds * len(rows) + groups[self.types[1]])
         return Statistics(self.formula, rows, self.value, np.stack([hashes[pairs // len(rows)], pairs % len(rows)]))

@@ -2,6 +2,7 @@
 
 import math
 
+from ...datasets.text import spaced
 from ..base import Metric
 from ..cases import ResponseCase
 
@@ -14,4 +15,4 @@ class Length(Metric):
     digits = 2
 
     def measure(self, case: ResponseCase) -> float:
-        return len(case.response.split())
+        return len(spaced(case.response).split())

@@ -36,6 +36,7 @@ class Request(NamedTuple):
         check_length: Whether to stop when the server seems to have cut the prompt. It changes no reply.
         schema: A JSON schema that the reply must follow, as JSON text. Only a back end that `takes_schema` gets one.
         options: Texts with which the reply may start. A back end that `gives_probabilities` returns one for each.
+        stream: Whether to stream the reply, if the back end can, so as to fill in `Reply.first_token`.
     """
 
     messages: tuple[Message, ...]
@@ -49,6 +50,7 @@ class Request(NamedTuple):
     check_length: bool = True
     schema: str | None = None
     options: tuple[str, ...] = ()
+    stream: bool = False
 
     @property
     def extra_fields(self) -> dict[str, Any]:
@@ -83,6 +85,7 @@ class Reply(NamedTuple):
         estimated: Whether the harness has estimated the tokens.
         probabilities: For each of the request's `options`, the probability that the reply starts with it.
         unconstrained: Whether the request's schema could not be sent, or the reply breaks it. The harness sets it.
+        first_token: For a streamed reply, the seconds until its first token.
     """
 
     text: str
@@ -96,6 +99,7 @@ class Reply(NamedTuple):
     estimated: bool = False
     probabilities: tuple[float, ...] | None = None
     unconstrained: bool = False
+    first_token: float | None = None
 
 
 class Failure(NamedTuple):

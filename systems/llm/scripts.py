@@ -41,7 +41,9 @@ class Outcome(Generic[T]):
 
     @property
     def usage(self) -> Usage:
+        """The first token is that of the last call, counted from the start of the first."""
         replies = [exchange.reply for exchange in self.exchanges]
+        last = replies[-1].first_token if replies else None
         return Usage(
             seconds=sum(reply.seconds for reply in replies),
             calls=len(replies),
@@ -52,6 +54,7 @@ class Outcome(Generic[T]):
             truncated=sum(exchange.reply.truncated and not exchange.readable for exchange in self.exchanges),
             refused=sum(reply.refused for reply in replies),
             unconstrained=sum(reply.unconstrained for reply in replies),
+            first_token=sum(reply.seconds for reply in replies[:-1]) + last if last else 0.0,
         )
 
     @property

@@ -36,7 +36,7 @@ class Call(NamedTuple):
 class ConnectedModel:
     """One model behind its back end."""
 
-    def __init__(self, llm: str, hardware: Hardware, limits: Limits) -> None:
+    def __init__(self, llm: str, hardware: Hardware, limits: Limits, *, gives_up: bool = True) -> None:
         name, model, address = parse(llm)
         self._plugin = REGISTRY.find(name)
         with self._plugin.in_use(), blaming(f"The LLM back end {name}"):
@@ -47,7 +47,9 @@ class ConnectedModel:
             """With the name, all that decides who answers. For a plug-in that includes its code."""
         self.backend, self.name = backend, [name, model]
         title = f"{name}:{model}" if model else name
-        self._sender = backend if isinstance(backend, BatchingBackend) else Dispatcher(title, backend, limits)
+        self._sender = (
+            backend if isinstance(backend, BatchingBackend) else Dispatcher(title, backend, limits, gives_up=gives_up)
+        )
 
     def complete(self, requests: Sequence[Request], budget: Budget) -> Iterator[tuple[int, Reply | Failure]]:
         """Yield each request's index and outcome as soon as it is known."""
@@ -61,16 +63,27 @@ class Service:
     def __init__(
         self, limits: Limits | None = None, hardware: Hardware | None = None, cache: StageCache | None = None
     ) -> None:
-        self._limits, self._hardware, self._cache = limits or Limits(), hardware or Hardware(), cache or StageCache()
-        self._budget = Budget(self._limits.max_calls, self._limits.max_tokens)
+        self.limits, self._hardware, self._cache = limits or Limits(), hardware or Hardware(), cache or StageCache()
+        self.budget = Budget(self.limits.max_calls, self.limits.max_tokens)
         self._models: dict[str, ConnectedModel] = {}
         self.caching = True
         """Off, every call is made, and nothing is stored."""
+        self.under_load = False
+
+    def put_under_load(self, clients: int) -> None:
+        """From now on, stream replies, try nothing again, and be ready for this many threads that call at once."""
+        self.under_load, self.caching = True, False
+        self.limits = self.limits._replace(retries=0, concurrency=clients)
+        for llm, model in list(self._models.items()):
+            if isinstance(model.backend, BatchingBackend):
+                model.backend.limits = self.limits
+            else:
+                self._models[llm] = ConnectedModel(llm, self._hardware, self.limits, gives_up=False)
 
     def model(self, llm: str) -> ConnectedModel:
         """The model that `BACKEND:MODEL` names. Raises `InputError` if there is no such back end."""
         if llm not in self._models:
-            self._models[llm] = ConnectedModel(llm, self._hardware, self._limits)
+            self._models[llm] = ConnectedModel(llm, self._hardware, self.limits)
         return self._models[llm]
 
     def complete(self, calls: Sequence[Call], progress: Progress, what: str) -> list[Reply | Failure]:
@@ -91,7 +104,8 @@ class Service:
         self, llm: str, wanted: Sequence[tuple[Stage, Call]], progress: Progress, what: str
     ) -> dict[str, Reply | Failure]:
         outcomes = {}
-        arriving = self.model(llm).complete([call.request for _, call in wanted], self._budget)
+        requests = [call.request._replace(stream=self.under_load) for _, call in wanted]
+        arriving = self.model(llm).complete(requests, self.budget)
         for _, (index, outcome) in zip(progress.track(wanted, what), arriving, strict=True):
             entry = wanted[index][0]
             outcomes[entry.key] = outcome
@@ -104,7 +118,7 @@ class Service:
         who = [*model.name, model.identity]
         request = call.request._replace(check_length=True)._asdict()
         # Without these where they are empty, the replies that earlier releases cached are still found.
-        unused = [name for name in ("schema", "options") if not request[name]]
+        unused = [name for name in ("schema", "options", "stream") if not request[name]]
         return Stage(REPLIES, 2, {"llm": who, **{name: it for name, it in request.items() if name not in unused}})
 
     def _recall(self, entry: Stage) -> Reply | None:

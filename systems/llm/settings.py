@@ -76,7 +76,6 @@ class PromptSettings(LLMSettings):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "small": {"llm": SMALL_LLM, "preset_reply_tokens": 256},
-    "small/demo-movies": {"llm": DEMO_LLM},
-    "small/demo-laptops": {"llm": DEMO_LLM},
+    **{f"small/demo-{name}": {"llm": DEMO_LLM} for name in ("movies", "laptops", "laptops-typed")},
     "smoke": {"llm": SMOKE_LLM, "preset_reply_tokens": 24},
 }

@@ -1,6 +1,7 @@
 """Prompts from template files. Each has the blocks `instructions`, `question` and `answer`."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -86,8 +87,11 @@ def _edited_sources(folder: str, known: set[str]) -> dict[str, str]:
 
 
 def _escaped(value: object) -> str:
-    """Every value put into a prompt passes through here, so no text can open or close a tag."""
-    return str(value).replace("<", "&lt;").replace(">", "&gt;")
+    """Every value put into a prompt passes through here, so no text can open or close a tag.
+
+    A sign before a number, as in `<=500`, can do neither, and stays as a model should write it.
+    """
+    return re.sub(r"[<>](?!=?-?\d)", lambda sign: "&lt;" if sign[0] == "<" else "&gt;", str(value))
 
 
 def _json(value: object) -> str:

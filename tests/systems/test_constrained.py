@@ -8,7 +8,8 @@ from jsonschema import Draft202012Validator
 from crsbench.bench import run
 from crsbench.datasets import filter_examples
 from crsbench.datasets.filters import allowed_values, expand, squeezed
-from crsbench.systems.models.extractors import replies, schemas
+from crsbench.systems.models.extractors import replies
+from crsbench.systems.models.extractors.schemas import Schemas
 from servers import listed
 from support import EXAMPLES, asked, fitted
 
@@ -33,7 +34,10 @@ def sent_schema(body):
     ],
 )
 def test_the_schema_allows_the_filter_space_and_nothing_else(laptops, answer, allowed):
-    assert Draft202012Validator(schemas.filters(laptops.space)).is_valid(json.loads(listed(answer))) == allowed
+    assert (
+        Draft202012Validator(Schemas(laptops.space, exclusions=False).filters()).is_valid(json.loads(listed(answer)))
+        == allowed
+    )
 
 
 @pytest.mark.parametrize("backend", ["openai", "bedrock"])
@@ -92,7 +96,14 @@ def test_the_schemas_have_no_optional_property_which_strict_mode_would_refuse(la
         for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
             yield from objects(part)
 
-    found = [*objects([make(laptops.space) for make in (schemas.filters, schemas.keys, schemas.operations)])]
+    found = [
+        *objects(
+            [
+                make(Schemas(laptops.space, exclusions=True))
+                for make in (Schemas.filters, Schemas.keys, Schemas.operations)
+            ]
+        )
+    ]
     assert len(found) > 2 * len(laptops.space.keys)
     assert all((each["required"], each["additionalProperties"]) == ([*each["properties"]], False) for each in found)
 

@@ -18,7 +18,9 @@ def check(
     tolerance: Annotated[
         flags.Several, Option(metavar="[METRIC=]0.01|2%", help="The drop allowed. Default: 1%.")
     ] = None,
-    floor: Annotated[flags.Several, Option(metavar=_RULE, help="The worst score allowed.")] = None,
+    floor: Annotated[
+        flags.Several, Option(metavar=_RULE, help="The worst score allowed. On a slice: em[lang=de]=0.3.")
+    ] = None,
     budget: Annotated[flags.Several, Option(metavar=_RULE, help="As in p95=50, or p95=20% over the baseline.")] = None,
     require_fresh: Annotated[
         bool, Option("--require-fresh", help="Fail if `bench run` reused a run, a stage or an LLM reply.")

@@ -21,6 +21,7 @@ def compare(
     test: flags.Test = None,
     digits: flags.Digits = None,
     all_versions: flags.AllVersions = False,
+    examples: Annotated[bool, Option("--examples", help="List the examples on which A is worse or better.")] = False,
 ) -> None:
     """Give A less B on each metric, with its interval and p-value."""
     from ...reports.compare import compare as make_comparison
@@ -36,5 +37,6 @@ def compare(
         test=test,
         digits=digits,
         all_versions=all_versions,
+        examples=examples,
     )
     flags.show(result.render(format))

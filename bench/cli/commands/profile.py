@@ -1,5 +1,6 @@
 """`bench profile`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
@@ -15,6 +16,8 @@ def profile(
     seconds: Annotated[float | None, Option(metavar="S", help="The most for each batch size. Default: 60.")] = None,
     warmup: Annotated[int | None, Option(metavar="N", help="Requests that are not timed. Default: 3.")] = None,
     batch_sizes: Annotated[str | None, Option(metavar="A,B", help="Default: 1,8,32.")] = None,
+    clients: Annotated[str | None, Option(metavar="A,B", help="Time a service or an LLM under this load.")] = None,
+    figures: Annotated[Path | None, Option(metavar="DIR", help="Write the figure of --clients there.")] = None,
     price_in: flags.PriceIn = None,
     price_out: flags.PriceOut = None,
     price_hour: Annotated[float | None, Option(metavar="PRICE", help="Of this machine for an hour.")] = None,
@@ -47,6 +50,8 @@ def profile(
         seconds=seconds,
         warmup=warmup,
         batch_sizes=batch_sizes,
+        clients=clients,
+        figures=figures,
         price_in=price_in,
         price_out=price_out,
         price_hour=price_hour,

@@ -44,6 +44,12 @@ def report(
     per_example: Annotated[
         bool, Option("--per-example", help="Give a row for each example, with its scores, as csv or json.")
     ] = False,
+    by: Annotated[
+        str | None, Option(metavar="key|turn|FIELD", help="Slice the scores, with counts and intervals.")
+    ] = None,
+    unresolved: Annotated[
+        bool, Option("--unresolved", help="List the rankings' unknown, ambiguous and repeated names.")
+    ] = False,
 ) -> None:
     """Make tables and figures from stored runs."""
     from ...reports.report import report as make_report
@@ -66,9 +72,11 @@ def report(
         published=published,
         all_versions=all_versions,
         per_example=per_example,
+        by=by,
+        unresolved=unresolved,
     )
     text = result.render(form)
-    if output or form.lower() != "table":
+    if output or form.lower() != "table" or by or unresolved:
         for note in result.omissions:
             flags.note(note)
     if output:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ....datasets import Dataset, filter_examples
 from ....datasets.common.errors import some
-from ....datasets.files.fields import MISSING, Fields, Filters, Several, Text, as_known, plain
+from ....datasets.files.fields import MISSING, Fields, Filters, Several, Text, Values, as_known, plain
 from ....datasets.files.user_file import UserFile
 from ....datasets.filters import allowed_values, squeezed
 from ..prediction_files import Identified, Pairs, Placed, field_names
@@ -20,7 +20,7 @@ class _Whole(Identified):
 
 class _Pair(Identified):
     key: Text
-    value: Several
+    value: Values
 
 
 class _Turn(Fields):
@@ -96,6 +96,7 @@ class _Cells:
     def __init__(self, file: UserFile, dataset: Dataset) -> None:
         self._file = file
         self._known = allowed_values(dataset.space)
+        self._numbers = {key.name for key in dataset.space.keys if key.type == "number"}
         for dialogues in dataset.splits.values():
             for example in filter_examples(dialogues):
                 for key, value, _ in example.answer.filters:
@@ -110,7 +111,7 @@ class _Cells:
                 values.append(whole)
             elif text.lower() in MISSING:
                 self._file.note(f"{text} is read as an empty cell.")
-            elif all(squeezed(part) in known for part in parts):
+            elif squeezed(key) not in self._numbers and all(squeezed(part) in known for part in parts):
                 values += parts
             else:
                 values.append(text)

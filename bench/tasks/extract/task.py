@@ -7,8 +7,10 @@ from typing import Any
 from ....datasets import Dataset, Dialogue, Filter, TrainingData, filter_examples
 from ....datasets.common.errors import some
 from ....datasets.common.plurals import counted
+from ....datasets.files.fields import value_texts
 from ....datasets.files.user_file import UserFile
-from ....datasets.filters import allowed_values, expand, grouped, squeezed
+from ....datasets.filters import expand, grouped, typings
+from ....datasets.values import is_allowed
 from ....metrics import FilterCase
 from ....metrics.filters.pairs import edits
 from ....metrics.registry import find_metric, find_metrics
@@ -17,6 +19,7 @@ from ..base import (
     Breakdown,
     Description,
     Line,
+    Part,
     Protocol,
     Question,
     Scored,
@@ -28,6 +31,7 @@ from ..base import (
 )
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_filters, read_multiwoz
+from .keys import by_key, errors
 from .protocols import OPTIONS, PROTOCOLS, apply_protocol
 
 _FORMAT_1_OPTIONS = "|fuzz:75,keys:open|"
@@ -42,6 +46,8 @@ class Extract(Task[FilterCase]):
     metrics = find_metrics(["em", "f1", "fed"])
     headline = find_metric("em")
     breakdowns = {"preferences": Breakdown("preferences in the label", tuple(range(11)))}
+    part = Part("key", find_metrics(["precision", "recall", "f1"]))
+    finest = find_metric("fed")
     per_turn = False
     right_when = "is exactly right"
     corrected_since_format_1 = True
@@ -52,9 +58,9 @@ class Extract(Task[FilterCase]):
 
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
         open_keys = [key.name for key in dataset.space.keys if key.open]
-        return [
-            question(query, filters=answer.filters, open_keys=open_keys) for query, answer in filter_examples(dialogues)
-        ]
+        typed = {"typed_keys": typings(dataset.space)} if typings(dataset.space) else {}
+        asked = filter_examples(dialogues)
+        return [question(query, filters=answer.filters, open_keys=open_keys, **typed) for query, answer in asked]
 
     def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
         labels = [example.answer.filters for example in filter_examples(dialogues)]
@@ -64,19 +70,19 @@ class Extract(Task[FilterCase]):
         if not isinstance(prediction, Extraction):
             raise ValueError(f"it is a {type(prediction).__name__}, not an Extraction")
         try:
-            filters = grouped(expand(prediction.filters))
-        except (TypeError, AttributeError) as error:
-            raise ValueError("its filters are not texts, or lists of texts, by key") from error
+            filters = grouped(expand({key: value_texts(value) for key, value in prediction.filters.items()}))
+        except (TypeError, AttributeError, ValueError) as error:
+            raise ValueError("its filters are not texts, numbers, bounds or lists of those, by key") from error
         return {"filters": filters, "usage": usage_fields(prediction.usage), "details": dict(prediction.details)}
 
     def notes(self, lines: Sequence[Line], dataset: Dataset) -> list[str]:
-        allowed = allowed_values(dataset.space)
+        allowed = {key.name: key for key in dataset.space.keys}
         keys, values = Counter[str](), Counter[str]()
         for line in lines:
             for key, value, _ in expand(line["filters"]):
                 if key not in allowed:
                     keys[key] += 1
-                elif allowed[key] and squeezed(value) not in allowed[key]:
+                elif not is_allowed(value, allowed[key]):
                     values[f"{key}={value}"] += 1
         return [
             f"{some([name for name, _ in strays.most_common()], kind)} outside the filter space: "
@@ -91,6 +97,15 @@ class Extract(Task[FilterCase]):
     def slices(self, cases: Sequence[FilterCase]) -> dict[str, tuple[Sequence[FilterCase], Sequence[int]]]:
         return {"preferences": (cases, [len(case.wanted) for case in cases])}
 
+    def part_size(self, cases: Sequence[FilterCase]) -> int:
+        return sum(len(case.wanted) for case in cases)
+
+    def cut(self, cases: Sequence[FilterCase]) -> dict[str, list[FilterCase]]:
+        return by_key(cases)
+
+    def errors(self, cases: Iterable[FilterCase], seeds: int) -> Line:
+        return errors(cases, seeds)
+
     def describe(self, case: FilterCase, line: Line, top: int) -> Description:
         needed = edits(case)
         return Description(_by_key(case.wanted), _by_key(case.predicted), not needed, f"{needed} edits from the label")
@@ -102,7 +117,9 @@ class Extract(Task[FilterCase]):
     def export_records(self, dataset: Dataset) -> dict[str, list[Line]]:
         domain, keys = dataset.space
         records = [
-            {"key": name, "values": values, "meaning": meaning, "domain": domain} for name, values, meaning in keys
+            {"key": key.name, "values": key.values, "meaning": key.meaning, "domain": domain, "type": key.type}
+            | key.typing
+            for key in keys
         ]
         return {"filters.jsonl": records}
 

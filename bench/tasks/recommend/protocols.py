@@ -89,6 +89,7 @@ def apply_protocol(run: StoredRun, protocol: str) -> Scored[RankingCase]:
         remarks=remarks,
         depth=depth if depth < len(catalogue) else None,
         intact_to=intact_to,
+        shared=digest(sorted(catalogue)),
     )
 
 

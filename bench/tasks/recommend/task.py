@@ -42,6 +42,7 @@ class Recommend(Task[RankingCase]):
     protocols = PROTOCOLS
     metrics = find_metrics(["recall@1", "recall@10", "recall@50", "ndcg@10", "ndcg@50", "mrr@10", "mrr@50"])
     headline = find_metric("recall@10")
+    finest = find_metric("ndcg@10")
     diagnostics = (RepeatedHits(), _UNKNOWN_SHARE)
     breakdowns = {
         "turn": Breakdown("turn of the dialogue", (0, 3, 5, 7, 9, 13)),

@@ -1,11 +1,12 @@
 """The protocols of `respond`: how text is prepared and split into tokens."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from ....datasets.common.digest import digest
 from ....datasets.model import MASK
 from ....datasets.reasoning import Answer, without_reasoning
-from ....datasets.text import clean
+from ....datasets.text import clean, spaced
 from ....metrics import ResponseCase
 from ....metrics.base import Unscorable
 from ..base import Protocol, Scored, StoredRun
@@ -15,6 +16,9 @@ _OPTIONS = {
     "standard": "bleu:corpus,distinct:ngrams,tok:13a,case:lower",
     "paper": "bleu:sentence,distinct:responses,tok:space,case:kept",
 }
+_SHARE_IN_OTHER_LETTERS = 0.01
+_OTHER_PUNCTUATION = re.compile("[\u00a1\u00ab\u00bb\u00bf\u2010-\u2018\u201a-\u2027]")
+"""Dashes and quotation marks, which 13a leaves on their words."""
 
 _Preparer = Callable[[str], tuple[str, tuple[str, ...]]]
 """Gives a text as ROUGE reads it, and its tokens."""
@@ -26,7 +30,8 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
         raise Unscorable("there are no examples")
     answers = [without_reasoning(line["text"]) for line in run.lines]
     responses, references = [clean(answer.text) for answer in answers], [label["reference"] for label in run.labels]
-    prepare = _as_in_paper if protocol == "paper" else _standard_preparer(responses + references)
+    any_script = _is_not_english(references)
+    prepare = _as_in_paper if protocol == "paper" else _standard_preparer(responses + references, any_script)
     cases = []
     for label, line, response in zip(run.labels, run.lines, responses, strict=True):
         (said, said_tokens), (wanted, wanted_tokens) = prepare(response), prepare(label["reference"])
@@ -43,11 +48,23 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
                 turn=label["turn"],
                 usage=line.get("usage"),
                 targets=label.get("targets"),
+                any_script=any_script and protocol != "paper",
                 named=line.get("items", None if MASK in response else ()),
             )
         )
     fingerprint = digest([(case.id, case.dialogue, case.reference) for case in cases])
-    return Scored(cases, len(cases), fingerprint, _OPTIONS[protocol], _remarks(answers))
+    options, remarks = _OPTIONS[protocol], _remarks(answers)
+    if any_script and protocol == "paper":
+        remarks.append("The paper protocol splits at spaces, and its ROUGE reads only a to z. Use standard here.")
+    elif any_script:
+        options += ",script:any"
+    return Scored(cases, len(cases), fingerprint, options, remarks)
+
+
+def _is_not_english(references: Sequence[str]) -> bool:
+    """Whether letters beyond a to z are more than the odd name."""
+    having = sum(not text.isascii() and any(not c.isascii() and c.isalpha() for c in text) for text in references)
+    return having >= _SHARE_IN_OTHER_LETTERS * len(references)
 
 
 def _as_in_paper(text: str) -> tuple[str, tuple[str, ...]]:
@@ -55,13 +72,15 @@ def _as_in_paper(text: str) -> tuple[str, tuple[str, ...]]:
     return prepared, tuple(prepared.split())
 
 
-def _standard_preparer(texts: Sequence[str]) -> _Preparer:
+def _standard_preparer(texts: Sequence[str], any_script: bool) -> _Preparer:
     from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
     tokenize, word = Tokenizer13a(), _unused_word(texts)
 
     def prepare(text: str) -> tuple[str, tuple[str, ...]]:
         prepared = text.replace(MASK, f" {word} ").lower()
+        if any_script:
+            prepared = spaced(_OTHER_PUNCTUATION.sub(r" \g<0> ", prepared))
         return prepared, tuple(tokenize(prepared).replace(word, MASK).split())
 
     return prepare

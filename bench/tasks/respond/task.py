@@ -27,6 +27,7 @@ class Respond(Task[ResponseCase]):
         ["bleu-2", "bleu-3", "rouge-2", "rouge-l", "distinct-2", "distinct-3", "distinct-4", "top-reply-share"]
     )
     headline = find_metric("bleu-2")
+    finest = find_metric("rouge-l")
     diagnostics = find_metrics(["names-item", "names-target"])
     is_rated = True
     corrected_since_format_1 = True

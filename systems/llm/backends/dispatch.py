@@ -1,12 +1,9 @@
 """Sends requests to a back end that makes one call at a time: concurrency, and the one layer of retries."""
 
-import random
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-
-import tenacity
 
 from ....datasets.common.errors import InputError, Stopped
 from .. import prompt_length
@@ -15,15 +12,13 @@ from ..messages import Failure, Limits, Reply, Request
 from .adapter import Adapter
 from .base import Backend
 from .errors import CallError, Cause
-
-FIRST_WAIT = 1.0
-_LONGEST_WAIT = 60.0
-_FAILURES_IN_A_ROW = 32
+from .retrying import FAILURES_IN_A_ROW, retrying
 
 
 class Dispatcher:
-    def __init__(self, name: str, backend: Backend, limits: Limits) -> None:
-        """`name` is what messages call the model."""
+    def __init__(self, name: str, backend: Backend, limits: Limits, *, gives_up: bool = True) -> None:
+        """`name` is what messages call the model. With `gives_up`, many failures in a row end all its calls."""
+        self._gives_up = gives_up
         self._backend, self._name, self._limits = backend, name, limits
         self._answered = False
         self._failures = 0
@@ -82,27 +77,16 @@ class Dispatcher:
     def _observe(self, outcome: Reply | Failure) -> None:
         self._answered = True
         self._failures = self._failures + 1 if isinstance(outcome, Failure) else 0
-        if isinstance(outcome, Failure) and self._failures >= _FAILURES_IN_A_ROW and not self._fatal:
+        is_down = self._failures >= FAILURES_IN_A_ROW and self._gives_up
+        if isinstance(outcome, Failure) and is_down and not self._fatal:
             self._fatal = Stopped(
                 f"{self._failures} calls in a row got no reply ({outcome.cause}). Run it again once the service is up."
             )
 
     def _call(self, request: Request, stop: threading.Event) -> Reply | Failure:
         """One call with its retries. Setting `stop` ends a wait between them."""
-
-        def sleep(seconds: float) -> None:
-            if stop.wait(seconds):
-                raise CallError("the command was stopped")
-
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(lambda error: isinstance(error, CallError) and error.transient),
-            stop=tenacity.stop_after_attempt(self._limits.retries + 1),
-            wait=_pause,
-            sleep=sleep,
-            reraise=True,
-        )
         try:
-            return retrying(self._adapter.attempt, request)
+            return retrying(self._limits.retries, stop)(self._adapter.attempt, request)
         except CallError as error:
             cause = self._redacted(f"{self._who}: {error}")
             if error.cause is Cause.PROMPT_TOO_LONG:
@@ -123,11 +107,3 @@ class Dispatcher:
 def _unexpected(error: Exception, message: str) -> Exception:
     """The error to stop with. It keeps the traceback, but not the original message, which may hold a key."""
     return error if isinstance(error, InputError) else RuntimeError(message).with_traceback(error.__traceback__)
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    """The seconds before the next attempt: as many as the service asks, or else doubling, with jitter."""
-    retry_after = str(getattr(state.outcome and state.outcome.exception(), "retry_after", None))
-    asked = float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else 0.0
-    doubling = FIRST_WAIT * 2 ** (state.attempt_number - 1) * random.uniform(0.5, 1)
-    return float(min(max(asked, doubling), _LONGEST_WAIT))

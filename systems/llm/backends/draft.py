@@ -1,5 +1,6 @@
 """One reply of a local model, as it is written: which token comes next, and when to stop."""
 
+import time
 from collections.abc import Collection
 from typing import Any
 
@@ -35,6 +36,7 @@ class Draft:
         self._opened = template.open_mark(prompt)
         self.tokens: list[int] = []
         self._ended = False
+        self._started, self._first_token = time.perf_counter(), 0.0
         self._answer_from = None if self._opened or template.may_think(request) else 0
         """The place in `tokens` at which the constraint took hold."""
         self._random = torch.Generator().manual_seed(int(digest(request.seed, prompt)[:15], 16))
@@ -42,6 +44,7 @@ class Draft:
     def add(self, logits: Tensor) -> bool:
         """Choose the next token, and say whether more are wanted."""
         require_numbers(logits)
+        self._first_token = self._first_token or time.perf_counter() - self._started
         if self._constraint is None:
             self.tokens.append(self._choose(logits))
             self._ended = self.tokens[-1] in self._ends or self._has_closed()
@@ -56,7 +59,8 @@ class Draft:
         return not self._ended and len(self.tokens) < self.request.max_tokens
 
     def reply(self) -> Reply:
-        return Reply(self._text(), not self._ended, len(self.prompt), len(self.tokens))
+        first = self._first_token if self.request.stream else None
+        return Reply(self._text(), not self._ended, len(self.prompt), len(self.tokens), first_token=first)
 
     def _choose(self, logits: Tensor) -> int:
         if temperature := self.request.temperature:

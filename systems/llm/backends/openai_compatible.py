@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ class OpenAICompatible(Backend):
         super().__init__(model, checked(address or os.environ.get("OPENAI_BASE_URL") or _OPENAI), limits)
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
         self._length_field = "max_completion_tokens" if self.address == _OPENAI else "max_tokens"
+        self._streams = True
 
     def secrets(self) -> Sequence[str | None]:
         return [self._key]
@@ -54,6 +56,10 @@ class OpenAICompatible(Backend):
         if request.options:
             options |= {"logprobs": True, "top_logprobs": _LIKELIEST_TOKENS}
         try:
+            if request.stream and self._streams and not request.options:
+                if streamed := self._streamed(request, options):
+                    return streamed
+                self._streams = False
             completion = self._completions.create(model=self.model, extra_body=request.extra_fields, **options)
             return _reply(completion, request.options)
         except openai.APIStatusError as error:
@@ -69,6 +75,39 @@ class OpenAICompatible(Backend):
             raise CallError(error.message) from None
         except (ValueError, AttributeError, TypeError, IndexError):
             raise CallError("the response is not a chat completion") from None
+
+    def _streamed(self, request: Request, options: dict[str, Any]) -> Reply | None:
+        """None if the server does not stream."""
+        import openai
+
+        started, first, parts, reason, usage = time.perf_counter(), None, [], None, None
+        try:
+            chunks = self._completions.create(
+                model=self.model,
+                extra_body=request.extra_fields,
+                stream=True,
+                stream_options={"include_usage": True},
+                **options,
+            )
+        except openai.BadRequestError as error:
+            if "stream" in error.message:
+                return None
+            raise
+        for chunk in chunks:
+            usage = chunk.usage or usage
+            for choice in chunk.choices[:1]:
+                reason = choice.finish_reason or reason
+                if text := _text(choice.delta.content):
+                    parts.append(text)
+                    first = first or time.perf_counter() - started
+        if not parts and reason is None:
+            return None
+        if reason is None:
+            raise CallError("the stream broke off")
+        read, written = (getattr(usage, name, None) or 0 for name in ("prompt_tokens", "completion_tokens"))
+        return Reply(
+            "".join(parts), reason == "length", read, written, refused=reason == "content_filter", first_token=first
+        )
 
 
 def _wants_other_field(message: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from ....datasets import Filter, InputError, Query, TrainingData, filter_examples
 from ....datasets.filters import grouped
 from ....datasets.model import TaskName
+from ....datasets.values import EXCLUDES, in_words, normal_filters
 from ...base import Context, Extraction
 from ...llm.scripts import Ask, Script
 from ...llm.service import Call
@@ -17,9 +18,10 @@ from ...llm.system import LLMSystem
 from ...llm.templates import Templates, Variables
 from ...llm.turns import without_statements
 from ...neural.hub import revision
-from . import replies, schemas
+from . import replies
 from .embedding import Embedder
 from .order import in_order_of_mention
+from .schemas import Schema, Schemas, with_reasoning
 from .settings import PRESETS, SMALL_SIZES, ExtractorSettings
 
 E = TypeVar("E", bound=ExtractorSettings)
@@ -78,13 +80,19 @@ class Extractor(LLMSystem[E]):
         random.Random(self.context.seed).shuffle(self.pool)
         seen = grouped(pair for example in self.pool for pair in example.answer.filters)
         self._meanings = {key.name: key.meaning or key.name for key in data.space.keys}
+        self.keys = {key.name: key for key in data.space.keys}
+        # Labels that never rule a value out list the others in its place, and so should the model.
+        exclusions = not self.pool or any(value.startswith(EXCLUDES) for values in seen.values() for value in values)
+        self.schemas = Schemas(data.space, exclusions=exclusions)
         self.templates.shared |= {
+            "exclusions": exclusions,
+            "in_words": lambda pairs: _joined_words([in_words(pair.value, self.keys.get(pair.key)) for pair in pairs]),
             "space": data.space,
             "words": self._meanings,
             "examples": {
-                key.name: self.embed.representatives(seen.get(key.name, []), settings.open_values)
+                key.name: self.embed.representatives([*key.values, *seen.get(key.name, [])], settings.open_values)
                 for key in data.space.keys
-                if key.open
+                if key.type in ("text", "exact")
             },
         }
         self.make_exemplars(data)
@@ -101,7 +109,7 @@ class Extractor(LLMSystem[E]):
         read: Callable[[str], Any],
         typical: Variables,
         llm: str | None = None,
-        schema: schemas.Schema | None = None,
+        schema: Schema | None = None,
     ) -> Ask:
         """A call by one of the templates.
 
@@ -112,7 +120,7 @@ class Extractor(LLMSystem[E]):
         messages = self.templates.messages(template, [*map(self._shown, exemplars)], self._shown(asked))
         request = self._request(llm, messages, "</response>", 2 if reasoning else 1)
         if schema and self.settings.constrained:
-            request = request._replace(schema=json.dumps(schemas.with_reasoning(schema) if reasoning else schema))
+            request = request._replace(schema=json.dumps(with_reasoning(schema) if reasoning else schema))
         answer = self.templates.block(template, "answer", self._shown({**asked, **typical}))
         return Ask(template, Call(llm, request, answer), lambda reply: read(reply.text))
 
@@ -127,7 +135,8 @@ class Extractor(LLMSystem[E]):
         return shown
 
     def read_filters(self, reply: str) -> Sequence[Filter] | None:
-        return replies.filters(reply, self.space)
+        found = replies.filters(reply, self.space)
+        return found and normal_filters(found, self.keys)
 
     def curate(self, template: str, cases: Sequence[Variables]) -> list[str]:
         """A text for each labelled case: the template's `plain` block, or the LLM's version of it."""
@@ -147,3 +156,7 @@ class Extractor(LLMSystem[E]):
     def _load_templates(self) -> Templates:
         self.templates = Templates(PROMPTS, self.settings.prompts)
         return self.templates
+
+
+def _joined_words(values: Sequence[str]) -> str:
+    return (" and " if all(value.startswith("not ") for value in values) else " or ").join(values)

@@ -4,7 +4,7 @@ from ....datasets import Query, TrainingData
 from ....datasets.filters import grouped
 from ...llm.scripts import Script
 from ...llm.templates import Variables
-from . import replies, schemas
+from . import replies
 from .extractor import Found
 from .rival import Rival, evidence
 
@@ -31,7 +31,7 @@ class NL2API(Rival):
             {"turns": query.turns},
             self.read_filters,
             self.typical,
-            schema=schemas.filters(self.space),
+            schema=self.schemas.filters(),
         )
         return filters or (), {}
 
@@ -42,11 +42,11 @@ class TwoStepNL2API(NL2API):
     def extract(self, query: Query) -> Script[Found]:
         typical = {**self.typical, "keys": self.typical["keys"] or [self.space.keys[0].name]}
         keys = yield self.ask_template(
-            "keys", self.exemplars, {"turns": query.turns}, replies.keys, typical, schema=schemas.keys(self.space)
+            "keys", self.exemplars, {"turns": query.turns}, replies.keys, typical, schema=self.schemas.keys()
         )
         if not keys:
             return (), {"keys": []}
         asked = {"turns": query.turns, "keys": keys}
-        schema = schemas.filters(self.space, only=keys)
+        schema = self.schemas.filters(only=keys)
         filters = yield self.ask_template("values", self.exemplars, asked, self.read_filters, typical, schema=schema)
         return [pair for pair in filters or () if pair.key in keys], {"keys": keys}

@@ -7,8 +7,9 @@ from typing import Any
 
 from ....datasets import Filter, FilterExample, Query, TrainingData, Turn
 from ....datasets.states import states
+from ....datasets.values import normal_filters
 from ...llm.scripts import Script
-from . import replies, schemas
+from . import replies
 from .extractor import Found
 from .operations import KINDS, Operation, apply, difference
 from .rival import Rival, evidence
@@ -29,14 +30,14 @@ class OperatorLLM(Rival):
         read = partial(replies.operations, space=self.space)
         typical = {"operations": [Operation("update", self.space.keys[0].name, (query.id,)).written()]}
         typical = {**self.exemplars[0], **typical} if self.exemplars else typical
-        schema = schemas.operations(self.space)
+        schema = self.schemas.operations()
         state: Sequence[Filter] = ()
         edits = []
         for turns in _exchanges(query.turns):
             operations = yield self.ask_template(
                 "operator", self.exemplars, {"turns": turns, "state": state}, read, typical, schema=schema
             )
-            state = apply(state, operations or ())
+            state = normal_filters(apply(state, operations or ()), self.keys)
             edits.append([operation.written() for operation in operations or ()])
         return state, {"operations": edits}
 

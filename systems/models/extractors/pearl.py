@@ -8,7 +8,7 @@ from ....datasets import Filter, Query, TrainingData
 from ....datasets.filters import grouped, squeezed
 from ...llm.scripts import Ask, Script
 from ...llm.templates import Variables
-from . import replies, schemas
+from . import replies
 from .extractor import Extractor, Found
 from .sampling import FilterSampler
 from .settings import PEARL_PRESETS, PearlSettings
@@ -69,7 +69,7 @@ class PEARL(Extractor[PearlSettings]):
         return [self.index[place] for place in (-cosines.round(5)).argsort(kind="stable")[:count][::-1]]
 
     def _pick(self, sentence: str, exemplars: Sequence[Variables], typical: Sequence[Filter], llm: str | None) -> Ask:
-        asked, schema = {"text": sentence}, schemas.filters(self.space)
+        asked, schema = {"text": sentence}, self.schemas.filters()
         return self.ask_template("pick", exemplars, asked, self.read_filters, {"filters": typical}, llm, schema)
 
     def _generate(self, data: TrainingData) -> list[Variables]:

@@ -10,6 +10,7 @@ from typing import Any
 import json_repair
 
 from ....datasets import Filter, FilterKey, FilterSpace
+from ....datasets.files.fields import value_texts
 from ....datasets.filters import expand, squeezed
 from ....datasets.reasoning import without_reasoning
 from .operations import ANY, KINDS, Operation
@@ -114,6 +115,9 @@ def _key(space: FilterSpace, name: object) -> FilterKey | None:
 def _values(value: object, key: FilterKey | None) -> list[str]:
     if isinstance(value, list):
         return [each for part in value for each in _values(part, key)]
+    if isinstance(value, dict):
+        with suppress(ValueError):
+            return value_texts(value)
     if isinstance(value, bool):
         if key and "true" in key.values:
             return [json.dumps(value)]

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import TypeVar
 
-from ....datasets import Filter, FilterSpace, Item
+from ....datasets import Filter, FilterKey, FilterSpace, Item
 from ....datasets.filters import grouped
+from ....datasets.values import EXCLUDES, is_allowed, normal_filters
 
 T = TypeVar("T")
 W = TypeVar("W", int, float)
@@ -30,12 +31,18 @@ class FilterSampler:
         by_key = [grouped(label) for label in labels]
         self._sizes = [len(label) for label in by_key if label] or [1]
         self._widths = {key.name: [1, *(len(it[key.name]) for it in by_key if key.name in it)] for key in space.keys}
-        self._values = {
-            key.name: _of(key.name, self._stock)
-            or _of(key.name, asked)
-            or {Filter(key.name, value): 1 for value in key.values}
-            for key in space.keys
-        }
+        self._values = {key.name: self._weights(key, asked) for key in space.keys}
+
+    def _weights(self, key: FilterKey, asked: Counter[Filter]) -> dict[Filter, float]:
+        """Customers ask for bounds where items have numbers. They rule values out as often as the labels do."""
+        stocked, labelled = _of(key.name, self._stock), _of(key.name, asked)
+        if key.type == "number":
+            bounds = [Filter(key.name, sign + pair.value) for pair in stocked for sign in ("<=", ">=")]
+            valid = normal_filters((pair for pair in bounds if is_allowed(pair.value, key)), {key.name: key})
+            return {**dict.fromkeys(valid, 1 / max(len(valid), 1)), **labelled}
+        weights: dict[Filter, float] = {**(stocked or labelled or {Filter(key.name, v): 1 for v in key.values})}
+        scale = sum(weights.values()) / max(sum(labelled.values()), 1)
+        return weights | {pair: scale * count for pair, count in labelled.items() if pair.value.startswith(EXCLUDES)}
 
     def distinct(self, rng: random.Random) -> Iterator[tuple[Filter, ...]]:
         """Each set once, until new ones are too rare."""
@@ -55,7 +62,8 @@ class FilterSampler:
             key = _take(keys, rng)
             weights = {pair: count * self._fit(pair, chosen) for pair, count in self._values[key].items()}
             possible = {pair: weight for pair, weight in weights.items() if weight}
-            chosen += [_take(possible, rng) for _ in range(min(rng.choice(self._widths[key]), len(possible)))]
+            drawn = [_take(possible, rng) for _ in range(min(rng.choice(self._widths[key]), len(possible)))]
+            chosen += [pair for pair in drawn if pair.value.startswith(EXCLUDES) == drawn[0].value.startswith(EXCLUDES)]
         return tuple(sorted(chosen))
 
     def _fit(self, pair: Filter, chosen: Sequence[Filter]) -> float:

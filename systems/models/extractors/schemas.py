@@ -10,43 +10,50 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ....datasets import FilterKey, FilterSpace
+from ....datasets.values import EXCLUDES
 from .operations import ANY, KINDS
 
 Schema = dict[str, Any]
 
-
-def filters(space: FilterSpace, only: Collection[str] | None = None) -> Schema:
-    """`{"filters": [...]}`, with any of the keys, or `only` those."""
-    keys = [key for key in space.keys if only is None or key.name in only] or space.keys
-    return _object({"filters": _list(_filter(keys), len(keys))})
+_NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,6})?"
+_INTERVAL = rf"(<=|>=|<|>)?{_NUMBER}|{_NUMBER}(-|\.\.){_NUMBER}|>=?{_NUMBER} <=?{_NUMBER}"
 
 
-def keys(space: FilterSpace) -> Schema:
-    """`{"keys": [...]}`."""
-    return _object({"keys": _list(_one_of([key.name for key in space.keys]), len(space.keys))})
+class Schemas:
+    def __init__(self, space: FilterSpace, *, exclusions: bool) -> None:
+        """With `exclusions`, each value may also be ruled out, as in `!linux`."""
+        self._keys, self._exclusions = space.keys, exclusions
 
+    def filters(self, only: Collection[str] | None = None) -> Schema:
+        """`{"filters": [...]}`, with any of the keys, or `only` those."""
+        keys = [key for key in self._keys if only is None or key.name in only] or self._keys
+        return _object({"filters": _list(self._filter(keys), len(keys))})
 
-def operations(space: FilterSpace) -> Schema:
-    """`{"operations": [{"op": "add", "filter": {"os": "linux"}}]}`."""
-    operation = _object({"op": _one_of(list(KINDS)), "filter": _filter(space.keys)})
-    return _object({"operations": _list(operation, 2 * len(space.keys))})
+    def keys(self) -> Schema:
+        """`{"keys": [...]}`."""
+        return _object({"keys": _list(_one_of([key.name for key in self._keys]), len(self._keys))})
+
+    def operations(self) -> Schema:
+        """`{"operations": [{"op": "add", "filter": {"os": "linux"}}]}`."""
+        operation = _object({"op": _one_of(list(KINDS)), "filter": self._filter(self._keys)})
+        return _object({"operations": _list(operation, 2 * len(self._keys))})
+
+    def _filter(self, keys: Collection[FilterKey]) -> Schema:
+        return {"anyOf": [_object({key.name: self._values(key)}) for key in keys]}
+
+    def _values(self, key: FilterKey) -> Schema:
+        """One value, or a list of several."""
+        if key.open:
+            pattern = {"pattern": f"^({ANY}|{EXCLUDES}?({_INTERVAL}))$"} if key.type == "number" else {}
+            value = {"type": "string", **pattern}
+            return {"anyOf": [value, {"type": "array", "items": value}]}
+        listed = [*key.values, *(EXCLUDES + value for value in key.values if self._exclusions)]
+        return {"anyOf": [_one_of(list(dict.fromkeys([*listed, ANY]))), _list(_one_of(listed), len(key.values))]}
 
 
 def with_reasoning(answer: Schema) -> Schema:
     """The answer's object, with `reasoning` before the rest."""
     return _object({"reasoning": {"type": "string"}, **answer["properties"]})
-
-
-def _filter(keys: Collection[FilterKey]) -> Schema:
-    return {"anyOf": [_object({key.name: _values(key)}) for key in keys]}
-
-
-def _values(key: FilterKey) -> Schema:
-    """One value, or a list of several."""
-    if key.open:
-        return {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}
-    listed = list(key.values)
-    return {"anyOf": [_one_of(list(dict.fromkeys([*listed, ANY]))), _list(_one_of(listed), len(listed))]}
 
 
 def _one_of(texts: list[str]) -> Schema:

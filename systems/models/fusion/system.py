@@ -37,6 +37,7 @@ class Fusion(System[FusionSettings]):
         self._members = [Member(spec, settings.member_preset) for spec in specs if not spec.startswith(_STORED)]
         self._runs = [spec.removeprefix(_STORED).strip() for spec in specs if spec.startswith(_STORED)]
         self.recommender_only = bool(self._runs) or any(member.system.recommender_only for member in self._members)
+        self.is_live = any(member.system.is_live for member in self._members)
 
     @property
     def uses_hardware(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ....datasets import Example, Query, TrainingData, examples
 from ....datasets.examples import TurnTask
+from ....datasets.text import spaced
 from ....datasets.titles.keys import words
 
 TURNS = 3
@@ -33,4 +34,4 @@ class Demonstrations:
 
 
 def _terms(query: Query) -> list[str]:
-    return [word for turn in query.turns[-TURNS:] for word in words(turn.text)]
+    return [word for turn in query.turns[-TURNS:] for word in words(spaced(turn.text))]

@@ -33,6 +33,7 @@ class Reranker(ChatSystem[RerankSettings]):
         super().__init__(settings)
         self._base = Member(settings.base, settings.member_preset)
         self.ranking_depth = self._base.system.ranking_depth
+        self.is_live = self._base.system.is_live
 
     @property
     def uses_hardware(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from ....datasets import Filter, InputError, Query, TrainingData
 from ....datasets.filters import grouped
 from ....datasets.model import TaskName
+from ....datasets.values import in_words
 from ...base import Extraction
 from ...llm.scripts import Script
 from ...llm.system import LLMSystem
@@ -39,7 +40,7 @@ class CheckedMentions(LLMSystem[CheckedMentionsSettings]):
 
         assert self._templates
         self._templates.shared["space"] = data.space
-        self._meanings = {key.name: key.meaning or key.name for key in data.space.keys}
+        self._keys = {key.name: key for key in data.space.keys}
         self._model = Model(self.settings, data, self.context.seed)
         pool = self._model.held_out
         outcomes = self._run([self._opinions(each.query, each.chances) for each in pool])
@@ -73,7 +74,8 @@ class CheckedMentions(LLMSystem[CheckedMentionsSettings]):
                 continue
             naming = self._model.naming_turns(query, [pair])
             turns = [turn for place, turn in enumerate(query.turns) if {place, place - 1} & naming]
-            messages = self.render("check", turns=turns, meaning=self._meanings[pair[0]], value=pair[1])
+            key = self._keys[pair[0]]
+            messages = self.render("check", turns=turns, meaning=key.meaning or key.name, value=in_words(pair[1], key))
             if shares := (yield self._ask_among("check", messages, _ANSWERS)):
                 found[pair] = shares[0]
         return found

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from .spotting import Mention, Pair
+from .spotting import DERIVED, Mention, Pair
 
 Features = dict[str, float]
 
@@ -71,7 +71,7 @@ def mention_features(reading: Reading, mention: Mention, topic: Sequence[float])
             features[f"beside {'rival' if other.pair[0] == key else other.pair[0]}"] = 0.5
     echoed = any(other.pair == mention.pair and other.turn == turn + 1 for other in reading.mentions)
     features |= {"topic": 3 * topic[turn], "echoed": float(echoed), "is": 1.0, how: 1.0}
-    kind = f"{who} {how if how in ('earlier', 'later') else 'named'}"
+    kind = f"{who} {how if how in DERIVED else 'named'}"
     specific = _with(f"{who} {key} {value}", features, 0.5) if how == "cue" else {}
     specific |= {f"{who} {key} {value}": 1.0, f"{who} {key} as {' '.join(said[start:end])}": 1.0}
     return _with(kind, features, 0.7) | _with(f"{kind} {key}", features) | specific

@@ -11,6 +11,9 @@ from thefuzz import fuzz
 from ....datasets import Filter, FilterExample, TrainingData, filter_examples
 from ....datasets.filters import grouped
 from ....datasets.states import states
+from ....datasets.text import spaced
+from ....datasets.values import EXCLUDES, read_value
+from . import numbers
 
 Pair = tuple[str, str]
 """(key, value)."""
@@ -19,6 +22,9 @@ _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eigh
 _DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS)}
 _ANSWERS = {"yes", "no", "true", "false"}
 _ALIKE, _SAME_NAME = 83, 75
+EXCLUDED = "excluded"
+DERIVED = ("earlier", "later", EXCLUDED, numbers.RANGE, *numbers.SIGNS.values())
+"""The ways in which a value can stand to the one that is written."""
 
 
 class Mention(NamedTuple):
@@ -32,7 +38,7 @@ class Mention(NamedTuple):
 
 @lru_cache(maxsize=2**14)
 def words(text: str) -> tuple[str, ...]:
-    return tuple(_DIGITS.get(word, word) for word in re.findall(r"\d+(?:[:.]\d+)+|\w+|[?.,]", text.lower()))
+    return tuple(_DIGITS.get(word, word) for word in re.findall(r"\d+(?:[:.]\d+)+|\w+|[?.,]", spaced(text).lower()))
 
 
 def _digits(text: str) -> list[str]:
@@ -47,8 +53,12 @@ class Spotter:
     def __init__(self, data: TrainingData) -> None:
         pool = filter_examples(data.train)
         labelled = [pair for example in pool for pair in example.answer.filters]
-        self.values = {key.name: list(key.values) for key in data.space.keys}
-        self.open = {key.name for key in data.space.keys if key.open}
+        self._keys = {key.name: key for key in data.space.keys}
+        self._numbers = [key for key in data.space.keys if key.type == "number"]
+        self.values = {key.name: [] if key in self._numbers else list(key.values) for key in data.space.keys}
+        self.open = {key.name for key in data.space.keys if key.type in ("text", "exact")}
+        self._exact = {key.name for key in data.space.keys if key.type == "exact"}
+        self._excluding = {pair.key for pair in labelled if pair.value.startswith(EXCLUDES)}
         for item in data.catalogue:
             for attribute in item.attributes:
                 self._add_open_value(attribute.key, attribute.value)
@@ -68,20 +78,27 @@ class Spotter:
         self._matches = lru_cache(maxsize=2**16)(self._match)
 
     def _add_open_value(self, key: str, value: str) -> None:
+        value = value.removeprefix(EXCLUDES)
         if key in self.open and value not in self.values[key]:
             self.values[key].append(value)
 
     def known(self, pair: Filter) -> Pair:
         """A label's pair, with the value spelled as the filter space or the catalogue has it."""
-        ratios = {value: fuzz.ratio(_joined(value), _joined(pair.value)) for value in self.values.get(pair.key, ())}
+        excluded, text = read_value(pair.value, self._keys.get(pair.key))
+        ratios = {value: fuzz.ratio(_joined(value), _joined(text)) for value in self.values.get(pair.key, ())}
         best = max(ratios, key=ratios.__getitem__, default=None)
-        return pair.key, best if best and ratios[best] >= (_SAME_NAME if pair.key in self.open else 100) else pair.value
+        if not best or ratios[best] < (_SAME_NAME if pair.key in self.open - self._exact else 100):
+            return pair.key, pair.value
+        return pair.key, EXCLUDES + best if excluded else best
 
     def __call__(self, turns: Sequence[Sequence[str]]) -> list[Mention]:
         found = []
         for turn, said in enumerate(turns):
             written = list(self._literal(turn, said))
             found += written + [other for mention in written for other in self._implied(mention)]
+            for key in self._numbers:
+                spans = numbers.spans(said, key)
+                found += [Mention((key.name, value), turn, start, end, how) for value, start, end, how in spans]
             for place, word in enumerate(said):
                 keys = (key for key, cues in self._cues.items() if word in cues)
                 found += [Mention((k, v), turn, place, place + 1, "cue") for k in keys for v in self.values[k]]
@@ -107,6 +124,8 @@ class Spotter:
         for pair, value in self._written.get(span[:2], ()):
             if span == value:
                 found.append((pair, 100, "exact"))
+            elif pair[0] in self._exact:
+                continue
             elif abs(len(span) - len(value)) <= 3 + len(value) // 4 and _digits(span) == _digits(value):
                 inflected = length == 1 and span.startswith(value) and 4 <= len(value) >= len(span) - 3
                 if inflected or (len(value) > 5 and fuzz.ratio(span, value) >= _ALIKE and length <= len(value) / 5):
@@ -116,7 +135,9 @@ class Spotter:
     def _implied(self, mention: Mention) -> Iterator[Mention]:
         """ "Not Linux" and "16GB or more" ask for values that they do not name."""
         key, value = mention.pair
-        if key in self.several - self.open:
+        if key in self._excluding:
+            yield mention._replace(pair=(key, EXCLUDES + value), how=EXCLUDED)
+        elif key in self.several - self.open:
             values = self.values[key]
             for other in values:
                 if other != value:

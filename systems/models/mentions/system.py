@@ -22,6 +22,8 @@ class Mentions(System[MentionsSettings]):
         self._model = Model(self.settings, data, context.seed)
 
     def predict(self, queries: Sequence[Query]) -> list[Extraction]:
+        if not self._model.held_out:
+            return [Extraction({}) for _ in queries]
         return list(map(self._extract, queries))
 
     def _extract(self, query: Query) -> Extraction:

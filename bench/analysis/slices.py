@@ -1,0 +1,124 @@
+"""Scores of parts of a table: by a field of the dialogues, by turn, or by the task's own part, such as a filter key."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ...datasets import InputError
+from ...datasets.files.fields import plain
+from ...metrics import Metric
+from ..tasks.base import Line
+from .results import SystemScores, Table
+from .scoring import RunScorer
+
+TURN = "turn"
+NO_VALUE = "(none)"
+MAX_SLICES = 200
+
+
+class Slice(NamedTuple):
+    value: str
+    table: Table
+    errors: Mapping[SystemScores, Line]
+    """For a task's own part: each row's counts of the kinds of error."""
+
+
+class Slicer:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._scorers = {run.folder.path: RunScorer(run) for entry in table.entries for run in entry.runs}
+        self.fields: dict[str, dict[str, str]] = {}
+        """By name, each dialogue's value. Where runs differ, the one that was last asked for counts."""
+        latest = max((run for entry in table.entries for run in entry.runs), key=lambda run: run.record.requested)
+        for label in self._scorers[latest.folder.path].stored.labels:
+            for name, value in label.get("fields", {}).items():
+                self.fields.setdefault(name, {})[label["dialogue"]] = value
+
+    @property
+    def choices(self) -> list[str]:
+        """All that the table can be sliced by."""
+        task = self._table.task
+        return [*([task.part.name] if task.part else []), *([TURN] if task.per_turn else []), *self.fields]
+
+    def find(self, by: str) -> str | None:
+        """The choice of this name. A field inside another is found by its own name too."""
+        choices = self.choices
+        found = [name for name in choices if plain(name) == plain(by)]
+        return next(iter(found or [name for name in choices if plain(name.rpartition(".")[2]) == plain(by)]), None)
+
+    def is_part(self, by: str) -> bool:
+        return self._table.task.part is not None and by == self._table.task.part.name
+
+    def namer(self, by: str) -> Callable[[str, int | None], str]:
+        """Gives the slice of an example, from its dialogue and turn. Values that differ only in case are one."""
+        if by == TURN and self._table.task.per_turn:
+            return lambda _, turn: str(turn)
+        spelled: dict[str, str] = {}
+        values = {id: spelled.setdefault(value.casefold(), value) for id, value in self.fields[by].items()}
+        return lambda dialogue, _: values.get(dialogue, NO_VALUE)
+
+    def slices(self, by: str, metrics: Sequence[Metric], dialogues: Iterable[str] | None = None) -> list[Slice]:
+        """Of all dialogues, or of these. `by` is one of `choices`. Raises `InputError` if it has too many values."""
+        table, task = self._table, self._table.task
+        kept = None if dialogues is None else set(dialogues)
+        entries: dict[str, list[SystemScores]] = {}
+        errors: dict[str, dict[SystemScores, Line]] = {}
+        for entry in table.entries:
+            own: dict[str, SystemScores] = {}
+            of_seeds: dict[str, list[Any]] = {}
+            for run in entry.runs:
+                scorer = self._scorers[run.folder.path]
+                scored = scorer.scored(table.protocol)
+                if kept is not None:
+                    scored = replace(scored, cases=[case for case in scored.cases if case.dialogue in kept])
+                # The dialogues that have a part differ from run to run, so each part has a row for all of them.
+                places = _places(scored.cases) if self.is_part(by) else None
+                for value, cases in self._groups(by, scored.cases).items():
+                    size = task.part_size(cases) if places else sum(map(task.weight, cases))
+                    summary = scorer.summary_of(table.protocol, replace(scored, cases=cases, n=size), metrics, places)
+                    own.setdefault(value, SystemScores(entry.label, is_part=True)).seeds[run.record.seed] = run, summary
+                    of_seeds.setdefault(value, []).extend(cases if places else ())
+            for value, sliced in own.items():
+                entries.setdefault(value, []).append(sliced)
+                if self.is_part(by):
+                    errors.setdefault(value, {})[sliced] = task.errors(of_seeds[value], len(entry.runs))
+        found = []
+        for value in sorted(entries, key=_in_order):
+            size = max(summary.n for entry in entries[value] for summary in entry.summaries)
+            own_table = Table(f"{table.signature}|{by}:{value}", table.protocol, size, entries[value])
+            found.append(Slice(value, own_table, errors.get(value, {})))
+        return found
+
+    def _groups(self, by: str, cases: Sequence[Any]) -> Mapping[str, Sequence[Any]]:
+        if self.is_part(by):
+            return self._table.task.cut(cases)
+        name = self.namer(by)
+        groups: dict[str, list[Any]] = {}
+        for case in cases:
+            groups.setdefault(name(case.dialogue, case.turn), []).append(case)
+        if len(groups) > MAX_SLICES:
+            raise InputError(
+                f"{by} has {len(groups):,} values, and the limit is {MAX_SLICES}. Slice by a coarser field."
+            )
+        return groups
+
+
+def restricted(entry: SystemScores, table: Table, dialogues: Iterable[str], metrics: Sequence[Metric]) -> SystemScores:
+    """A row's scores on some of its dialogues, whose rows are in the order given."""
+    places = {id: place for place, id in enumerate(dialogues)}
+    part = SystemScores(entry.label, is_part=True)
+    for run in entry.runs:
+        scorer = RunScorer(run)
+        scored = scorer.scored(table.protocol)
+        own = replace(scored, cases=[case for case in scored.cases if case.dialogue in places])
+        part.seeds[run.record.seed] = run, scorer.summary_of(table.protocol, own, metrics, places)
+    return part
+
+
+def _places(cases: Sequence[Any]) -> dict[str, int]:
+    return {id: place for place, id in enumerate(dict.fromkeys(case.dialogue for case in cases))}
+
+
+def _in_order(value: str) -> tuple[bool, int, str]:
+    """Numbers by size, then texts, and no value last."""
+    return value == NO_VALUE, int(value) if value.isdecimal() else -1, value.casefold()

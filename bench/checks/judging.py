@@ -1,0 +1,50 @@
+"""All that a check finds for one line of a baseline."""
+
+from collections.abc import Sequence
+
+from ..analysis.results import gather
+from ..store.folder import Run
+from .baseline import Expected, Roster
+from .causes import causes
+from .findings import Metrics, budgets, floors, freshness, regressions, slice_floors
+from .overlap import Incomparable, damaged, overlap
+from .rules import Rules
+from .verdict import Finding
+
+
+def judge(
+    expected: Expected, roster: Roster | None, runs: Sequence[Run], rules: Rules, metrics: Metrics, *, is_first: bool
+) -> tuple[list[Finding], list[str]]:
+    """The findings, and any note. Budgets and freshness are judged only with a run's first protocol."""
+    results = gather(runs, list(metrics.values()))
+    tables = [table for table in results.tables if table.protocol == expected.protocol]
+    troubles = [*results.failures, *(why for protocol, why in results.refusals if protocol == expected.protocol)]
+    if missing := sorted({*expected.seeds} - {run.record.seed for run in runs}):
+        troubles.insert(0, f"the run is missing (seed {', '.join(map(str, missing))})")
+    if len(tables) > 1:
+        troubles.append("its seeds were not scored on the same examples")
+    if troubles or not tables:
+        return [Finding(expected.title, "run", "failed", "; ".join(troubles) or "its task lacks this protocol")], []
+    (table,) = tables
+    (entry,) = table.entries
+    if strays := [name for name in expected.scores if metrics[name].task != expected.task]:
+        raise damaged(expected, strays[0])
+    try:
+        common = overlap(expected, roster, table, [metrics[name] for name in expected.scores])
+    except Incomparable as why:
+        return [Finding(expected.title, "run", "failed", f"the baseline and the run cannot be compared: {why}")], []
+    findings = list(regressions(expected, common, rules, metrics))
+    first_drop = next(
+        (place for place, each in enumerate(findings) if "worse by" in each.detail and each.outcome == "failed"), None
+    )
+    if first_drop is not None and (where := causes(expected, table, common, metrics)):
+        findings[first_drop] = findings[first_drop]._replace(detail=f"{findings[first_drop].detail}. {where}")
+    findings += [*floors(expected, entry, rules, metrics), *slice_floors(expected, table, rules, metrics)]
+    if is_first:
+        findings += [*budgets(expected, entry, rules, metrics), *freshness(expected, entry, rules)]
+    if not common.note:
+        return findings, []
+    return findings, [
+        f"{expected.dataset} · {expected.task} · {expected.protocol} has {common.note}. Scores are compared on the "
+        f"{len(common.ids):,} that both sides have, and floors hold for all. --update takes the change in."
+    ]

@@ -1,0 +1,144 @@
+"""Finds the dialogues that a baseline and a run both have, so that a test set can grow."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ...datasets import InputError
+from ...datasets.common.digest import digest
+from ...datasets.common.plurals import counted
+from ...metrics import Metric
+from ...metrics.base import Unscorable
+from ...metrics.stats import inference
+from ...metrics.stats.inference import Estimate
+from ...metrics.stats.statistics import Statistics
+from ..analysis.results import SystemScores, Table
+from ..analysis.scoring import RunScorer
+from ..analysis.signatures import signature, unlike
+from ..analysis.slices import restricted
+from ..tasks.base import Line
+from .baseline import Expected, Roster, mean_rows
+
+_LEAST_SHARE = 0.5
+"""Of the baseline's dialogues, that a run must have."""
+_EXAMPLES = 4
+"""The place in a signature of the examples' fingerprint."""
+
+
+class Incomparable(Exception):
+    """The message says why."""
+
+
+class Overlap(NamedTuple):
+    """The dialogues that both sides have, with the same labels."""
+
+    ids: Sequence[str]
+    places: Sequence[int]
+    """Where the baseline has each of them."""
+    entry: SystemScores
+    """The run's scores on them."""
+    is_whole: bool
+    """Whether they are all of the baseline's."""
+    note: str = ""
+
+    def estimates(self, expected: Expected, name: str, metric: Metric) -> tuple[Estimate, Estimate] | None:
+        """The baseline's and the run's, or None if the baseline cannot give its score on only some dialogues."""
+        score, runs = expected.scores[name], self.entry.statistics(metric)
+        whole = score.estimate()
+        if self.is_whole:
+            return Estimate(whole.value, whole.influence[self.places]), inference.estimate(runs)
+        if not score.counts:
+            return None
+        sides = score.rows()[self.places], mean_rows(runs)
+        then, now = (inference.estimate([Statistics.of(runs[0].formula, rows)]) for rows in sides)
+        return then, now
+
+
+def roster(table: Table) -> Roster:
+    """Of the dialogues that a table scores."""
+    scorer = RunScorer(table.entries[0].runs[0])
+    marks = _marks(scorer, table).values()
+    return Roster(shared=scorer.scored(table.protocol).shared, dialogues=" ".join(":".join(mark) for mark in marks))
+
+
+def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequence[Metric]) -> Overlap:
+    """Of a table with one row. Raises `Incomparable`, or `InputError` for a damaged baseline."""
+    (entry,) = table.entries
+    scorer = RunScorer(entry.runs[0])
+    scored = scorer.scored(table.protocol)
+    ids = list(dict.fromkeys(case.dialogue for case in scored.cases))
+    if table.signature == expected.signature:
+        _require_size(expected, len(ids))
+        return Overlap(ids, list(range(len(ids))), entry, is_whole=True)
+    if _without_examples(table.signature) != _without_examples(expected.signature):
+        raise Incomparable(unlike(_without_examples(expected.signature), _without_examples(table.signature)))
+    if then is None:
+        common = _appended_to(expected, scorer, table, ids)
+        note = f"{counted(len(ids) - len(common), 'dialogue')} new"
+        return Overlap(common, list(range(len(common))), restricted(entry, table, common, metrics), True, note)
+    if then.shared != scored.shared:
+        raise Incomparable("they differ in the catalogue")
+    stored = [mark.partition(":") for mark in then.dialogues.split()]
+    _require_size(expected, len(stored))
+    before = {key: (place, labels) for place, (key, _, labels) in enumerate(stored)}
+    marks = _marks(scorer, table)
+    kept = {id: before[key] for id, (key, _) in marks.items() if key in before}
+    places = {id: place for id, (place, labels) in kept.items() if labels == marks[id][1]}
+    counts = {
+        "new": len(ids) - len(kept),
+        "gone": len(stored) - len(kept),
+        "labelled differently": len(kept) - len(places),
+    }
+    note = ", ".join(f"{counted(count, 'dialogue')} {what}" for what, count in counts.items() if count)
+    if len(places) < _LEAST_SHARE * len(stored):
+        raise Incomparable(
+            f"only {len(places):,} of the baseline's {len(stored):,} dialogues are as they were ({note})"
+        )
+    part = restricted(entry, table, places, metrics)
+    return Overlap(list(places), list(places.values()), part, len(places) == len(stored), note)
+
+
+def _marks(scorer: RunScorer, table: Table) -> Mapping[str, tuple[str, str]]:
+    """For each scored dialogue, in order: a hash of its id, and one of its labels."""
+    labels = {label["id"]: label for label in scorer.stored.labels}
+    by_dialogue: dict[str, list[Line]] = {}
+    for case in scorer.scored(table.protocol).cases:
+        label = {name: value for name, value in labels[case.id].items() if name != "fields"}
+        by_dialogue.setdefault(case.dialogue, []).append(label)
+    return {id: (digest(id)[:12], digest(own)[:8]) for id, own in by_dialogue.items()}
+
+
+def _appended_to(expected: Expected, scorer: RunScorer, table: Table, ids: Sequence[str]) -> Sequence[str]:
+    """A baseline without a roster is still found if the new dialogues all come after its own, or all before."""
+    size = max((len(score.estimate().influence) for score in expected.scores.values()), default=0)
+    for own in (ids[:size], ids[-size:]) if 0 < size < len(ids) else ():
+        if _signature_of(set(own), scorer, table) == expected.signature:
+            return own
+    raise Incomparable(unlike(expected.signature, table.signature))
+
+
+def _signature_of(dialogues: set[str], scorer: RunScorer, table: Table) -> str | None:
+    try:
+        part = scorer.stored.only(lambda label, _: label["dialogue"] in dialogues)
+        return signature(table.about, table.protocol, table.task.scored(part, table.protocol))
+    except Unscorable:
+        return None
+
+
+def _without_examples(text: str) -> str:
+    parts = text.rsplit("|", 6)
+    parts[_EXAMPLES : _EXAMPLES + 1] = [""]
+    return "|".join(parts)
+
+
+def _require_size(expected: Expected, dialogues: int) -> None:
+    for name, score in expected.scores.items():
+        try:
+            sizes = {len(score.estimate().influence), len(score.rows()) or dialogues}
+        except ValueError:
+            sizes = set()
+        if sizes != {dialogues}:
+            raise damaged(expected, name)
+
+
+def damaged(expected: Expected, name: str) -> InputError:
+    return InputError(f"The baseline is damaged at {expected.title}, {name}. Restore it, or use --update.")

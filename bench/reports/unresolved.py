@@ -1,0 +1,35 @@
+"""`--unresolved`: every name in the rankings that was not simply one item of the catalogue."""
+
+from collections.abc import Iterator, Sequence
+
+from ..analysis.results import Table
+from ..analysis.scoring import RunScorer
+from .rows import Row
+from .sheets import Sheet
+
+_FIELDS = ("system", "seed", "kind", "name", "count", "candidates")
+
+
+class Unresolved:
+    def __init__(self, tables: Sequence[Table]) -> None:
+        runs = {
+            run.folder.path: (table, entry, run) for table in tables for entry in table.entries for run in entry.runs
+        }
+        self.rows: list[Row] = [
+            {"dataset": table.about.dataset, "split": table.about.split, "system": entry.label, "seed": run.record.seed}
+            | doubt
+            for table, entry, run in runs.values()
+            for doubt in table.task.doubts(RunScorer(run).stored)
+        ]
+        """For each run, the commonest first."""
+
+    def sheets(self) -> Iterator[Sheet]:
+        """One for each dataset and split."""
+        by_data: dict[str, list[list[str]]] = {}
+        for row in self.rows:
+            cells = [*(str(row[field]) for field in _FIELDS[:-1]), "; ".join(row["candidates"])]
+            by_data.setdefault(f"{row['dataset']} ({row['split']})", []).append(cells)
+        for data, rows in by_data.items():
+            yield Sheet(f"{data} · names that are unknown, ambiguous or repeated", _FIELDS, rows, (0, 2, 3, 5))
+        if not by_data:
+            yield Sheet("Every name in these runs' rankings is one item of the catalogue.", _FIELDS, [])

@@ -1,0 +1,123 @@
+"""Gathers a file's records into dialogues: a record for each, or a row for each message."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..common.digest import digest
+from ..common.errors import InputError
+from ..common.plurals import counted
+from ..files.fields import MISSING, Filters, value_texts
+from ..files.user_file import UserFile
+from .messages import MAX_MESSAGES, Placed, Record, Row, is_system_a_prompt, with_tool_use_marked
+
+_LONGEST_FIELD = 200
+_DEEPEST_FIELD = 4
+
+
+@dataclass(slots=True)
+class Log:
+    """One dialogue as the file has it."""
+
+    where: str
+    messages: list[Placed] = field(default_factory=list)
+    filters: Filters = None
+    filters_name: str = "filters"
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+def read_logs(file: UserFile) -> dict[str, Log]:
+    """By id, with their messages in order, and without those that the customer never saw."""
+    logs: dict[str, Log] = {}
+    copies = Counter[str]()
+    for where, record in file.records(*map(Row.names, ("dialogue", "speaker", "text"))):
+        if Record.holds("turns", record):
+            _add_record(file, logs, where, _with_id(file, record, copies))
+            continue
+        row = Row.of(where, with_tool_use_marked(record))
+        messages = logs.setdefault(row.dialogue, Log(where)).messages
+        messages.append(Placed.of(f"{where}: ", row))
+        if len(messages) > MAX_MESSAGES:
+            raise InputError(f"{where}: dialogue '{row.dialogue}' passes the limit of {MAX_MESSAGES} messages.")
+    if not logs:
+        raise InputError(f"{file.name} has no dialogue.")
+    for log in logs.values():
+        log.messages = _in_order(log.messages)
+    _take_fields_from_rows(file, list(logs.values()))
+    _drop_backstage(file, list(logs.values()))
+    return logs
+
+
+def _with_id(file: UserFile, record: dict[str, Any], copies: Counter[str]) -> dict[str, Any]:
+    """OpenAI's own files have no ids. One made from the messages stays the same when others are added."""
+    name = Record.name_in(record, "turns")
+    if Record.holds("id", record) or name.lower() != "messages":
+        return record
+    file.note("Dialogues without an id got one that is made from their messages.")
+    id = digest(record[name])[:12]
+    copies[id] += 1
+    return {"id": id if copies[id] == 1 else f"{id}-{copies[id]}", **record}
+
+
+def _add_record(file: UserFile, logs: dict[str, Log], where: str, record: dict[str, Any]) -> None:
+    name = Record.name_in(record, "turns")
+    if isinstance(record[name], list):
+        record = record | {name: [with_tool_use_marked(message) for message in record[name]]}
+    whole = Record.of(where, record)
+    if whole.id in logs:
+        raise InputError(f"{where}: {whole.name_of('id')}: '{whole.id}' is there twice.")
+    for turn in whole.turns:
+        file.leave_out_fields({} if turn.role == "tool" else turn.rest)
+    placed = [Placed.of(f"{where}: {name}.{number}.", turn) for number, turn in enumerate(whole.turns)]
+    logs[whole.id] = Log(where, placed, whole.filters, whole.name_of("filters"), dict(_fields(file, whole.rest)))
+
+
+def _fields(file: UserFile, given: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    """As short texts. One inside another is named `outer.inner`, and a list is joined by `|`."""
+    for name, value in given.items():
+        if isinstance(value, Mapping) and len(path) < _DEEPEST_FIELD:
+            yield from _fields(file, value, (*path, name))
+            continue
+        is_plain = not any(isinstance(part, Mapping | list) for part in (value if isinstance(value, list) else [value]))
+        text = "|".join(value_texts(value)) if is_plain else None
+        if text is None or len(text) > _LONGEST_FIELD:
+            file.leave_out_fields({".".join((*path, name)): value})
+        elif text and (file.format != "csv" or text.lower() not in MISSING):
+            yield ".".join((*path, name)), text
+
+
+def _take_fields_from_rows(file: UserFile, logs: list[Log]) -> None:
+    """A column is a field of the dialogues if no dialogue has two values in it."""
+    varying: dict[str, str] = {}
+    for log in logs:
+        for message in log.messages:
+            for name, text in _fields(file, message.rest):
+                if log.fields.setdefault(name, text) != text:
+                    varying[name] = text
+    file.leave_out_fields(varying)
+    for log in logs if varying else ():
+        log.fields = {name: text for name, text in log.fields.items() if name not in varying}
+
+
+def _drop_backstage(file: UserFile, logs: list[Log]) -> None:
+    hidden = ("tool", "system") if is_system_a_prompt([log.messages for log in logs]) else ("tool",)
+    dropped = 0
+    for log in logs:
+        kept = [message for message in log.messages if message.role not in hidden]
+        if not kept:
+            raise InputError(f"{log.where}: the dialogue has only system and tool messages. Take it out.")
+        if labelled := [message for message in log.messages if message.role in hidden and message.filters]:
+            raise InputError(f"{labelled[0].at('filters')}: the message is no turn. Give them with one that is.")
+        dropped += len(log.messages) - len(kept)
+        log.messages = kept
+    if dropped:
+        file.note(f"Left out, since they are no turns: {counted(dropped, 'system or tool message')}.")
+
+
+def _in_order(messages: list[Placed]) -> list[Placed]:
+    """By `turn` where the rows have it, and otherwise as they stand."""
+    lacking = [message for message in messages if message.turn is None]
+    if 0 < len(lacking) < len(messages):
+        raise InputError(f"{lacking[0].at('turn')}: it is empty, and other rows of this dialogue have one. Fill it in.")
+    return sorted(messages, key=lambda message: message.turn or 0)

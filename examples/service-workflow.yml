@@ -1,0 +1,23 @@
+# Copy to .github/workflows/. It expects crsbench in requirements.txt, the logs in washer-shop/, and a baseline.json
+# that was written as in docs/guides/gate-a-service.md.
+name: Service check
+on: pull_request
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    env:
+      SERVICE_URL: ${{ vars.SERVICE_URL }}
+      BENCH_HTTP_HEADERS: "Authorization: Bearer ${{ secrets.SERVICE_KEY }}"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: pip install -r requirements.txt
+      - run: bench run --systems http --set url="$SERVICE_URL" --datasets washer-shop --tasks extract --out runs
+      - if: ${{ !cancelled() }}
+        run: bench check baseline.json runs --require-fresh --summary "$GITHUB_STEP_SUMMARY"

@@ -1,0 +1,1 @@
+"""`http`: a running service as a system."""

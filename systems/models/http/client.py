@@ -1,0 +1,115 @@
+"""One call to a service: JSON in, and JSON or a stream of events out."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import urllib3
+
+from ....datasets import InputError
+from ...llm.backends.errors import CallError
+
+_LARGEST_REPLY = 2**24
+_MOST_CONNECTIONS = 1024
+_SHORTEST_SECRET = 4
+
+
+class Answer(NamedTuple):
+    values: list[Any]
+    """The reply's JSON, or that of each event of a stream."""
+    seconds: float
+    first_event: float | None
+
+
+class Client:
+    """It follows no redirect, since that would take the headers elsewhere."""
+
+    def __init__(self, url: str, headers_from: str) -> None:
+        self._url, self._headers = url, read_headers(headers_from)
+        self._pool = urllib3.PoolManager(maxsize=_MOST_CONNECTIONS, retries=False)
+
+    def post(self, body: Any, timeout: float) -> Answer:
+        """Raises `CallError`. `timeout` is for the whole reply."""
+        content = json.dumps(body).encode()
+        headers = {"content-type": "application/json", **self._headers}
+        started = time.perf_counter()
+        try:
+            response = self._pool.urlopen(
+                "POST", self._url, body=content, headers=headers, timeout=timeout, preload_content=False, redirect=False
+            )
+            received, first = bytearray(), None
+            for part in _parts(response, started + timeout):
+                received += part
+                if first is None and b"data:" in received[:4096]:
+                    first = time.perf_counter() - started
+        except urllib3.exceptions.HTTPError as error:
+            raise CallError(self._redacted(_cause(error, timeout))) from None
+        seconds, text = time.perf_counter() - started, received.decode("utf-8-sig", errors="replace")
+        if response.status >= 300:
+            said = self._redacted(f"status {response.status}: {text}".rstrip(": "))
+            raise CallError(said, response.status, response.headers.get("retry-after"))
+        is_stream = response.headers.get("content-type", "").startswith("text/event-stream")
+        try:
+            values = [json.loads(each) for each in (_events(text) if is_stream else [text])]
+        except (ValueError, RecursionError):
+            raise CallError(self._redacted(f"the reply is not JSON: {text}"), response.status) from None
+        return Answer(values, seconds, first if is_stream else None)
+
+    def _redacted(self, message: str) -> str:
+        """A service may repeat a header, or only its last word."""
+        secrets = {part for value in self._headers.values() for part in (value, *value.split()[-1:])}
+        for secret in sorted(secrets, key=len, reverse=True):
+            if len(secret) >= _SHORTEST_SECRET:
+                message = message.replace(secret, "[header]")
+        return " ".join(message[:2000].split())[:200]
+
+
+def read_headers(variable: str) -> dict[str, str]:
+    """By name in lower case. An error repeats nothing of the variable."""
+    text = os.environ.get(variable, "").strip()
+    try:
+        pairs = (
+            json.loads(text).items()
+            if text.startswith("{")
+            else [line.split(":", 1) for line in text.splitlines() if line.strip()]
+        )
+        headers = {name.strip().lower(): str(value).strip() for name, value in pairs}
+    except ValueError:
+        headers = {"": ""}
+    if not all(
+        re.fullmatch(r"[\w-]+", name, re.ASCII) and re.fullmatch(r"[ -~]*", value) for name, value in headers.items()
+    ):
+        raise InputError(
+            f"{variable} must hold lines such as `Authorization: Bearer KEY`, or a JSON object of headers."
+        )
+    return headers
+
+
+def _parts(response: Any, deadline: float) -> Iterator[bytes]:
+    size = 0
+    while part := response.read1(2**16, decode_content=True):
+        size += len(part)
+        if size > _LARGEST_REPLY or time.perf_counter() > deadline:
+            response.close()
+            if size > _LARGEST_REPLY:
+                raise CallError(f"the reply is larger than the limit of {_LARGEST_REPLY // 2**20} MiB", 413)
+            raise urllib3.exceptions.TimeoutError
+        yield part
+    response.release_conn()
+
+
+def _events(text: str) -> list[str]:
+    """The data of server-sent events. OpenAI's way to end a stream is no JSON."""
+    found = (line.removeprefix("data:").strip() for line in text.split("\n") if line.startswith("data:"))
+    return [data for data in found if data and data != "[DONE]"]
+
+
+def _cause(error: Exception, timeout: float) -> str:
+    if isinstance(error, urllib3.exceptions.NewConnectionError):
+        return f"no connection could be made ({error.__cause__ or error})"
+    if isinstance(error, urllib3.exceptions.TimeoutError):
+        return f"no reply within {timeout:g} s"
+    return str(error)

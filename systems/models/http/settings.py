@@ -1,0 +1,50 @@
+"""The settings of `http`."""
+
+import re
+from typing import Annotated
+
+import jmespath
+from pydantic import AfterValidator, Field
+
+from ...base import DEFAULT_DEPTH, Settings
+
+
+def _url(url: str) -> str:
+    """It is stored with the run, so one that could hold a key is refused, and not repeated."""
+    url = url.strip()
+    if re.search(r"^[^/]*(//)?[^/]*@|[?#]", url):
+        raise ValueError("it may hold no user, password or query. Send keys as headers, from BENCH_HTTP_HEADERS.")
+    if not re.fullmatch(r"https?://[^/\s:][^\s]*", url, re.IGNORECASE):
+        raise ValueError("write an address that starts with http:// or https://.")
+    return url
+
+
+def _expression(text: str) -> str:
+    try:
+        jmespath.compile(text)
+    except jmespath.exceptions.JMESPathError as error:
+        raise ValueError(
+            f"it is no JMESPath expression, such as data.results[].sku ({str(error).splitlines()[0]})"
+        ) from error
+    return text
+
+
+Expression = Annotated[str, AfterValidator(_expression)]
+
+
+class HTTPSettings(Settings):
+    url: Annotated[str, AfterValidator(_url)]
+    request: Expression = "@"
+    """Turns the default request into the service's own. `@` leaves it as it is."""
+    reply: Expression | None = None
+    """Finds the answer in the service's reply. By default it is `items`, `text` or `filters`, by the task."""
+    headers_from: Annotated[str, Field(pattern=r"^[A-Za-z_]\w{0,99}$")] = "BENCH_HTTP_HEADERS"
+    """The environment variable that holds the headers, as a JSON object or as `Name: value` lines."""
+    version: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    """Says that the service stays the same for as long as this does, so that its answers can be kept."""
+    depth: int | None = Field(default=None, ge=1, le=DEFAULT_DEPTH)
+    """How many items it is asked for. By default it is asked for 100, and its usual length counts as its depth."""
+    seeker_turns: bool = False
+    """Whether to ask for recommendations at the seeker's turns too, which only `paper` on ReDial scores."""
+    max_unanswered: float = Field(default=0.0, ge=0, lt=1)
+    """The share of examples that may get no answer. They are left out of the scores. With more, nothing is scored."""

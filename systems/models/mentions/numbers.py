@@ -1,0 +1,47 @@
+"""Finds the numbers in a turn, and the intervals that each may stand for."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ....datasets import FilterKey
+from ....datasets.values import is_allowed, read_value
+
+SIGNS = {"": "equal", "<=": "at most", "<": "under", ">=": "at least", ">": "over"}
+RANGE = "range"
+_NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,15})*")
+_MOST_WORDS_IN_A_RANGE = 3
+
+
+class Span(NamedTuple):
+    value: str
+    start: int
+    end: int
+    how: str
+
+
+def spans(said: Sequence[str], key: FilterKey) -> Iterator[Span]:
+    """For each number, the value itself and the four bounds. Two that are close may be a range."""
+    numbers = list(_numbers(said))
+    for (number, start, end), following in zip(numbers, [*numbers[1:], None], strict=False):
+        written = [Span(sign + number, start, end, how) for sign, how in SIGNS.items()]
+        if following and following[1] - end <= _MOST_WORDS_IN_A_RANGE:
+            written.append(Span(f"{number}-{following[0]}", start, following[2], RANGE))
+        for span in written:
+            if is_allowed(span.value, key):
+                yield span._replace(value=read_value(span.value, key).text)
+
+
+def _numbers(said: Sequence[str]) -> Iterator[tuple[str, int, int]]:
+    """With their places. A unit may be joined to one, and a comma inside one is a word of its own."""
+    place = 0
+    while place < len(said):
+        start, place = place, place + 1
+        if not (found := _NUMBER.match(said[start])):
+            continue
+        number = found[0]
+        while said[place - 1].isdecimal() and place + 1 < len(said) and said[place] == ",":
+            if not (more := _NUMBER.match(said[place + 1])):
+                break
+            number, place = f"{number},{more[0]}", place + 2
+        yield number, start, place

@@ -29,9 +29,9 @@ def test_remote_calls_overlap(once, real, server, out, backend):
 
 
 def test_local_generation(once, seconds, laptops, stand_ins):
-    """nl2api-icl's prompts for 8 dialogues of the demo, with the default model."""
+    """nl2api-icl's prompts for 8 dialogues of the demo, with the demo's model. `generate` runs in fp32 or bf16."""
     changes = stand_ins.settings("nl2api-icl", "small") | {"llm": f"hf:{stand_ins[CHAT]}"} if stand_ins else {}
-    system, context = make("nl2api-icl", changes, "small"), Context("extract")
+    system, context = make("nl2api-icl", changes | {"constrained": False}, "small", laptops.name), Context("extract")
     system.fit(laptops.training, context)
     requests = [next(system.extract(query)).call.request for query, _ in filter_examples(laptops.splits["test"][:8])]
     name = system.settings.llm.removeprefix("hf:")

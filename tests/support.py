@@ -98,7 +98,7 @@ def knowing(share, seed):
     def change(label, prediction):
         if rng.random() >= share:
             return
-        if "targets" in label:
+        if "reference" not in label:
             prediction["items"] = list(dict.fromkeys(label["targets"] + prediction["items"]))[:100]
         else:
             prediction["text"] = label["reference"]

@@ -1,5 +1,7 @@
 """Baseline files: what later runs are compared with. They hold numbers for each dialogue, and no text of one."""
 
+import base64
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
 from ...datasets import InputError
-from ...datasets.files.reading import File
+from ...datasets.files.reading import MAX_BYTES, File
 from ...datasets.model import TaskName
 from ...metrics import Metric
 from ...metrics.costs import PROFILE, USAGE
@@ -36,32 +38,53 @@ def mean_rows(runs: Sequence[Statistics]) -> Array:
     return np.array([float(f"{count:.{_DIGITS}g}") for count in rows.flat]).reshape(rows.shape)
 
 
-class Score(BaseModel):
-    mean: FiniteFloat
-    unit: FiniteFloat
-    dialogues: str = Field(pattern=r"^-?\d{1,9}( -?\d{1,9})*$")
-    """Each dialogue's influence on the mean, in `unit`s. That is all that a paired test needs."""
-    counts: str = Field(default="", pattern=r"^[-+\d.e, ]*$")
-    """Each dialogue's statistics, as means over the seeds, from which the score of only some dialogues follows.
+def pack(text: str) -> str:
+    """Long runs of numbers, made small enough to commit."""
+    return base64.b64encode(zlib.compress(text.encode(), 9)).decode()
 
-    It is empty for a count of distinct things, and in a baseline from crsbench 0.1.
+
+def unpack(packed: str) -> str:
+    """Raises `ValueError` for a damaged text."""
+    try:
+        return zlib.decompressobj().decompress(base64.b64decode(packed, validate=True), MAX_BYTES).decode()
+    except zlib.error as error:
+        raise ValueError(error) from error
+
+
+class Score(BaseModel):
+    """A mean has `counts`, and a count of distinct things `dialogues`. Other metrics have both.
+
+    In a baseline from crsbench 0.1 every score has only `dialogues`.
     """
+
+    mean: FiniteFloat
+    unit: FiniteFloat = 1.0
+    dialogues: str = Field(default="", pattern=r"^(-?\d{1,9}( -?\d{1,9})*)?$")
+    """Each dialogue's influence on the mean, in `unit`s. That is all that a paired test needs."""
+    counts: str = ""
+    """Each dialogue's statistics as means over the seeds, packed. They give the score of any subset."""
 
     @classmethod
     def of(cls, runs: Sequence[Statistics]) -> "Score":
         estimate = inference.estimate(runs)
-        unit = float(f"{np.abs(estimate.influence).max() / _STEPS:.3g}") or 1.0
-        steps = np.rint(estimate.influence / unit).astype(int)
-        rows = [] if any(run.types.size for run in runs) else mean_rows(runs).tolist()
-        counts = " ".join(",".join(f"{count:.{_DIGITS}g}" for count in row) for row in rows)
-        return cls(mean=estimate.value, unit=unit, dialogues=" ".join(map(str, steps)), counts=counts)
+        score = cls(mean=estimate.value)
+        if not any(run.types.size for run in runs):
+            rows = mean_rows(runs).tolist()
+            score.counts = pack(" ".join(",".join(f"{count:.{_DIGITS}g}" for count in row) for row in rows))
+        if runs[0].formula != "mean":
+            score.unit = float(f"{np.abs(estimate.influence).max() / _STEPS:.3g}") or 1.0
+            score.dialogues = " ".join(map(str, np.rint(estimate.influence / score.unit).astype(int)))
+        return score
 
     def rows(self) -> Array:
         """[dialogues, k]. Raises `ValueError` if `counts` is damaged."""
-        return np.array([row.split(",") for row in self.counts.split()], dtype=float)
+        return np.array([row.split(",") for row in unpack(self.counts).split()], dtype=float)
 
     def estimate(self) -> Estimate:
-        return Estimate(self.mean, np.array(self.dialogues.split(), dtype=float) * self.unit)
+        """Raises `ValueError` or `IndexError` if the score is damaged."""
+        if self.dialogues:
+            return Estimate(self.mean, np.array(self.dialogues.split(), dtype=float) * self.unit)
+        return inference.estimate([Statistics("mean", self.rows(), self.mean)])
 
 
 class MetricRecord(BaseModel):
@@ -143,8 +166,8 @@ class Roster(BaseModel):
 
     shared: str
     """A fingerprint of what else the scores depend on, such as the catalogue."""
-    dialogues: str = Field(pattern=r"^[0-9a-f: ]+$")
-    """For each dialogue, in the order of the scores: a hash of its id, a colon, and a hash of its labels."""
+    dialogues: str
+    """For each dialogue, in the order of the scores: a hash of its id, a colon, and a hash of its labels. Packed."""
 
 
 def part_scores(table: Table, entry: SystemScores, dialogues: Iterable[str] | None = None) -> dict[str, float]:

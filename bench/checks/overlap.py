@@ -16,7 +16,7 @@ from ..analysis.scoring import RunScorer
 from ..analysis.signatures import signature, unlike
 from ..analysis.slices import restricted
 from ..tasks.base import Line
-from .baseline import Expected, Roster, mean_rows
+from .baseline import Expected, Roster, mean_rows, pack, unpack
 
 _LEAST_SHARE = 0.5
 """Of the baseline's dialogues, that a run must have."""
@@ -57,7 +57,7 @@ def roster(table: Table) -> Roster:
     """Of the dialogues that a table scores."""
     scorer = RunScorer(table.entries[0].runs[0])
     marks = _marks(scorer, table).values()
-    return Roster(shared=scorer.scored(table.protocol).shared, dialogues=" ".join(":".join(mark) for mark in marks))
+    return Roster(shared=scorer.scored(table.protocol).shared, dialogues=pack(" ".join(map(":".join, marks))))
 
 
 def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequence[Metric]) -> Overlap:
@@ -77,7 +77,10 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
         return Overlap(common, list(range(len(common))), restricted(entry, table, common, metrics), True, note)
     if then.shared != scored.shared:
         raise Incomparable("they differ in the catalogue")
-    stored = [mark.partition(":") for mark in then.dialogues.split()]
+    try:
+        stored = [mark.partition(":") for mark in unpack(then.dialogues).split()]
+    except ValueError:
+        raise damaged(expected, "its roster") from None
     _require_size(expected, len(stored))
     before = {key: (place, labels) for place, (key, _, labels) in enumerate(stored)}
     marks = _marks(scorer, table)
@@ -104,12 +107,12 @@ def _marks(scorer: RunScorer, table: Table) -> Mapping[str, tuple[str, str]]:
     for case in scorer.scored(table.protocol).cases:
         label = {name: value for name, value in labels[case.id].items() if name != "fields"}
         by_dialogue.setdefault(case.dialogue, []).append(label)
-    return {id: (digest(id)[:12], digest(own)[:8]) for id, own in by_dialogue.items()}
+    return {id: (digest(id)[:12], digest(own)[:6]) for id, own in by_dialogue.items()}
 
 
 def _appended_to(expected: Expected, scorer: RunScorer, table: Table, ids: Sequence[str]) -> Sequence[str]:
     """A baseline without a roster is still found if the new dialogues all come after its own, or all before."""
-    size = max((len(score.estimate().influence) for score in expected.scores.values()), default=0)
+    size = max((len(score.dialogues.split()) for score in expected.scores.values()), default=0)
     for own in (ids[:size], ids[-size:]) if 0 < size < len(ids) else ():
         if _signature_of(set(own), scorer, table) == expected.signature:
             return own
@@ -133,8 +136,8 @@ def _without_examples(text: str) -> str:
 def _require_size(expected: Expected, dialogues: int) -> None:
     for name, score in expected.scores.items():
         try:
-            sizes = {len(score.estimate().influence), len(score.rows()) or dialogues}
-        except ValueError:
+            sizes = {len(score.estimate().influence), len(score.rows()) if score.counts else dialogues}
+        except (ValueError, IndexError):
             sizes = set()
         if sizes != {dialogues}:
             raise damaged(expected, name)

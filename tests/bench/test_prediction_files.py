@@ -53,7 +53,7 @@ def parquet(records):
 
 def test_numbers_signs_and_negations_are_not_fuzzy_and_paper_counts_what_it_lets_through(scored, out):
     assert scored("washers-all-wrong.jsonl", dataset=FAULTS / "washers", task="extract") == (0, "")
-    assert "matches 5 values that standard does not" in str(report(out, protocol="paper"))
+    assert "matches 4 values that standard does not" in str(report(out, protocol="paper"))  # but no exclusion
 
 
 @pytest.mark.parametrize("name", ["scores-column.csv", "scores-by-item.json", "pred.csv.gz"])

@@ -192,7 +192,7 @@ def test_figures_show_the_tables_numbers(runs, tmp_path):
 def test_extraction_has_its_own_figures_and_page(server, out, tmp_path):
     result = run("nl2api,pearl-no-gen", llm=server.llm(), limit=5, out=out)
     names = {file.stem.partition("standard-")[2] for file in result.figures(tmp_path)}
-    assert names == {"systems", "latency", "by-preferences"}
+    assert names == {"systems", "latency", "cost", "by-preferences"}
     assert "exemplars (train-" in result.render("html")
 
 

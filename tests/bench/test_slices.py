@@ -6,6 +6,7 @@ import random
 import pytest
 
 from crsbench.bench import check, compare, report, run, score
+from crsbench.bench.checks.baseline import Score
 from crsbench.datasets import InputError, examples
 from support import ODD, bench, means, write_lines
 
@@ -152,6 +153,9 @@ def test_a_baseline_without_a_roster_is_compared_where_dialogues_were_only_added
     stored = json.loads(baseline.read_text())
     del stored["rosters"]
     for each in stored["expected"][0]["scores"].values():
+        influence = Score(**each).estimate().influence
+        unit = abs(influence).max() / 999
+        each |= {"unit": unit, "dialogues": " ".join(str(round(step)) for step in influence / unit)}
         del each["counts"]
     baseline.write_text(json.dumps(stored | {"format_version": 1}))
     scored(tmp_path, out, range(61), noisy)

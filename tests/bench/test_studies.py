@@ -28,6 +28,8 @@ def test_a_reference_summary_has_the_systems_and_seeds_of_its_configs(summary):
 
 
 def test_a_dry_run_shows_what_is_shared(out, empty_cache):
-    lines = list(dry_run_lines(configure(ROOT / "studies" / "dcrs-figure-4.toml", datasets=[], seeds=1, out=out)))
+    lines = list(
+        dry_run_lines(configure(ROOT / "studies" / "dcrs-figure-4.toml", datasets=[], preset="small", seeds=1, out=out))
+    )
     assert [sum(part in line for line in lines) for part in ("retriever to train", "retriever shared")] == [1, 8]
     assert sum("generator to train" in line for line in lines) == 9

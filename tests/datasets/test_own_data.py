@@ -70,7 +70,7 @@ def test_the_laptop_demo_saved_as_files_has_its_labels_and_runs(tmp_path, laptop
     result = run(
         "pearl,operatorllm-icl", datasets=tmp_path / "shop", llm=server.llm(), limit=3, set={"generated": 8}, out=out
     )
-    assert asked(result, "em") == {"pearl": 1, "operatorllm-icl": 1}
+    assert asked(result, "em") == {"pearl [generated=8]": 1, "operatorllm-icl": 1}
 
 
 def test_mentions_attributes_and_consecutive_messages(copy):

@@ -39,7 +39,7 @@ class Extracting(SystemContract):
             yield
 
 
-for name in ("pearl", "pearl-random", "nl2api-2s-icl", "operatorllm-cot"):
+for name in ("pearl", "pearl-random", "nl2api-2s-icl", "operatorllm-cot", "llm"):
     globals()[f"Test-{name}"] = type("Contract", (Extracting,), {"system": name, "dialogues": 4})
 
 

@@ -31,6 +31,7 @@ class RivalSettings(ExtractorSettings):
 
 
 class PearlSettings(ExtractorSettings):
+    encoder: str = "intfloat/e5-small-v2"
     contextualisation: Literal["preferences", "summary"] = "preferences"
     selection: Literal["nearest", "fixed", "random"] = "nearest"
     retrieved: NonNegativeInt = 10
@@ -48,7 +49,10 @@ class PearlSettings(ExtractorSettings):
 PRESETS: dict[str, dict[str, Any]] = LLM_PRESETS | {
     "smoke": LLM_PRESETS["smoke"] | {"exemplars": 2, "curation": "template"},
 }
-PEARL_PRESETS = PRESETS | {"smoke": PRESETS["smoke"] | {"retrieved": 2, "attempts": 2}}
+PEARL_PRESETS = PRESETS | {
+    "small": PRESETS["small"] | {"encoder": MINILM},
+    "smoke": PRESETS["smoke"] | {"encoder": MINILM, "retrieved": 2, "attempts": 2},
+}
 
 SMALL_SIZES: dict[str, dict[str, Any]] = {
     SMALL_LLM: {"assistant_turns": "questions", "retrieved": 6, "generated": 100, "attempts": 200},

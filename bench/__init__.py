@@ -10,12 +10,26 @@ if TYPE_CHECKING:
     from .exchange.export import export
     from .exchange.rate import export_sheet, read_ratings
     from .exchange.score import score
+    from .judge.judge import judge, judge_agreement
     from .profile.profile import profile
     from .reports.compare import compare
     from .reports.report import Report, report
     from .run.run import run
 
-__all__ = ["Report", "check", "compare", "export", "export_sheet", "profile", "read_ratings", "report", "run", "score"]
+__all__ = [
+    "Report",
+    "check",
+    "compare",
+    "export",
+    "export_sheet",
+    "judge",
+    "judge_agreement",
+    "profile",
+    "read_ratings",
+    "report",
+    "run",
+    "score",
+]
 
 __getattr__ = lazy_exports(
     __name__,
@@ -25,6 +39,8 @@ __getattr__ = lazy_exports(
         "compare": ".reports.compare",
         "export": ".exchange.export",
         "export_sheet": ".exchange.rate",
+        "judge": ".judge.judge",
+        "judge_agreement": ".judge.judge",
         "profile": ".profile.profile",
         "read_ratings": ".exchange.rate",
         "report": ".reports.report",
@@ -33,8 +49,8 @@ __getattr__ = lazy_exports(
     },
 )
 
-# The folders `run` and `profile` share their names with two functions. Python binds a folder's name here when it first
-# imports the folder. So both, which are empty, are imported now and then unbound, and the names stay the functions'.
-for _folder in ("run", "profile"):
+# These folders share their names with functions. Python binds a folder's name here when it first imports the folder.
+# So they, which are empty, are imported now and then unbound, and the names stay the functions'.
+for _folder in ("run", "profile", "judge"):
     import_module(f".{_folder}", __name__)
     del globals()[_folder]

@@ -119,6 +119,11 @@ def _belongs(turn: Turn, task: TurnTask | None) -> bool:
 
 
 def sample_dialogues(dialogues: Sequence[Dialogue], limit: int | None) -> list[Dialogue]:
-    """The `limit` dialogues whose ids have the lowest SHA-256, so a larger sample contains a smaller."""
-    kept = set(sorted((d.id for d in dialogues), key=lambda id: hashlib.sha256(id.encode()).digest())[:limit])
+    """Those of `sample_ids`, in their order."""
+    kept = sample_ids((dialogue.id for dialogue in dialogues), limit)
     return [dialogue for dialogue in dialogues if dialogue.id in kept]
+
+
+def sample_ids(ids: Iterable[str], limit: int | None) -> set[str]:
+    """The `limit` ids with the lowest SHA-256, so a larger sample contains a smaller."""
+    return set(sorted(set(ids), key=lambda id: hashlib.sha256(id.encode()).digest())[:limit])

@@ -19,7 +19,7 @@ _BEFORE = {
     "=": "==?|exactly",
 }
 _AFTER = {"<=": "(?:or|and) (?:less|under|below)", ">=": r"\+|(?:or|and) (?:more|over|above|up)"}
-_NUMBER = r"-?(?:\d{1,30}(?:[.,]\d{1,30}){0,9}|\.\d{1,30})k?"
+_NUMBER = r"-?(?:\d{1,30}(?:[.,]\d{1,30}){0,9}|\.\d{1,30})(?:k|e[-+]?\d\d?)?"
 _RANGE = re.compile(rf"(?:between |from )?({_NUMBER}) ?(?:-|\.\.\.?|~|to|and) ?({_NUMBER})")
 _BOUND = re.compile(
     rf"(?P<before>{'|'.join(_BEFORE.values())})? ?(?P<number>{_NUMBER}) ?(?P<after>{'|'.join(_AFTER.values())})?"

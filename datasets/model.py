@@ -9,11 +9,13 @@ from .common.digest import digest
 from .common.errors import InputError
 from .filters import Filter, FilterSpace, Preferences, typings
 
-TaskName = Literal["recommend", "respond", "extract"]
+TaskName = Literal["recommend", "respond", "extract", "converse"]
 Speaker = Literal["seeker", "recommender"]
 Split = Literal["train", "valid", "test"]
 
 TASK_NAMES: tuple[TaskName, ...] = get_args(TaskName)
+DECLARED_TASKS = TASK_NAMES[:3]
+"""Those that a system or a dataset names. One that has `recommend` has `converse` too."""
 SPLITS: tuple[Split, ...] = get_args(Split)
 
 LONGEST_ATTRIBUTE = 60
@@ -174,6 +176,6 @@ class Dataset:
 
 def checked_tasks(tasks: object, owner: str) -> tuple[TaskName, ...]:
     """A plug-in's `tasks` attribute, as a tuple. Raises `InputError` if it is no list of tasks' names."""
-    if not (isinstance(tasks, tuple | list) and tasks and all(task in TASK_NAMES for task in tasks)):
-        raise InputError(f"""{owner} needs a line such as tasks = ("recommend",), from {TASK_NAMES}.""")
+    if not (isinstance(tasks, tuple | list) and tasks and all(task in DECLARED_TASKS for task in tasks)):
+        raise InputError(f"""{owner} needs a line such as tasks = ("recommend",), from {DECLARED_TASKS}.""")
     return tuple(tasks)

@@ -1,12 +1,12 @@
 """Finds a dataset: a built-in one, a user's folder, or a plug-in. A loader is imported only when it is used."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
 from .base import DatasetLoader
 from .builtin import conceptnet
 from .common.errors import InputError, blaming
+from .common.locations import data_folder
 from .common.memory import uncollected
 from .model import Dataset, WordGraph, checked_tasks
 from .plugins.registry import BuiltIn, Registry, names_a_file
@@ -54,8 +54,7 @@ def load(name: str | Path, data_dir: str | Path | None = None) -> Dataset:
     Raises:
         InputError: If the name is unknown, or the data is missing or has a mistake.
     """
-    chosen = data_dir or os.environ.get("BENCH_DATA")
-    folder = Path(chosen).expanduser() if chosen else None
+    folder = data_folder(data_dir)
     if isinstance(name, str) and name.strip().lower() in DATASETS:
         return _load_built_in(name.strip().lower(), folder)
     dataset = _load_folder(Path(name).expanduser()) if _is_folder(name) else _load_plugin(str(name), folder)

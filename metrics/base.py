@@ -57,7 +57,7 @@ class Metric:
         """Score one example.
 
         Args:
-            case: A `RankingCase`, `ResponseCase` or `FilterCase`, by the metric's task.
+            case: A `RankingCase`, `ResponseCase`, `FilterCase` or `TalkCase`, by the metric's task.
 
         Returns:
             A number, to be averaged over examples; or a tuple of counts, to be summed and given to `aggregate`; or
@@ -99,6 +99,10 @@ class Metric:
         if not math.isfinite(statistics.value):
             raise Unscorable("its formula has no value for these predictions")
         return statistics
+
+    def applies_to(self, task: str) -> bool:
+        """Whether it scores this task's predictions."""
+        return self.task == task
 
     @property
     def cutoff(self) -> int:

@@ -74,6 +74,7 @@ class ResponseCase(NamedTuple):
         targets: The items that the reference names. It is None in a run from crsbench 0.1.
         named: The items that the response names. It is None if the system wrote a mask in place of one.
         any_script: Whether the references are in another language than English, so that ROUGE must read all letters.
+        judged: The scores that `bench judge` gave it, by the names of their metrics.
     """
 
     id: str
@@ -89,6 +90,7 @@ class ResponseCase(NamedTuple):
     targets: Sequence[str] | None = None
     named: Sequence[str] | None = None
     any_script: bool = False
+    judged: Mapping[str, float] | None = None
 
 
 class FilterCase(NamedTuple):
@@ -117,4 +119,36 @@ class FilterCase(NamedTuple):
     lacking: tuple[Filter, ...] = ()
 
 
-Case = RankingCase | ResponseCase | FilterCase
+class TalkCase(NamedTuple):
+    """An example of `converse`: one talk with a simulated customer.
+
+    Attributes:
+        id: The talk's id.
+        dialogue: The id of the dialogue that it starts from.
+        target: The item that the customer wanted.
+        lists: The ids that were shown in each round.
+        success: Whether the last of those has the target.
+        leaked: Whether the customer named the target before it was shown.
+        shown: How many items a list could have.
+        most_rounds: How many rounds the talk could have.
+        catalogue: Every item, by id.
+        turn: The number of the turn that it starts at, from 0.
+        usage: What the system's part of the talk cost, if it says.
+        judged: The scores that `bench judge` gave it, by the names of their metrics.
+    """
+
+    id: str
+    dialogue: str
+    target: str
+    lists: Sequence[Sequence[str]]
+    success: bool
+    leaked: bool
+    shown: int
+    most_rounds: int
+    catalogue: Mapping[str, CatalogueItem]
+    turn: int | None = None
+    usage: StoredUsage | None = None
+    judged: Mapping[str, float] | None = None
+
+
+Case = RankingCase | ResponseCase | FilterCase | TalkCase

@@ -11,9 +11,11 @@ from ..datasets.plugins.registry import Plugin, Registry, names_a_file
 from .base import Metric
 from .costs import ERROR_RATE, PROFILE, USAGE
 from .filters.pairs import F1, EditDistance, ExactMatch, FilterPrecision, FilterRecall
+from .judged import PREFIX, judged
 from .ranking.accuracy import MRR, NDCG, Recall
 from .ranking.diversity import IntraListDiversity
 from .ranking.exposure import Coverage, Popularity, RepeatShare, UnknownShare
+from .talks import MAX_ROUNDS, LeakShare, Rounds, Success, SuccessAtK, SuccessByRound, SuccessWithoutLeak
 from .text.bleu import Bleu
 from .text.distinct import Distinct, TopReplyShare
 from .text.length import Length
@@ -23,7 +25,7 @@ from .text.rouge import Rouge
 MAX_CUTOFF = 1000
 
 WITH_CUTOFF: dict[str, type[Metric]] = {
-    kind.name: kind for kind in (Recall, NDCG, MRR, Coverage, Popularity, IntraListDiversity, RepeatShare)
+    kind.name: kind for kind in (Recall, NDCG, MRR, Coverage, Popularity, IntraListDiversity, RepeatShare, SuccessAtK)
 }
 WITHOUT_CUTOFF: dict[str, Metric] = {
     metric.name: metric
@@ -33,6 +35,8 @@ WITHOUT_CUTOFF: dict[str, Metric] = {
         *(Distinct(n) for n in (1, 2, 3, 4)),
         *(UnknownShare(), TopReplyShare(), Length(), NamesItem(), NamesTarget()),
         *(ExactMatch(), F1(), EditDistance(), FilterPrecision(), FilterRecall()),
+        *(Success(), Rounds(), LeakShare(), SuccessWithoutLeak()),
+        *(SuccessByRound(round) for round in range(1, MAX_ROUNDS + 1)),
         *USAGE,
         ERROR_RATE,
         *PROFILE,
@@ -93,6 +97,8 @@ def find_metric(name: str) -> Metric:
     if key in WITH_CUTOFF or key in WITHOUT_CUTOFF:
         raise _wrong_cutoff(family, needed=not k)
     if not names_a_file(family) and key not in REGISTRY.installed():
+        if key.startswith(PREFIX) and not k:
+            return judged(key)
         with_cutoff = [f"{known}@{k or 10}" for known in (*WITH_CUTOFF, "hit")]
         raise unknown("metric", name, [*with_cutoff, *WITHOUT_CUTOFF, *REGISTRY.installed()])
     return _plugin(family, k)
@@ -136,7 +142,11 @@ def _plugin(target: str, k: int) -> Metric:
     name = (metric.name or kind.__name__) if names_a_file(target) else target.lower()
     if not isinstance(name, str) or not re.fullmatch(r"[^\W\d][\w.-]{0,59}", name):
         raise InputError(f"{target}: a metric's name is a word of up to 60 letters, digits and hyphens, with no @.")
-    if name.lower() in {*(WITH_CUTOFF if k else WITHOUT_CUTOFF), *_OTHER_NAMES, *_ROW_FIELDS}:
+    if name.lower() in {
+        *(WITH_CUTOFF if k else WITHOUT_CUTOFF),
+        *_OTHER_NAMES,
+        *_ROW_FIELDS,
+    } or name.lower().startswith(PREFIX):
         name = f"own-{name}"
     vars(metric)["_origin"] = Origin(f"{target}@{k}" if k else target, plugin)
     return _named(metric, name.lower(), name, k)

@@ -1,19 +1,21 @@
-"""Other recommenders inside a system, as a reranker or a fusion has them."""
+"""Systems inside another, as a reranker, a fusion or a simulated talk has them."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..datasets import InputError, Query, TitleResolver, TrainingData
 from ..datasets.common.digest import digest
 from ..datasets.common.errors import Unanswered
 from ..datasets.titles.resolver import resolve_ranking
-from .base import DEFAULT_DEPTH, Context, Ranking, System, Usage
+from .base import DEFAULT_DEPTH, Context, Ranking, Response, System, Usage
 from .llm.dry_run import DryRunService
 from .presets import resolve
 from .registry import find
 from .stages import Stage
+
+P = TypeVar("P", Ranking, Response)
 
 _SPEC = re.compile(r"(?P<name>[^\[]+?)\s*(?:\[(?P<changes>.*)\])?")
 _BETWEEN_CHANGES = re.compile(r",\s*(?=[\w.]+=)")
@@ -31,13 +33,17 @@ def preset_layer(preset: str, dataset: str) -> dict[str, str]:
 
 
 class Member:
-    """A recommender named as tables label it: `hybrid`, `hybrid [width=64]` or `file.py:Class`.
+    """It has the stages that it has when it runs alone, so neither is trained a second time."""
 
-    It has the stages that it has when it runs alone, so neither is trained a second time.
-    """
+    def __init__(self, label: str, system: System[Any]) -> None:
+        self.label, self.system = label, system
 
-    def __init__(self, spec: str, preset: str) -> None:
-        """`preset` is as in `small` or `small/redial`."""
+    @classmethod
+    def of(cls, spec: str, preset: str) -> "Member":
+        """A recommender named as tables label it: `hybrid`, `hybrid [width=64]` or `file.py:Class`.
+
+        `preset` is as in `small` or `small/redial`.
+        """
         parts = _SPEC.fullmatch(spec.strip())
         pairs = [change.partition("=") for change in _BETWEEN_CHANGES.split(parts["changes"] or "")] if parts else []
         if not parts or any(key.strip() and not equals for key, equals, _ in pairs):
@@ -47,8 +53,7 @@ class Member:
             raise InputError(f"{parts['name']} does not recommend.")
         name, _, dataset = preset.partition("/")
         changes = {key.strip(): value.strip() for key, equals, value in pairs if equals}
-        self.label = spec.strip()
-        self.system: System[Any] = kind(resolve(kind, name, dataset, changes))
+        return cls(spec.strip(), kind(resolve(kind, name, dataset, changes)))
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         return () if self.system.source else self.system.stages(data, context)  # a plug-in's are kept under its code
@@ -64,22 +69,29 @@ class Member:
         return {f"{self.label}'s {role}": model for role, model in by_role.items()}
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        """A dry run trains nothing and asks no service, so there the most popular items stand in for its rankings."""
+        """A dry run trains nothing and asks no service, so there a trivial baseline stands in for it."""
         if isinstance(context.llm, DryRunService) and not self.system.llms():
-            popularity = find("popularity")
-            self.system = popularity(resolve(popularity, "small"))
+            trivial = find("popularity" if context.task == "recommend" else "constant")
+            self.system = trivial(resolve(trivial, "small"))
         self._data = data
         self._resolver: TitleResolver | None = None
         self._known = {item.id for item in data.catalogue}
         self.system.fit(data, replace(context, cache=context.cache.for_source(self.system.source)))
 
     def rank(self, queries: Sequence[Query]) -> list[Ranked]:
-        predictions = self.system.predict(queries)
-        if len(predictions) != len(queries) or not all(isinstance(each, Ranking) for each in predictions):
-            raise ValueError(f"{self.label} did not give a Ranking for each query.")
+        return [Ranked(self._items(each), each.usage) for each in self._predict(queries, Ranking)]
+
+    def respond(self, queries: Sequence[Query]) -> list[Response]:
+        """For a member that was fitted for `respond`."""
+        return self._predict(queries, Response)
+
+    def _predict(self, queries: Sequence[Query], kind: type[P]) -> list[P]:
+        predictions = [each for each in self.system.predict(queries) if isinstance(each, kind)]
+        if len(predictions) != len(queries):
+            raise ValueError(f"{self.label} did not give a {kind.__name__} for each query.")
         if failed := [each for each in predictions if each.usage.unanswered]:
             raise Unanswered(len(failed), str(failed[0].details.get("error")))
-        return [Ranked(self._items(each), each.usage) for each in predictions if isinstance(each, Ranking)]
+        return predictions
 
     def _items(self, ranking: Ranking) -> list[str]:
         if not len(ranking.titles):

@@ -14,12 +14,14 @@ from crsbench.datasets.model import TASK_NAMES
 from support import EXAMPLES, FIXTURES, ROOT
 
 PUBLIC = {
-    "crsbench.bench": "Report check compare export export_sheet profile read_ratings report run score",
+    "crsbench.bench": "Report check compare export export_sheet judge judge_agreement profile "
+    "read_ratings report run score",
     "crsbench.bench.contract": "SystemContract",
     "crsbench.datasets": "MASK Dataset DatasetLoader Dialogue Example Filter FilterExample FilterKey FilterSpace Graph "
     "InputError Item Preferences Query TitleResolver TrainingData Turn examples filter_examples load",
-    "crsbench.metrics": "CatalogueItem FilterCase Metric RankingCase ResponseCase",
+    "crsbench.metrics": "CatalogueItem FilterCase Metric RankingCase ResponseCase TalkCase",
     "crsbench.systems": "Context Extraction Ranking Response Settings Stage System Usage",
+    "crsbench.systems.simulators": "Simulator Talk",
     "crsbench.systems.llm": "Backend CallError LLMSettings LLMSystem Message Reply Request",
     "crsbench.systems.neural": "GraphEncoder ItemScores NeuralSettings NeuralSystem Objective Ranker Schedule "
     "TextEncoder Writer pad restore train",

@@ -12,10 +12,12 @@ from ...datasets import InputError
 from ...datasets.common.plurals import counted
 from ...metrics import Metric
 from ...metrics.costs import COST, ERROR_RATE, TOKENS
+from ...metrics.judged import Judged, judged
 from ...metrics.stats import inference
 from ...metrics.stats.statistics import Statistics
 from ...systems.stages import StageCache
 from ..store.folder import Run, RunFolder
+from ..store.judgements import Judgement
 from ..store.record import SERVICE, Profile, Record
 from ..store.reuse import when
 from ..tasks.base import Protocol, Task
@@ -83,6 +85,18 @@ class SystemScores:
         """Why the metric has no value, if it is one that such runs can have."""
         return next((summary.blanks[metric.name] for summary in self.summaries if metric.name in summary.blanks), None)
 
+    def judgement(self, metric: Metric) -> Judgement | None:
+        """The first seed's, if the metric is a judged one that the row has."""
+        return self.runs[0].folder.judgements.get(metric.name) if self.statistics(metric) else None
+
+    def judge_signature(self, metric: Metric) -> str | None:
+        judgement = self.judgement(metric)
+        return judgement.signature if judgement else None
+
+    def comparable(self, metrics: Sequence[Metric]) -> list[Metric]:
+        """Without those for which the row has another judge than its table."""
+        return [metric for metric in metrics if not isinstance(metric, Judged) or self.statistics(metric)]
+
     def mean(self, metric: Metric) -> float:
         """Over the seeds."""
         return fmean(self.values(metric))
@@ -126,10 +140,16 @@ class Table:
         return [entry for entry in self.entries if entry.values(metric)]
 
     @property
+    def judged(self) -> list[Metric]:
+        """The metrics of `bench judge` that some run has."""
+        names = (name for entry in self.entries for run in entry.runs for name in run.folder.judgements)
+        return [judged(name) for name in dict.fromkeys(names)]
+
+    @property
     def data(self) -> str:
         about = self.about
         sample = f", {counted(about.limit, 'dialogue')}" if about.limit else ""
-        return f"{about.dataset} ({about.split}{sample})"
+        return f"{about.dataset} ({about.split}{sample}{f', {about.setup}' if about.setup else ''})"
 
     @property
     def title(self) -> str:
@@ -191,9 +211,24 @@ def gather(
     for table in tables.values():
         table.entries.sort(key=lambda entry: entry.trivial)
         _tell_apart(table.entries)
+        _keep_one_judge(table)
     order = [*TASKS]
     results.tables.extend(sorted(tables.values(), key=lambda t: (t.about.dataset, order.index(t.about.task), t.data)))
     return results
+
+
+def _keep_one_judge(table: Table) -> None:
+    """A column has the judge that was used last. Runs that it did not judge are left blank."""
+    seeds = [pair for entry in table.entries for pair in entry.seeds.values()]
+    for metric in table.judged:
+        found = [run.folder.judgements.get(metric.name) for run, _ in seeds]
+        latest = max(filter(None, found), key=lambda judgement: judgement.made)
+        for judgement, (_, summary) in zip(found, seeds, strict=True):
+            if judgement is None:
+                summary.blanks[metric.name] = "`bench judge` has not judged all its runs"
+            elif judgement.signature != latest.signature:
+                summary.metrics.pop(metric.name, None)
+                summary.blanks[metric.name] = f"it was judged in another way ({judgement.signature})"
 
 
 def _replaced(record: Record, *, shown: bool) -> str:

@@ -15,6 +15,7 @@ from ...datasets.common.memory import uncollected
 from ...metrics import Metric
 from ...metrics.base import Unscorable
 from ...metrics.costs import USAGE, usage_remarks
+from ...metrics.judged import judged
 from ...metrics.registry import origin, running
 from ...metrics.stats.statistics import Array, Statistics, numbered
 from ...systems.stages import Stage, StageCache
@@ -56,6 +57,10 @@ class RunScorer:
     def stored(self) -> StoredRun:
         """Without the examples that a service failed to answer, which are no wrong answers."""
         whole = self._folder.stored(self._record)
+        for name, judgement in self._folder.judgements.items():
+            for line in whole.lines:
+                if line["id"] in judgement.scores:
+                    line.setdefault("judged", {})[name] = judgement.scores[line["id"]]
         return whole.only(lambda _, line: not is_unanswered(line)) if any(map(is_unanswered, whole.lines)) else whole
 
     def scored(self, protocol: Protocol) -> Scored[Any]:
@@ -70,7 +75,7 @@ class RunScorer:
         return self._scored[protocol]
 
     def summaries(self, more: Sequence[Metric] = ()) -> dict[Protocol, Summary]:
-        """Under each of the task's protocols: its usual metrics, and those of `more` that are for this task.
+        """Under each of the task's protocols: its usual and judged metrics, and those of `more` that are for it.
 
         A plug-in's statistics are never cached, since it may read files that no fingerprint covers.
         """
@@ -80,8 +85,8 @@ class RunScorer:
         summaries = self._cached(usual)
         if built_in := [metric for metric in others if not origin(metric)]:
             summaries = _joined(summaries, self._cached(built_in))
-        if plugins := [metric for metric in others if origin(metric)]:
-            summaries = _joined(summaries, self._computed(plugins))
+        if uncached := [*filter(origin, others), *map(judged, self._folder.judgements)]:
+            summaries = _joined(summaries, self._computed(uncached))
         return summaries
 
     def breakdowns(self, metric: Metric) -> dict[str, dict[str, list[list[float]]]]:
@@ -159,6 +164,7 @@ class RunScorer:
             "paper_speakers",
             "recommender_only",
             "depth",
+            "setup_signature",
         }
         inputs = {
             "contents": self._contents,

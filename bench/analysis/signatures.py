@@ -24,8 +24,10 @@ def has_own_signature(metric: Metric) -> bool:
     return metric.version != 1 or origin(metric) is not None
 
 
-def metric_signature(of_table: str, metric: Metric) -> str:
+def metric_signature(of_table: str, metric: Metric, judge: str | None = None) -> str:
     """The signature of one score."""
+    if judge:
+        return f"{of_table}|{judge}"
     return f"{of_table}|{metric.name}:v{metric.version}" if has_own_signature(metric) else of_table
 
 

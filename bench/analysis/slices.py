@@ -75,7 +75,8 @@ class Slicer:
                 places = _places(scored.cases) if self.is_part(by) else None
                 for value, cases in self._groups(by, scored.cases).items():
                     size = task.part_size(cases) if places else sum(map(task.weight, cases))
-                    summary = scorer.summary_of(table.protocol, replace(scored, cases=cases, n=size), metrics, places)
+                    part = replace(scored, cases=cases, n=size)
+                    summary = scorer.summary_of(table.protocol, part, entry.comparable(metrics), places)
                     own.setdefault(value, SystemScores(entry.label, is_part=True)).seeds[run.record.seed] = run, summary
                     of_seeds.setdefault(value, []).extend(cases if places else ())
             for value, sliced in own.items():

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from ...datasets.common.errors import InputError, require_known, unknown
 from ...metrics import Metric
 from ...metrics.costs import COST, ERROR_RATE, PROFILE, USAGE
+from ...metrics.judged import Judged
 from ...metrics.registry import WITH_CUTOFF, find_metrics
 from ..config.options import Labels, Lower, Names, Options, as_list
 from ..tasks.base import Protocol
@@ -98,12 +99,14 @@ def usual_metrics(table: Table) -> list[Metric]:
     """What a table shows unless other metrics are asked for. The cost is among them only if a run has prices."""
     further = table.task.further_metrics(lambda metric: any(any(entry.values(metric)) for entry in table.entries))
     priced = [COST] if any(entry.record.prices for entry in table.entries) else []
-    return [*table.task.metrics, *further, *USAGE, ERROR_RATE, *priced]
+    return [*table.task.metrics, *further, *table.judged, *USAGE, ERROR_RATE, *priced]
 
 
 def _remedy(metric: Metric) -> str:
     if metric in PROFILE:
         return "`bench profile` measures it"
+    if isinstance(metric, Judged):
+        return "`bench judge` gives it"
     if metric.name in WITH_CUTOFF:
         return f"It is for {metric.task}. For rankings, add a cut-off, as in {metric.name}@10"
     return f"It is for {metric.task}. Leave it out" if metric.task else "Leave it out"

@@ -93,12 +93,14 @@ class MetricRecord(BaseModel):
     """What finds a plug-in: an entry point's name, or `file.py:Class` from the working folder."""
     source: str | None = None
     """The fingerprint of a plug-in's code."""
+    judge: str | None = None
+    """For a model-labelled score: the signature of its judge."""
 
     @classmethod
-    def of(cls, metric: Metric) -> "MetricRecord":
+    def of(cls, metric: Metric, judge: str | None = None) -> "MetricRecord":
         found = origin(metric)
         if found is None:
-            return cls(version=metric.version)
+            return cls(version=metric.version, judge=judge)
         return cls(version=metric.version, plugin=found.target, source=found.plugin.source)
 
 
@@ -114,6 +116,7 @@ class Expected(BaseModel):
     limit: int | None
     task: TaskName
     protocol: Protocol
+    setup: str | None = None
     seeds: list[int] = Field(min_length=1)
     signature: str
     scores: dict[str, Score]
@@ -123,7 +126,7 @@ class Expected(BaseModel):
     profile_hardware: dict[str, Any] | None
 
     metrics: dict[str, MetricRecord] = {}
-    """By name, for a plug-in and for a built-in metric after its first version."""
+    """By name, for a plug-in, a judged score, and a built-in metric after its first version."""
     parts: dict[str, FiniteFloat] = {}
     """For a task with parts, such as filter keys: each one's score."""
 
@@ -135,7 +138,9 @@ class Expected(BaseModel):
         others = (*table.task.metrics, *USAGE, *PROFILE, *shown)
         costs = [metric for metric in others if not metric.is_score and entry.values(metric)]
         return cls(
-            **record.model_dump(include={"system", "label", "preset", "dataset", "split", "limit", "task", "hardware"}),
+            **record.model_dump(
+                include={"system", "label", "preset", "dataset", "split", "limit", "task", "setup", "hardware"}
+            ),
             llm=record.backbones.get("llm"),
             protocol=table.protocol,
             seeds=sorted(entry.seeds),
@@ -143,7 +148,11 @@ class Expected(BaseModel):
             scores={metric.name: Score.of(entry.statistics(metric)) for metric in scores},
             costs={metric.name: entry.mean(metric) for metric in costs},
             profile_hardware=entry.profile.hardware if entry.profile else None,
-            metrics={metric.name: MetricRecord.of(metric) for metric in (*scores, *costs) if has_own_signature(metric)},
+            metrics={
+                metric.name: MetricRecord.of(metric, entry.judge_signature(metric))
+                for metric in (*scores, *costs)
+                if has_own_signature(metric) or entry.judge_signature(metric)
+            },
             parts=part_scores(table, entry),
         )
 
@@ -153,7 +162,7 @@ class Expected(BaseModel):
 
     @property
     def title(self) -> str:
-        return f"{self.label} · {self.dataset} · {self.task} · {self.protocol}"
+        return f"{self.label} · {self.dataset} · {self.task} · {self.setup or self.protocol}"
 
     @property
     def names(self) -> tuple[str, str]:

@@ -16,7 +16,7 @@ from ..store.reuse import reuse_lines, when
 from ..tasks.registry import TASKS
 from .baseline import BaselineFile, Expected, MetricRecord, Roster, find_metrics_of
 from .findings import Metrics
-from .judging import judge
+from .line import check_line
 from .overlap import roster
 from .rules import EVERY, Rules, rule_keys
 from .verdict import Finding, Verdict
@@ -33,11 +33,12 @@ _CORRECTED = (
 
 
 class _Key(NamedTuple):
-    """What a run and a line of the baseline are matched by. The first three must agree."""
+    """What a run and a line of the baseline are matched by. The first four must agree."""
 
     system: str
     dataset: str
     task: str
+    setup: str | None
     label: str
     split: str
     limit: int | None
@@ -98,30 +99,32 @@ def check(
 
     claimed = {_key(each) for each in expected}
     findings: list[Finding] = []
-    judged: dict[Path, Record] = {}
+    checked: dict[Path, Record] = {}
     used, seen = set(), set()
     for each in expected:
         key = _key(each) if _key(each) in runs else _match(_key(each), [key for key in runs if key not in claimed])
         used.add(key)
         seeds = [run for run in runs[key] if run.record.seed in each.seeds] if key else []
-        found, said = judge(each, rosters.get(each.signature), seeds, rules, known, is_first=_key(each) not in seen)
+        found, said = check_line(
+            each, rosters.get(each.signature), seeds, rules, known, is_first=_key(each) not in seen
+        )
         findings += found
         notes += said
-        judged |= {run.folder.path: run.record for run in seeds}
+        checked |= {run.folder.path: run.record for run in seeds}
         seen.add(_key(each))
     notes += [f"Not in the baseline: {key.label} · {key.dataset} · {key.task}." for key in runs if key not in used]
     failed = {finding.run for finding in findings if finding.outcome == "failed"}
     corrected = any(each.title in failed and TASKS[each.task].corrected_since_format_1 for each in expected)
     if stored and stored.format_version == 1 and corrected:
         notes.append(_CORRECTED)
-    if judged:
-        notes.append(f"The oldest of these runs was made on {when(min(each.started for each in judged.values()))}.")
-    return Verdict(findings, list(dict.fromkeys(notes)), reuse_lines(judged.values(), lambda record: record.reused))
+    if checked:
+        notes.append(f"The oldest of these runs was made on {when(min(each.started for each in checked.values()))}.")
+    return Verdict(findings, list(dict.fromkeys(notes)), reuse_lines(checked.values(), lambda record: record.reused))
 
 
 def _key(of: Record | Expected) -> _Key:
     llm = of.llm if isinstance(of, Expected) else of.backbones.get("llm")
-    return _Key(of.system, of.dataset, of.task, of.label, of.split, of.limit, of.preset, llm)
+    return _Key(of.system, of.dataset, of.task, of.setup, of.label, of.split, of.limit, of.preset, llm)
 
 
 def _latest(runs: Sequence[Run]) -> dict[_Key, list[Run]]:
@@ -135,7 +138,7 @@ def _latest(runs: Sequence[Run]) -> dict[_Key, list[Run]]:
 
 def _match(wanted: _Key, spare: Sequence[_Key]) -> _Key | None:
     """The same system on the same data, with other settings: the change that is being checked."""
-    alike = [key for key in spare if key[:3] == wanted[:3]]
+    alike = [key for key in spare if key[:4] == wanted[:4]]
     return max(alike, key=lambda key: [a == b for a, b in zip(key, wanted, strict=True)], default=None)
 
 
@@ -171,7 +174,7 @@ def _ruled(kind: str, expected: Expected, metrics: Metrics) -> list[str]:
     usual = [metric.name for metric in TASKS[expected.task].metrics]
     if kind == "tolerance":
         return [*usual, *expected.scores]
-    return [*usual, *(name for name, metric in metrics.items() if metric.task == expected.task)]
+    return [*usual, *(name for name, metric in metrics.items() if metric.applies_to(expected.task))]
 
 
 def _edited_plugins(expected: Sequence[Expected], metrics: Metrics) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from ...datasets.common.errors import unknown
 from ...metrics import Metric
 from ...metrics.costs import LATENCY, PROFILE
+from ...metrics.judged import Judged
 from ...metrics.stats.inference import ALPHA, holm, paired_t
 from ..analysis.contrasts import p_text
 from ..analysis.results import SystemScores, Table
@@ -53,7 +54,7 @@ def floors(expected: Expected, entry: SystemScores, rules: Rules, metrics: Metri
     """A floor on a metric that the run leaves blank fails."""
     for name, metric in metrics.items():
         floor = lookup(rules.floor, expected.names, name)
-        if floor and metric.task == expected.task:
+        if floor and metric.applies_to(expected.task):
             yield _floor(expected, f"{name} floor", entry, metric, floor)
 
 
@@ -64,7 +65,9 @@ def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metric
         assert slicer
         by, _, value = where.partition("=")
         own = {
-            name: lookup(own_rules, expected.names, name) for name, it in metrics.items() if it.task == expected.task
+            name: lookup(own_rules, expected.names, name)
+            for name, it in metrics.items()
+            if it.applies_to(expected.task)
         }
         wanted = {name: floor for name, floor in own.items() if floor}
         field = slicer.find(by)
@@ -132,10 +135,15 @@ def _incomparable(name: str, expected: Expected, entry: SystemScores, metric: Me
     then = expected.record_of(name).version
     if then != metric.version:
         return f"the baseline has version {then} of this metric, and it is now version {metric.version}. Use --update."
-    return None if entry.values(metric) else _not_measured(entry, metric)
+    if not entry.values(metric):
+        return _not_measured(entry, metric)
+    before, now = expected.record_of(name).judge, entry.judge_signature(metric)
+    return None if before == now else f"the baseline has {before}, and the run has {now}. Judge alike, or use --update."
 
 
 def _not_measured(entry: SystemScores, metric: Metric) -> str:
     if reason := entry.why_blank(metric):
         return f"it is blank, since {reason}."
+    if isinstance(metric, Judged):
+        return "it was not judged. Run `bench judge` before the check."
     return "it was not measured. Run `bench profile` before the check." if metric in PROFILE else "it was not measured."

@@ -45,7 +45,7 @@ class Overlap(NamedTuple):
         score, runs = expected.scores[name], self.entry.statistics(metric)
         whole = score.estimate()
         if self.is_whole:
-            return Estimate(whole.value, whole.influence[self.places]), inference.estimate(runs)
+            return whole.of_dialogues(self.places), inference.estimate(runs)
         if not score.counts:
             return None
         sides = score.rows()[self.places], mean_rows(runs)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ...datasets.common.errors import InputError, Stopped, describe
-from .commands import cache, check, compare, data, export, profile, prompts, rate, report, run, score
+from .commands import cache, check, compare, data, export, judge, profile, prompts, rate, report, run, score
 from .commands.list import list_
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(report.report)
 app.command()(compare.compare)
 app.command()(check.check)
 app.command()(profile.profile)
+app.command()(judge.judge)
 app.command()(export.export)
 app.command()(score.score)
 app.command("list")(list_)

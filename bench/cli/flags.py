@@ -9,14 +9,14 @@ from typer import Argument, Option
 
 from ...datasets.common.errors import InputError
 from ...datasets.common.writing import writing_to
-from ...datasets.model import TASK_NAMES
+from ...datasets.model import DECLARED_TASKS
 from ..config.defaults import DEFAULT_OUT
 
 Several = list[str] | None
 
 Systems = Annotated[Several, Option(metavar="A,B", help="From `bench list systems`, or FILE.py:Class.")]
 Datasets = Annotated[Several, Option(metavar="A,B", help="Names, folders or FILE.py:Class. Default: the demo.")]
-Tasks = Annotated[Several, Option(metavar="A,B", help="Default: all that the systems do.")]
+Tasks = Annotated[Several, Option(metavar="A,B", help="Default: all that the systems do, but converse.")]
 Preset = Annotated[str | None, Option(metavar="small|paper|smoke", help="Default: small.")]
 Set = Annotated[Several, Option(metavar="KEY=VALUE", help="Change a setting; see `bench list SYSTEM`.")]
 Sweep = Annotated[Several, Option(metavar="KEY=V1,V2", help="Run each value; several make a grid.")]
@@ -57,7 +57,7 @@ Metrics = Annotated[
     Several, Option(metavar="A,B", help="Such as recall@20, bleu-4 or FILE.py:Class; see `bench list metrics`.")
 ]
 Dataset = Annotated[str, Option(metavar="NAME|FOLDER", help="From `bench list datasets`, a folder, or FILE.py:Class.")]
-Task = Annotated[str, Option(metavar="|".join(TASK_NAMES))]
+Task = Annotated[str, Option(metavar="|".join(DECLARED_TASKS))]
 
 
 def joined(values: Several) -> str | None:

@@ -1,7 +1,6 @@
 """What to run, from a TOML file, arguments, or both."""
 
 import json
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,28 +10,23 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, P
 
 from ...datasets.common.errors import InputError
 from ...datasets.files.fields import plain
-from ...datasets.files.reading import File
+from ...metrics.talks import MAX_ROUNDS
 from ...systems.llm.messages import Limits
 from ...systems.presets import flatten
 from ...systems.reuse import now
 from .defaults import DEFAULT_OUT
 from .options import Labels, Listed, Lower, Names, Options, UserPath
+from .toml_file import normalised_keys, read_toml
 
 MAX_SEEDS = 1000
-MAX_BYTES = 2**20
-MAX_DEPTH = 16
 _DEFAULT_LIMITS = Limits()
-
-
-def _normalised_keys(table: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.strip().lower().replace("-", "_"): value for key, value in table.items()}
 
 
 def _flat_settings(value: object) -> object:
     if not isinstance(value, Mapping):
         return value
     flat = flatten(_fields_as_json(value))
-    settings = _normalised_keys(flat)
+    settings = normalised_keys(flat)
     if len(settings) < len(flat):
         raise ValueError("it has a setting twice, in different spellings. Keep one.")
     return settings
@@ -96,7 +90,7 @@ class ProfileOptions(Options):
 
 def _table(kind: type[Options], name: str) -> BeforeValidator:
     def read(value: object) -> object:
-        return kind.of(_normalised_keys(value), name) if isinstance(value, dict) else value
+        return kind.of(normalised_keys(value), name) if isinstance(value, dict) else value
 
     return BeforeValidator(read)
 
@@ -126,6 +120,11 @@ class RunConfig(Options):
     max_tokens: int | None = Field(default=None, ge=1)
     price_in: NonNegativeFloat | None = None
     price_out: NonNegativeFloat | None = None
+    simulator: str = "attributes"
+    simulator_llm: str | None = None
+    rounds: int = Field(default=5, ge=1, le=MAX_ROUNDS)
+    shown: int = Field(default=10, ge=1, le=50)
+    replies: Annotated[Literal["own", "template"], Lower] = "own"
     jobs: int = Field(default=1, ge=1, le=256)
     shard: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_shard)] = (1, 1)
     executor: Annotated[Literal["local", "slurm"], Lower] = "local"
@@ -154,7 +153,8 @@ class RunConfig(Options):
 
 def configure(file: str | Path | None, **given: Any) -> RunConfig:
     """Arguments that are not None override the file. In `set`, `sweep` and `profile` they do so key by key."""
-    stored, flags = _read(Path(file)) if file else RunConfig(), RunConfig.of(given)
+    stored = RunConfig.of(read_toml(Path(file)), str(file)) if file else RunConfig()
+    flags = RunConfig.of(given)
     for layer in (stored, flags):
         if layer.llm is not None:
             layer.set = layer.set | {"llm": layer.llm}
@@ -167,33 +167,3 @@ def configure(file: str | Path | None, **given: Any) -> RunConfig:
     if both := merged.set.keys() & merged.sweep.keys():
         raise InputError(f"'{min(both)}' is both set and swept. Keep one of the two.")
     return merged
-
-
-def _read(path: Path) -> RunConfig:
-    too_deep = InputError(f"{path} is nested deeper than the limit of {MAX_DEPTH} levels.")
-    try:
-        table = tomllib.loads(File.read(path, MAX_BYTES).text())
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not valid TOML: {error}. Text goes in quotes, and Windows paths in 'single' ones."
-        ) from error
-    except RecursionError:
-        raise too_deep from None
-    options = _normalised_keys(table)
-    if len(options) < len(table):
-        raise InputError(f"{path} has an option twice, in different spellings. Keep one.")
-    if _depth(table) > MAX_DEPTH:
-        raise too_deep
-    return RunConfig.of(options, str(path))
-
-
-def _depth(table: dict[str, Any]) -> int:
-    """How many levels of tables and lists there are. It does not recurse, since there may be thousands."""
-    level: list[Any] = [table]
-    depth = 0
-    while True:
-        in_tables = [part for each in level if isinstance(each, dict) for part in each.values()]
-        level = in_tables + [part for each in level if isinstance(each, list) for part in each]
-        if not level:
-            return depth
-        depth += 1

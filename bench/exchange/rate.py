@@ -1,10 +1,12 @@
 """`rate`: a blind sheet of responses for people to rate, and the scores from the sheets that they fill in."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from statistics import fmean
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -51,6 +53,16 @@ class _Rated(Fields):
     informativeness: Text = ""
     context: Text = ""
     response: Text = ""
+
+
+class Filled(NamedTuple):
+    """What one rater gave one response."""
+
+    ratings: list[int]
+    """For each of `ASPECTS`."""
+    context: str
+    response: str | None
+    """None if the sheet has lost that column."""
 
 
 def export_sheet(
@@ -138,15 +150,12 @@ def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
     Raises:
         InputError: If a sheet has a row that is missing, unknown, or not rated 1, 2 or 3.
     """
-    secret = read_versioned(File.read(Path(key)), Key, FORMAT_VERSION)
-    if not sheets or len({Path(sheet).expanduser().resolve() for sheet in sheets}) < len(sheets):
-        raise InputError("Give each rater's sheet once.")
-    files = [UserFile(Path(sheet)) for sheet in sheets]
-    raters = [_ratings(file, secret) for file in files]
+    secret = read_key(key)
+    raters, notes = read_sheets(secret, sheets)
     rows = []
     for system in secret.systems:
         ids = [id for id, authors in secret.rows.items() if system in authors]
-        given = {a: [[rater[id][place] for rater in raters] for id in ids] for place, a in enumerate(ASPECTS)}
+        given = {a: [[rater[id].ratings[place] for rater in raters] for id in ids] for place, a in enumerate(ASPECTS)}
         rows.append(
             {"system": system, "responses": len(ids), "raters": len(raters)}
             | {aspect: fmean(map(fmean, ratings)) for aspect, ratings in given.items()}
@@ -165,10 +174,22 @@ def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
     ]
     if any(None in row for row in figures):
         lines.append("It is undefined for one rater, and where every rating is the same.")
-    return Output(rows, "\n".join([*lines, *(note for file in files for note in file.notes)]))
+    return Output(rows, "\n".join([*lines, *notes]))
 
 
-def _ratings(file: UserFile, key: Key) -> dict[str, list[int]]:
+def read_key(path: str | Path) -> Key:
+    return read_versioned(File.read(Path(path)), Key, FORMAT_VERSION)
+
+
+def read_sheets(key: Key, sheets: Sequence[str | Path]) -> tuple[list[dict[str, Filled]], list[str]]:
+    """Each rater's rows by id, and notes on how the files were read. Raises `InputError`."""
+    if not sheets or len({Path(sheet).expanduser().resolve() for sheet in sheets}) < len(sheets):
+        raise InputError("Give each rater's sheet once.")
+    files = [UserFile(Path(sheet)) for sheet in sheets]
+    return [_ratings(file, key) for file in files], [note for file in files for note in file.notes]
+
+
+def _ratings(file: UserFile, key: Key) -> dict[str, Filled]:
     rows = [file.parse(_Rated, *placed) for placed in file.records(*([name] for name in ("id", *ASPECTS)))]
     filled = [(row.id.lower(), [row.fluency, row.informativeness]) for row in rows]
     counts = Counter(id for id, _ in filled)
@@ -180,7 +201,15 @@ def _ratings(file: UserFile, key: Key) -> dict[str, list[int]]:
     ):
         if ids:
             raise InputError(f"{file.name}: {some(ids, 'row')} {trouble}.")
-    return {id: [_rating(cell, f"{file.name}, row {id}") for cell in cells] for id, cells in filled}
+    has_responses = any(row.response for row in rows)
+    return {
+        id: Filled(
+            [_rating(cell, f"{file.name}, row {id}") for cell in cells],
+            row.context,
+            re.sub(r"^'(?=[=+@-])", "", row.response) if has_responses else None,
+        )
+        for row, (id, cells) in zip(rows, filled, strict=True)
+    }
 
 
 def _rating(cell: str, where: str) -> int:

@@ -9,6 +9,7 @@ from ...datasets.model import TaskName
 from ..config.options import Lower, Options, UserPath
 from ..run.plan import questions
 from ..tasks.base import Question
+from ..tasks.registry import TASKS
 
 
 class Selection(Options):
@@ -20,6 +21,10 @@ class Selection(Options):
 
     def load(self) -> tuple[Dataset, list[Question]]:
         """The dataset, and the chosen examples of it."""
+        if TASKS[self.task].builds_on:
+            raise InputError(
+                f"{self.task} needs a system that answers, and no file. For a service, use --systems http."
+            )
         dataset = load(self.dataset, self.data_dir)
         if self.task not in dataset.tasks:
             raise InputError(f"{dataset.name} has only {' and '.join(dataset.tasks)}. Change --task.")

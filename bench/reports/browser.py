@@ -45,6 +45,7 @@ def browsable(table: Table) -> dict[str, Any]:
         "title": f"{table.data} · {task.name} · {table.protocol}",
         "right": task.right_when,
         "ranks": task.ranks,
+        "separator": "\n" if task.is_talk else "; ",
         "systems": [entry.label for entry in table.entries],
         "dialogues": dialogues,
         "examples": list(examples.values()),

@@ -49,7 +49,7 @@ def _examples(entry: SystemScores, table: Table, metric: Metric, view: View) -> 
     only = view.model_copy(update={"metrics": [metric]})
     found: dict[str, tuple[Row, list[float]]] = {}
     for run in entry.runs:
-        for about, scores in example_scores(table, entry.label, run, only):
+        for about, scores in example_scores(table, entry, run, only):
             if scores.get(metric.name) is not None:
                 found.setdefault(about["id"], (about, []))[1].append(scores[metric.name])
     return {id: (about, fmean(scores)) for id, (about, scores) in found.items()}

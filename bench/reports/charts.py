@@ -44,8 +44,8 @@ def charts(tables: Sequence[Table], view: View) -> list[Chart]:
         if not scored.entries:
             continue
         sample = f"-{about.limit}" if about.limit else ""
-        prefix = f"{about.dataset}-{about.split}{sample}-{about.task}-{table.protocol}"
-        for make in (_systems, _ablations, _sweeps, _latency, _cost, _load, _breakdowns):
+        prefix = f"{about.dataset}-{about.split}{sample}-{about.task}-{about.setup or table.protocol}"
+        for make in (_systems, _ablations, _sweeps, _latency, _cost, _load, _curve, _breakdowns):
             for chart in make(scored, metric, view):
                 name = re.sub(r"[^\w-]+", "_", f"{prefix}-{chart.name}")
                 if name in found:
@@ -141,6 +141,17 @@ def load_chart(levels: Mapping[str, Sequence[Level]]) -> Chart | None:
 def _load(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     if chart := load_chart({entry.label: entry.profile.levels for entry in table.entries if entry.profile}):
         yield chart
+
+
+def _curve(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
+    if table.task.curve:
+        axis, metrics = table.task.curve
+        series = {
+            entry.label: [_point(x, entry, at) for x, at in metrics.items() if entry.values(at)]
+            for entry in table.entries
+        }
+        heading = table.task.headline.heading
+        yield Chart(f"by-{axis}", "curve", f"{heading} by {axis}", axis, _axis(table.task.headline), series)
 
 
 def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:

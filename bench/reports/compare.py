@@ -68,6 +68,10 @@ def compare(
     for table in pairs:
         first, second = table.entries
         wanted = [m for m in view.metrics or view.scores(table) if first.statistics(m) and second.statistics(m)]
+        for metric in [m for m in wanted if first.judge_signature(m) != second.judge_signature(m)]:
+            wanted.remove(metric)
+            judges = " against ".join(str(entry.judge_signature(metric)) for entry in table.entries)
+            refused.append(f"The two sides were not judged alike on {metric.name} ({judges}).")
         found = contrasts.compare_all(((first, second, metric) for metric in wanted), view.test)
         rows += [_row(table, contrast, contrasts.tested(found)) for contrast in found]
         if found and table in shown:
@@ -77,7 +81,9 @@ def compare(
                 changes += changed
                 blocks.append(render_sheets([sheet], "table"))
     if not rows:
-        raise InputError(f"None of these metrics can be tested for both. {_why_not(pairs, view)}")
+        raise InputError(
+            f"None of these metrics can be tested for both. {refused[-1] if refused else _why_not(pairs, view)}"
+        )
     left_out = [f"Left out: {why}" for why in dict.fromkeys([*refused, *our_failures, *their_failures])]
     return Output(
         changes if examples else rows,
@@ -158,8 +164,9 @@ def _row(table: Table, contrast: Contrast, comparisons: int) -> dict[str, Any]:
         "dialogues": table.dialogues,
         "seeds_a": len(a.seeds),
         "seeds_b": len(b.seeds),
-        "signature": metric_signature(table.signature, metric),
+        "signature": metric_signature(table.signature, metric, a.judge_signature(metric)),
         "detectable": difference.detectable(comparisons),
+        "simulator": table.about.setup,
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from ...datasets.common.errors import unknown
 from ...metrics import Metric
 from ...metrics.base import Unscorable
-from ..analysis.results import Table
+from ..analysis.results import SystemScores, Table
 from ..analysis.scoring import RunScorer, statistics_of
 from ..analysis.slices import Slicer
 from ..analysis.view import View
@@ -22,13 +22,15 @@ _LISTED = 10
 def example_rows(tables: Sequence[Table], view: View, by: str | None = None) -> list[Row]:
     """All rows have the same fields. A score that does not apply to an example is None."""
     names = {metric.name: None for table in tables for metric in view.columns(table) if _is_measured(metric, table)}
+    if any(table.about.setup for table in tables):
+        names["simulator"] = None
     rows: list[Row] = []
     for table in tables:
         own = [
-            about | names | scores
+            {**about, **names, **about, **scores}
             for entry in table.entries
             for run in entry.runs
-            for about, scores in example_scores(table, entry.label, run, view)
+            for about, scores in example_scores(table, entry, run, view)
         ]
         rows += _with_slices(own, table, by) if by else own
     return rows
@@ -48,11 +50,11 @@ def _is_measured(metric: Metric, table: Table) -> bool:
     return any(entry.statistics(metric) or entry.why_blank(metric) for entry in table.entries)
 
 
-def example_scores(table: Table, system: str, run: Run, view: View) -> Iterator[tuple[Row, Row]]:
+def example_scores(table: Table, entry: SystemScores, run: Run, view: View) -> Iterator[tuple[Row, Row]]:
     """Each example's own fields, and its scores."""
     task, scorer, where = table.task, RunScorer(run), about_table(table)
     scored = scorer.scored(table.protocol)
-    values = {metric.name: own for metric in view.columns(table) if (own := _values(metric, scored))}
+    values = {metric.name: own for metric in entry.comparable(view.columns(table)) if (own := _values(metric, scored))}
     lines = {line["id"]: line for line in scorer.stored.lines}
     top = max([_LISTED, *(metric.cutoff for metric in view.metrics)])
     for place, case in enumerate(scored.cases):
@@ -61,9 +63,10 @@ def example_scores(table: Table, system: str, run: Run, view: View) -> Iterator[
             "id": case.id,
             "dialogue": case.dialogue,
             "turn": case.turn,
-            "system": system,
+            "system": entry.label,
             "seed": run.record.seed,
             **where,
+            **({"simulator": run.record.setup} if run.record.setup else {}),
             "label": task.as_value(description.label),
             "prediction": task.as_value(description.prediction),
             "weight": task.weight(case),

@@ -9,9 +9,12 @@ from ...datasets.plugins.registry import Registry, names_a_file
 from ...metrics import Metric
 from ...metrics import registry as metrics
 from ...metrics.costs import PROFILE
+from ...metrics.judged import PREFIX, judged
 from ...systems import registry as systems
+from ...systems.judge.rubric import built_in_rubrics
 from ...systems.llm.backends import registry as backends
 from ...systems.presets import PRESETS, preset_values
+from ...systems.simulators import registry as simulators
 from ..tasks.registry import TASKS
 from .output import is_json
 from .text_table import columns
@@ -25,6 +28,10 @@ def listing(what: str | None, format: str) -> str:
         "systems": _classes(systems.REGISTRY),
         "datasets": _classes(datasets.REGISTRY),
         "metrics": _metrics(),
+        "simulators": [{"name": row["name"], "summary": row["summary"]} for row in _classes(simulators.REGISTRY)],
+        "rubrics": [
+            {"name": name, "unit": each.unit, "question": each.question} for name, each in built_in_rubrics().items()
+        ],
         "backends": [{"name": row["name"], "summary": row["summary"]} for row in _classes(backends.REGISTRY)],
     }
     if what and what.lower() in kinds:
@@ -54,6 +61,8 @@ def _metrics() -> list[Row]:
     for name, metric in metrics.WITHOUT_CUTOFF.items():
         if name not in usual:
             rows.append(_metric(name, metric, "on request" if metric.task or metric in PROFILE else "if measured"))
+    for name in built_in_rubrics():
+        rows.append(_metric(PREFIX + name, judged(PREFIX + name), "if judged") | {"task": "any text, from bench judge"})
     for name, point in metrics.REGISTRY.installed().items():
         rows.append(
             {"name": name, "task": f"Installed: {point.value}", "better": "", "protocols": (), "tables": "on request"}

@@ -9,6 +9,7 @@ from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import has_own_signature
 from ..analysis.view import View
 from ..store.record import machine
+from . import judge_notes
 
 
 def _backbones(entry: SystemScores) -> str:
@@ -24,7 +25,8 @@ def own_notes(entry: SystemScores, table: Table, view: View) -> list[str]:
     """The notes on one row of a table. What only some seeds say is marked with them."""
     seeds: dict[str, list[int]] = {}
     for seed, (run, summary) in sorted(entry.seeds.items()):
-        for note in [*run.record.notes, *summary.remarks]:
+        judged = [run.folder.judgements[metric.name] for metric in view.columns(table) if entry.judgement(metric)]
+        for note in dict.fromkeys([*run.record.notes, *summary.remarks, *(n for each in judged for n in each.notes)]):
             seeds.setdefault(note, []).append(seed)
     notes = [
         note if len(some) >= len(entry.seeds) else f"(seed {', '.join(map(str, some))}) {note}"
@@ -67,7 +69,9 @@ def notes(tables: Sequence[Table], view: View) -> list[str]:
                 owners.setdefault(note, {})[entry.label] = None
     said = [f"{', '.join(labels)}: {note}" for note, labels in owners.items()]
     said += [note for entry in entries for note in entry.record.data_notes]
-    return list(dict.fromkeys([*said, *_training(tables), *_versions(tables, view)]))
+    return list(
+        dict.fromkeys([*judge_notes.of_tables(tables, view), *said, *_training(tables), *_versions(tables, view)])
+    )
 
 
 def _versions(tables: Sequence[Table], view: View) -> Iterator[str]:

@@ -11,6 +11,7 @@ from ..analysis.signatures import metric_signature
 from ..analysis.view import usual_metrics
 from . import provenance
 from .grid import Grid
+from .judge_notes import judge_notes
 
 Row = dict[str, Any]
 
@@ -65,13 +66,14 @@ def _row(grid: Grid, entry: SystemScores, metric: Metric, notes: list[str]) -> R
         "p": contrast.difference.p if contrast else None,
         "p_holm": contrast.adjusted if contrast else None,
         "remark": (contrast.difference.remark or None) if contrast else None,
-        "signature": metric_signature(table.signature, metric),
+        "signature": metric_signature(table.signature, metric, entry.judge_signature(metric)),
         "preset": record.preset,
         "precision": record.precision,
         "backbones": record.backbones,
-        "notes": notes,
+        "notes": [*notes, *judge_notes(entry, metric)],
         "warnings": grid.warnings,
         "quoted_from": None,
+        "simulator": record.setup,
     }
 
 

@@ -44,10 +44,10 @@ def dry_run_lines(config: RunConfig) -> Iterator[str]:
             runner.system.predict(job.queries)
             is_whole = not isinstance(runner.system, LLMSystem) or runner.system.dry_run_sees_all_calls
             all_seen = all_seen and is_whole
-            left.append(_calls(list(planned.values())[before:], is_whole))
+            left.append(calls_text(list(planned.values())[before:], is_whole))
         yield f"{runner.record.title}: {', '.join(left)}"
     if planned:
-        yield f"In all: {_calls(planned.values(), all_seen)}. Retries, and replies that are cached, are not counted."
+        yield f"In all: {calls_text(planned.values(), all_seen)}. Retries and cached replies are not counted."
     if with_llm and config.executor == "local":
         yield from forecast_lines(with_llm.llm.work, with_llm.hardware, config.concurrency)
     if not all_seen:
@@ -58,7 +58,7 @@ def announce(config: RunConfig, jobs: Sequence[tuple[Job, Context]], progress: P
     """Say what the local LLMs will download and how long they will take, before any run starts."""
     service = None
     for job, context in jobs:
-        if not any(map(is_slow, job.system(job.settings).llms().values())):
+        if not any(map(is_slow, job.player().llms().values())):
             continue
         cache = replace(context.cache, reused=ReuseLog())
         service = service or DryRunService(config.limits, context.hardware, cache)
@@ -78,7 +78,8 @@ def _state(stage: Stage, context: Context, seen: Container[str]) -> str:
     return "shared" if stage.key in seen else "to train"
 
 
-def _calls(planned: Iterable[Reply], is_whole: bool) -> str:
+def calls_text(planned: Iterable[Reply], is_whole: bool) -> str:
+    """The calls and tokens of a dry run, in words. `is_whole` says that it saw all the calls."""
     replies = list(planned)
     read, written = sum(reply.tokens_in for reply in replies), sum(reply.tokens_out for reply in replies)
     bound = "at most" if is_whole else "at least"

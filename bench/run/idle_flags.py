@@ -6,6 +6,7 @@ from typing import Any
 from ...systems import System
 from ...systems.llm.backends.address import LOCAL, parse
 from ..config.run_config import RunConfig
+from ..tasks.registry import TASKS
 from .plan import Job
 
 
@@ -29,10 +30,14 @@ _NEEDS: dict[tuple[str, ...], tuple[Callable[[System[Any]], bool], str]] = {
 
 def idle_flags(config: RunConfig, jobs: Sequence[Job]) -> Iterator[str]:
     """A sentence for each such option, with the systems that were asked for and that it does not reach."""
-    systems = {job.name: job.system(job.settings) for job in jobs if job.asked and not job.seed}
+    systems = {job.name: job.player() for job in reversed(jobs) if job.asked and not job.seed}
+    for name, task in TASKS.items():
+        idle = [option for option in task.options if option in config.model_fields_set]
+        if idle and not any(job.task == name for job in jobs):
+            yield f"--{idle[0].replace('_', '-')} has no effect without --tasks {name}."
     for options, (has_effect, why) in _NEEDS.items():
         flags = [f"--{option.replace('_', '-')}" for option in options if option in config.model_fields_set]
-        untouched = [name for name, system in systems.items() if flags and not has_effect(system)]
+        untouched = [name for name, system in reversed(systems.items()) if flags and not has_effect(system)]
         if untouched:
             verb, who = "has" if len(flags) == 1 else "have", "it" if len(untouched) == 1 else "each"
             yield f"{' and '.join(flags)} {verb} no effect on {', '.join(untouched)}: {who} {why}."

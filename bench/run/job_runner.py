@@ -31,15 +31,15 @@ class JobRunner:
 
     def __init__(self, job: Job, config: RunConfig, context: Context) -> None:
         self.job, self._context, self._command_started = job, context, config.command_started
-        self.system = system = job.system(job.settings)
+        self.system = system = job.player()
         data = job.dataset
         self.stages = system.stages(job.training, context)
         trained_from = {model: at for stage in self.stages for model, at in stage.inputs.get("models", ())}
         self.record = Record(
             system=job.name,
-            system_version=system.version,
+            system_version=job.system.version,
             label=job.label,
-            preset=config.preset if system.presets else None,
+            preset=config.preset if job.system.presets else None,
             settings=job.settings.model_dump(mode="json"),
             backbones=dict(system.backbones(job.task)),
             revisions={
@@ -51,6 +51,8 @@ class JobRunner:
             precision=_precision(system, context),
             seed=job.seed,
             round=config.round,
+            setup=job.setup.name,
+            setup_signature=job.setup.signature,
             recommender_only=job.recommender_only,
             prices=config.prices if system.llms() else None,
             **about_data(data, job.task, config.split, config.limit, len(job.questions)),

@@ -17,10 +17,11 @@ from ...systems.hardware import LLM_PRECISIONS
 from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
 from ..config.run_config import RunConfig
-from ..tasks.base import Question
+from ..tasks.base import Question, Setup
 from ..tasks.registry import TASKS
 
 MAX_SWEEP = 1000
+_PLAIN = Setup()
 _UNLABELLED = ("llm", "url", "request", "reply", "headers_from", "max_unanswered")
 """Settings that say how a model or a service is reached, and that a row's label leaves out."""
 
@@ -41,6 +42,11 @@ class Job:
     """False for a run that is only needed: a trivial baseline beside the others, or the run that a profile times."""
     recommender_only: bool = False
     """Whether `questions` lacks the seeker's turns."""
+    setup: Setup = _PLAIN
+
+    def player(self) -> System[Any]:
+        """A new instance of what the harness fits and asks."""
+        return self.setup.player(self.system, self.settings, self.dataset)
 
     @property
     def training(self) -> TrainingData:
@@ -62,7 +68,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     loaded = {name: loader(name, config.data_dir) for name in sources if name not in DATASETS}
     pairs = _pairs(config, asked, {name: (loaded.get(name) or DATASETS[name]).tasks for name in sources})
     systems = {name: find(name) for _, task in pairs for name in TASKS[task].baselines} | asked
-    _check_keys(config, systems)
+    _check_keys(config, systems, any(TASKS[task].takes_llm(config) for _, task in pairs))
     variants = {
         (name, dataset): _variants(config, name, system, dataset)
         for name, system in systems.items()
@@ -76,18 +82,20 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     for source, task in pairs:
         data = loaded[source]
         scored = questions(data, task, config.split, config.limit)
-        for name, system in systems.items():
-            if task not in system.tasks:
+        for setup, (name, system) in product(TASKS[task].setups(config, data), systems.items()):
+            if TASKS[task].needs not in system.tasks or (name not in asked and name not in TASKS[task].baselines):
                 continue
-            for label, settings in variants[name, source].items():
+            for plain_label, settings in variants[name, source].items():
+                label = setup.label(plain_label, system)
                 try:
-                    instance = system(settings)
-                    _check(instance, config, data, task)
+                    player = setup.player(system, settings, data)
+                    _check(player, config, data, task)
                 except InputError as error:
                     raise InputError(f"{label} cannot run on {data.name}: {error}") from error
-                own = TASKS[task].required(scored, ()) if instance.recommender_only else scored
+                own = TASKS[task].required(scored, ()) if player.recommender_only else scored
+                is_part = len(own) < len(scored)
                 jobs += [
-                    Job(name, label, system, settings, data, task, own, seed, name in asked, len(own) < len(scored))
+                    Job(name, label, system, settings, data, task, own, seed, name in asked, is_part, setup)
                     for seed in range(config.seeds)
                 ]
     return jobs
@@ -119,15 +127,15 @@ def _pairs(
 ) -> list[tuple[str, TaskName]]:
     """The (dataset, task) pairs that some system can do."""
     require_known("task", config.tasks, TASKS)
-    tasks = [task for task in TASKS if task in (config.tasks or TASKS)]
-    pairs = [(name, task) for name in datasets for task in tasks if task in datasets[name]]
+    tasks = [name for name, task in TASKS.items() if (name in config.tasks if config.tasks else not task.builds_on)]
+    pairs = [(name, task) for name in datasets for task in tasks if TASKS[task].needs in datasets[name]]
     if not datasets:
         pairs = [(TASKS[task].demo, task) for task in tasks]
     for name, system in systems.items():
-        if not any(task in system.tasks for _, task in pairs):
+        if not any(TASKS[task].needs in system.tasks for _, task in pairs):
             has = "".join(f" {dataset} has {' and '.join(some)}." for dataset, some in datasets.items())
             raise InputError(f"{name} does only {' and '.join(system.tasks)}.{has} Change --tasks or --datasets.")
-    pairs = [pair for pair in pairs if any(pair[1] in system.tasks for system in systems.values())]
+    pairs = [pair for pair in pairs if any(TASKS[pair[1]].needs in system.tasks for system in systems.values())]
     for name in [*config.tasks, *datasets]:
         if not any(name in pair for pair in pairs):
             raise InputError(f"None of the systems can run on '{name}'. Leave it out, or add a system that can.")
@@ -141,8 +149,10 @@ def _own(changes: Mapping[str, Any], name: str, system: type[System[Any]]) -> di
     return general | {key.removeprefix(prefix): value for key, value in changes.items() if key.startswith(prefix)}
 
 
-def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]]) -> None:
+def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]], task_takes_llm: bool) -> None:
     for key in [*config.set, *config.sweep]:
+        if task_takes_llm and key in ("llm", "prompts") and key in config.set:
+            continue
         if not any(_own({key: None}, name, system) for name, system in systems.items()):
             if key == "llm":
                 raise InputError("None of the systems calls an LLM. Leave out --llm.")

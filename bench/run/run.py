@@ -45,6 +45,11 @@ def run(
     max_tokens: int | None = None,
     price_in: float | None = None,
     price_out: float | None = None,
+    simulator: str | None = None,
+    simulator_llm: str | None = None,
+    rounds: int | None = None,
+    shown: int | None = None,
+    replies: str | None = None,
     jobs: int | None = None,
     shard: str | None = None,
     executor: str | None = None,
@@ -58,7 +63,7 @@ def run(
     Args:
         systems: Names from `bench list systems`, or `file.py:Class`.
         datasets: Names, folders, or `file.py:Class`. The default is each task's synthetic demo.
-        tasks: The default is all that the systems do.
+        tasks: The default is all that the systems do, but `converse`.
         seeds: Run seeds 0 to `seeds` - 1. The default is 1.
         preset: `small` (the default), `paper` or `smoke`.
         set: Settings to change, by dotted key.
@@ -78,6 +83,11 @@ def run(
         max_tokens: Stop, resumably, before more LLM tokens than this.
         price_in: The price of a million tokens in. With it, reports give the cost of 1,000 examples.
         price_out: The price of a million tokens out.
+        simulator: For `converse`: `attributes` (the default), `silent`, `llm` or `file.py:Class`.
+        simulator_llm: The model of the simulator `llm`. The default is `llm`, or else the preset's.
+        rounds: The most that a talk may have. The default is 5.
+        shown: The items that are shown in each round. The default is 10.
+        replies: `own` (the default) lets a system that can respond speak for itself, and `template` does not.
         jobs: Runs at once on this machine. The default is 1.
         shard: `I/N`: do only part I of N, counted from 1.
         executor: `local` (the default) or `slurm`.
@@ -115,6 +125,11 @@ def run(
         max_tokens=max_tokens,
         price_in=price_in,
         price_out=price_out,
+        simulator=simulator,
+        simulator_llm=simulator_llm,
+        rounds=rounds,
+        shown=shown,
+        replies=replies,
         jobs=jobs,
         shard=shard,
         executor=executor,

@@ -4,6 +4,7 @@ from ...datasets import InputError
 from ...datasets.common.digest import digest
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
+from ..tasks.registry import TASKS
 from .plan import Job
 
 
@@ -38,7 +39,7 @@ class StoredRankings:
             Run(folder, record)
             for folder, record in records
             if record
-            and (record.label.casefold(), record.task, record.split) == (label.casefold(), job.task, split)
+            and (record.label.casefold(), record.task, record.split) == (label.casefold(), TASKS[job.task].needs, split)
             and (record.status, record.data_fingerprint) == ("complete", job.dataset.fingerprint)
             and record.limit in limits
         ]

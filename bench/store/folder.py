@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,10 +19,13 @@ from ...datasets.files.reading import File
 from ..tasks.base import Line, Question, StoredRun
 from .catalogue import catalogue_lines
 from .formats import NewerFormat, read_versioned
+from .judgements import FORMAT_VERSION as JUDGEMENTS_VERSION
+from .judgements import Judgement, JudgementsFile
 from .record import FORMAT_VERSION, Profile, Record
 
 _LINES = TypeAdapter(list[Line])
 _RECORD, _PROFILE = "run.json", "profile.json"
+_JUDGEMENTS = "judgements.json"
 _LABELS, _CATALOGUE, _PREDICTIONS = "labels.jsonl", "catalogue.jsonl", "predictions.jsonl"
 _DIALOGUES, _DEMONSTRATIONS = "dialogues.jsonl", "demonstrations.jsonl"
 
@@ -68,6 +71,24 @@ class RunFolder:
             return None
         return read_versioned(self._read(_PROFILE), Profile, FORMAT_VERSION)
 
+    @cached_property
+    def judgements(self) -> dict[str, Judgement]:
+        """By the names of their metrics. Those of predictions that have since changed are left out."""
+        if not (self.path / _JUDGEMENTS).exists():
+            return {}
+        stored = read_versioned(self._read(_JUDGEMENTS), JudgementsFile, JUDGEMENTS_VERSION).metrics
+        current = self.predictions_fingerprint()
+        return {name: judgement for name, judgement in stored.items() if judgement.predictions == current}
+
+    def keep_judgement(self, name: str, judgement: Judgement) -> None:
+        """It takes the place of an earlier one of that name."""
+        with self.lock():
+            self.judgements = RunFolder(self.path).judgements | {name: judgement}
+            self._replace(_JUDGEMENTS, JudgementsFile(metrics=self.judgements).model_dump_json(indent=1) + "\n")
+
+    def predictions_fingerprint(self) -> str:
+        return hashlib.blake2b(self._read(_PREDICTIONS).content, digest_size=8).hexdigest()
+
     def save(self, content: Record | Profile) -> None:
         self._replace(_RECORD if isinstance(content, Record) else _PROFILE, content.model_dump_json(indent=2) + "\n")
 
@@ -102,7 +123,15 @@ class RunFolder:
             raise self.damaged(f"its catalogue has {len(catalogue):,} of {record.items:,} items")
         if labels and "turn" not in labels[0]:
             labels = [_with_turn(label) for label in labels]
-        return StoredRun(labels, lines, catalogue, record.paper_speakers, record.recommender_only, record.depth)
+        return StoredRun(
+            labels,
+            lines,
+            catalogue,
+            record.paper_speakers,
+            record.recommender_only,
+            record.depth,
+            record.setup_signature,
+        )
 
     def dialogues(self) -> dict[str, list[list[str]]]:
         """The [speaker, text] of each turn that some query holds."""

@@ -57,6 +57,9 @@ class Record(BaseModel):
     depth: int | None = None
     """How many items the system was asked to rank. None where that was not said, and its lists must tell."""
 
+    setup: str | None = None
+    """The conditions that the task tried the system under, such as a simulator. Most tasks have only one."""
+    setup_signature: str | None = None
     prices: tuple[float, float] | None = None
     """Of a million tokens in, and of a million out."""
 
@@ -90,6 +93,7 @@ class Record(BaseModel):
             [self.system, self.system_version, self.settings, self.revisions, self.precision],
             [[stage.name, stage.version] for stage in self.stages],
             [self.task, self.dataset, self.data_fingerprint, self.split, self.limit],
+            *([self.setup_signature] if self.setup_signature else []),
         )
 
     @property
@@ -98,7 +102,7 @@ class Record(BaseModel):
         return digest(
             [self.system, self.label, self.preset, self.backbones.get("llm"), self.backbones.get(SERVICE)],
             self.precision,
-            [self.task, self.dataset, self.split, self.limit],
+            [self.task, self.dataset, self.split, self.limit, self.setup],
         )
 
     @property
@@ -107,7 +111,7 @@ class Record(BaseModel):
 
     @property
     def title(self) -> str:
-        return title(self.label, self.dataset, self.task, self.seed)
+        return title(self.label, self.dataset, self.task, self.seed, self.setup)
 
     @property
     def trouble(self) -> str:
@@ -162,8 +166,8 @@ def about_data(data: Dataset, task: TaskName, split: str, limit: int | None, exa
     }
 
 
-def title(label: str, dataset: str, task: str, seed: int) -> str:
-    return f"{label} · {dataset} · {task} · seed {seed}"
+def title(label: str, dataset: str, task: str, seed: int, setup: str | None = None) -> str:
+    return " · ".join(filter(None, [label, dataset, task, setup, f"seed {seed}"]))
 
 
 def machine(hardware: dict[str, Any]) -> str:

@@ -13,7 +13,8 @@ from ...datasets.model import Speaker, TaskName
 from ...datasets.titles.finder import ItemFinder
 from ...metrics import CatalogueItem, Metric
 from ...metrics.cases import Case
-from ...systems import Usage
+from ...systems import Settings, System, Usage
+from ..config.run_config import RunConfig
 from .prediction_files import Pairs
 
 C = TypeVar("C", bound=Case)
@@ -44,6 +45,8 @@ class StoredRun:
     recommender_only: bool = False
     depth: int | None = None
     """How many items the system was asked for, if that was said."""
+    setup: str | None = None
+    """The signature of the run's `Setup`."""
 
     def only(self, is_kept: Callable[[Line, Line], bool]) -> "StoredRun":
         """The run with some of its examples, chosen by their labels and predictions."""
@@ -87,6 +90,23 @@ class Storing(NamedTuple):
     writes_masks: bool = False
 
 
+class Setup:
+    """The conditions under which a task tries a system. A task with a single way to do so uses this class as it is."""
+
+    name: str | None = None
+    """What tables call it."""
+    signature: str | None = None
+    """All of it that scores depend on."""
+
+    def label(self, label: str, system: type[System[Any]]) -> str:
+        """The system's name in tables."""
+        return label
+
+    def player(self, system: type[System[Any]], settings: Settings, dataset: Dataset) -> System[Any]:
+        """What the harness fits and asks."""
+        return system(settings)
+
+
 class Breakdown(NamedTuple):
     """A number that scores are broken down by in figures."""
 
@@ -114,6 +134,12 @@ class Description(NamedTuple):
 
 class Task(ABC, Generic[C]):
     name: ClassVar[TaskName]
+    builds_on: ClassVar[TaskName | None] = None
+    """The task that a system and a dataset must have for this one, which then runs only when it is asked for."""
+    options: ClassVar[tuple[str, ...]] = ()
+    """The fields of a configuration that only this task reads."""
+    curve: ClassVar[tuple[str, Mapping[int, Metric]] | None] = None
+    """For a figure: what its axis counts, and the metric at each count."""
     title: ClassVar[str]
     """For captions."""
     demo: ClassVar[str]
@@ -138,10 +164,27 @@ class Task(ABC, Generic[C]):
     """Whether a prediction is a ranked list, which has a depth."""
     is_rated: ClassVar[bool] = False
     """Whether people can rate its predictions with `bench rate`."""
+    rubric: ClassVar[str | None] = None
+    """What `bench judge` rates its predictions on by default. None if they cannot be judged."""
+    is_talk: ClassVar[bool] = False
+    """Whether a prediction is a conversation of several turns."""
     right_when: ClassVar[str | None] = None
     """What it means that a `Description` is right, to follow "only A"."""
     corrected_since_format_1: ClassVar[bool] = False
     """Whether a baseline from crsbench 0.1 may hold scores that were too high."""
+
+    @property
+    def needs(self) -> TaskName:
+        """What systems and datasets declare if they have this task."""
+        return self.builds_on or self.name
+
+    def setups(self, config: RunConfig, dataset: Dataset) -> list[Setup]:
+        """Each system runs under each. Raises `InputError` for options that do not fit."""
+        return [Setup()]
+
+    def takes_llm(self, config: RunConfig) -> bool:
+        """Whether the task itself calls the model of `--llm`."""
+        return False
 
     def further_metrics(self, occurs: Callable[[Metric], bool]) -> Sequence[Metric]:
         """The `diagnostics` to show beside `metrics`. `occurs` says whether one is above 0 for some row."""
@@ -198,6 +241,10 @@ class Task(ABC, Generic[C]):
     @abstractmethod
     def describe(self, case: C, line: Line, top: int) -> Description:
         """`line` is the stored prediction. Of a ranking, the first `top` items are given."""
+
+    def said(self, line: Line) -> list[list[str]]:
+        """For a task with a `rubric`: the [speaker, text] of each turn that a stored prediction adds to its context."""
+        return []
 
     def as_value(self, parts: list[str]) -> str | list[str]:
         """A description's label or prediction as one field of a row."""

@@ -4,8 +4,9 @@ from typing import Any
 
 from ...datasets.model import TaskName
 from .base import Task
+from .converse.task import Converse
 from .extract.task import Extract
 from .recommend.task import Recommend
 from .respond.task import Respond
 
-TASKS: dict[TaskName, Task[Any]] = {task.name: task for task in (Recommend(), Respond(), Extract())}
+TASKS: dict[TaskName, Task[Any]] = {task.name: task for task in (Recommend(), Respond(), Extract(), Converse())}

@@ -13,11 +13,11 @@ from ..dbpedia import read_graph
 from ..files.csv_tables import read_columns
 from ..files.reading import File
 from ..filters import Filter, expand
+from ..linking import Linker
 from ..model import MASK, Dataset, Dialogue, Graph, Item, Speaker, Turn
 from ..text import clean
 from . import conceptnet
 from .downloads import fetch, pinned
-from .linking import Linker
 
 _VALID_DIALOGUES = 1000
 _MENTION = re.compile(r"(@\d+)")

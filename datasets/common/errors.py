@@ -105,7 +105,7 @@ def blaming(plugin: str) -> Iterator[None]:
     """Turn an unexpected error in a user's code into an `InputError` that names `plugin`, the file and the line."""
     try:
         yield
-    except InputError:
+    except (InputError, Stopped):
         raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)

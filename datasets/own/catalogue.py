@@ -79,7 +79,7 @@ def checked_key(name: str, values: tuple[str, ...], meaning: str, kind: Any, uni
 
 
 def _minimum(cell: str) -> float:
-    if not re.fullmatch(r"(-?\d{1,15}([.,]\d{1,15})?)?", cell):
+    if not re.fullmatch(r"(-?\d{1,15}([.,]\d{1,15})?([eE][-+]?\d\d?)?)?", cell):
         raise InputError(f"minimum: it must be a number (got {cell!r:.60}).")
     return float(cell.replace(",", ".") or 0)
 

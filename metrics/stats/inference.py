@@ -29,19 +29,30 @@ class Estimate(NamedTuple):
 
     value: float
     influence: Array
+    counted: Array | None = None
+    """For each dialogue, whether it has a value. None means that all have."""
+
+    @property
+    def size(self) -> int:
+        """The number of dialogues that have a value."""
+        return len(self.influence) if self.counted is None else int(self.counted.sum())
 
     @property
     def error(self) -> float:
         """The standard error, clustered by dialogue."""
-        size = len(self.influence)
+        size = self.size
         return math.sqrt(size / (size - 1) * float(np.square(self.influence).sum())) if size > 1 else 0.0
 
     def interval(self) -> tuple[float, float] | None:
         """95%, or None for a single dialogue."""
-        if len(self.influence) < 2:
+        if self.size < 2:
             return None
-        half = float(stdtrit(len(self.influence) - 1, 1 - ALPHA / 2)) * self.error
+        half = float(stdtrit(self.size - 1, 1 - ALPHA / 2)) * self.error
         return self.value - half, self.value + half
+
+    def of_dialogues(self, places: Sequence[int]) -> "Estimate":
+        """With the dialogues in this order."""
+        return Estimate(self.value, self.influence[places], None if self.counted is None else self.counted[places])
 
 
 class Difference(NamedTuple):
@@ -69,7 +80,8 @@ class Difference(NamedTuple):
 
 def estimate(runs: Sequence[Statistics]) -> Estimate:
     """From the statistics of each seed's run."""
-    return Estimate(fmean(run.value for run in runs), np.mean([_influence(run) for run in runs], axis=0))
+    counted = np.any([run.rows[:, 1] != 0 for run in runs], axis=0) if runs[0].formula == "mean" else None
+    return Estimate(fmean(run.value for run in runs), np.mean([_influence(run) for run in runs], axis=0), counted)
 
 
 def _influence(run: Statistics) -> Array:
@@ -83,14 +95,15 @@ def _influence(run: Statistics) -> Array:
 
 def paired_t(a: Estimate, b: Estimate) -> Difference:
     """The t-test of a less b on the same dialogues, clustered by dialogue."""
-    gap = Estimate(a.value - b.value, a.influence - b.influence)
-    if len(gap.influence) < 2:
+    counted = None if a.counted is None or b.counted is None else a.counted | b.counted
+    gap = Estimate(a.value - b.value, a.influence - b.influence, counted)
+    if gap.size < 2:
         return Difference(gap.value, "paired t", remark="one dialogue: no test")
     if gap.error < _ROUNDING:
         same = abs(gap.value) < _ROUNDING
         remark = "identical scores in every dialogue" if same else "zero variance: the same gap in every dialogue"
         return Difference(gap.value, "paired t", remark=remark)
-    degrees = len(gap.influence) - 1
+    degrees = gap.size - 1
     p = 2 * float(stdtr(degrees, -abs(gap.value) / gap.error))
     return Difference(gap.value, "paired t", gap.interval(), max(p, _SMALLEST_P), error=gap.error, degrees=degrees)
 

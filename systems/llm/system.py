@@ -152,13 +152,17 @@ class LLMSystem(System[L]):
         return found | ({"prompts": self._templates.fingerprint} if self._templates else {})
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        self.data, self.context, self._service = data, context, service_for(context)
+        self.data = data
+        self._connect(context)
+        self.prepare(data)
+
+    def _connect(self, context: Context) -> None:
+        self.context, self._service = context, service_for(context)
         for llm in dict.fromkeys(self.llms().values()):
             for caveat in self._service.model(llm).backend.caveats:
                 self.note(caveat, context)
         if not self.settings.check_prompt_length:
             self.note("It was not checked that the server read the whole of each prompt.", context)
-        self.prepare(data)
 
     def predict(self, queries: Sequence[Query]) -> list[Prediction]:
         predictions = []

@@ -23,7 +23,7 @@ _SHARED = Path(__file__).with_name("prompts")
 
 def built_in_templates() -> list[Path]:
     """The templates of all built-in systems. No two have one name, so a user can keep their edits in one folder."""
-    return sorted([*_SHARED.glob("*.j2"), *Path(__file__).parent.parent.glob("models/*/prompts/*.j2")])
+    return sorted(Path(__file__).parent.parent.glob("**/prompts/*.j2"))
 
 
 class Templates:

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from crsbench.datasets import MASK, examples
-from crsbench.datasets.builtin.linking import Linker
 from crsbench.datasets.dbpedia import label
+from crsbench.datasets.linking import Linker
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@ from .. import flags
 
 
 def list_(
-    what: Annotated[str | None, Argument(metavar="[systems|datasets|metrics|backends|SYSTEM]")] = None,
+    what: Annotated[
+        str | None, Argument(metavar="[systems|datasets|metrics|simulators|rubrics|backends|SYSTEM]")
+    ] = None,
     format: flags.Format = "table",
 ) -> None:
-    """List the systems, datasets, metrics and LLM back ends, or one system's settings."""
+    """List the systems, datasets, metrics, simulators, rubrics and LLM back ends, or one system's settings."""
     from ...reports.listing import listing
 
     flags.show(listing(what, format))

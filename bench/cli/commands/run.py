@@ -29,6 +29,15 @@ def run(
     max_tokens: flags.MaxTokens = None,
     price_in: flags.PriceIn = None,
     price_out: flags.PriceOut = None,
+    simulator: Annotated[
+        str | None, Option(metavar="attributes|silent|llm", help="For converse; or FILE.py:Class. Default: attributes.")
+    ] = None,
+    simulator_llm: Annotated[str | None, Option(metavar="BACKEND:MODEL", help="Default: as --llm.")] = None,
+    rounds: Annotated[int | None, Option(metavar="N", help="The most in a talk. Default: 5.")] = None,
+    shown: Annotated[int | None, Option(metavar="K", help="Items in each round of a talk. Default: 10.")] = None,
+    replies: Annotated[
+        str | None, Option(metavar="own|template", help="Who words a talk's lists. Default: own.")
+    ] = None,
     config: flags.Config = None,
     jobs: Annotated[int | None, Option(metavar="N", help="Runs at once on this machine. Default: 1.")] = None,
     shard: Annotated[str | None, Option(metavar="I/N", help="Do only part I of N, counted from 1.")] = None,
@@ -64,6 +73,11 @@ def run(
         max_tokens=max_tokens,
         price_in=price_in,
         price_out=price_out,
+        simulator=simulator,
+        simulator_llm=simulator_llm,
+        rounds=rounds,
+        shown=shown,
+        replies=replies,
         seeds=seeds,
         jobs=jobs,
         shard=shard,

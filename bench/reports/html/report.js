@@ -52,7 +52,7 @@ function matching(table) {
 }
 
 function card(table, example) {
-  const spelled = (places) => places.map((place) => table.texts[place]).join("; ") || "(nothing)";
+  const spelled = (places) => places.map((place) => table.texts[place]).join(table.separator) || "(nothing)";
   const line = (className, who, ...rest) => element("p", className, element("b", "", who), ...rest);
   const folded = (title, lines) => lines.length ? [element("details", "", element("summary", "", title), ...lines)] : [];
   const turns = table.dialogues[example.dialogue].slice(0, example.turns).map(([who, text]) => line("", who, text));

@@ -21,6 +21,8 @@ def run_serially(config: RunConfig, jobs: Jobs) -> tuple[list[Run], list[str]]:
             runs.append(JobRunner(job, config, context).run())
         except Exception as error:
             how = "stopped" if isinstance(error, Stopped) else "failed"
-            failures.append(f"{title(job.label, job.dataset.name, job.task, job.seed)} {how}. {describe(error)}")
+            failures.append(
+                f"{title(job.label, job.dataset.name, job.task, job.seed, job.setup.name)} {how}. {describe(error)}"
+            )
             context.progress.note(failures[-1])
     return runs, failures

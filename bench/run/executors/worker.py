@@ -53,6 +53,7 @@ def collected(jobs: Jobs, outcomes: Iterable[Outcome]) -> tuple[list[Run], list[
             folder = RunFolder(Path(outcome["folder"]))
             runs.append(Run(folder, folder.record()))
         else:
-            lost = f"{title(job.label, job.dataset.name, job.task, job.seed)} is unfinished: its worker ended early"
+            name = title(job.label, job.dataset.name, job.task, job.seed, job.setup.name)
+            lost = f"{name} is unfinished: its worker ended early"
             failures.append(outcome.get("failure") or f"{lost}{outcome.get('why', '')}. Run it again.")
     return runs, failures

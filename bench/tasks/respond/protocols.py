@@ -50,6 +50,7 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
                 targets=label.get("targets"),
                 any_script=any_script and protocol != "paper",
                 named=line.get("items", None if MASK in response else ()),
+                judged=line.get("judged"),
             )
         )
     fingerprint = digest([(case.id, case.dialogue, case.reference) for case in cases])

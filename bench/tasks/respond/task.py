@@ -30,6 +30,7 @@ class Respond(Task[ResponseCase]):
     finest = find_metric("rouge-l")
     diagnostics = find_metrics(["names-item", "names-target"])
     is_rated = True
+    rubric = "relevance"
     corrected_since_format_1 = True
 
     def further_metrics(self, occurs: Callable[[Metric], bool]) -> Sequence[Metric]:
@@ -54,6 +55,9 @@ class Respond(Task[ResponseCase]):
     def describe(self, case: ResponseCase, line: Line, top: int) -> Description:
         answer = without_reasoning(line.get("written") or line["text"])
         return Description([case.reference], [answer.text], None, "reasoning taken out" if answer.had_reasoning else "")
+
+    def said(self, line: Line) -> list[list[str]]:
+        return [["recommender", without_reasoning(line["text"]).text]]
 
     def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> Pairs:
         if file.format != "text":

@@ -37,3 +37,9 @@ def checked(address: str) -> str:
     if not re.match(r"https?://[^/\s]", address):
         raise InputError(f"The address '{address}' must start with http:// or https://.")
     return address.rstrip("/")
+
+
+def without_address(llm: str) -> str:
+    """`BACKEND:MODEL`, which can be printed in a paper. A plug-in goes by its class's name."""
+    backend, model, _ = parse(llm)
+    return f"{backend.rpartition(':')[2]}:{model}".rstrip(":")

@@ -69,8 +69,18 @@ class ChatTemplate:
         return variables | fields
 
     def _render(self, messages: Sequence[Message], variables: dict[str, Any]) -> str:
-        chat = [message._asdict() for message in messages]
+        chat = [{"role": role, "content": self._as_text(content)} for role, content in messages]
         return str(self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, **variables))
+
+    def _as_text(self, content: str) -> str:
+        """With a space inside each of the model's control tokens, so that a dialogue cannot start a message."""
+        for token in self._control_tokens:
+            content = content.replace(token, f"{token[0]} {token[1:]}")
+        return content
+
+    @cached_property
+    def _control_tokens(self) -> list[str]:
+        return [token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special]
 
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False))

@@ -34,7 +34,7 @@ class Fusion(System[FusionSettings]):
         specs = list(dict.fromkeys(part.strip() for part in re.findall(r"(?:\[[^\]]*\]|[^+,])+", settings.members)))
         if len(specs) < 2:
             raise InputError("fusion needs two members or more, as in --set members=hybrid+vricr.")
-        self._members = [Member(spec, settings.member_preset) for spec in specs if not spec.startswith(_STORED)]
+        self._members = [Member.of(spec, settings.member_preset) for spec in specs if not spec.startswith(_STORED)]
         self._runs = [spec.removeprefix(_STORED).strip() for spec in specs if spec.startswith(_STORED)]
         self.recommender_only = bool(self._runs) or any(member.system.recommender_only for member in self._members)
         self.is_live = any(member.system.is_live for member in self._members)

@@ -31,7 +31,7 @@ class Reranker(ChatSystem[RerankSettings]):
 
     def __init__(self, settings: RerankSettings) -> None:
         super().__init__(settings)
-        self._base = Member(settings.base, settings.member_preset)
+        self._base = Member.of(settings.base, settings.member_preset)
         self.ranking_depth = self._base.system.ranking_depth
         self.is_live = self._base.system.is_live
 

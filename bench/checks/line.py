@@ -12,10 +12,10 @@ from .rules import Rules
 from .verdict import Finding
 
 
-def judge(
+def check_line(
     expected: Expected, roster: Roster | None, runs: Sequence[Run], rules: Rules, metrics: Metrics, *, is_first: bool
 ) -> tuple[list[Finding], list[str]]:
-    """The findings, and any note. Budgets and freshness are judged only with a run's first protocol."""
+    """The findings, and any note. Budgets and freshness are checked only with a run's first protocol."""
     results = gather(runs, list(metrics.values()))
     tables = [table for table in results.tables if table.protocol == expected.protocol]
     troubles = [*results.failures, *(why for protocol, why in results.refusals if protocol == expected.protocol)]
@@ -27,7 +27,7 @@ def judge(
         return [Finding(expected.title, "run", "failed", "; ".join(troubles) or "its task lacks this protocol")], []
     (table,) = tables
     (entry,) = table.entries
-    if strays := [name for name in expected.scores if metrics[name].task != expected.task]:
+    if strays := [name for name in expected.scores if not metrics[name].applies_to(expected.task)]:
         raise damaged(expected, strays[0])
     try:
         common = overlap(expected, roster, table, [metrics[name] for name in expected.scores])

@@ -1,7 +1,8 @@
-"""Finds people, studios and genres in text, from the labels of a DBpedia graph.
+"""Finds the nodes of a graph in text, such as people, studios and genres.
 
-The matcher prefers precision. It knows only whole names of two or more words that are one edge from an
-item, and a short list of genre and studio words: most one-word labels are ordinary words too.
+In a DBpedia graph the matcher prefers precision. It knows only whole names of two or more words that are one edge from
+an item, and a short list of genre and studio words: most one-word labels are ordinary words too. In any other
+graph it knows each node next to an item by its name, and `genre: fantasy` as `fantasy`.
 """
 
 import re
@@ -9,8 +10,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 
-from ..dbpedia import RESOURCE, label
-from ..model import Graph
+from .dbpedia import RESOURCE, label
+from .model import Graph
+from .text import spaced
 
 # Entity: the ways people write it.
 _TOPICS = {
@@ -52,6 +54,15 @@ def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(unaccented.lower())
 
 
+def _tokens_of_any_script(text: str) -> list[str]:
+    return re.findall(r"\w+", spaced(text).casefold())
+
+
+def spoken_name(node: str) -> str:
+    """What people would call a node."""
+    return label(node) if node.startswith(RESOURCE) else node.rpartition(": ")[2]
+
+
 def _is_name(text: str) -> bool:
     words = text.split()
     return (
@@ -72,6 +83,12 @@ class Linker:
             address = graph.entities[node]
             if address.startswith(RESOURCE) and "__" not in address and _is_name(label(address)):
                 self._phrases.setdefault(tuple(_tokens(label(address))), node)
+        self._tokens = _tokens if any(name.startswith(RESOURCE) for name in graph.entities) else _tokens_of_any_script
+        if self._tokens is _tokens_of_any_script:
+            films.update(head for head, _, tail in graph.edges if tail in items and head not in items)
+            for node, _ in films.most_common():
+                if phrase := self._tokens(spoken_name(graph.entities[node])):
+                    self._phrases.setdefault(tuple(phrase), node)
         nodes = {address: node for node, address in enumerate(graph.entities)}
         for name, spellings in _TOPICS.items():
             if (topic := nodes.get(f"{RESOURCE}{name}>")) is not None:
@@ -80,7 +97,7 @@ class Linker:
 
     def link(self, text: str) -> list[int]:
         """The nodes that `text` mentions, in order."""
-        tokens = _tokens(text)
+        tokens = self._tokens(text)
         found = []
         free = 0
         for start, token in enumerate(tokens):

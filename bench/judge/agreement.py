@@ -1,0 +1,120 @@
+"""How well a judge's ratings agree with people's, beside how well the length of a reply does."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ...datasets.common.errors import InputError, unknown
+from ...datasets.common.locations import data_folder
+from ...metrics.stats.agreement import Correlation, correlations
+from ...systems.judge.judge import Judge, Rating
+from ...systems.judge.rubric import Rubric
+from ..config.options import Labels, Lower, Options, UserPath
+from ..reports.output import Output
+from ..reports.text_table import columns
+from ..store.folder import RunFolder
+from ..store.judgements import Agreement, keep_agreement
+from . import people
+from .connection import Connection, rating_notes
+from .rubrics import find_rubrics
+
+_METHOD = (
+    "Spearman's correlation with people's ratings, with 95% intervals from resampling whole conversations. Length is "
+    "the characters of a reply, or their mean over a conversation. The judge's ratings are model-labelled."
+)
+
+
+class _Choices(Options):
+    rubrics: Labels = []
+    sheets: Labels = []
+    key: UserPath | None = None
+    split: Annotated[Literal["test", "valid"], Lower] = "test"
+    limit: int | None = Field(default=None, ge=1)
+    data_dir: UserPath | None = None
+
+
+class Comparison:
+    """People's ratings, and the rubrics on which a judge is held against them."""
+
+    def __init__(self, choices: dict[str, Any]) -> None:
+        """Raises `InputError` for a rubric that the people did not rate."""
+        chosen = _Choices.of(choices)
+        if chosen.key and not chosen.sheets:
+            raise InputError("--key goes with the sheets that were filled in. Add --sheets A.csv,B.csv.")
+        if chosen.sheets:
+            self._people = people.of_sheets(chosen.key or Path("key.json"), chosen.sheets, chosen.limit)
+        else:
+            self._people = people.of_arena(data_folder(chosen.data_dir), chosen.limit, tuning=chosen.split == "valid")
+        self._rubrics = find_rubrics(chosen.rubrics or self._people.usual)
+        for rubric in self._rubrics:
+            if rubric.name not in self._people.aspects:
+                error = unknown(f"aspect of {self._people.source}", rubric.name, self._people.aspects)
+                raise InputError(f"A rubric must have the name of something that the people rated. {error}")
+            unit = "conversation" if rubric.name in self._people.whole else "turn"
+            if rubric.unit != unit:
+                raise InputError(
+                    f"""People rated {rubric.name} for each {unit}, so its rubric needs unit = "{unit}"."""
+                )
+
+    def plan(self, connection: Connection) -> list[str]:
+        return connection.planned(self._rate)
+
+    def measure(self, connection: Connection, folder: str | Path) -> Output:
+        """The figures are kept for later tables, and copied to what this judge has judged under `folder`."""
+        judge, ratings = connection.do(self._rate)
+        rows, cells, notes = [], [], [*self._people.notes, *judge.notes]
+        for rubric, own in zip(self._rubrics, ratings, strict=True):
+            notes += rating_notes(own, rubric.name)
+            pairs = [(rated, by) for rated, by in zip(self._people.aspects[rubric.name], own, strict=True) if by]
+            groups = [rated.conversation for rated, _ in pairs]
+            found = correlations(
+                [rated.rating for rated, _ in pairs],
+                [by.score for _, by in pairs],
+                [rated.length for rated, _ in pairs],
+                groups,
+            )
+            about = {"rubric": rubric.name, "unit": rubric.unit, "n": len(pairs), "conversations": len(set(groups))}
+            rows.append({"judge": judge.model, "source": self._people.source, **about, **_figures(found)})
+            cells.append([rubric.name, rubric.unit, f"{len(pairs):,}", f"{len(set(groups)):,}", *map(_text, found)])
+            self._keep(judge.fingerprint(rubric), rubric, len(pairs), found, Path(folder))
+        if any("-" in row for row in cells):
+            notes.append("A correlation is undefined where one side gave the same rating throughout.")
+        table = columns(["rubric", "unit", "n", "conversations", "judge", "length", "judge - length"], cells, text=2)
+        return Output(
+            rows, "\n".join([f"{judge.model} against {self._people.source}", table, _METHOD, *dict.fromkeys(notes)])
+        )
+
+    def _rate(self, judge: Judge) -> tuple[Judge, list[list[Rating | None]]]:
+        aspects = self._people.aspects
+        return judge, [judge.rate([each.passage for each in aspects[rubric.name]], rubric) for rubric in self._rubrics]
+
+    def _keep(self, fingerprint: str, rubric: Rubric, n: int, found: Sequence[Correlation], folder: Path) -> None:
+        (value, interval), length = found[0], found[1].value
+        if value is None:
+            return
+        source = self._people.source
+        keep_agreement(
+            fingerprint,
+            Agreement(source=source, unit=rubric.unit, n=n, spearman=value, interval=interval, length=length),
+        )
+        for run in RunFolder.under(folder):
+            for name, judgement in run.judgements.items():
+                if judgement.fingerprint == fingerprint:
+                    run.keep_judgement(name, judgement.model_copy(update={"agreements": judgement.known_agreements()}))
+
+
+def _figures(found: Sequence[Correlation]) -> dict[str, float | None]:
+    figures: dict[str, float | None] = {}
+    for name, (value, interval) in zip(("spearman", "length", "difference"), found, strict=True):
+        low, high = interval or (None, None)
+        figures |= {name: value, f"{name}_low": low, f"{name}_high": high}
+    return figures
+
+
+def _text(correlation: Correlation) -> str:
+    value, interval = correlation
+    if value is None:
+        return "-"
+    return f"{value:.2f} [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else f"{value:.2f}"

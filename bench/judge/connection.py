@@ -1,0 +1,74 @@
+"""Connects a judge to its LLM, for real or for a dry run."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+from ...datasets.common.errors import Stopped, require_known
+from ...systems import Context
+from ...systems.hardware import Hardware
+from ...systems.judge.judge import Judge, Rating
+from ...systems.llm.dry_run import DryRunService
+from ...systems.llm.messages import Limits
+from ...systems.llm.service import Service
+from ...systems.llm.settings import PromptSettings
+from ...systems.presets import resolve
+from ...systems.progress import Progress
+from ...systems.stages import StageCache
+from ..config.run_config import RunConfig
+from ..run.dry_run import calls_text
+from ..run.forecast import forecast_lines, is_slow
+from ..tasks.registry import TASKS
+
+T = TypeVar("T")
+
+_MOST_UNREADABLE = 0.2
+_OPTIONS = ("llm", "set", "preset", "device", "precision", *Limits._fields)
+
+
+class Connection:
+    def __init__(self, progress: Progress, **options: Any) -> None:
+        """`options` are `bench run`'s, on the LLM and its limits. Raises `InputError`."""
+        require_known("option", options, _OPTIONS)
+        self._config, self._progress = RunConfig.of(options), progress
+        self._hardware = Hardware(self._config.device, self._config.precision, StageCache())
+
+    def planned(self, work: Callable[[Judge], object], dataset: str = "") -> list[str]:
+        """What `work` would ask. Nothing is sent. The preset chooses its model by `dataset`."""
+        service = DryRunService(self._config.limits, self._hardware, StageCache())
+        work(self._judge(service, Progress(), dataset))
+        calls = f"In all: {calls_text(service.planned.values(), is_whole=True)}. Cached replies are not counted."
+        return [calls, *forecast_lines(service.work, self._hardware, self._config.concurrency)]
+
+    def do(self, work: Callable[[Judge], T], dataset: str = "") -> T:
+        """Say what a large local model will cost, and then do `work`, which must change nothing but the cache."""
+        self._hardware.require_device()
+        judge = self._judge(Service(self._config.limits, self._hardware, StageCache()), self._progress, dataset)
+        if is_slow(judge.settings.llm):
+            for line in self.planned(work, dataset)[1:]:
+                self._progress.note(line)
+        return work(judge)
+
+    def _judge(self, service: Service, progress: Progress, dataset: str) -> Judge:
+        config = self._config
+        settings = resolve(Judge, config.preset, dataset, config.set | ({"llm": config.llm} if config.llm else {}))
+        task = next(name for name, each in TASKS.items() if each.rubric)
+        context = Context(task, hardware=self._hardware, progress=progress, llm=service)
+        return Judge(cast(PromptSettings, settings), context)
+
+
+def rating_notes(ratings: Sequence[Rating | None], what: str) -> list[str]:
+    """What a reader must know of the ratings. Raises `Stopped` if too many are missing for their mean to be trusted."""
+    read = [rating for rating in ratings if rating]
+    lost, notes = len(ratings) - len(read), []
+    if lost > _MOST_UNREADABLE * len(ratings):
+        raise Stopped(
+            f"The judge's answer could not be read for {lost:,} of {len(ratings):,} examples of {what}, so no score "
+            "is kept. Choose another model, or allow longer replies with --set reply_tokens=N."
+        )
+    if lost:
+        notes.append(f"The judge's answer could not be read for {lost:,} of {len(ratings):,}, which are left out.")
+    if not all(rating.has_probabilities for rating in read):
+        notes.append("Where the back end gave no probabilities, the judge's written answer counts.")
+    if flipped := sum(rating.flipped for rating in read):
+        notes.append(f"In {flipped:,} of {len(read):,} comparisons, the judge's choice changed with the order.")
+    return notes

@@ -1,0 +1,80 @@
+"""People's ratings that a judge can be held against: CRSArena-Eval's, or those of a user's sheets."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from ...datasets import InputError
+from ...datasets.builtin import crsarena
+from ...datasets.examples import sample_ids
+from ...systems.judge.judge import Passage
+from ..exchange.rate import ASPECTS, Filled, read_key, read_sheets
+
+_SPEAKERS = {"USER": "seeker", "ASST": "recommender"}
+_ASPECT_NAMES = {"dialogue_overall": "overall"}
+_TURN_START = re.compile(r"^(seeker|recommender):", re.MULTILINE)
+
+
+class Rated(NamedTuple):
+    conversation: str
+    passage: Passage
+    rating: float
+    length: float
+    """The characters of a reply. For a conversation it is the mean over the assistant's turns."""
+
+
+class People(NamedTuple):
+    source: str
+    aspects: dict[str, list[Rated]]
+    """By the name that a rubric for it has."""
+    whole: set[str]
+    """The aspects that were rated for whole conversations."""
+    usual: Sequence[str]
+    """Those that have a built-in rubric."""
+    notes: Sequence[str]
+
+
+def of_arena(data_dir: Path | None, limit: int | None, *, tuning: bool) -> People:
+    """The part that is for tuning prompts, or the rest."""
+    everything, notes = crsarena.load(data_dir)
+    part = [each for each in everything if each.is_for_tuning == tuning]
+    chosen = sample_ids((each.conv_id for each in part), limit)
+    aspects: dict[str, list[Rated]] = {}
+    whole = set()
+    for conversation in (each for each in part if each.conv_id in chosen):
+        id, turns = conversation.conv_id, [(_SPEAKERS[turn.role], turn.utterance) for turn in conversation.dialogue]
+        for place, turn in enumerate(conversation.dialogue):
+            passage = Passage.of(turns[:place], [turns[place]])
+            for aspect, rating in turn.turn_level_aggregated.items():
+                aspects.setdefault(aspect, []).append(Rated(id, passage, rating, len(turn.utterance)))
+        length = fmean([len(text) for speaker, text in turns if speaker == "recommender"] or [0])
+        for aspect, rating in conversation.dial_level_aggregated.items():
+            name = _ASPECT_NAMES.get(aspect, aspect.replace("_", "-"))
+            aspects.setdefault(name, []).append(Rated(id, Passage.of([], turns), rating, length))
+            whole.add(name)
+    source = f"{crsarena.NAME}'s tuning part" if tuning else crsarena.NAME
+    return People(source, aspects, whole, ("relevance", "interestingness", "overall"), notes)
+
+
+def of_sheets(key: str | Path, sheets: Sequence[str | Path], limit: int | None) -> People:
+    """Each response has the mean of its raters' ratings. Its text is read from the first sheet, as they saw it."""
+    secret = read_key(key)
+    raters, notes = read_sheets(secret, sheets)
+    dialogues = {id: secret.examples.get(id, id).rpartition(":")[0] for id in secret.rows}
+    chosen = sample_ids(dialogues.values(), limit)
+    aspects: dict[str, list[Rated]] = {aspect: [] for aspect in ASPECTS}
+    for id in (id for id in secret.rows if dialogues[id] in chosen):
+        passage = _passage(raters[0][id], id, sheets[0])
+        for place, aspect in enumerate(ASPECTS):
+            rating = fmean(rater[id].ratings[place] for rater in raters)
+            aspects[aspect].append(Rated(dialogues[id], passage, rating, len(passage.own[0].text)))
+    return People(f"your sheets for {secret.signature.split('|')[2].partition(':')[0]}", aspects, set(), ASPECTS, notes)
+
+
+def _passage(row: Filled, id: str, sheet: str | Path) -> Passage:
+    _, *parts = _TURN_START.split(row.context)
+    if not parts or row.response is None:
+        raise InputError(f"{sheet}, row {id}: the judge needs the columns context and response, as they were written.")
+    return Passage.of(list(zip(parts[::2], parts[1::2], strict=True)), [("recommender", row.response)])

@@ -1,0 +1,38 @@
+"""Finds a rubric: a built-in one by its name, or a user's TOML file."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from ...datasets.common.errors import InputError, invalid, unknown
+from ...metrics.judged import WINS
+from ...systems.judge.rubric import Rubric, built_in_rubrics
+from ..config.toml_file import read_toml
+
+
+def find_rubrics(names: Sequence[str]) -> list[Rubric]:
+    """Raises `InputError` for a name that is unknown, a file with a mistake, or two rubrics of one name."""
+    rubrics = list(dict.fromkeys(map(_find, names)))
+    if len({rubric.name for rubric in rubrics}) < len(rubrics):
+        raise InputError("Two of the rubrics have the same name, which their scores go by. Give one another `name`.")
+    return rubrics
+
+
+def _find(name: str) -> Rubric:
+    if name.lower() in built_in_rubrics():
+        return built_in_rubrics()[name.lower()]
+    path = Path(name).expanduser()
+    if not path.suffix and not path.is_file():
+        raise unknown("rubric", name, [*built_in_rubrics(), "FILE.toml"])
+    given = read_toml(path)
+    if strays := [key for key in given if key not in Rubric.model_fields]:
+        raise InputError(f"{path}: {unknown('option', strays[0], Rubric.model_fields)}")
+    own_name = re.sub(r"[\W_]+", "-", str(given.get("name", path.stem)).lower()).strip("-")
+    if not 0 < len(own_name) <= 40 or own_name.endswith(WINS):
+        raise InputError(f"{path}: a rubric's name has up to 40 letters and digits, and does not end in {WINS}.")
+    try:
+        return Rubric.model_validate(given | {"name": own_name, "unit": str(given.get("unit", "turn")).strip().lower()})
+    except ValidationError as error:
+        raise invalid(str(path), error) from None

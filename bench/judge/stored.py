@@ -1,0 +1,150 @@
+"""Judges the predictions of stored runs."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from ...datasets import InputError
+from ...datasets.common.digest import digest
+from ...datasets.examples import sample_ids
+from ...metrics.judged import PREFIX, WINS
+from ...systems.judge.judge import Judge, Passage
+from ...systems.judge.rubric import Rubric
+from ...systems.reuse import now
+from ..analysis.results import Table, gather, stored_runs
+from ..analysis.scoring import RunScorer
+from ..analysis.view import View, one_named, require
+from ..config.options import Labels, Options
+from ..reports.report import Report
+from ..store.folder import Run, RunFolder, context_of
+from ..store.judgements import Judgement, measured_agreements
+from ..tasks.registry import TASKS
+from .connection import Connection, rating_notes
+from .rubrics import find_rubrics
+
+
+class _Choices(Options):
+    rubrics: Labels = []
+    versus: str | None = None
+    limit: int | None = Field(default=None, ge=1)
+
+
+class _Judged(NamedTuple):
+    run: Run
+    metric: str
+    judgement: Judgement
+
+
+class StoredRuns:
+    """The runs under a folder that can be judged, and what to judge them on."""
+
+    def __init__(self, folder: str | Path, view: dict[str, Any], choices: dict[str, Any]) -> None:
+        """Raises `InputError` if there are none, or a choice does not fit them."""
+        self._folder, self._choices = folder, _Choices.of(choices)
+        self._rubrics, self._view = find_rubrics(self._choices.rubrics), View.of({**view, "protocol": "standard"})
+        everything = gather(stored_runs(folder)).tables
+        self._whole = {table.signature: table for table in everything}
+        self._tables = [table for table in self._view.select(everything) if table.task.rubric]
+        if not self._tables:
+            tasks = " or ".join(name for name, task in TASKS.items() if task.rubric)
+            raise InputError(f"A judge reads the runs of {tasks}, and there is none under {folder} to choose.")
+        for rubric in self._rubrics:
+            if not any(rubric in self._rubrics_of(table) for table in self._tables):
+                raise InputError(f"The rubric {rubric.name} is for whole conversations, and these runs have none.")
+        if self._choices.versus:
+            require(self._choices.versus, [self._whole[table.signature] for table in self._tables])
+        self._passages = cache(self._read)
+
+    def plan(self, connection: Connection) -> list[str]:
+        return connection.planned(self._judge_all, self._dataset)
+
+    def judge(self, connection: Connection) -> Report:
+        """Store the scores with their runs, and report them."""
+        judged = connection.do(self._judge_all, self._dataset)
+        for run, metric, judgement in judged:
+            run.folder.keep_judgement(metric, judgement)
+        results = gather(stored_runs(self._folder))
+        chosen = {table.signature for table in self._tables}
+        results = results._replace(tables=[table for table in results.tables if table.signature in chosen])
+        metrics = list(dict.fromkeys(each.metric for each in judged))
+        shown = {"systems": self._view.systems, "metrics": metrics, "errors": "ci"}
+        return Report(results, View.of(shown | {"reference": None if self._view.systems else self._choices.versus}))
+
+    @property
+    def _dataset(self) -> str:
+        names = {table.about.dataset for table in self._tables}
+        return names.pop() if len(names) == 1 else ""
+
+    def _rubrics_of(self, table: Table) -> list[Rubric]:
+        rubrics = self._rubrics or find_rubrics([str(table.task.rubric)])
+        return [rubric for rubric in rubrics if rubric.unit == "turn" or table.task.is_talk]
+
+    def _judge_all(self, judge: Judge) -> list[_Judged]:
+        return [
+            each
+            for table in self._tables
+            for rubric in self._rubrics_of(table)
+            for each in self._judge(judge, table, rubric)
+        ]
+
+    def _judge(self, judge: Judge, table: Table, rubric: Rubric) -> list[_Judged]:
+        """All of a table's runs go to the judge together, since their prompts start alike."""
+        runs = [run for entry in table.entries for run in entry.runs]
+        about: dict[str, Any] = {}
+        if self._choices.versus:
+            other = one_named(self._choices.versus, self._whole[table.signature])
+            if other is None:
+                return []
+            runs += [run for run in other.runs if run not in runs]
+            pairs = [self._pairs(run, other.runs) for run in runs]
+            ids, ratings = (
+                [list(own) for own in pairs],
+                judge.compare([p for own in pairs for p in own.values()], rubric),
+            )
+            fingerprint = digest([run.folder.predictions_fingerprint() for run in other.runs])[:8]
+            about = {"versus": other.label, "versus_fingerprint": fingerprint}
+        else:
+            passages = [self._passages(run.folder.path) for run in runs]
+            ids, ratings = (
+                [list(own) for own in passages],
+                judge.rate([p for own in passages for p in own.values()], rubric),
+            )
+        fingerprint, limit, found = judge.fingerprint(rubric), self._choices.limit, []
+        for run, own_ids in zip(runs, ids, strict=True):
+            own, ratings = ratings[: len(own_ids)], ratings[len(own_ids) :]
+            judgement = Judgement(
+                model=judge.model,
+                rubric=rubric.name,
+                levels=len(rubric.levels),
+                fingerprint=fingerprint,
+                limit=limit if limit and limit < table.dialogues else None,
+                predictions=run.folder.predictions_fingerprint(),
+                made=now(),
+                notes=[*judge.notes, *rating_notes(own, run.record.label)],
+                agreements=list(measured_agreements(fingerprint)),
+                scores={id: rating.score for id, rating in zip(own_ids, own, strict=True) if rating},
+                **about,
+            )
+            found.append(_Judged(run, PREFIX + rubric.name + (WINS if about else ""), judgement))
+        return found
+
+    def _pairs(self, run: Run, others: Sequence[Run]) -> dict[str, tuple[Passage, Passage]]:
+        """Against the other system's run of the same seed or, if it has none, its first."""
+        other = next((each for each in others if each.record.seed == run.record.seed), others[0])
+        ours, theirs = self._passages(run.folder.path), self._passages(other.folder.path)
+        return {id: (passage, theirs[id]) for id, passage in ours.items()}
+
+    def _read(self, path: Path) -> dict[str, Passage]:
+        """By example, for the chosen dialogues of the run in this folder."""
+        folder = RunFolder(path)
+        run = Run(folder, folder.record())
+        stored, dialogues, task = RunScorer(run).stored, folder.dialogues(), TASKS[run.record.task]
+        chosen = sample_ids((label["dialogue"] for label in stored.labels), self._choices.limit)
+        return {
+            label["id"]: Passage.of(context_of(label["dialogue"], label["turn"], dialogues), task.said(line))
+            for label, line in zip(stored.labels, stored.lines, strict=True)
+            if label["dialogue"] in chosen
+        }

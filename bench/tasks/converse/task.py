@@ -1,0 +1,148 @@
+"""The `converse` task."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from ....datasets import Dataset, Dialogue, InputError, examples
+from ....datasets.common.digest import digest
+from ....datasets.files.user_file import UserFile
+from ....metrics import Metric, TalkCase
+from ....metrics.base import Unscorable
+from ....metrics.registry import find_metric, find_metrics
+from ....metrics.talks import MAX_ROUNDS
+from ....systems.simulators.registry import PROMPTED, SILENT
+from ...config.run_config import RunConfig
+from ..base import (
+    Description,
+    Line,
+    Protocol,
+    Question,
+    Scored,
+    Setup,
+    StoredRun,
+    Storing,
+    Task,
+    question,
+    usage_if_any,
+)
+from .transcript import TalkQuery
+
+_SUCCESS, _AT_10, _LEAKS, _WITHOUT_LEAK = find_metrics(["success", "success@10", "leak-share", "success-without-leak"])
+_BY_ROUND = {round: find_metric(f"success-by-{round}") for round in range(1, MAX_ROUNDS + 1)}
+_SPEAKERS = {"seeker": "customer", "recommender": "system"}
+
+
+class Converse(Task[TalkCase]):
+    name = "converse"
+    builds_on = "recommend"
+    options = ("simulator", "simulator_llm", "rounds", "shown", "replies")
+    curve = ("round", _BY_ROUND)
+    title = "Simulated conversations"
+    demo = "demo-movies"
+    baselines = ("popularity",)
+    protocols = {"standard": "a talk for each novel target"}
+    metrics = [_AT_10, find_metric("rounds"), _LEAKS]
+    headline = _SUCCESS
+    finest = find_metric("rounds")
+    diagnostics = [_SUCCESS, _WITHOUT_LEAK, *_BY_ROUND.values()]
+    rubric = "overall"
+    is_talk = True
+    right_when = "finds the target"
+
+    def setups(self, config: RunConfig, dataset: Dataset) -> list[Setup]:
+        """The silent customer runs beside any other, so that a reader sees what the talking adds."""
+        from .setups import TalkSetup
+
+        is_silent = config.simulator.strip().lower() == SILENT
+        return [TalkSetup(name, config, dataset) for name in ([SILENT] if is_silent else [config.simulator, SILENT])]
+
+    def takes_llm(self, config: RunConfig) -> bool:
+        return config.simulator.strip().lower() == PROMPTED
+
+    def further_metrics(self, occurs: Callable[[Metric], bool]) -> Sequence[Metric]:
+        overall = [_SUCCESS] if occurs(_SUCCESS) and not occurs(_AT_10) else []
+        apart = [_WITHOUT_LEAK] if occurs(_LEAKS) else []
+        before_last = [
+            metric for round, metric in _BY_ROUND.items() if round < MAX_ROUNDS and occurs(_BY_ROUND[round + 1])
+        ]
+        return [*overall, *apart, *before_last]
+
+    def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
+        offers = [each for each in examples(dialogues, "recommend") if each.query.speaker == "recommender"]
+        return [
+            question(TalkQuery.of(each.query, target, number), target=target)
+            for each in offers
+            for number, target in enumerate(each.targets)
+            if target not in each.query.items
+        ]
+
+    def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
+        return {}
+
+    def to_line(self, prediction: Any, storing: Storing) -> Line:
+        transcript = prediction.transcript
+        said = [[turn.speaker, turn.text] for turn in transcript.turns]
+        return {
+            "lists": transcript.lists,
+            "said": said,
+            "leaked": transcript.leaked,
+            **usage_if_any(prediction.usage),
+            "details": {},
+        }
+
+    def scored(self, run: StoredRun, protocol: Protocol) -> Scored[TalkCase]:
+        rules = re.search(r",shown:(\d+),rounds:(\d+)$", run.setup or "")
+        if not run.labels or not rules:
+            raise Unscorable("there are no talks")
+        cases = [
+            TalkCase(
+                id=label["id"],
+                dialogue=label["dialogue"],
+                target=label["target"],
+                lists=line["lists"],
+                success=any(label["target"] in shown for shown in line["lists"]),
+                leaked=line["leaked"],
+                shown=int(rules[1]),
+                most_rounds=int(rules[2]),
+                catalogue=run.items,
+                turn=label["turn"],
+                usage=line.get("usage"),
+                judged=line.get("judged"),
+            )
+            for label, line in zip(run.labels, run.lines, strict=True)
+        ]
+        lists = [shown for case in cases for shown in case.lists]
+        remarks = []
+        if short := sum(len(shown) < cases[0].shown for shown in lists):
+            remarks.append(
+                f"Lists that were short, since the ranking had too few new items: {short:,} of {len(lists):,}."
+            )
+        shared = digest(sorted(run.items))
+        return Scored(
+            cases,
+            len(cases),
+            digest([(case.id, case.target) for case in cases], shared),
+            str(run.setup),
+            remarks,
+            shared=shared,
+        )
+
+    def describe(self, case: TalkCase, line: Line, top: int) -> Description:
+        note = f"shown in round {len(case.lists)}" if case.success else f"not shown in {len(case.lists)} rounds"
+        said = [f"{_SPEAKERS[speaker]}: {text}" for speaker, text in line["said"]]
+        return Description(
+            [case.catalogue[case.target].title], said, case.success, note + (", after a leak" if case.leaked else "")
+        )
+
+    def said(self, line: Line) -> list[list[str]]:
+        return list(line["said"])
+
+    def as_value(self, parts: list[str]) -> list[str]:
+        return parts
+
+    def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> NoReturn:
+        raise InputError("A talk cannot be scored from a file. Run the service that it comes from with --systems http.")
+
+    def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> NoReturn:
+        raise NotImplementedError

@@ -1,0 +1,78 @@
+"""The metrics of `converse`, after iEvaLM (Wang et al. 2023). Each is a mean over talks."""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar
+
+from .base import Metric
+from .cases import TalkCase
+from .stats.statistics import Statistics
+
+MAX_ROUNDS = 10
+
+
+class _OfTalks(Metric):
+    task = "converse"
+    bounds: ClassVar[tuple[float, float]] = (0, 1)
+
+
+class Success(_OfTalks):
+    """The share of talks in which the target was shown, however long the lists were."""
+
+    name, heading = "success", "Success"
+
+    def measure(self, case: TalkCase) -> float:
+        return case.success
+
+
+class SuccessAtK(Success):
+    """The same, for talks whose lists had k items. Other lists would have led to other talks."""
+
+    has_cutoff = True
+
+    def statistics(self, cases: Sequence[TalkCase]) -> Statistics | None:
+        return super().statistics(cases) if cases[0].shown == self.k else None
+
+
+class SuccessByRound(_OfTalks):
+    """The share of talks in which the target was shown in this round or an earlier one."""
+
+    def __init__(self, round: int) -> None:
+        super().__init__()
+        self.name, self.heading, self.round = f"success-by-{round}", f"by round {round}", round
+
+    def statistics(self, cases: Sequence[TalkCase]) -> Statistics | None:
+        if self.round > cases[0].most_rounds:
+            return None
+        return Statistics.mean([case.success and len(case.lists) <= self.round for case in cases])
+
+
+class SuccessWithoutLeak(_OfTalks):
+    """Success among the talks in which the customer did not name the target."""
+
+    name, heading = "success-without-leak", "without a leak"
+
+    def measure(self, case: TalkCase) -> float | None:
+        return None if case.leaked else case.success
+
+
+class Rounds(_OfTalks):
+    """The mean number of rounds. A talk that fails has them all."""
+
+    name, heading = "rounds", "Rounds"
+    better = "lower"
+    bounds = (1, math.inf)
+    digits = 2
+
+    def measure(self, case: TalkCase) -> float:
+        return len(case.lists)
+
+
+class LeakShare(_OfTalks):
+    """The share of talks in which the customer named the target before it was shown."""
+
+    name, heading = "leak-share", "Leaks"
+    better = None
+
+    def measure(self, case: TalkCase) -> float:
+        return case.leaked

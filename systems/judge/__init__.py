@@ -1,0 +1,1 @@
+"""An LLM as a judge of responses and talks."""

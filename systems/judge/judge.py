@@ -1,0 +1,130 @@
+"""Asks an LLM to rate what an assistant said, or to choose between two assistants. It is never told who they are."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from ...datasets import MASK
+from ...datasets.common.digest import digest
+from ..base import Context
+from ..llm.backends.address import LOCAL, parse, without_address
+from ..llm.messages import Message
+from ..llm.scripts import Script
+from ..llm.settings import PromptSettings
+from ..llm.system import LLMSystem
+from .answers import Answer, read_answer
+from .rubric import Rubric
+
+_LETTERS = ("A", "B")
+TIE = 0.5
+
+
+class Said(NamedTuple):
+    speaker: str
+    text: str
+
+
+class Passage(NamedTuple):
+    """A context, and the turns that a system added to it."""
+
+    earlier: tuple[Said, ...]
+    own: tuple[Said, ...]
+
+    @classmethod
+    def of(cls, earlier: Sequence[Sequence[str]], own: Sequence[Sequence[str]]) -> "Passage":
+        """From pairs of a speaker and a text. Each text becomes one line, so that it cannot pass for several turns."""
+        before, after = (
+            tuple(Said(speaker, " ".join(text.replace(MASK, "[title]").split())) for speaker, text in turns)
+            for turns in (earlier, own)
+        )
+        return cls(before, after)
+
+
+class Rating(NamedTuple):
+    score: float
+    has_probabilities: bool = True
+    flipped: bool = False
+    """For a comparison: whether the winner changed with the order."""
+
+
+class Judge(LLMSystem[PromptSettings]):
+    settings_type = PromptSettings
+    prompts_folder = Path(__file__).with_name("prompts")
+
+    def __init__(self, settings: PromptSettings, context: Context) -> None:
+        super().__init__(settings)
+        self._connect(context)
+
+    @property
+    def model(self) -> str:
+        return without_address(self.settings.llm)
+
+    def fingerprint(self, rubric: Rubric) -> str:
+        """Of all that decides the ratings. A service's address is no part of it, and a local model's revision is."""
+        revisions = self.revisions(self.context)
+        weights = revisions[self.settings.llm] if parse(self.settings.llm).backend == LOCAL else None
+        sampling = self.settings.model_dump(include={"temperature", "reasoning_effort", "request_fields"})
+        return digest(self.model, weights, sampling, revisions["prompts"], rubric.model_dump())[:8]
+
+    def rate(self, passages: Sequence[Passage], rubric: Rubric) -> list[Rating | None]:
+        """The expected rating of each, or None where a reply cannot be read.
+
+        Under a rubric for turns, a passage with several of the assistant's turns gets their mean.
+        """
+        parts = [_parts(passage, rubric) for passage in passages]
+        distinct = list(dict.fromkeys(part for own in parts for part in own))
+        outcomes = self._run([self._rate(part, rubric) for part in distinct])
+        rated = {part: outcome.result for part, outcome in zip(distinct, outcomes, strict=True)}
+        return [_mean([rated[part] for part in own]) for own in parts]
+
+    def compare(self, pairs: Sequence[tuple[Passage, Passage]], rubric: Rubric) -> list[Rating | None]:
+        """The chance that the first of each pair is preferred, as the mean of both orders."""
+        return [outcome.result for outcome in self._run([self._compare(*pair, rubric) for pair in pairs])]
+
+    def _rate(self, part: Passage, rubric: Rubric) -> Script[Rating | None]:
+        if rubric.unit == "turn" and not part.own[-1].text:
+            return Rating(1.0)
+        answer = yield from self._choose("judge", rubric.ratings, rubric=rubric, earlier=part.earlier, turns=part.own)
+        if answer is None:
+            return None
+        expected = sum(rating * share for rating, share in enumerate(answer.shares, start=1))
+        return Rating(expected, answer.has_probabilities)
+
+    def _compare(self, ours: Passage, theirs: Passage, rubric: Rubric) -> Script[Rating | None]:
+        if ours == theirs:
+            return Rating(TIE)
+        shared = {"rubric": rubric, "turns": ours.earlier}
+        as_a = yield from self._choose("judge-pair", _LETTERS, first=ours.own, second=theirs.own, **shared)
+        as_b = yield from self._choose("judge-pair", _LETTERS, first=theirs.own, second=ours.own, **shared)
+        if as_a is None or as_b is None:
+            return None
+        wins = as_a.shares[0], as_b.shares[1]
+        flipped = (wins[0] > TIE) != (wins[1] > TIE)
+        return Rating(fmean(wins), as_a.has_probabilities and as_b.has_probabilities, flipped)
+
+    def _choose(self, template: str, options: Sequence[str], **variables: Any) -> Script[Answer | None]:
+        assert self._templates
+        instructions = self._templates.block(template, "instructions", {"rubric": variables["rubric"]})
+        messages = [
+            Message("system", instructions),
+            Message("user", self._templates.block(template, "question", variables)),
+        ]
+        ask = self._ask_among("judge", messages, options)
+        answer: Answer | None = yield ask._replace(read=lambda reply: read_answer(reply, options))
+        return answer
+
+
+def _parts(passage: Passage, rubric: Rubric) -> list[Passage]:
+    """What is rated: the passage itself, or the chat up to each of the assistant's turns in it."""
+    if rubric.unit == "conversation":
+        return [passage]
+    ends = [place + 1 for place, turn in enumerate(passage.own) if turn.speaker == "recommender"]
+    return [Passage((), (*passage.earlier, *passage.own[:end])) for end in ends]
+
+
+def _mean(ratings: Sequence[Rating | None]) -> Rating | None:
+    read = [rating for rating in ratings if rating]
+    if len(read) < len(ratings):
+        return None
+    return Rating(fmean(rating.score for rating in read), all(rating.has_probabilities for rating in read))

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from .judge.judge import judge, judge_agreement
     from .profile.profile import profile
     from .reports.compare import compare
-    from .reports.report import Report, report
+    from .reports.from_folder import report
+    from .reports.report import Report
     from .run.run import run
 
 __all__ = [
@@ -43,7 +44,7 @@ __getattr__ = lazy_exports(
         "judge_agreement": ".judge.judge",
         "profile": ".profile.profile",
         "read_ratings": ".exchange.rate",
-        "report": ".reports.report",
+        "report": ".reports.from_folder",
         "run": ".run.run",
         "score": ".exchange.score",
     },

@@ -10,6 +10,7 @@ from pathlib import Path
 from crsbench.bench.analysis.scoring import statistics_of
 from crsbench.bench.tasks.base import StoredRun
 from crsbench.datasets.common.digest import digest
+from crsbench.datasets.filters import Filter, grouped
 from crsbench.metrics.registry import find_metric
 from crsbench.systems import Context
 from crsbench.systems.hardware import Hardware
@@ -98,7 +99,9 @@ def knowing(share, seed):
     def change(label, prediction):
         if rng.random() >= share:
             return
-        if "reference" not in label:
+        if "filters" in label:
+            prediction["filters"] = grouped(Filter(key, value) for key, value, _ in label["filters"])
+        elif "reference" not in label:
             prediction["items"] = list(dict.fromkeys(label["targets"] + prediction["items"]))[:100]
         else:
             prediction["text"] = label["reference"]

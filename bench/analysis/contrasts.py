@@ -13,6 +13,7 @@ TESTS: dict[Noise, str] = {
     "dialogues": "paired t-test clustered by dialogue",
     "seeds": "the papers' t-test across seeded runs (Welch)",
 }
+SHORT_TESTS: dict[Noise, str] = {"dialogues": "paired test over dialogues", "seeds": "t-test over seeds"}
 COVERS: dict[Noise, str] = {
     "dialogues": "It covers the choice of test dialogues, not training noise.",
     "seeds": "It covers training noise, not the choice of test dialogues.",

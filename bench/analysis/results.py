@@ -15,7 +15,9 @@ from ...metrics.costs import COST, ERROR_RATE, TOKENS
 from ...metrics.judged import Judged, judged
 from ...metrics.stats import inference
 from ...metrics.stats.statistics import Statistics
+from ...systems.llm.backends.address import without_address
 from ...systems.stages import StageCache
+from ..config.labels import without_addresses
 from ..store.folder import Run, RunFolder
 from ..store.judgements import Judgement
 from ..store.record import SERVICE, Profile, Record
@@ -209,12 +211,24 @@ def gather(
                 table.entries.append(entries[key])
             entries[key].seeds[record.seed] = run, summary
     for table in tables.values():
-        table.entries.sort(key=lambda entry: entry.trivial)
+        _put_in_order(table.entries)
         _tell_apart(table.entries)
         _keep_one_judge(table)
     order = [*TASKS]
     results.tables.extend(sorted(tables.values(), key=lambda t: (t.about.dataset, order.index(t.about.task), t.data)))
     return results
+
+
+def _put_in_order(entries: list[SystemScores]) -> None:
+    """As they were first run, but with a system's variants after it, and the trivial baselines last."""
+    systems = list(dict.fromkeys(entry.record.system for entry in entries))
+
+    def place(entry: SystemScores) -> tuple[bool, int, bool]:
+        own = entry.record.system
+        base = min((system for system in systems if f"{own}-".startswith(f"{system}-")), key=len)
+        return entry.trivial, systems.index(base), own != base
+
+    entries.sort(key=place)
 
 
 def _keep_one_judge(table: Table) -> None:
@@ -243,7 +257,8 @@ def _replaced(record: Record, *, shown: bool) -> str:
 
 _DIFFERENCES: tuple[Callable[[Record], str | None], ...] = (
     lambda record: record.preset,
-    lambda record: record.backbones.get("llm"),
+    lambda record: without_address(record.backbones["llm"]) if "llm" in record.backbones else None,
+    lambda record: record.backbones.get("llm", "").partition("@")[2] or None,
     lambda record: record.backbones.get(SERVICE),
     lambda record: record.precision,
     lambda record: record.experiment[:8],
@@ -257,4 +272,4 @@ def _tell_apart(entries: Sequence[SystemScores]) -> None:
             alike = [entry for entry in entries if entry.label == label]
             if len({aspect(entry.record) for entry in alike}) > 1:
                 for entry in alike:
-                    entry.label += f" ({aspect(entry.record)})"
+                    entry.label += without_addresses(f" ({aspect(entry.record) or 'default'})")

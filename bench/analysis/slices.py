@@ -84,7 +84,7 @@ class Slicer:
                 if self.is_part(by):
                     errors.setdefault(value, {})[sliced] = task.errors(of_seeds[value], len(entry.runs))
         found = []
-        for value in sorted(entries, key=_in_order):
+        for value in sorted(entries, key=in_order):
             size = max(summary.n for entry in entries[value] for summary in entry.summaries)
             own_table = Table(f"{table.signature}|{by}:{value}", table.protocol, size, entries[value])
             found.append(Slice(value, own_table, errors.get(value, {})))
@@ -120,6 +120,6 @@ def _places(cases: Sequence[Any]) -> dict[str, int]:
     return {id: place for place, id in enumerate(dict.fromkeys(case.dialogue for case in cases))}
 
 
-def _in_order(value: str) -> tuple[bool, int, str]:
+def in_order(value: str) -> tuple[bool, int, str]:
     """Numbers by size, then texts, and no value last."""
     return value == NO_VALUE, int(value) if value.isdecimal() else -1, value.casefold()

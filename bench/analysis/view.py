@@ -1,6 +1,6 @@
 """What the user chooses to see of the results: which tables, rows and columns, and how they are tested."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -11,8 +11,10 @@ from ...metrics import Metric
 from ...metrics.costs import COST, ERROR_RATE, PROFILE, USAGE
 from ...metrics.judged import Judged
 from ...metrics.registry import WITH_CUTOFF, find_metrics
-from ..config.options import Labels, Lower, Names, Options, as_list
+from ..config.layout import Layout, Notes
+from ..config.options import Labels, Lower, LowerNames, Options, as_list
 from ..tasks.base import Protocol
+from .names import DisplayNames, Names, display_name
 from .results import SystemScores, Table
 
 Noise = Literal["dialogues", "seeds"]
@@ -30,8 +32,8 @@ class View(Options):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     protocol: Annotated[Protocol | None, Lower] = None
-    datasets: Names = []
-    tasks: Names = []
+    datasets: LowerNames = []
+    tasks: LowerNames = []
     systems: Labels = []
     metrics: Annotated[list[Metric], BeforeValidator(_metrics)] = []
     reference: str | None = None
@@ -39,19 +41,37 @@ class View(Options):
     digits: int = Field(default=4, ge=0, le=12)
     errors: Annotated[Literal["none", "se", "ci"] | None, Lower] = None
     published: bool = False
+    notes: Annotated[Notes | None, Lower] = None
+    layout: Layout | None = None
+    names: Names = Names()
+
+    @classmethod
+    def with_layout(cls, given: Mapping[str, Any], layout: Layout | None) -> "View":
+        """The options that are not None win over the layout's. Raises `InputError`."""
+        if layout is None:
+            return cls.of(given)
+        stored = cls.of({**layout.view_options, "layout": layout}, "The layout")
+        return stored.overridden(cls.of(given))
+
+    def with_display_names(self, tables: Iterable[Table], own: Mapping[str, str] | None = None) -> "View":
+        """For all but the terminal. `tables` are all that a reader may see together."""
+        return self.model_copy(update={"names": DisplayNames(tables, self.layout.names if self.layout else own)})
 
     def select(self, tables: Sequence[Table]) -> list[Table]:
         """The chosen tables, with the chosen rows in the order given. A name that matches nothing is an error."""
         for kind, wanted in (("dataset", self.datasets), ("task", self.tasks)):
             require_known(f"{kind} among these runs", wanted, {getattr(table.about, kind).lower() for table in tables})
             tables = [table for table in tables if not wanted or getattr(table.about, kind).lower() in wanted]
+        if self.datasets:
+            tables = sorted(tables, key=lambda table: self.datasets.index(table.about.dataset.lower()))
         tables = [table for table in tables if self.protocol in (None, table.protocol)]
         if not tables:
             return []
         if self.systems:
             tables = self._with_chosen_rows(tables)
-        if self.reference:
-            require(self.reference, tables)
+        for name in (self.reference, *((self.layout.differences, self.layout.gain) if self.layout else ())):
+            if name:
+                require(name, tables)
         for metric in self.metrics:
             if not any(metric in self.columns(table) for table in tables):
                 raise InputError(f"None of these runs has {metric.name}. {_remedy(metric)}.")
@@ -113,9 +133,10 @@ def _remedy(metric: Metric) -> str:
 
 
 def named(name: str, entries: Sequence[SystemScores]) -> list[SystemScores]:
-    """The entry with this label or, failing that, all of this system's."""
+    """The entry with this label or display name or, failing that, all of this system's."""
     wanted = name.strip().casefold()
     exact = [entry for entry in entries if entry.label.casefold() == wanted]
+    exact = exact or [entry for entry in entries if display_name(entry).casefold() == wanted]
     return exact or [e for e in entries if wanted in (e.record.system.casefold(), e.record.label.casefold())]
 
 

@@ -22,6 +22,7 @@ from ...metrics.stats.statistics import Array, Statistics
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import has_own_signature
 from ..analysis.slices import Slicer
+from ..config.labels import Label
 from ..store.formats import read_versioned
 from ..tasks.base import Protocol
 from ..tasks.registry import TASKS
@@ -108,7 +109,7 @@ class Expected(BaseModel):
     """One line of one table."""
 
     system: str
-    label: str
+    label: Label
     preset: str | None
     llm: str | None
     dataset: str

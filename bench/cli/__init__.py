@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from ...datasets.common.errors import InputError, Stopped, describe
-from .commands import cache, check, compare, data, export, judge, profile, prompts, rate, report, run, score
+from .commands import cache, check, compare, data, export, judge, profile, prompts, rate, report, run, score, study
 from .commands.list import list_
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(report.report)
 app.command()(compare.compare)
+app.command()(study.study)
 app.command()(check.check)
 app.command()(profile.profile)
 app.command()(judge.judge)

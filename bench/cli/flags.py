@@ -17,6 +17,8 @@ Several = list[str] | None
 Systems = Annotated[Several, Option(metavar="A,B", help="From `bench list systems`, or FILE.py:Class.")]
 Datasets = Annotated[Several, Option(metavar="A,B", help="Names, folders or FILE.py:Class. Default: the demo.")]
 Tasks = Annotated[Several, Option(metavar="A,B", help="Default: all that the systems do, but converse.")]
+Seeds = Annotated[int | None, Option(metavar="N", help="Run seeds 0 to N-1. Default: 1.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once on this machine. Default: 1.")]
 Preset = Annotated[str | None, Option(metavar="small|paper|smoke", help="Default: small.")]
 Set = Annotated[Several, Option(metavar="KEY=VALUE", help="Change a setting; see `bench list SYSTEM`.")]
 Sweep = Annotated[Several, Option(metavar="KEY=V1,V2", help="Run each value; several make a grid.")]
@@ -52,6 +54,13 @@ AllVersions = Annotated[
 Digits = Annotated[int | None, Option(metavar="N", help="Decimals. Default: 4.")]
 Format = Annotated[str, Option(metavar="table|json", help="How to print the result.")]
 DataFormat = Annotated[str, Option(metavar="table|json|csv", help="How to print the result.")]
+AnyFormat = Annotated[
+    str | None, Option(metavar="table|markdown|csv|json|latex|html", help="Default: by --output's ending, or table.")
+]
+Output = Annotated[Path | None, Option(metavar="FILE", help="Write to a file.")]
+Notes = Annotated[
+    str | None, Option(metavar="full|short|none", help="What stands under a table. Default: full, but short in LaTeX.")
+]
 
 Metrics = Annotated[
     Several, Option(metavar="A,B", help="Such as recall@20, bleu-4 or FILE.py:Class; see `bench list metrics`.")

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from ...datasets.common.errors import InputError, invalid, require_number, unknown
+from .toml_file import normalised_keys
 
 
 def _lower(value: object) -> object:
@@ -33,7 +34,7 @@ def _names(value: object) -> object:
 
 Lower = BeforeValidator(_lower)
 Listed = BeforeValidator(as_list)
-Names = Annotated[list[str], BeforeValidator(_names)]
+LowerNames = Annotated[list[str], BeforeValidator(_names)]
 Labels = Annotated[list[str], Listed]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
@@ -57,3 +58,12 @@ class Options(BaseModel):
     def overridden(self, other: Self) -> Self:
         """With the options that `other` was given."""
         return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
+
+
+def table_of(kind: type[Options], name: str) -> BeforeValidator:
+    """Reads a TOML table as `kind`. Errors call it `name`."""
+
+    def read(value: object) -> object:
+        return kind.of(normalised_keys(value), name) if isinstance(value, dict) else value
+
+    return BeforeValidator(read)

@@ -15,7 +15,9 @@ from ...systems.llm.messages import Limits
 from ...systems.presets import flatten
 from ...systems.reuse import now
 from .defaults import DEFAULT_OUT
-from .options import Labels, Listed, Lower, Names, Options, UserPath
+from .labels import as_assignments
+from .layout import StudyFigure, StudyTable
+from .options import Labels, Listed, Lower, LowerNames, Options, UserPath, table_of
 from .toml_file import normalised_keys, read_toml
 
 MAX_SEEDS = 1000
@@ -88,19 +90,13 @@ class ProfileOptions(Options):
     price_hour: NonNegativeFloat | None = None
 
 
-def _table(kind: type[Options], name: str) -> BeforeValidator:
-    def read(value: object) -> object:
-        return kind.of(normalised_keys(value), name) if isinstance(value, dict) else value
-
-    return BeforeValidator(read)
-
-
 class RunConfig(Options):
     """The fields are `bench run`'s flags."""
 
     systems: Labels = []
+    label: Annotated[list[str], BeforeValidator(as_assignments)] = []
     datasets: Labels = []
-    tasks: Names = []
+    tasks: LowerNames = []
     seeds: int = Field(default=1, ge=1, le=MAX_SEEDS)
     preset: Annotated[str, Lower] = "small"
     set: Annotated[dict[str, Any], BeforeValidator(_flat_settings)] = {}
@@ -128,8 +124,11 @@ class RunConfig(Options):
     jobs: int = Field(default=1, ge=1, le=256)
     shard: Annotated[tuple[PositiveInt, PositiveInt], BeforeValidator(_shard)] = (1, 1)
     executor: Annotated[Literal["local", "slurm"], Lower] = "local"
-    slurm: Annotated[Slurm, _table(Slurm, "slurm")] = Slurm()
-    profile: Annotated[ProfileOptions, _table(ProfileOptions, "profile")] = ProfileOptions()
+    slurm: Annotated[Slurm, table_of(Slurm, "slurm")] = Slurm()
+    profile: Annotated[ProfileOptions, table_of(ProfileOptions, "profile")] = ProfileOptions()
+    tables: list[Annotated[StudyTable, table_of(StudyTable, "a table")]] = Field(default=[], exclude=True)
+    figures: list[Annotated[StudyFigure, table_of(StudyFigure, "a figure")]] = Field(default=[], exclude=True)
+    """These two are for `bench study`."""
     command_id: str = Field(default_factory=lambda: uuid4().hex, pattern="^[0-9a-f]{32}$")
     """The same in all of one command's workers, so that under `fresh` they still share what each of them makes."""
     command_started: str = Field(default_factory=now)
@@ -151,6 +150,10 @@ class RunConfig(Options):
         return Limits(**self.model_dump(include={*Limits._fields}))
 
 
+def no_systems() -> InputError:
+    return InputError("Name the systems to run, as in --systems dcrs,unicrs. `bench list` shows them.")
+
+
 def configure(file: str | Path | None, **given: Any) -> RunConfig:
     """Arguments that are not None override the file. In `set`, `sweep` and `profile` they do so key by key."""
     stored = RunConfig.of(read_toml(Path(file)), str(file)) if file else RunConfig()
@@ -162,8 +165,11 @@ def configure(file: str | Path | None, **given: Any) -> RunConfig:
     merged.profile = stored.profile.overridden(flags.profile)
     merged.set = {key: value for key, value in stored.set.items() if key not in flags.sweep} | flags.set
     merged.sweep = {key: values for key, values in stored.sweep.items() if key not in flags.set} | flags.sweep
-    if not merged.systems:
-        raise InputError("Name the systems to run, as in --systems dcrs,unicrs. `bench list` shows them.")
+    if flags.systems and not flags.label:  # the file's labels may be for systems that are left out
+        left_out = {name.lower() for name in stored.systems} - {name.lower() for name in flags.systems}
+        merged.label = [text for text in stored.label if text.partition("=")[0].strip().lower() not in left_out]
+    if not merged.systems and not merged.tables:
+        raise no_systems()
     if both := merged.set.keys() & merged.sweep.keys():
         raise InputError(f"'{min(both)}' is both set and swept. Keep one of the two.")
     return merged

@@ -18,12 +18,14 @@ from ...datasets.files.reading import File
 from ...datasets.files.user_file import UserFile
 from ...datasets.reasoning import without_reasoning
 from ...metrics.stats.agreement import fleiss_kappa
+from ..analysis.names import Known, built_in
 from ..analysis.results import Table, gather, stored_runs
 from ..analysis.view import View
 from ..config.defaults import DEFAULT_OUT
 from ..reports.csv_text import as_csv
 from ..reports.output import Output
-from ..reports.text_table import columns
+from ..reports.sheet import Sheet
+from ..reports.sheets import render_sheets
 from ..store.folder import context_of
 from ..store.formats import read_versioned
 from ..store.output import require_text_ending, write
@@ -167,14 +169,14 @@ def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
     cells = [
         [s, *("-" if v is None else f"{v:.2f}" for v in row)] for s, row in zip(secret.systems, figures, strict=True)
     ]
-    lines = [
-        f"{counted(len(raters), 'rater')}, {counted(len({*secret.examples.values()}), 'turn')}, on a scale of 1 to 3",
-        columns(header, cells, text=1),
-        "kappa is Fleiss', over both aspects' ratings.",
-    ]
+    turns = counted(len({*secret.examples.values()}), "turn")
+    title = f"{counted(len(raters), 'rater')}, {turns}, on a scale of 1 to 3"
+    legend = "kappa is Fleiss', over both aspects' ratings."
     if any(None in row for row in figures):
-        lines.append("It is undefined for one rater, and where every rating is the same.")
-    return Output(rows, "\n".join([*lines, *notes]))
+        legend += " It is undefined for one rater, and where every rating is the same."
+    sheet = Sheet(title, header, cells, notes=notes, legend=legend)
+    named = [[built_in("systems").get(name, Known(name)).name, *rest] for name, *rest in cells]
+    return Output(rows, render_sheets([sheet], "table"), _sheets=[sheet._replace(rows=named)])
 
 
 def read_key(path: str | Path) -> Key:

@@ -13,7 +13,8 @@ from ...systems.judge.judge import Judge, Rating
 from ...systems.judge.rubric import Rubric
 from ..config.options import Labels, Lower, Options, UserPath
 from ..reports.output import Output
-from ..reports.text_table import columns
+from ..reports.sheet import Sheet
+from ..reports.sheets import render_sheets
 from ..store.folder import RunFolder
 from ..store.judgements import Agreement, keep_agreement
 from . import people
@@ -81,10 +82,10 @@ class Comparison:
             self._keep(judge.fingerprint(rubric), rubric, len(pairs), found, Path(folder))
         if any("-" in row for row in cells):
             notes.append("A correlation is undefined where one side gave the same rating throughout.")
-        table = columns(["rubric", "unit", "n", "conversations", "judge", "length", "judge - length"], cells, text=2)
-        return Output(
-            rows, "\n".join([f"{judge.model} against {self._people.source}", table, _METHOD, *dict.fromkeys(notes)])
-        )
+        header = ["rubric", "unit", "n", "conversations", "judge", "length", "judge - length"]
+        title = f"{judge.model} against {self._people.source}"
+        sheet = Sheet(title, header, cells, (0, 1), list(dict.fromkeys(notes)), _METHOD)
+        return Output(rows, render_sheets([sheet], "table"), _sheets=[sheet])
 
     def _rate(self, judge: Judge) -> tuple[Judge, list[list[Rating | None]]]:
         aspects = self._people.aspects

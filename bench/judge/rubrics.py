@@ -33,6 +33,15 @@ def _find(name: str) -> Rubric:
     if not 0 < len(own_name) <= 40 or own_name.endswith(WINS):
         raise InputError(f"{path}: a rubric's name has up to 40 letters and digits, and does not end in {WINS}.")
     try:
-        return Rubric.model_validate(given | {"name": own_name, "unit": str(given.get("unit", "turn")).strip().lower()})
+        rubric = Rubric.model_validate(
+            given | {"name": own_name, "unit": str(given.get("unit", "turn")).strip().lower()}
+        )
     except ValidationError as error:
         raise invalid(str(path), error) from None
+    alike = [key for key, it in built_in_rubrics().items() if it.unit == "turn" and it.ratings == rubric.ratings]
+    if rubric.with_turns and (rubric.unit == "turn" or rubric.with_turns not in alike):
+        raise InputError(
+            f"{path}: with_turns is for a conversation's rubric, and names a built-in one for turns that has as many "
+            f"levels ({', '.join(alike) or 'there is none'})."
+        )
+    return rubric

@@ -18,9 +18,10 @@ import psutil
 from ...datasets.common.errors import InputError, Stopped
 from ...systems import Context
 from ...systems.progress import Progress
+from ..analysis.names import display_name
 from ..config.run_config import ProfileOptions, RunConfig, configure
-from ..reports.charts import load_chart
-from ..reports.figures import write_figure
+from ..reports.figures.charts import load_chart
+from ..reports.figures.files import write_figure
 from ..reports.output import Output
 from ..run import environment
 from ..run.contexts import with_contexts
@@ -119,7 +120,7 @@ def profile(
             folder.save(found)
             rows += profile_rows(record, found, under_load=bool(chosen.profile.clients))
             blocks.append(profile_text(record, found))
-            loads[f"{record.label}, {record.task}"] = found.levels
+            loads[f"{display_name(record)}, {record.task}"] = found.levels
     if figures and (chart := load_chart(loads)):
         progress.note(f"Wrote {' and '.join(map(str, write_figure(chart, Path(figures))))}.")
     return Output(rows, "\n\n".join([*blocks, *failures]), failures)

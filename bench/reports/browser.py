@@ -1,12 +1,16 @@
 """The data behind the HTML report's browser of examples."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ...metrics.cases import Case
 from ..analysis.results import Table
 from ..analysis.scoring import RunScorer
+from ..analysis.slices import MAX_SLICES, Slicer, in_order
+from ..analysis.view import View
 from ..store.folder import context_of, demonstration_ids
 from ..tasks.base import Line
+from .example_rows import example_values
 
 _ITEMS_SHOWN = 5
 
@@ -21,15 +25,17 @@ class _Texts:
         return [self.places.setdefault(text, len(self.places)) for text in texts]
 
 
-def browsable(table: Table) -> dict[str, Any]:
+def browsable(table: Table, view: View) -> dict[str, Any]:
     """The examples that the table scores, each with an answer from each system's first seed."""
     runs = [entry.runs[0] for entry in table.entries]
     task, texts, dialogues = table.task, _Texts(), runs[0].folder.dialogues()
+    metric = view.headline(table) if view.metrics else task.finest
     examples: dict[str, dict[str, Any]] = {}
-    for run in runs:
+    for entry, run in zip(table.entries, runs, strict=True):
         scorer, demonstrations = RunScorer(run), run.folder.demonstrations()
-        lines = {line["id"]: line for line in scorer.stored.lines}
-        for case in scorer.scored(table.protocol).cases:
+        lines, scored = {line["id"]: line for line in scorer.stored.lines}, scorer.scored(table.protocol)
+        scores = (entry.comparable([metric]) and example_values(metric, scored)) or [None] * len(scored.cases)
+        for case, score in zip(scored.cases, scores, strict=True):
             label, prediction, right, note = task.describe(case, lines[case.id], _ITEMS_SHOWN)
             if case.id not in examples:
                 examples[case.id] = {
@@ -40,17 +46,36 @@ def browsable(table: Table) -> dict[str, Any]:
                     "answers": [],
                 }
             evidence = _evidence(lines[case.id], demonstrations)
-            examples[case.id]["answers"].append([texts(prediction), right, note, texts(evidence)])
+            gain = None if score is None else round(metric.gain(score), 4)
+            examples[case.id]["answers"].append([texts(prediction), right, note, texts(evidence), gain])
     return {
-        "title": f"{table.data} · {task.name} · {table.protocol}",
+        "title": view.names.title(table),
         "right": task.right_when,
+        "metric": view.names.metric(metric),
         "ranks": task.ranks,
         "separator": "\n" if task.is_talk else "; ",
-        "systems": [entry.label for entry in table.entries],
+        "systems": [view.names.system(entry) for entry in table.entries],
         "dialogues": dialogues,
+        "fields": _add_slices(table, scored.cases, examples),
         "examples": list(examples.values()),
         "texts": list(texts.places),
     }
+
+
+def _add_slices(table: Table, cases: Sequence[Case], examples: Mapping[str, Line]) -> list[tuple[str, list[str]]]:
+    """Each field with its values. Each example gets its `slices`: for each field, the place of its value."""
+    slicer, fields = Slicer(table), []
+    for example in examples.values():
+        example["slices"] = []
+    for field in (name for name in slicer.choices if not slicer.is_part(name)):
+        slice_of = slicer.namer(field)
+        own = {case.id: slice_of(case.dialogue, case.turn) for case in cases}
+        places = {value: place for place, value in enumerate(sorted({*own.values()}, key=in_order))}
+        if len(places) <= MAX_SLICES:
+            fields.append((field, list(places)))
+            for id, value in own.items():
+                examples[id]["slices"].append(places[value])
+    return fields
 
 
 def _evidence(line: Line, demonstrations: Mapping[str, Line]) -> list[str]:

@@ -11,7 +11,7 @@ from ..analysis.view import View
 from . import provenance
 from .grid import Grid
 from .rows import Row, score_rows
-from .sheets import Sheet
+from .sheet import Sheet
 
 
 class BySlice:
@@ -44,8 +44,8 @@ class BySlice:
         fields = dict.fromkeys(name for row in rows for name in row)
         return [fields | row for row in rows]
 
-    def sheets(self) -> Iterator[Sheet]:
-        """One for each table that is shown."""
+    def sheets(self, shown: View) -> Iterator[Sheet]:
+        """One for each table that is shown, with the names of `shown`."""
         for table in self._view.shown(list(self._sliced)):
             name, view, slices = self._sliced[table]
             kinds = list(next((own for each in slices for own in each.errors.values()), {}))
@@ -53,7 +53,7 @@ class BySlice:
             rows = [
                 [
                     value,
-                    entry.label,
+                    shown.names.system(entry),
                     *(f"{count:,}" for count in (part.n, part.dialogues)[: len(counts)]),
                     *(_cell(entry, metric, view) for metric in view.metrics),
                     *(_as_text(errors[entry][kind]) for kind in kinds),
@@ -61,13 +61,13 @@ class BySlice:
                 for value, part, errors in slices
                 for entry in part.entries
             ]
-            header = [name, "system", *counts, *(metric.heading for metric in view.metrics), *kinds]
-            notes = ["[ ]: 95% interval over test dialogues. With few dialogues it is only a rough guide."]
+            header = [name, "system", *counts, *map(shown.names.metric, view.metrics), *kinds]
+            legend = "[ ]: 95% interval over test dialogues. With few dialogues it is only a rough guide."
             if kinds:
-                notes.append("Counts are means over seeds. A confusion is the label's value, then the predicted one.")
-            notes += provenance.notes([table], self._view)
+                legend += " Counts are means over seeds. A confusion is the label's value, then the predicted one."
+            notes = provenance.notes([table], shown)
             left = (0, 1, len(header) - 1) if kinds else (0, 1)
-            yield Sheet(f"{table.title} · by {name}", header, rows, left, notes)
+            yield Sheet(f"{shown.names.title(table)} · by {name}", header, rows, left, notes, legend, left[2:])
 
 
 def _cell(entry: SystemScores, metric: Metric, view: View) -> str:

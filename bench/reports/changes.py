@@ -8,7 +8,7 @@ from ..analysis.results import SystemScores, Table
 from ..analysis.view import View
 from .example_rows import example_scores
 from .rows import Row, about_table
-from .sheets import Sheet
+from .sheet import Sheet
 
 _LISTED = 20
 """Of each kind, in a table. The rows have all."""
@@ -41,7 +41,7 @@ def changed_examples(table: Table, view: View) -> tuple[list[Row], Sheet]:
     header = ["A is", "example", "A", "B", "label", "A's prediction", "B's prediction"]
     cells = [_cells(row, metric, view) for row in [*worse[:_LISTED], *better[:_LISTED]]]
     notes = ["--format csv lists them all."] if len(cells) < len(rows) else []
-    return rows, Sheet(title, header, cells, (0, 1, 4, 5, 6), notes)
+    return rows, Sheet(title, header, cells, (0, 1, 4, 5, 6), notes, wrapped=(4, 5, 6))
 
 
 def _examples(entry: SystemScores, table: Table, metric: Metric, view: View) -> dict[str, tuple[Row, float]]:

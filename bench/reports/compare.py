@@ -15,11 +15,11 @@ from ..analysis.signatures import metric_signature, unlike
 from ..analysis.view import View, one_named, require
 from ..config.defaults import DEFAULT_OUT
 from ..store.folder import RunFolder
-from . import provenance
+from . import judge_notes, provenance
 from .changes import changed_examples
 from .output import Output
+from .sheet import Sheet
 from .sheets import render_sheets
-from .text_table import columns
 
 
 def compare(
@@ -64,7 +64,7 @@ def compare(
     pairs, refused = _pairs(ours, theirs)
     if not pairs:
         raise InputError(f"Cannot compare {a} with {b}. {refused[0] if refused else 'They share no dataset and task.'}")
-    rows, changes, blocks, shown = [], [], [], view.shown(pairs)
+    rows, changes, blocks, sheets, shown = [], [], [], [], view.shown(pairs)
     for table in pairs:
         first, second = table.entries
         wanted = [m for m in view.metrics or view.scores(table) if first.statistics(m) and second.statistics(m)]
@@ -75,10 +75,12 @@ def compare(
         found = contrasts.compare_all(((first, second, metric) for metric in wanted), view.test)
         rows += [_row(table, contrast, contrasts.tested(found)) for contrast in found]
         if found and table in shown:
-            blocks.append(_block(table, found, view))
+            blocks.append(render_sheets([_sheet(table, found, view)], "table"))
+            sheets.append(_paper_sheet(table, found, view.with_display_names(pairs)))
             if examples:
                 changed, sheet = changed_examples(table, view)
                 changes += changed
+                sheets.append(sheet)
                 blocks.append(render_sheets([sheet], "table"))
     if not rows:
         raise InputError(
@@ -88,6 +90,7 @@ def compare(
     return Output(
         changes if examples else rows,
         "\n\n".join([*blocks, "\n".join([*provenance.notes(shown, view), *left_out])]).strip(),
+        _sheets=sheets,
     )
 
 
@@ -170,29 +173,50 @@ def _row(table: Table, contrast: Contrast, comparisons: int) -> dict[str, Any]:
     }
 
 
-def _block(table: Table, found: Sequence[Contrast], view: View) -> str:
-    def cells(contrast: Contrast) -> list[str]:
-        a, b, metric, difference, adjusted = contrast
-        ends = ", ".join(view.number(metric, end) for end in difference.interval or ())
-        detectable = difference.detectable(contrasts.tested(found))
-        return [
-            metric.heading,
-            *(view.number(metric, value) for value in (a.mean(metric), b.mean(metric), difference.value)),
-            f"[{ends}]" if ends else "-",
-            *(p_text(p) for p in (difference.p, adjusted)),
-            view.number(metric, detectable) if detectable and not contrast.significant else "-",
-            difference.remark or _verdict(contrast),
-        ]
+def _cells(contrast: Contrast, comparisons: int, view: View) -> list[str]:
+    a, b, metric, difference, adjusted = contrast
+    ends = ", ".join(view.number(metric, end) for end in difference.interval or ())
+    detectable = difference.detectable(comparisons)
+    return [
+        view.names.metric(metric),
+        *(view.number(metric, value) for value in (a.mean(metric), b.mean(metric), difference.value)),
+        f"[{ends}]" if ends else "-",
+        *(p_text(p) for p in (difference.p, adjusted)),
+        view.number(metric, detectable) if detectable and not contrast.significant else "-",
+        difference.remark or _verdict(contrast),
+    ]
 
+
+def _sheet(table: Table, found: Sequence[Contrast], view: View) -> Sheet:
     sides = [
         f"{name}: {e.label} ({counted(len(e.seeds), 'seed')})" for name, e in zip("AB", table.entries, strict=True)
     ]
     header = ["metric", "A", "B", "A - B", "95% interval", "p", "p (Holm)", "detectable", "verdict"]
-    method = f"Test: {contrasts.method(found, view.test)}. {contrasts.COVERS[view.test]}"
-    lines = [table.title, "; ".join(sides), columns(header, [cells(each) for each in found], text=1), method]
+    rows = [_cells(each, contrasts.tested(found), view) for each in found]
+    return Sheet(f"{table.title}\n{'; '.join(sides)}", header, rows, notes=_method(found, view))
+
+
+def _paper_sheet(table: Table, found: Sequence[Contrast], view: View) -> Sheet:
+    """With display names, and without the uncorrected p-value and the verdict."""
+    a, b = map(view.names.system, table.entries)
+    if a == b:
+        a, b = f"{a} (A)", f"{b} (B)"
+    cells = [_cells(each, contrasts.tested(found), view) for each in found]
+    remarks = [f"{each.metric.heading}: {each.difference.remark}." for each in found if each.difference.remark]
+    return Sheet(
+        f"{a} against {b}. {view.names.title(table)}; n = {table.n:,}.",
+        ["Metric", a, b, "Difference", "95% interval", "p (Holm)", "Detectable"],
+        [[*row[:5], *row[6:8]] for row in cells],
+        notes=[*provenance.notes([table], view), f"Signature: {table.signature}"],
+        legend=" ".join([*_method(found, view), *remarks, *judge_notes.of_tables([table], view)]),
+    )
+
+
+def _method(found: Sequence[Contrast], view: View) -> list[str]:
+    lines = [f"Test: {contrasts.method(found, view.test)}. {contrasts.COVERS[view.test]}"]
     if any(contrast.adjusted is not None and not contrast.significant for contrast in found):
         lines.append(f"Detectable: the smallest true difference that the test would find {POWER:.0%} of the time.")
-    return "\n".join(lines)
+    return lines
 
 
 def _verdict(contrast: Contrast) -> str:

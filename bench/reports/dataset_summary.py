@@ -3,12 +3,18 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 from ...datasets import Dataset, Dialogue, load
 from ...datasets.overlaps import overlaps
+from ..analysis.names import Names
 from ..tasks.registry import TASKS
 from .output import is_json
+from .rows import Row
+from .sheet import Sheet
 from .text_table import columns
+
+_REPEATS = "repeated targets, test"
 
 
 def describe_dataset(name: str, data_dir: Path | None, format: str) -> str:
@@ -65,3 +71,37 @@ def _counts(dataset: Dataset, dialogues: Sequence[Dialogue]) -> dict[str, int]:
 def _repeat_share(dataset: Dataset, dialogues: Sequence[Dialogue]) -> float | None:
     shares = (TASKS[task].repeat_share(dialogues) for task in dataset.tasks)
     return next((share for share in shares if share is not None), None)
+
+
+def dataset_statistics(datasets: Sequence[Dataset], names: Names) -> tuple[list[Row], Sheet]:
+    """A column for each dataset, as in DCRS's Table 2."""
+    figures = [_statistics(dataset) for dataset in datasets]
+    kinds = dict.fromkeys(what for own in figures for what in own)
+    rows = [{"dataset": data.name, **kinds, **own} for data, own in zip(datasets, figures, strict=True)]
+    cells = [[what.capitalize(), *(_figure(what, own.get(what)) for own in figures)] for what in kinds]
+    header = ["", *(names.dataset(dataset.name) for dataset in datasets)]
+    legend = "A turn is all that one speaker says in a row."
+    if _REPEATS in kinds:
+        legend += " A repeated target is an item that the dialogue has already mentioned."
+    notes = [note for dataset in datasets for note in dataset.notes]
+    return rows, Sheet("Statistics of the datasets.", header, cells, notes=notes, legend=legend, label="tab:datasets")
+
+
+def _statistics(dataset: Dataset) -> dict[str, float]:
+    dialogues = [dialogue for split in dataset.splits.values() for dialogue in split]
+    turns = [turn for dialogue in dialogues for turn in dialogue.turns]
+    found: dict[str, float] = {"dialogues": len(dialogues)}
+    found |= {f"dialogues, {split}": len(own) for split, own in dataset.splits.items() if own}
+    found |= {"turns": len(turns), "words per turn": fmean(len(turn.text.split()) for turn in turns), **_sizes(dataset)}
+    for task in dataset.tasks:
+        found |= {f"{what}, test": count for what, count in TASKS[task].counts(dataset.splits["test"]).items()}
+    share = _repeat_share(dataset, dataset.splits["test"])
+    return found if share is None else found | {_REPEATS: share}
+
+
+def _figure(what: str, value: float | None) -> str:
+    if value is None:
+        return "-"
+    if what == _REPEATS:
+        return f"{value:.1%}"
+    return f"{value:,}" if isinstance(value, int) else f"{value:.1f}"

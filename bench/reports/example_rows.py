@@ -54,7 +54,9 @@ def example_scores(table: Table, entry: SystemScores, run: Run, view: View) -> I
     """Each example's own fields, and its scores."""
     task, scorer, where = table.task, RunScorer(run), about_table(table)
     scored = scorer.scored(table.protocol)
-    values = {metric.name: own for metric in entry.comparable(view.columns(table)) if (own := _values(metric, scored))}
+    values = {
+        metric.name: own for metric in entry.comparable(view.columns(table)) if (own := example_values(metric, scored))
+    }
     lines = {line["id"]: line for line in scorer.stored.lines}
     top = max([_LISTED, *(metric.cutoff for metric in view.metrics)])
     for place, case in enumerate(scored.cases):
@@ -74,7 +76,7 @@ def example_scores(table: Table, entry: SystemScores, run: Run, view: View) -> I
         yield about, {name: own[place] for name, own in values.items()}
 
 
-def _values(metric: Metric, scored: Scored[Any]) -> list[float | None]:
+def example_values(metric: Metric, scored: Scored[Any]) -> list[float | None]:
     """The metric on each example alone. It is empty if the run has no value for the metric."""
     try:
         statistics = statistics_of(metric, scored)

@@ -1,6 +1,6 @@
-"""A table as it is printed, in any format: headings, rows of cells, a caption and warnings."""
+"""The cells of a table, with their ranks and marks of significance, and what must be said of them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from ...metrics.stats.inference import ALPHA, seed_error
 from ..analysis import contrasts
 from ..analysis.contrasts import Contrast
 from ..analysis.results import SystemScores, Table
-from ..analysis.view import View
+from ..analysis.view import View, named
 from . import published, table_warnings
 
 BETTER, WORSE = "*", "†"
@@ -34,6 +34,8 @@ class Row(NamedTuple):
     label: str
     seeds: str
     cells: list[Cell]
+    entries: Mapping[Table, SystemScores] = {}
+    """Empty for quoted figures."""
 
 
 class Grid:
@@ -43,7 +45,6 @@ class Grid:
         self.tables, self.view = tables, view
         self._whole, self._errors = whole, view.errors or errors
         self.columns = [(table, metric) for table in tables for metric in view.columns(table)]
-        self.headings = [metric.heading for _, metric in self.columns]
 
     @cached_property
     def contrasts(self) -> dict[tuple[SystemScores, Metric], Contrast]:
@@ -56,16 +57,21 @@ class Grid:
             for entry in table.entries:
                 by_label.setdefault(entry.label, {})[table] = entry
 
-        def last(entries: Iterable[SystemScores]) -> bool:
-            return not self.view.systems and all(entry.trivial for entry in entries)
+        def place(entries: Mapping[Table, SystemScores]) -> int:
+            """The order that was asked for, or else the trivial baselines last."""
+            for number, name in enumerate(self.view.systems):
+                if any(entry in named(name, table.entries) for table, entry in entries.items()):
+                    return number
+            return all(entry.trivial for entry in entries.values())
 
         return [
             Row(
                 label,
                 "/".join(dict.fromkeys(str(len(entry.seeds)) for entry in entries.values())),
                 [self._cell(table, entries.get(table), metric) for table, metric in self.columns],
+                entries,
             )
-            for label, entries in sorted(by_label.items(), key=lambda row: last(row[1].values()))
+            for label, entries in sorted(by_label.items(), key=lambda row: place(row[1]))
         ]
 
     @cached_property
@@ -86,15 +92,15 @@ class Grid:
 
     @cached_property
     def warnings(self) -> list[str]:
+        """Where several tables stand side by side, each warning says which it is about."""
         return [
-            f"{table.about.dataset}: {warning}" if len(self.tables) > 1 else warning
+            f"{self.view.names.title(table)}: {warning}" if len(self.tables) > 1 else warning
             for table in self.tables
             for warning in table_warnings.warnings(table, self._whole[table.signature].entries, self.view)
         ]
 
-    @property
-    def legend(self) -> str:
-        """What the marks and the errors mean."""
+    def legend(self, *, short: bool = False) -> str:
+        """What the marks and the errors mean. A `short` one leaves out what the test covers."""
         cells = [cell for row in self.rows for cell in row.cells]
         parts = []
         if any(cell.error for cell in cells):
@@ -105,10 +111,13 @@ class Grid:
             parts.append("One seed gives no standard error over seeds.")
         tested = list(self.contrasts.values())
         if any(each.adjusted is not None for each in tested):
-            marks = f"{BETTER} better, {WORSE} worse than {tested[0].versus.label}"
+            marks = f"{BETTER} better, {WORSE} worse than {self.view.names.system(tested[0].versus)}"
             marks = marks if self.view.reference else f"{BETTER} better than the column's second best"
             test = self.view.test
-            parts.append(f"{marks} at p < {ALPHA} ({contrasts.method(tested, test)}). {contrasts.COVERS[test]}")
+            if short:
+                parts.append(f"{marks} (p < {ALPHA}, {contrasts.SHORT_TESTS[test]}, Holm-corrected).")
+            else:
+                parts.append(f"{marks} at p < {ALPHA} ({contrasts.method(tested, test)}). {contrasts.COVERS[test]}")
         elif self.view.reference and not tested:
             parts.append(f"Nothing is tested against {self.view.reference} here.")
         for remark in dict.fromkeys(each.difference.remark for each in tested if each.difference.remark):

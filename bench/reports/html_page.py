@@ -6,26 +6,22 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
-from . import provenance
+from ..analysis.results import Table
+from .arrangement import Arrangement
 from .browser import browsable
-from .charts import charts
-from .drawing import picture
-from .grid import Grid
+from .figures.charts import charts
+from .figures.drawing import picture
 
 
-def as_html(grids: Sequence[Grid], omissions: Sequence[str]) -> str:
+def as_html(tables: Sequence[Arrangement], omissions: Sequence[str], everything: Sequence[Table]) -> str:
+    """The tables, then the figures, then the examples. `everything` decides the systems' colours."""
     environment = Environment(loader=FileSystemLoader(Path(__file__).with_name("html")), autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    sections = [
-        {
-            "grid": grid,
-            "notes": provenance.notes(grid.tables, grid.view),
-            "figures": [
-                (chart.title, base64.b64encode(picture(chart, "png")).decode())
-                for chart in charts(grid.tables, grid.view)
-            ],
-        }
-        for grid in grids
+    figures = [
+        (chart.title, base64.b64encode(picture([chart], "png")).decode())
+        for each in tables
+        for chart in charts(each.tables, each.grid.view, everything)
     ]
-    examples = [browsable(grid.tables[0]) for grid in grids]
-    return environment.get_template("report.html").render(sections=sections, examples=examples, omissions=omissions)
+    examples = [browsable(table, each.grid.view) for each in tables for table in each.tables]
+    page = environment.get_template("report.html")
+    return page.render(tables=tables, figures=figures, examples=examples, omissions=omissions)

@@ -7,13 +7,15 @@ from typing import Any
 
 from ...datasets.common.errors import unknown
 from .csv_text import as_csv
+from .sheet import Sheet
+from .sheets import READING_FORMATS, render_sheets
 
 FORMATS = ("table", "json", "csv")
 
 
 @dataclass(frozen=True)
 class Output:
-    """What `compare`, `profile` and `read_ratings` return. Printing it gives the text.
+    """What `compare`, `profile`, `read_ratings` and `judge_agreement` return. Printing it gives the text.
 
     Attributes:
         rows: The result as dicts, fit for a data frame.
@@ -23,9 +25,13 @@ class Output:
     rows: list[dict[str, Any]]
     _text: str
     failures: Sequence[str] = ()
+    _sheets: Sequence[Sheet] = ()
 
     def render(self, format: str = "table") -> str:
-        """Return the result as `table`, `json` or `csv`. Raises `InputError` for any other format."""
+        """Return the result as `table`, `json` or `csv` or, but for a profile, as `markdown`, `latex` or `html`.
+
+        Raises `InputError` for any other format.
+        """
         match format.lower():
             case "table":
                 return self._text
@@ -33,7 +39,9 @@ class Output:
                 return json.dumps(self.rows, indent=2)
             case "csv":
                 return as_csv(self.rows)
-        raise unknown("format", format, FORMATS)
+            case other if self._sheets and other in READING_FORMATS:
+                return render_sheets(self._sheets, other)
+        raise unknown("format", format, {*FORMATS, *(READING_FORMATS if self._sheets else ())})
 
     def __str__(self) -> str:
         return self._text

@@ -59,19 +59,18 @@ def _shortened(entry: SystemScores, table: Table, metrics: Sequence[Metric]) -> 
         )
 
 
-def notes(tables: Sequence[Table], view: View) -> list[str]:
-    """A note that several systems share is given once."""
+def notes(tables: Sequence[Table], view: View, *, judges: bool = True) -> list[str]:
+    """A note that several systems share is given once. Without `judges`, a legend must say who judged."""
     entries = [entry for table in tables for entry in table.entries]
     owners: dict[str, dict[str, None]] = {}
     for table in tables:
         for entry in table.entries:
             for note in filter(None, [_backbones(entry), *own_notes(entry, table, view), *_profiled(entry, view)]):
-                owners.setdefault(note, {})[entry.label] = None
+                owners.setdefault(note, {})[view.names.system(entry)] = None
     said = [f"{', '.join(labels)}: {note}" for note, labels in owners.items()]
     said += [note for entry in entries for note in entry.record.data_notes]
-    return list(
-        dict.fromkeys([*judge_notes.of_tables(tables, view), *said, *_training(tables), *_versions(tables, view)])
-    )
+    judged = judge_notes.of_tables(tables, view) if judges else []
+    return list(dict.fromkeys([*judged, *said, *_training(tables), *_versions(tables, view)]))
 
 
 def _versions(tables: Sequence[Table], view: View) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""`report`: the scores of stored runs."""
+"""`Report`: scores that can be printed, rendered in any format, or drawn."""
 
 import json
 from collections.abc import Sequence
@@ -6,24 +6,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...datasets.common.errors import InputError, require_known
-from ..analysis.results import Results, gather, stored_runs
+from ...datasets.common.errors import InputError, require_known, unknown
+from ..analysis.names import built_in
+from ..analysis.results import Results, Table
 from ..analysis.view import View
-from ..config.defaults import DEFAULT_OUT
-from . import latex, text
+from . import bibliography, judge_notes, text
+from .appendix import Appendix
+from .arrangement import Arrangement
 from .by_slice import BySlice
+from .cases import Cases
 from .csv_text import as_csv
 from .example_rows import example_rows
 from .grid import Grid
+from .latex.scores import as_latex
 from .rows import score_rows
-from .sheets import render_sheets
+from .sheets import READING_FORMATS, render_sheets
 from .unresolved import Unresolved
 
 if TYPE_CHECKING:
     import pandas
 
-_FORMATS = ("table", "markdown", "csv", "json", "latex", "html")
 _DATA_FORMATS = ("csv", "json")
+_FORMATS = (*READING_FORMATS, *_DATA_FORMATS, "bibtex")
 
 
 class Report:
@@ -43,6 +47,8 @@ class Report:
         per_example: bool = False,
         by: str | None = None,
         unresolved: bool = False,
+        cases: Sequence[str] = (),
+        appendix: bool = False,
     ) -> None:
         self._view, self._tables, self._per_example = view, view.select(results.tables), per_example
         self._whole = {table.signature: table for table in results.tables}
@@ -52,8 +58,14 @@ class Report:
         self.omissions = [*dict.fromkeys(refusals), *self.failures]
         self.reused = list(results.reused)
         self._by = by
-        self._listing: BySlice | Unresolved | None = None
-        if unresolved:
+        self._arrangements: dict[str, list[Arrangement]] = {}
+        self._listing: BySlice | Unresolved | Cases | Appendix | None = None
+        _require_named(view, results.tables)
+        if cases and self._tables:
+            self._listing = Cases([*view.shown(self._tables), *self._tables], cases)
+        elif appendix:
+            self._listing = Appendix(self._tables)
+        elif unresolved:
             self._listing = Unresolved(self._tables)
         elif by and self._tables and not per_example:
             self._listing = BySlice(self._tables, view, by)
@@ -65,7 +77,7 @@ class Report:
     def rows(self) -> list[dict[str, Any]]:
         """A dict for each system, dataset, task, protocol and metric. With `per_example`, one for each example.
 
-        With `by`, each also has its `slice`. With `unresolved`, there is one for each name.
+        With `by`, each also has its `slice`. With `unresolved`, `cases` or `appendix`, they are those lists.
         """
         return self._example_rows if self._per_example else self._score_rows
 
@@ -90,8 +102,8 @@ class Report:
         """Give the report as text.
 
         Args:
-            format: `table`, which is the default, `markdown`, `csv`, `json`, `latex` or `html`. With `per_example`
-                it is `csv`, which is then the default, or `json`.
+            format: `table`, which is the default, `markdown`, `csv`, `json`, `latex`, `html` or `bibtex`. With
+                `per_example` it is `csv`, which is then the default, or `json`.
 
         Returns:
             The text, with no line break at its end.
@@ -105,18 +117,39 @@ class Report:
             return as_csv(self.rows) if format == "csv" else json.dumps(self.rows, indent=2)
         if self._per_example:
             raise InputError(f"--per-example gives csv or json, not {format}. Change --format, or --output's ending.")
+        view = self._view_for(format)
+        if format == "bibtex":
+            return bibliography.as_bibtex(bibliography.cited(view.shown(self._tables), view))
         if self._listing:
-            return render_sheets(list(self._listing.sheets()), format)
-        shown = self._view.shown(self._tables)
-        if format == "latex":
-            joined = [Grid(tables, self._whole, self._view, "none") for tables in latex.side_by_side(shown)]
-            return latex.as_latex(joined, self.omissions)
-        grids = [self._grids[table] for table in shown]
+            sheets = [sheet.laid_out(view.layout, number) for number, sheet in enumerate(self._listing.sheets(view))]
+            return render_sheets(sheets, format, view.notes)
+        tables = self._arranged(format)
+        omissions = self.omissions if format == "latex" or view.notes in (None, "full") else []
         if format == "html":
             from .html_page import as_html
 
-            return as_html(grids, self.omissions)
-        return text.as_markdown(grids, self.omissions) if format == "markdown" else text.as_text(grids, self.omissions)
+            return as_html(tables, omissions, list(self._whole.values()))
+        return {"latex": as_latex, "markdown": text.as_markdown, "table": text.as_text}[format](tables, omissions)
+
+    def warnings(self, format: str = "table") -> list[str]:
+        """Give the warnings that `render` does not print in this format, such as all those of a LaTeX table.
+
+        Args:
+            format: As for `render`.
+
+        Returns:
+            A sentence for each. The command prints them on standard error.
+        """
+        format = format.lower()
+        if self._listing or self._per_example or format not in READING_FORMATS:
+            return []
+        found = []
+        for table in self._arranged(format):
+            about = "" if len(table.tables) > 1 else f"{table.grid.view.names.title(table.tables[0])}: "
+            found += [about + warning for warning in table.grid.warnings if warning not in table.warnings]
+            if table.amount == "none":
+                found += judge_notes.of_tables(table.tables, table.grid.view)
+        return found
 
     def figures(self, folder: str | Path) -> list[Path]:
         """Write every figure that the runs have data for, as PDF and PNG.
@@ -130,14 +163,32 @@ class Report:
         Raises:
             InputError: If a file cannot be written.
         """
-        from .charts import charts
-        from .figures import write_figure
+        from .figures.charts import charts
+        from .figures.files import write_figure
 
-        drawn = charts(self._view.shown(self._tables), self._view)
+        drawn = charts(self._view.shown(self._tables), self._view_for("html"), list(self._whole.values()))
         return [file for chart in drawn for file in write_figure(chart, Path(folder))]
 
     def __str__(self) -> str:
         return self.render()
+
+    def _view_for(self, format: str) -> View:
+        """The terminal has the names that are typed in commands, unless there is a layout."""
+        if format == "table" and not self._view.layout:
+            return self._view
+        return self._view.with_display_names(self._whole.values())
+
+    def _arranged(self, format: str) -> list[Arrangement]:
+        """A layout makes one table of everything. Otherwise LaTeX has datasets side by side, and the others apart."""
+        if format not in self._arrangements:
+            view, is_latex = self._view_for(format), format == "latex"
+            groups: dict[object, list[Table]] = {}
+            for table in view.shown(self._tables):
+                together = (table.about.task, table.protocol) if is_latex else table
+                groups.setdefault(None if view.layout else together, []).append(table)
+            grids = (Grid(tables, self._whole, view, "none" if is_latex else "se") for tables in groups.values())
+            self._arrangements[format] = [Arrangement(grid, "short" if is_latex else "full") for grid in grids]
+        return self._arrangements[format]
 
     @cached_property
     def _score_rows(self) -> list[dict[str, Any]]:
@@ -148,68 +199,13 @@ class Report:
         return example_rows(self._tables, self._view, self._by)
 
 
-def report(
-    folder: str | Path = DEFAULT_OUT,
-    *,
-    protocol: str | None = None,
-    datasets: str | Sequence[str] | None = None,
-    tasks: str | Sequence[str] | None = None,
-    systems: str | Sequence[str] | None = None,
-    metrics: str | Sequence[str] | None = None,
-    reference: str | None = None,
-    test: str | None = None,
-    digits: int | None = None,
-    errors: str | None = None,
-    published: bool = False,
-    all_versions: bool = False,
-    per_example: bool = False,
-    by: str | None = None,
-    unresolved: bool = False,
-) -> Report:
-    """Score every finished run under a folder. A list may be one text with commas.
-
-    Args:
-        folder: Searched for runs, at any depth.
-        protocol: Only `standard`, `novel` or `paper`.
-        datasets: Only these datasets.
-        tasks: Only these tasks.
-        systems: Only these rows, in this order, by name or label.
-        metrics: These columns, in place of each task's usual ones: `recall@20`, `bleu-4`, or `file.py:Class`.
-        reference: Test every row against this system. By default each column's best is tested against its second.
-        test: `dialogues` (the default) or `seeds`: the noise that the tests cover.
-        digits: The decimals to print. The default is 4.
-        errors: `se` for standard errors over seeds, `ci` for 95% intervals over dialogues, or `none`.
-        published: Add the figures that papers give.
-        all_versions: Keep the runs that newer code, prompts or data have replaced.
-        per_example: Make the report's rows one for each example, in place of one for each score.
-        by: Give the scores for each `turn`, each filter `key`, or each value of a field of the dialogues.
-        unresolved: List the names in the rankings that are unknown, ambiguous or repeated, in place of the scores.
-
-    Returns:
-        The scores, to print, render or turn into a data frame.
-
-    Raises:
-        InputError: If there are no such runs, a name is unknown, a run is damaged, or a plug-in metric fails.
-    """
-    view = View.of(
-        {
-            "protocol": protocol,
-            "datasets": datasets,
-            "tasks": tasks,
-            "systems": systems,
-            "metrics": metrics,
-            "reference": reference,
-            "test": test,
-            "digits": digits,
-            "errors": errors,
-            "published": published,
-        }
-    )
-    if unresolved and (by or per_example):
-        raise InputError("--unresolved lists names, and no scores. Leave out --by and --per-example.")
-    results = gather(stored_runs(folder), view.metrics, all_versions=all_versions)
-    result = Report(results, view, per_example=per_example, by=by, unresolved=unresolved)
-    if not result:
-        reasons = " ".join(result.omissions) or "Their tasks do not have it."
-        raise InputError(f"No run under {folder} has {view.protocol or 'any'} scores. {reasons}")
-    return result
+def _require_named(view: View, tables: Sequence[Table]) -> None:
+    """Refuse a name in a layout that is for nothing, since it is probably mistyped."""
+    if not view.layout or not view.layout.names:
+        return
+    known = {*built_in("systems"), *built_in("datasets")}
+    for table in tables:
+        known |= {table.about.dataset, *(name for m in view.columns(table) for name in (m.name, m.heading))}
+        known |= {name for entry in table.entries for name in (entry.label, entry.label.partition(" [")[0])}
+    if strays := sorted(view.layout.names.keys() - {each.casefold() for each in known}):
+        raise InputError(f"The layout's names: {unknown('system, dataset or metric', strays[0], known)}")

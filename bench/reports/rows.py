@@ -6,6 +6,7 @@ from typing import Any
 from ...metrics import Metric
 from ...metrics.costs import PROFILE
 from ...metrics.stats.inference import seed_error
+from ..analysis.names import display_name
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import metric_signature
 from ..analysis.view import usual_metrics
@@ -74,13 +75,14 @@ def _row(grid: Grid, entry: SystemScores, metric: Metric, notes: list[str]) -> R
         "warnings": grid.warnings,
         "quoted_from": None,
         "simulator": record.setup,
+        "display_name": display_name(entry),
     }
 
 
 def _quoted(grid: Grid, fields: Iterable[str]) -> Iterator[Row]:
     """The published figures, with None in those of a measured row's `fields` that they lack."""
     for source, quoted in grid.quoted.items():
-        for name, _, cells in quoted:
+        for name, _, cells, _ in quoted:
             for (table, metric), cell in zip(grid.columns, cells, strict=True):
                 if cell.text != "-":
                     figure = {"metric": metric.name, "mean": float(cell.text), "quoted_from": source}

@@ -1,62 +1,43 @@
-"""A plain table of text, such as the scores by slice, in each format for reading."""
+"""Plain tables in each format for reading."""
 
 import html
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from . import latex, text
+from ..config.layout import Notes
+from . import text
+from .latex import floats
+from .latex.sheets import as_latex
+from .sheet import Sheet
 from .text_table import columns
 
-
-class Sheet(NamedTuple):
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    left: Sequence[int] = (0,)
-    """The columns that hold words, and are aligned left."""
-    notes: Sequence[str] = ()
+READING_FORMATS = ("table", "markdown", "latex", "html")
+_STYLE = "body{font-family:system-ui}td,th{padding:.2em .6em;vertical-align:top}div{overflow-x:auto}"
 
 
-def render_sheets(sheets: Sequence[Sheet], format: str) -> str:
-    """`format` is `table`, `markdown`, `latex` or `html`."""
-    forms = {"table": _text, "markdown": _markdown, "latex": _latex, "html": _html}
-    body = "\n\n".join(map(forms[format], sheets))
-    if format == "html":
-        style = "body{font-family:system-ui}td,th{padding:.2em .6em}div{overflow-x:auto}"
-        return f'<!doctype html>\n<meta charset="utf-8">\n<title>crsbench</title>\n<style>{style}</style>\n{body}'
-    return f"% Needs \\usepackage{{booktabs}}.\n{body}" if format == "latex" else body
+def render_sheets(sheets: Sequence[Sheet], format: str, notes: Notes | None = None) -> str:
+    """`format` is one of `READING_FORMATS`. By default LaTeX has short notes, and the others full ones."""
+    if format == "latex":
+        return "\n\n".join([floats.PREAMBLE, *(as_latex(sheet, notes or "short") for sheet in sheets)])
+    form = {"table": _text, "markdown": _markdown, "html": _html}[format]
+    body = "\n\n".join(form(sheet, sheet.said(notes or "full")) for sheet in sheets)
+    if format != "html":
+        return body
+    head = '<meta charset="utf-8">\n<meta name="viewport" content="width=device-width, initial-scale=1">'
+    return f"<!doctype html>\n{head}\n<title>crsbench</title>\n<style>{_STYLE}</style>\n{body}"
 
 
-def _text(sheet: Sheet) -> str:
+def _text(sheet: Sheet, notes: Sequence[str]) -> str:
     rows = [[" ".join(cell.split()) for cell in row] for row in sheet.rows]
-    return "\n".join([sheet.title, columns(sheet.header, rows, text=sheet.left), *sheet.notes])
+    return "\n".join([sheet.title, columns(sheet.header, rows, text=sheet.left), *notes])
 
 
-def _markdown(sheet: Sheet) -> str:
+def _markdown(sheet: Sheet, notes: Sequence[str]) -> str:
     rows = ([*map(text.escape, row)] for row in sheet.rows)
-    table = text.pipe_table([*map(text.escape, sheet.header)], rows, text=len(sheet.left))
-    return "\n\n".join([f"### {text.escape(sheet.title)}", table, *(f"- {text.escape(note)}" for note in sheet.notes)])
+    table = text.pipe_table([*map(text.escape, sheet.header)], rows, text=sheet.left)
+    return "\n\n".join([f"### {text.escape(sheet.title)}", table, *(f"- {text.escape(note)}" for note in notes)])
 
 
-def _latex(sheet: Sheet) -> str:
-    alignment = "".join("l" if place in sheet.left else "r" for place in range(len(sheet.header)))
-    heading, *rows = (" & ".join(map(latex.escape, row)) + r" \\" for row in [sheet.header, *sheet.rows])
-    return "\n".join(
-        [
-            *map(latex.comment, sheet.notes),
-            r"\begin{table*}",
-            r"\centering\small",
-            rf"\caption{{{latex.escape(sheet.title)}}}",
-            latex.FIT_WIDTH,
-            rf"\begin{{tabular}}{{{alignment}}}",
-            *[r"\toprule", heading, r"\midrule", *rows, r"\bottomrule"],
-            r"\end{tabular}}",
-            r"\end{table*}",
-        ]
-    )
-
-
-def _html(sheet: Sheet) -> str:
+def _html(sheet: Sheet, notes: Sequence[str]) -> str:
     def line(row: Sequence[str], tag: str) -> str:
         sides = ("left" if place in sheet.left else "right" for place in range(len(row)))
         cells = (
@@ -66,5 +47,5 @@ def _html(sheet: Sheet) -> str:
         return f"<tr>{''.join(cells)}</tr>"
 
     rows = [line(sheet.header, "th"), *(line(row, "td") for row in sheet.rows)]
-    notes = (f"<p>{html.escape(note)}</p>" for note in sheet.notes)
-    return "\n".join([f"<h2>{html.escape(sheet.title)}</h2>", "<div><table>", *rows, "</table></div>", *notes])
+    below = (f"<p>{html.escape(note)}</p>" for note in notes)
+    return "\n".join([f"<h2>{html.escape(sheet.title)}</h2>", "<div><table>", *rows, "</table></div>", *below])

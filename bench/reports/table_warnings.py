@@ -1,8 +1,9 @@
 """What a reader of a table could miss: a trivial baseline as good, hits that are repeats, too small a test set."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...datasets.common.plurals import counted
+from ...metrics import Metric
 from ...metrics.ranking.exposure import RepeatedHits
 from ...metrics.stats.inference import ALPHA, Difference, paired_t
 from ..analysis.contrasts import ranked
@@ -11,46 +12,52 @@ from ..analysis.view import View
 
 
 def warnings(table: Table, everyone: Sequence[SystemScores], view: View) -> list[str]:
-    """`everyone` is the table before rows were chosen: hiding a baseline does not hide that it wins."""
+    """One line for each kind. `everyone` has the rows that were not chosen too: hiding a baseline hides no warning."""
     baselines = [entry for entry in everyone if entry.trivial]
-    return [*_trivial(table, baselines, view), *_repeats(table), *_leaders(table, view)]
+    return [*_trivial(table, baselines, view), *_repeats(table, view), *_leaders(table, view)]
 
 
 def _trivial(table: Table, baselines: Sequence[SystemScores], view: View) -> Iterator[str]:
-    for entry in table.entries:
-        if entry.trivial:
-            continue
-        behind, unsure, rivals = [], [], []
-        metrics = [metric for metric in view.scores(table) if entry.values(metric)]
-        for metric in metrics:
-            scored = [baseline for baseline in baselines if baseline.values(metric)]
-            if not scored:
-                continue
-            rival = ranked(scored, metric)[0]
+    """Each system is held against the best of the baselines in each column."""
+    rivals = {
+        metric: ranked(scored, metric)[0]
+        for metric in view.scores(table)
+        if (scored := [baseline for baseline in baselines if baseline.values(metric)])
+    }
+    behind: dict[SystemScores, list[Metric]] = {}
+    unsure: dict[SystemScores, list[Metric]] = {}
+    for metric, rival in rivals.items():
+        for entry in (entry for entry in table.having(metric) if not entry.trivial):
             difference = paired_t(entry.estimate(metric), rival.estimate(metric))
             if metric.gain(difference.value) <= 0:
-                behind.append(metric.heading)
+                behind.setdefault(entry, []).append(metric)
             elif _within_noise(difference):
-                unsure.append(metric.heading)
-            else:
-                continue
-            rivals.append(rival.label)
-        ways = [
-            f"{how} on {'every metric' if 1 < len(some) == len(metrics) else ', '.join(some)}"
-            for how, some in (("level or behind", behind), ("ahead only within noise", unsure))
-            if some
-        ]
-        if ways:
-            who = ", ".join(dict.fromkeys(rivals))
-            yield f"{entry.label} is no better than a trivial baseline ({who}): {'; '.join(ways)}."
+                unsure.setdefault(entry, []).append(metric)
+    for found, opening in ((behind, "Level with or behind {}"), (unsure, "Ahead of {}, but not significantly")):
+        if found:
+            who = dict.fromkeys(view.names.system(rivals[metric]) for metrics in found.values() for metric in metrics)
+            baseline = f"a trivial baseline ({', '.join(who)})"
+            yield f"{opening.format(baseline)}: {_systems_on_metrics(found, len(rivals), view)}."
 
 
-def _repeats(table: Table) -> Iterator[str]:
+def _systems_on_metrics(found: Mapping[SystemScores, Sequence[Metric]], columns: int, view: View) -> str:
+    """`a, b on every metric; c on R@1`."""
+    systems: dict[str, list[str]] = {}
+    for entry, metrics in found.items():
+        where = "every metric" if 1 < len(metrics) == columns else ", ".join(map(view.names.metric, metrics))
+        systems.setdefault(where, []).append(view.names.system(entry))
+    return "; ".join(f"{', '.join(names)} on {where}" for where, names in systems.items())
+
+
+def _repeats(table: Table, view: View) -> Iterator[str]:
+    found = []
     for entry in table.entries:
         totals = [statistics.totals() for statistics in entry.statistics(RepeatedHits())]
         repeats, hits = (sum(total[column] for total in totals) for column in (0, 1))
         if repeats > hits / 2:
-            yield f"{repeats / hits:.0%} of {entry.label}'s top-1 hits are repeats of an item already mentioned."
+            found.append(f"{view.names.system(entry)} ({repeats / hits:.0%})")
+    if found:
+        yield f"Most top-1 hits repeat an item that was already mentioned: {', '.join(found)}."
 
 
 def _leaders(table: Table, view: View) -> Iterator[str]:
@@ -60,12 +67,13 @@ def _leaders(table: Table, view: View) -> Iterator[str]:
         return
     first, second, *_ = ranked(entries, metric)
     difference = paired_t(first.estimate(metric), second.estimate(metric))
-    if table.dialogues < 2 or _within_noise(difference):
+    dialogues = first.estimate(metric).size
+    if dialogues < 2 or _within_noise(difference):
         gap = view.number(metric, abs(difference.value))
         margin = f" ± {view.number(metric, difference.interval[1] - difference.value)}" if difference.interval else ""
         yield (
-            f"The test set ({counted(table.dialogues, 'dialogue')}) is too small to tell {first.label} from "
-            f"{second.label} on {metric.heading}: the gap is {gap}{margin}."
+            f"The test set ({counted(dialogues, 'dialogue')}) is too small to tell {view.names.system(first)} from "
+            f"{view.names.system(second)} on {view.names.metric(metric)}: the gap is {gap}{margin}."
         )
 
 

@@ -5,58 +5,71 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from . import provenance
-from .grid import Cell, Grid, Row
+from .arrangement import Arrangement, Line
+from .grid import Cell
 from .text_table import columns
 
 
-def as_text(grids: Sequence[Grid], omissions: Sequence[str]) -> str:
+def as_text(tables: Sequence[Arrangement], omissions: Sequence[str]) -> str:
+    """The protocols of one dataset and task share their notes, and their legend if it is the same."""
     blocks = []
-    for _, group in groupby(grids, lambda grid: (grid.tables[0].data, grid.tables[0].about.task)):
+    for _, group in groupby(tables, lambda each: (each.tables[0].data, each.tables[0].about.task)):
         alike = list(group)
-        legends = list(dict.fromkeys(grid.legend for grid in alike))
-        blocks += [_text(grid, legend=len(legends) > 1) for grid in alike]
-        notes = provenance.notes([grid.tables[0] for grid in alike], alike[0].view)
+        legends = list(dict.fromkeys(each.legend(emphasis=False) for each in alike))
+        blocks += [_text(each, legend=len(legends) > 1) for each in alike]
+        scored = [table for each in alike for table in each.tables]
+        notes = provenance.notes(scored, alike[0].grid.view, judges=False) if alike[0].amount == "full" else []
         blocks.append(_lines([*(legends if len(legends) == 1 else ()), *notes]))
     return "\n\n".join(filter(None, [*blocks, _lines(f"Note: {note}" for note in omissions)]))
 
 
-def _text(grid: Grid, *, legend: bool) -> str:
-    rows = [*grid.rows, *(row._replace(seeds="quoted") for rows in grid.quoted.values() for row in rows)]
+def _text(table: Arrangement, *, legend: bool) -> str:
     # Room for errors and marks, so that the figures of a column line up.
-    marked = [max(len(c.mark + c.spread) for c in column) for column in zip(*(row.cells for row in rows), strict=True)]
+    by_column = zip(*(line.cells for line in table.lines), strict=True)
+    marked = [max(len(cell.mark + cell.spread) for cell in column) for column in by_column]
 
-    def cells(row: Row) -> list[str]:
-        pairs = zip(row.cells, marked, strict=True)
-        return [row.label, row.seeds, *(cell.text + (cell.spread + cell.mark).ljust(room) for cell, room in pairs)]
+    def cells(line: Line, kind: str) -> list[str]:
+        pairs = zip(line.cells, marked, strict=True)
+        name, seeds = f"  {line.name}" if line.indented else line.name, "quoted" if kind == "quoted" else line.seeds
+        return [name, seeds, *(cell.text + (cell.spread + cell.mark).ljust(room) for cell, room in pairs)]
 
-    headings = [heading + " " * room for heading, room in zip(grid.headings, marked, strict=True)]
-    lines = columns(["system", "seeds", *headings], [cells(row) for row in rows], text=1).split("\n")
-    at = 2 + len(grid.rows)
-    for source, quoted in grid.quoted.items():
-        lines.insert(at, f"-- quoted from {source} ".ljust(len(lines[1]), "-"))
-        at += len(quoted) + 1
-    (table,) = grid.tables
-    below = [f"signature: {table.signature}", grid.legend if legend else "", *grid.caveats]
-    return "\n".join([table.title, *lines, _lines([*below, *(f"Warning: {warning}" for warning in grid.warnings)])])
+    headings = [heading + " " * room for heading, room in zip(table.headings, marked, strict=True)]
+    rows = [cells(line, section.kind) for section in table.sections for line in section.lines]
+    header, rule, *rest = columns(["system", "seeds", *headings], rows, text=1).split("\n")
+    body, printed = [header, rule], iter(rest)
+    for number, section in enumerate(table.sections):
+        if section.title or number:
+            body.append((f"-- {section.title} " if section.title else "").ljust(len(rule), "-"))
+        body += [next(printed) for _ in section.lines]
+    below = [table.legend(emphasis=False) if legend else ""]
+    if table.amount == "full":
+        below = [*(f"signature: {each.signature}" for each in table.tables), *below, *table.grid.caveats]
+    return "\n".join(filter(None, [table.title, *body, _lines([*below, *(f"Warning: {w}" for w in table.warnings)])]))
 
 
 def _lines(lines: Iterable[str]) -> str:
     return "\n".join(filter(None, dict.fromkeys(lines)))
 
 
-def as_markdown(grids: Sequence[Grid], omissions: Sequence[str]) -> str:
+def as_markdown(tables: Sequence[Arrangement], omissions: Sequence[str]) -> str:
     blocks = []
-    for grid in grids:
-        (table,) = grid.tables
-        rows = [[escape(row.label), row.seeds, *map(_markdown, row.cells)] for row in grid.rows]
-        for source, quoted in grid.quoted.items():
-            rows.append([f"*Quoted from {escape(source)}*", *[""] * (len(grid.columns) + 1)])
-            rows += [[escape(row.label), "", *(cell.text for cell in row.cells)] for row in quoted]
-        notes = [grid.legend, *grid.caveats, *provenance.notes(grid.tables, grid.view), f"Signature: {table.signature}"]
+    for table in tables:
+        rows = []
+        for section in table.sections:
+            if section.title:
+                rows.append([f"*{escape(section.title)}*", *[""] * (len(table.columns) + 1)])
+            for line in section.lines:
+                indent = "&emsp;" if line.indented else ""
+                rows.append([indent + escape(line.name), line.seeds, *map(_markdown, line.cells)])
+        notes = [f"**Warning:** {escape(warning)}" for warning in table.warnings]
+        if table.amount == "full":
+            signatures = (f"Signature: {each.signature}" for each in table.tables)
+            notes += map(escape, [table.method, *table.notes, *signatures])
         blocks += [
             f"### {escape(table.title)}",
-            pipe_table(["system", "seeds", *map(escape, grid.headings)], rows, text=1),
-            _lines([*(f"- **Warning:** {escape(w)}" for w in grid.warnings), *(f"- {escape(n)}" for n in notes if n)]),
+            pipe_table(["system", "seeds", *map(escape, table.headings)], rows, text=1),
+            escape(table.legend(emphasis=True)),
+            _lines(f"- {note}" for note in notes),
         ]
     return "\n\n".join(filter(None, [*blocks, _lines(f"- **Note:** {escape(note)}" for note in omissions)]))
 
@@ -66,9 +79,10 @@ def _markdown(cell: Cell) -> str:
     return emphasised + escape(cell.spread + cell.mark)
 
 
-def pipe_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text: int) -> str:
-    """Of cells that are already escaped. The first `text` columns are aligned left."""
-    rule = ["---"] * text + ["---:"] * (len(header) - text)
+def pipe_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text: int | Sequence[int]) -> str:
+    """Of cells that are already escaped. The first `text` columns, or those that it lists, are aligned left."""
+    left = range(text) if isinstance(text, int) else text
+    rule = ["---" if place in left else "---:" for place in range(len(header))]
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
 
 

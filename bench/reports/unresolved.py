@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from ..analysis.results import Table
 from ..analysis.scoring import RunScorer
+from ..analysis.view import View
 from .rows import Row
-from .sheets import Sheet
+from .sheet import Sheet
 
 _FIELDS = ("system", "seed", "kind", "name", "count", "candidates")
 
@@ -23,13 +24,15 @@ class Unresolved:
         ]
         """For each run, the commonest first."""
 
-    def sheets(self) -> Iterator[Sheet]:
+    def sheets(self, view: View) -> Iterator[Sheet]:
         """One for each dataset and split."""
         by_data: dict[str, list[list[str]]] = {}
         for row in self.rows:
             cells = [*(str(row[field]) for field in _FIELDS[:-1]), "; ".join(row["candidates"])]
-            by_data.setdefault(f"{row['dataset']} ({row['split']})", []).append(cells)
+            by_data.setdefault(f"{view.names.dataset(row['dataset'])} ({row['split']})", []).append(cells)
         for data, rows in by_data.items():
-            yield Sheet(f"{data} · names that are unknown, ambiguous or repeated", _FIELDS, rows, (0, 2, 3, 5))
+            yield Sheet(
+                f"{data} · names that are unknown, ambiguous or repeated", _FIELDS, rows, (0, 2, 3, 5), wrapped=(3, 5)
+            )
         if not by_data:
             yield Sheet("Every name in these runs' rankings is one item of the catalogue.", _FIELDS, [])

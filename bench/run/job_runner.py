@@ -86,8 +86,9 @@ class JobRunner:
         return Run(self.folder, self.record)
 
     def _reuse(self, earlier: Record, finished: StoredRun) -> None:
-        current = self.record.model_dump(include={"requested", "label", "items", "data_notes"})
+        current = self.record.model_dump(include={"requested", "items", "data_notes"})
         current["prices"] = self.record.prices or earlier.prices
+        current["label"] = self.record.label if self.job.asked else earlier.label
         self.record = earlier.model_copy(update=current)
         if self.job.asked:
             self.record.reused = self.record.started < self._command_started

@@ -16,7 +16,8 @@ from ...systems import Settings, System
 from ...systems.hardware import LLM_PRECISIONS
 from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
-from ..config.run_config import RunConfig
+from ..config.labels import given_labels, without_addresses
+from ..config.run_config import RunConfig, no_systems
 from ..tasks.base import Question, Setup
 from ..tasks.registry import TASKS
 
@@ -60,7 +61,10 @@ class Job:
 
 def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     """For each dataset and task: the trivial baselines, then the systems asked for."""
+    if not config.systems:
+        raise no_systems()
     asked = find_all(config.systems)
+    labels = given_labels(config.label, asked)
     for system in asked.values():
         preset_values(system, config.preset)
     sources = {name.lower() if name.lower() in DATASETS else name: None for name in config.datasets}
@@ -70,7 +74,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     systems = {name: find(name) for _, task in pairs for name in TASKS[task].baselines} | asked
     _check_keys(config, systems, any(TASKS[task].takes_llm(config) for _, task in pairs))
     variants = {
-        (name, dataset): _variants(config, name, system, dataset)
+        (name, dataset): _variants(config, name, system, dataset, labels.get(name))
         for name, system in systems.items()
         for dataset, _ in pairs
     }
@@ -161,8 +165,13 @@ def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]], tas
         raise InputError(f"The sweep has {size} combinations, and the limit is {MAX_SWEEP}. Sweep fewer values.")
 
 
-def _variants(config: RunConfig, name: str, system: type[System[Any]], dataset: str) -> dict[str, Settings]:
-    """The system's distinct settings over the sweep, by label. The LLM is named beside the table, not in it."""
+def _variants(
+    config: RunConfig, name: str, system: type[System[Any]], dataset: str, label: str | None
+) -> dict[str, Settings]:
+    """The system's distinct settings over the sweep, by label. The LLM is named beside the table, not in it.
+
+    A `label` of the user's stands for the system with all that is set, so only what is swept is added to it.
+    """
     variants = {}
     for point in _grid(config.sweep):
         changes = _own(config.set | point, name, system)
@@ -173,10 +182,10 @@ def _variants(config: RunConfig, name: str, system: type[System[Any]], dataset: 
         shown = [
             (key, value)
             for key, value in values
-            if key in swept or (value != preset.get(key) and key not in _UNLABELLED)
+            if key in swept or (not label and value != preset.get(key) and key not in _UNLABELLED)
         ]
         changed = ", ".join(f"{key}={value}" for key, value in shown)
-        variants[f"{name} [{changed}]" if changed else name] = settings
+        variants[without_addresses(f"{label or name} [{changed}]" if changed else label or name)] = settings
     return variants
 
 

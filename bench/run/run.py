@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...metrics import Metric
 from ...systems.progress import Progress
 from ...systems.stages import StageCache
-from ..analysis.results import gather
+from ..analysis.results import Results, gather
 from ..analysis.view import View
 from ..config.run_config import RunConfig, configure
 from ..reports.report import Report
@@ -24,6 +25,7 @@ from .progress_bars import Bars
 def run(
     systems: str | Sequence[str] | None = None,
     *,
+    label: str | Mapping[str, str] | None = None,
     datasets: str | Path | Sequence[str | Path] | None = None,
     tasks: str | Sequence[str] | None = None,
     seeds: int | None = None,
@@ -62,6 +64,7 @@ def run(
 
     Args:
         systems: Names from `bench list systems`, or `file.py:Class`.
+        label: The system's name in tables or, for several, a dict of them by system.
         datasets: Names, folders, or `file.py:Class`. The default is each task's synthetic demo.
         tasks: The default is all that the systems do, but `converse`.
         seeds: Run seeds 0 to `seeds` - 1. The default is 1.
@@ -104,6 +107,7 @@ def run(
     chosen = configure(
         config,
         systems=systems,
+        label=label,
         datasets=datasets,
         tasks=tasks,
         seeds=seeds,
@@ -142,7 +146,12 @@ def run(
 
 
 def execute(config: RunConfig, progress: Progress) -> Report:
-    """Do the configuration's runs with its executor, and score them."""
+    """Do the configuration's runs, and report them."""
+    return Report(results_of(config, progress), View())
+
+
+def results_of(config: RunConfig, progress: Progress, metrics: Sequence[Metric] = ()) -> Results:
+    """Do the configuration's runs with its executor, and score them on the usual metrics and on `metrics`."""
     jobs = list(with_contexts(config, progress))
     make_folder(config.out)
     for line in idle_flags(config, [job for job, _ in jobs]):
@@ -156,5 +165,5 @@ def execute(config: RunConfig, progress: Progress) -> Report:
     else:
         runs, failures = run_serially(config, jobs)
     reused = after_run((run.record for run in runs), config.command_started)
-    results = gather(runs, cache=StageCache(fresh=config.round))
-    return Report(results._replace(failures=failures, reused=reused), View())
+    results = gather(runs, metrics, cache=StageCache(fresh=config.round))
+    return results._replace(failures=failures, reused=reused)

@@ -8,6 +8,7 @@ from ...datasets import Dataset
 from ...datasets.common.digest import digest
 from ...datasets.model import Speaker, TaskName
 from ...systems.reuse import Reuse
+from ..config.labels import Label
 from ..tasks.registry import TASKS
 
 FORMAT_VERSION = 2
@@ -30,8 +31,8 @@ class Record(BaseModel):
 
     system: str
     system_version: int = 0
-    label: str
-    """The system's name, with the settings that differ from its preset."""
+    label: Label
+    """What the user called it or else the system's name, with the settings that differ from its preset."""
     preset: str | None = None
     """None for a system that has no presets."""
     settings: dict[str, Any] = {}

@@ -65,7 +65,8 @@ class Judge(LLMSystem[PromptSettings]):
         revisions = self.revisions(self.context)
         weights = revisions[self.settings.llm] if parse(self.settings.llm).backend == LOCAL else None
         sampling = self.settings.model_dump(include={"temperature", "reasoning_effort", "request_fields"})
-        return digest(self.model, weights, sampling, revisions["prompts"], rubric.model_dump())[:8]
+        asked = [each.model_dump() for each in (rubric, rubric.of_turns) if each]
+        return digest(self.model, weights, sampling, revisions["prompts"], asked)[:8]
 
     def rate(self, passages: Sequence[Passage], rubric: Rubric) -> list[Rating | None]:
         """The expected rating of each, or None where a reply cannot be read.
@@ -76,7 +77,10 @@ class Judge(LLMSystem[PromptSettings]):
         distinct = list(dict.fromkeys(part for own in parts for part in own))
         outcomes = self._run([self._rate(part, rubric) for part in distinct])
         rated = {part: outcome.result for part, outcome in zip(distinct, outcomes, strict=True)}
-        return [_mean([rated[part] for part in own]) for own in parts]
+        ratings = [_mean([rated[part] for part in own]) for own in parts]
+        if rubric.of_turns is None:
+            return ratings
+        return [_mean(pair) for pair in zip(ratings, self.rate(passages, rubric.of_turns), strict=True)]
 
     def compare(self, pairs: Sequence[tuple[Passage, Passage]], rubric: Rubric) -> list[Rating | None]:
         """The chance that the first of each pair is preferred, as the mean of both orders."""
@@ -125,6 +129,6 @@ def _parts(passage: Passage, rubric: Rubric) -> list[Passage]:
 
 def _mean(ratings: Sequence[Rating | None]) -> Rating | None:
     read = [rating for rating in ratings if rating]
-    if len(read) < len(ratings):
+    if not read or len(read) < len(ratings):
         return None
     return Rating(fmean(rating.score for rating in read), all(rating.has_probabilities for rating in read))

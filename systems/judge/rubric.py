@@ -19,6 +19,13 @@ class Rubric(BaseModel):
     levels: tuple[str, ...] = Field(min_length=2, max_length=9)
     """What each rating means, from 1, the worst. With at most nine, a rating is one token."""
 
+    with_turns: str | None = None
+    """A built-in rubric for turns. Half of a conversation's rating is then the mean of its turns' ratings on that."""
+
+    @property
+    def of_turns(self) -> "Rubric | None":
+        return built_in_rubrics()[self.with_turns] if self.with_turns else None
+
     @property
     def ratings(self) -> tuple[str, ...]:
         return tuple(str(rating) for rating in range(1, len(self.levels) + 1))

@@ -58,9 +58,9 @@ def test_tables_sort(find):
         return [cell.text for cell in find("#table-1 tbody th")]
 
     find("#table-1 thead button")[3].click()
-    assert order() == ["strong", "recent", "popularity"]
+    assert order() == ["strong", "Recent", "Popularity"]
     find("#table-1 thead button")[3].click()
-    assert order() == ["popularity", "recent", "strong"]
+    assert order() == ["Popularity", "Recent", "strong"]
 
 
 def test_the_filter_finds_where_two_systems_disagree(find, folder):
@@ -82,3 +82,28 @@ def test_an_example_shows_context_label_answers_and_demonstrations_and_markup_st
     for part in (opening, label["reference"], MARKUP, f"demonstration {prediction['details']['demonstrations'][0]}: "):
         assert part in card
     assert (browser.title, find("img:not([src^='data:'])")) == ("crsbench report", [])
+
+
+def test_examples_are_filtered_by_slice_and_by_which_system_is_better(find, folder):
+    rows = report(folder, protocol="standard", metrics="ndcg@10", per_example=True).rows
+    ours, theirs = (
+        {row["id"]: row for row in rows if (row["system"], row["seed"]) == (name, 0)} for name in ("strong", "recent")
+    )
+    choose(find, a=0, b=1, filter=4, field=1, slice=1)
+    turn = min(row["turn"] for row in ours.values())
+    expected = [id for id, row in ours.items() if row["turn"] == turn and row["ndcg@10"] > theirs[id]["ndcg@10"]]
+    assert expected
+    assert [title.text for title in find("article h3")] == expected
+
+
+def test_on_a_phone_the_results_come_first_and_nothing_sticks_out(browser, find):
+    phone = {"width": 360, "height": 640, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    try:
+        assert find("#table-1 tbody tr")[0].location["y"] < 320
+        assert not any(note.is_displayed() for note in find(".warning, .notes li"))
+        browser.execute_script("for (const each of document.querySelectorAll('details')) each.open = true")
+        assert all(note.is_displayed() for note in find(".warning, .notes li"))
+        assert browser.execute_script("return document.documentElement.scrollWidth") == 360
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})

@@ -169,7 +169,7 @@ def test_talks_are_judged_whole_or_turn_by_turn_on_a_users_rubric(server, out, t
     server.model = lambda messages: "3" if "None of those" in messages[-1][1] else "1"
     result = judge(out, llm=server.llm(), rubrics=["overall", tmp_path / "Polite.toml"])
     second_rounds = fmean(len(line["lists"]) - 1 for line in lines(only(out, "pop*/predictions.jsonl")))
-    assert means(result, "judged-overall")["popularity"] == pytest.approx(1 + 2 * second_rounds)
+    assert means(result, "judged-overall")["popularity"] == pytest.approx(1 + (2 + 1) / 2 * second_rounds)
     assert means(result, "judged-polite")["popularity"] == pytest.approx(1 + second_rounds)
 
 

@@ -11,8 +11,8 @@ from scipy import stats
 from crsbench.bench import report, run
 from crsbench.bench.analysis.results import gather, stored_runs
 from crsbench.bench.analysis.view import View
-from crsbench.bench.reports.charts import charts
-from crsbench.bench.reports.latex import escape
+from crsbench.bench.reports.figures.charts import charts
+from crsbench.bench.reports.latex.escaping import escape
 from crsbench.datasets import InputError
 from support import ODD, altered, bench, invent, lines, means, only, write_lines
 
@@ -59,14 +59,25 @@ def test_one_seed_and_identical_systems_give_no_nan(study, format, test):
 
 def test_warnings(study, out):
     text = str(report(study, protocol="standard", tasks="recommend", systems=[ODD, "strong"]))
-    assert f"{ODD} is no better than a trivial baseline (recent): level or behind on" in text
-    assert "strong is no better" not in text
+    assert f"Level with or behind a trivial baseline (recent): {ODD} on " in text
+    assert "strong on" not in text
     assert "too small" not in text
-    assert "85% of recent's top-1 hits are repeats" in str(report(study))
+    assert "already mentioned: recent (85%)" in str(report(study, systems="recent"))
     run("recent", limit=3, out=out)
     invent(out, "one", 0.5, seeds=1)
     invent(out, "two", 0.5, seeds=2)
     assert "The test set (3 dialogues) is too small to tell" in str(report(out))
+
+
+def test_each_kind_of_warning_is_one_line_and_a_leader_is_not_called_behind(out):
+    run("popularity", limit=4, out=out)
+    for name in ("one", "two"):
+        invent(out, name, 0.15, seeds=1)
+    result = report(out, protocol="novel", metrics="recall@1,mrr@10")
+    scores = [means(result, metric, "novel") for metric in ("recall@1", "mrr@10")]
+    assert all(own[name] > own["popularity"] for own in scores for name in ("one", "two"))
+    (line,) = [line for line in str(result).split("\n") if "trivial" in line]
+    assert line == "Warning: Ahead of a trivial baseline (popularity), but not significantly: one, two on every metric."
 
 
 @pytest.mark.parametrize(
@@ -116,20 +127,18 @@ def test_published_figures_are_set_apart_and_never_tested(two_datasets):
 def test_latex_has_datasets_side_by_side_and_a_full_caption(two_datasets):
     latex = report(two_datasets, tasks="recommend", protocol="standard", metrics="recall@10", digits=2).render("latex")
     assert latex.count(r"\begin{tabular}") == 1
-    assert r"\multicolumn{1}{c}{demo-movies (test)} & \multicolumn{1}{c}{inspired (test)}" in latex
+    assert r"\multicolumn{1}{c}{Demo movies} & \multicolumn{1}{c}{INSPIRED}" in latex
     strong, less = (
         next(line for line in latex.split("\n") if line.startswith(f"{name} &")) for name in ("strong", "strong-less")
     )
-    assert (strong.count(r"\textbf"), "^{*}" in strong, r"\underline" in less, less.endswith(r"& - \\")) == (
+    assert (strong.count(r"\textbf"), "^{*}" in strong, r"\underline" in less, less.endswith(r"& -- \\")) == (
         2,
         True,
         True,
         True,
     )
     caption = next(line for line in latex.split("\n") if line.startswith(r"\caption"))
-    assert all(
-        part in caption for part in ("standard protocol", "Preset: small", "1 to 3 seeds", "paired t-test", "Holm")
-    )
+    assert all(part in caption for part in ("standard protocol", "Preset: small", "1 to 3 seeds"))
 
 
 @pytest.mark.parametrize(("metrics", "ranked"), [("bleu-2", True), ("top-reply-share", False)])

@@ -9,8 +9,10 @@ from crsbench.bench.run.dry_run import dry_run_lines
 from crsbench.bench.run.plan import plan
 from support import ROOT
 
+STUDIES = [file for file in sorted(ROOT.glob("studies/*.toml")) if configure(file).systems]
 
-@pytest.mark.parametrize("file", sorted(ROOT.glob("studies/*.toml")), ids=lambda file: file.stem)
+
+@pytest.mark.parametrize("file", STUDIES, ids=lambda file: file.stem)
 @pytest.mark.parametrize("preset", ["small", "paper"])
 def test_a_study_plans_all_its_systems(file, preset):
     config = configure(file, datasets=[], preset=preset)

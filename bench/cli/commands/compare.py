@@ -7,13 +7,15 @@ from typer import Argument, Option
 
 from ...config.defaults import DEFAULT_OUT
 from .. import flags
+from ..writing import deliver, format_of
 
 
 def compare(
     a: Annotated[str, Argument(metavar="A", help="A system's name or label, or a folder of runs.")],
     b: Annotated[str, Argument(metavar="B", help="The same.")],
     folder: Annotated[Path, Option("--dir", "--out", metavar="DIR", help="Where names are looked up.")] = DEFAULT_OUT,
-    format: flags.DataFormat = "table",
+    format: flags.AnyFormat = None,
+    output: flags.Output = None,
     protocol: flags.Protocol = None,
     datasets: flags.Only = None,
     tasks: flags.Only = None,
@@ -39,4 +41,4 @@ def compare(
         all_versions=all_versions,
         examples=examples,
     )
-    flags.show(result.render(format))
+    deliver(result.render(format_of(format, output)), output)

@@ -1,18 +1,31 @@
 """`bench data`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 from .. import flags
+from ..writing import deliver, format_of
 
 
 def data(
-    name: Annotated[str, Argument(metavar="NAME|FOLDER|FILE.py:Class")],
+    names: Annotated[list[str], Argument(metavar="NAME|FOLDER|FILE.py:Class ...")],
     data_dir: flags.DataDir = None,
-    format: flags.Format = "table",
+    format: flags.AnyFormat = None,
+    output: flags.Output = None,
 ) -> None:
-    """Validate a dataset, downloading it if need be, and print its statistics."""
-    from ...reports.dataset_summary import describe_dataset
+    """Validate datasets, downloading them if need be, and print their statistics."""
+    from ....datasets import load
+    from ...analysis.names import DisplayNames
+    from ...reports.dataset_summary import dataset_statistics, describe_dataset
+    from ...reports.output import Output
+    from ...reports.sheets import render_sheets
 
-    flags.show(describe_dataset(name, data_dir, format))
+    form = format_of(format, output)
+    sources = [part.strip() for name in names for part in ([name] if Path(name).exists() else name.split(","))]
+    if len(sources) == 1 and form in ("table", "json"):
+        deliver(describe_dataset(sources[0], data_dir, form), output)
+        return
+    rows, sheet = dataset_statistics([load(source, data_dir) for source in sources], DisplayNames())
+    deliver(Output(rows, render_sheets([sheet], "table"), _sheets=[sheet]).render(form), output)

@@ -26,7 +26,7 @@ def judge(
     datasets: flags.Only = None,
     tasks: flags.Only = None,
     limit: flags.Limit = None,
-    format: flags.DataFormat = "table",
+    format: Annotated[str, Option(metavar="table|markdown|csv|json|latex|html", help="Default: table.")] = "table",
     preset: flags.Preset = None,
     set: flags.Set = None,
     device: flags.Device = None,
@@ -43,9 +43,10 @@ def judge(
     from ...judge.connection import Connection
     from ...judge.stored import StoredRuns
     from ...reports.output import FORMATS
+    from ...reports.sheets import READING_FORMATS
     from ...run.progress_bars import Bars
 
-    require_known("format", [format.lower()], FORMATS)
+    require_known("format", [format.lower()], {*FORMATS, *READING_FORMATS})
     view = {"systems": flags.joined(systems), "datasets": flags.joined(datasets), "tasks": flags.joined(tasks)}
     people = {"sheets": flags.joined(sheets), "key": key, "split": split, "data_dir": data_dir}
     choices = {"rubrics": flags.joined(rubrics), "limit": limit}

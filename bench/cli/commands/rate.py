@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from ...config.defaults import DEFAULT_OUT
 from .. import flags
+from ..writing import deliver, format_of
 
 
 def export_sheet(
@@ -37,9 +38,10 @@ def export_sheet(
 def score_sheets(
     sheets: Annotated[list[Path], Argument(metavar="SHEET...", help="One for each rater.")],
     key: Annotated[Path, Option(metavar="FILE", help="Written with the sheet.")] = Path("key.json"),
-    format: flags.DataFormat = "table",
+    format: flags.AnyFormat = None,
+    output: flags.Output = None,
 ) -> None:
     """Report fluency, informativeness and Fleiss' kappa from filled sheets."""
     from ...exchange import rate
 
-    flags.show(rate.read_ratings(key, sheets).render(format))
+    deliver(rate.read_ratings(key, sheets).render(format_of(format, output)), output)

@@ -5,28 +5,22 @@ from typing import Annotated
 
 from typer import Option
 
-from ....datasets.common.errors import InputError
 from ...config.defaults import DEFAULT_OUT
 from .. import flags
-
-_FORMATS = {
-    **dict.fromkeys(("", ".txt", ".text", ".log", ".out"), "table"),
-    **dict.fromkeys((".md", ".markdown"), "markdown"),
-    **dict.fromkeys((".tex", ".latex"), "latex"),
-    **dict.fromkeys((".html", ".htm"), "html"),
-    ".csv": "csv",
-    ".json": "json",
-}
-_CHOICES = "The formats are table (.txt), markdown (.md), csv, json, latex (.tex) and html."
+from ..writing import deliver, format_of
 
 
 def report(
     folder: flags.Folder = DEFAULT_OUT,
     format: Annotated[
         str | None,
-        Option(metavar="table|markdown|csv|json|latex|html", help="Default: by --output's ending, or table."),
+        Option(metavar="table|markdown|csv|json|latex|html|bibtex", help="Default: by --output's ending, or table."),
     ] = None,
-    output: Annotated[Path | None, Option(metavar="FILE", help="Write to a file.")] = None,
+    output: flags.Output = None,
+    layout: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="One table's names, groups, columns, caption and label.")
+    ] = None,
+    notes: flags.Notes = None,
     figures: Annotated[Path | None, Option(metavar="DIR", help="Write the figures there, as PDF and PNG.")] = None,
     protocol: flags.Protocol = None,
     datasets: flags.Only = None,
@@ -50,14 +44,13 @@ def report(
     unresolved: Annotated[
         bool, Option("--unresolved", help="List the rankings' unknown, ambiguous and repeated names.")
     ] = False,
+    cases: Annotated[flags.Several, Option(metavar="ID,ID", help="Show these dialogues with each output.")] = None,
+    appendix: Annotated[bool, Option("--appendix", help="List each system's settings and compute.")] = False,
 ) -> None:
     """Make tables and figures from stored runs."""
-    from ...reports.report import report as make_report
-    from ...store.output import require_text_ending, write
+    from ...reports.from_folder import report as make_report
 
-    if output:
-        require_text_ending(output, f"{_CHOICES} --figures writes PDF and PNG.")
-    form = format or _format_of(output, per_example)
+    form = format_of(format, output, "csv" if per_example else "table")
     result = make_report(
         folder,
         protocol=protocol,
@@ -74,22 +67,17 @@ def report(
         per_example=per_example,
         by=by,
         unresolved=unresolved,
+        layout=layout,
+        notes=notes,
+        cases=flags.joined(cases),
+        appendix=appendix,
     )
     text = result.render(form)
-    if output or form.lower() != "table" or by or unresolved:
-        for note in result.omissions:
+    for note in result.omissions:
+        if output or form != "table" or note not in text:
             flags.note(note)
-    if output:
-        write(output, text + "\n")
-    else:
-        flags.show(text)
+    for warning in result.warnings(form):
+        flags.note(f"Warning: {warning}")
+    deliver(text, output)
     if figures:
         flags.note(f"Wrote {len(result.figures(figures))} files to {figures}.")
-
-
-def _format_of(output: Path | None, per_example: bool) -> str:
-    """The format that a file's ending names. Without one it is a table, or CSV for a row for each example."""
-    ending = output.suffix.lower() if output else ""
-    if ending not in _FORMATS:
-        raise InputError(f"The ending of {output} names no format. {_CHOICES} Change it, or add --format.")
-    return "csv" if per_example and not ending else _FORMATS[ending]

@@ -9,9 +9,10 @@ from .. import flags
 
 def run(
     systems: flags.Systems = None,
+    label: Annotated[flags.Several, Option(metavar="[SYSTEM=]LABEL", help="A system's name in tables.")] = None,
     datasets: flags.Datasets = None,
     tasks: flags.Tasks = None,
-    seeds: Annotated[int | None, Option(metavar="N", help="Run seeds 0 to N-1. Default: 1.")] = None,
+    seeds: flags.Seeds = None,
     preset: flags.Preset = None,
     set: flags.Set = None,
     sweep: flags.Sweep = None,
@@ -39,7 +40,7 @@ def run(
         str | None, Option(metavar="own|template", help="Who words a talk's lists. Default: own.")
     ] = None,
     config: flags.Config = None,
-    jobs: Annotated[int | None, Option(metavar="N", help="Runs at once on this machine. Default: 1.")] = None,
+    jobs: flags.Jobs = None,
     shard: Annotated[str | None, Option(metavar="I/N", help="Do only part I of N, counted from 1.")] = None,
     executor: Annotated[str | None, Option(metavar="local|slurm", help="See the config's [slurm] table.")] = None,
     fresh: Annotated[bool, Option("--fresh", help="Ignore stored runs, cached stages and cached replies.")] = False,
@@ -54,6 +55,7 @@ def run(
     chosen = configure(
         config,
         systems=flags.joined(systems),
+        label=label or None,
         datasets=flags.joined(datasets),
         tasks=flags.joined(tasks),
         preset=preset,

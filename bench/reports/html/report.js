@@ -16,12 +16,13 @@ for (const heading of document.querySelectorAll("thead th")) {
     const sign = (heading.ariaSort ?? (heading.cellIndex ? "ascending" : "descending")) === "ascending" ? -1 : 1;
     for (const other of heading.parentNode.children) other.ariaSort = null;
     heading.ariaSort = sign > 0 ? "ascending" : "descending";
-    const body = heading.closest("table").tBodies[0];
     const value = (row) => row.cells[heading.cellIndex].dataset.value;
     const order = (a, b) => heading.cellIndex
       ? (isNaN(a) - isNaN(b)) || sign * (a - b)
       : sign * a.localeCompare(b, "en", { numeric: true });
-    body.append(...[...body.rows].sort((a, b) => order(value(a), value(b))));
+    for (const body of heading.closest("table").querySelectorAll("tbody.measured")) {
+      body.append(...[...body.rows].sort((a, b) => order(value(a), value(b))));
+    }
   });
 }
 
@@ -30,25 +31,49 @@ function offer(id, texts, chosen = 0) {
   control(id).selectedIndex = Math.min(chosen, texts.length - 1);
 }
 
+// Each filter has a name, and a test of A's and B's answers: [parts, right, note, evidence, score].
+function filters({ right, ranks, metric }) {
+  // Two rankings disagree when their first items do.
+  const gist = ([parts]) => (ranks ? parts.slice(0, 1) : parts).join();
+  const better = (x, y) => x[4] !== null && y[4] !== null && x[4] > y[4];
+  return [
+    ["all examples", () => true],
+    ["A and B disagree", (x, y) => gist(x) !== gist(y)],
+    ...(right ? [[`only A ${right}`, (x, y) => x[1] && !y[1]], [`only B ${right}`, (x, y) => y[1] && !x[1]]] : []),
+    [`A is better on ${metric}`, better],
+    [`B is better on ${metric}`, (x, y) => better(y, x)],
+  ];
+}
+
+const chosenTable = () => tables[control("table").selectedIndex];
+
 function chooseTable() {
-  const { systems, right } = tables[control("table").selectedIndex];
-  offer("a", systems);
-  offer("b", systems, 1);
-  offer("filter", ["all examples", "A and B disagree", ...(right ? [`only A ${right}`, `only B ${right}`] : [])]);
+  const table = chosenTable();
+  offer("a", table.systems);
+  offer("b", table.systems, 1);
+  offer("filter", filters(table).map(([name]) => name));
+  offer("field", ["nothing", ...table.fields.map(([name]) => name)]);
+  chooseField();
+}
+
+function chooseField() {
+  const [, values] = chosenTable().fields[control("field").selectedIndex - 1] ?? [null, []];
+  offer("slice", ["all", ...values]);
+  control("slice").disabled = !values.length;
 }
 
 function matching(table) {
-  const [a, b, filter] = ["a", "b", "filter"].map((id) => control(id).selectedIndex);
+  const [a, b, filter, field, slice] = ["a", "b", "filter", "field", "slice"].map((id) => control(id).selectedIndex);
   const words = control("search").value.toLowerCase();
-  // Two rankings disagree when their first items do.
-  const gist = ([parts]) => (table.ranks ? parts.slice(0, 1) : parts).join();
-  const passes = [() => true, (x, y) => gist(x) !== gist(y), (x, y) => x[1] && !y[1], (x, y) => y[1] && !x[1]][filter];
+  const [, passes] = filters(table)[filter];
   const text = (example) => [
     example.id,
     ...table.dialogues[example.dialogue].slice(0, example.turns).map((turn) => turn[1]),
     ...[example.label, ...example.answers.map((answer) => answer[0])].flat().map((place) => table.texts[place]),
   ].join("\n").toLowerCase();
-  return table.examples.filter((e) => passes(e.answers[a], e.answers[b]) && (!words || text(e).includes(words)));
+  return table.examples
+    .filter((example) => !slice || example.slices[field - 1] === slice - 1)
+    .filter((example) => passes(example.answers[a], example.answers[b]) && (!words || text(example).includes(words)));
 }
 
 function card(table, example) {
@@ -68,7 +93,7 @@ function card(table, example) {
 }
 
 function show(wanted) {
-  const table = tables[control("table").selectedIndex], found = matching(table);
+  const table = chosenTable(), found = matching(table);
   page = wanted;
   const shown = found.slice(page * PAGE, (page + 1) * PAGE);
   control("examples").replaceChildren(...shown.map((example) => card(table, example)));
@@ -81,6 +106,7 @@ function show(wanted) {
 
 offer("table", tables.map((table) => table.title));
 control("table").addEventListener("change", chooseTable);
+control("field").addEventListener("change", chooseField);
 for (const event of ["change", "input"]) {
   document.forms[0].addEventListener(event, ({ target }) => {
     if ((target.id === "search") === (event === "input")) show(0);

@@ -7,14 +7,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ...metrics import Metric
-from ...metrics.costs import COST, LATENCY, P50, TOKENS
-from ...metrics.stats.inference import paired_t
-from ...systems.presets import flatten
-from ..analysis.results import SystemScores, Table
-from ..analysis.scoring import RunScorer
-from ..analysis.view import View, one_named
-from ..store.record import Level
+from ....metrics import Metric
+from ....metrics.costs import COST, LATENCY, P50, TOKENS
+from ....metrics.stats.inference import paired_t
+from ....systems.presets import flatten
+from ...analysis.names import Names, is_variant
+from ...analysis.results import SystemScores, Table
+from ...analysis.scoring import RunScorer
+from ...analysis.view import View, one_named
+from ...store.record import Level
+from .palette import Look, Palette
 
 Interval = tuple[float, float] | None
 
@@ -27,31 +29,63 @@ class Point(NamedTuple):
 
 class Chart(NamedTuple):
     name: str
-    kind: Literal["dots", "bars", "curve", "scatter"]
-    """`dots` and `bars` are horizontal, with a line for each `x`."""
+    kind: Literal["dots", "bars", "columns", "curve", "scatter"]
+    """`dots` and `bars` are horizontal, with a line for each `x`. `columns` has an upright bar for each series."""
     title: str
     x_label: str
     y_label: str
     series: dict[str, list[Point]]
+    owners: Mapping[str, str] = {}
+    """For a series that is not named as a system is: the system whose colour it has."""
+    looks: Mapping[str, Look] = {}
+    """By series or, in a horizontal chart, by `x`."""
+
+    @property
+    def is_horizontal(self) -> bool:
+        return self.kind in ("dots", "bars")
+
+    def coloured(self, palette: Palette) -> "Chart":
+        """With its `looks`. A system's second series is dashed."""
+        names = [str(point.x) for point in self.series[""]] if self.is_horizontal else self.series
+        looks: dict[str, Look] = {}
+        for name in names:
+            look = palette.look(self.owners.get(name, name))
+            looks[name] = look._replace(dashed=look in looks.values())
+        return self._replace(looks=looks)
 
 
-def charts(tables: Sequence[Table], view: View) -> list[Chart]:
-    """Every figure that the runs have data for. Names are distinct and fit for files."""
+def charts(tables: Sequence[Table], view: View, everything: Sequence[Table] = ()) -> list[Chart]:
+    """Every figure that the runs have data for. Names are distinct and fit for files.
+
+    The colours are those that the systems have among `everything`.
+    """
     found: dict[str, Chart] = {}
+    palette = Palette([*everything, *tables], view.names)
     for table in tables:
-        about, metric = table.about, view.headline(table)
-        scored = replace(table, entries=table.having(metric))
-        if not scored.entries:
-            continue
+        about = table.about
         sample = f"-{about.limit}" if about.limit else ""
         prefix = f"{about.dataset}-{about.split}{sample}-{about.task}-{about.setup or table.protocol}"
-        for make in (_systems, _ablations, _sweeps, _latency, _cost, _load, _curve, _breakdowns):
-            for chart in make(scored, metric, view):
-                name = re.sub(r"[^\w-]+", "_", f"{prefix}-{chart.name}")
-                if name in found:
-                    name += f"-{len(found)}"
-                found[name] = chart._replace(name=name, title=f"{chart.title}\n{table.data}, {table.protocol} protocol")
+        for chart in charts_of(table, view.headline(table), view):
+            name = re.sub(r"[^\w-]+", "_", f"{prefix}-{chart.name}")
+            if name in found:
+                name += f"-{len(found)}"
+            title = f"{chart.title}\n{view.names.data(table)}, {table.protocol} protocol"
+            found[name] = chart._replace(name=name, title=title).coloured(palette)
     return list(found.values())
+
+
+def charts_of(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
+    """Those of one table, for the rows that have the metric."""
+    scored = replace(table, entries=table.having(metric))
+    if scored.entries:
+        for make in (_systems, _ablations, _sweeps, _latency, _cost, _load, _curve, _breakdowns):
+            yield from make(scored, metric, view)
+
+
+def columns(table: Table, metric: Metric, view: View) -> Chart:
+    """An upright bar for each system, as papers draw their ablations."""
+    series = {view.names.system(entry): [_point("", entry, metric)] for entry in table.having(metric)}
+    return Chart("columns", "columns", "", "", _axis(metric), series)
 
 
 def _point(x: float | str, entry: SystemScores, metric: Metric) -> Point:
@@ -59,11 +93,11 @@ def _point(x: float | str, entry: SystemScores, metric: Metric) -> Point:
 
 
 def _axis(metric: Metric) -> str:
-    return f"{metric.heading}, with 95% interval over dialogues"
+    return f"{metric.heading}, with 95% interval"
 
 
 def _systems(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
-    points = [_point(entry.label, entry, metric) for entry in table.entries]
+    points = [_point(view.names.system(entry), entry, metric) for entry in table.entries]
     yield Chart("systems", "dots", "Systems", "", _axis(metric), {"": points})
 
 
@@ -72,12 +106,11 @@ def _ablations(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     reference = one_named(view.reference, table) if view.reference else None
     bases = [reference] if reference else [entry for entry in table.entries if entry.label == entry.record.system]
     for base in bases:
-        variants = (f"{base.label}-", f"{base.label} [")
-        others = [e for e in table.entries if e is not base and (reference or e.label.startswith(variants))]
-        gaps = {entry.label: paired_t(entry.estimate(metric), base.estimate(metric)) for entry in others}
+        others = [entry for entry in table.entries if entry is not base and (reference or is_variant(entry, base))]
+        gaps = {view.names.system(entry): paired_t(entry.estimate(metric), base.estimate(metric)) for entry in others}
         if gaps:
             points = [Point(label, gap.value, gap.interval) for label, gap in gaps.items()]
-            title = f"Change from {base.label} ({view.number(metric, base.mean(metric))})"
+            title = f"Change from {view.names.system(base)} ({view.number(metric, base.mean(metric))})"
             yield Chart(f"ablation-{base.record.system}", "bars", title, "", f"Change in {_axis(metric)}", {"": points})
 
 
@@ -89,15 +122,19 @@ def _sweeps(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
         for entry, own in settings.items():
             if own.get(key) is not None:
                 curves.setdefault(repr((entry.record.system, own | {key: None})), []).append(entry)
-        series = {}
+        series, owners = {}, {}
         for entries in curves.values():
             if len({settings[entry][key] for entry in entries}) > 1:
                 label = max((entry.label for entry in entries), key=len)
-                name = re.sub(rf"(?<=[\[ ]){re.escape(key)}=[^,\]]*(, )?", "", label).replace(", ]", "]")
+                label = re.sub(rf"(?<=[\[ ]){re.escape(key)}=[^,\]]*(, )?", "", label).replace(", ]", "]")
+                name = view.names.system(replace(entries[0], label=label.replace(" []", "")))
                 points = [_point(settings[entry][key], entry, metric) for entry in entries]
-                series[name.replace(" []", "")] = sorted(points, key=lambda point: point.x)
+                series[name] = sorted(points, key=lambda point: point.x)
+                is_row = name in map(view.names.system, table.entries)
+                owners[name] = name if is_row else view.names.system(entries[0])
         if series:
-            yield Chart(f"sweep-{key}", "curve", f"Sweep of {key}", key, _axis(metric), series)
+            words = re.sub(r"[._]", " ", key)
+            yield Chart(f"sweep-{key}", "curve", f"Sweep of {words}", words, _axis(metric), series, owners)
 
 
 def _latency(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
@@ -105,7 +142,7 @@ def _latency(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     for cost, label in ((P50, "median latency of one request (ms)"), (LATENCY, "mean time in calls, as run (s)")):
         timed = [entry for entry in table.entries if entry.values(cost) and entry.mean(cost) > 0]
         if timed:
-            series = {entry.label: [_point(entry.mean(cost), entry, metric)] for entry in timed}
+            series = {view.names.system(entry): [_point(entry.mean(cost), entry, metric)] for entry in timed}
             yield Chart("latency", "scatter", "Quality against latency", label, _axis(metric), series)
             return
 
@@ -120,7 +157,7 @@ def _cost(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     if all(entry.values(COST) for entry in calling):
         costs, label = (COST,), "cost of 1,000 examples"
     series = {
-        entry.label: [_point(sum(entry.mean(cost) for cost in costs if entry.values(cost)), entry, metric)]
+        view.names.system(entry): [_point(sum(entry.mean(cost) for cost in costs if entry.values(cost)), entry, metric)]
         for entry in table.entries
         if entry.record.system_version
     }
@@ -135,11 +172,14 @@ def load_chart(levels: Mapping[str, Sequence[Level]]) -> Chart | None:
         for rank in ("p50", "p95")
     }
     drawn = {name: points for name, points in series.items() if points}
-    return Chart("load", "curve", "Latency under load", "clients", "latency (ms)", drawn) if drawn else None
+    owners = {name: name.rpartition(": ")[0] for name in drawn}
+    chart = Chart("load", "curve", "Latency under load", "clients", "latency (ms)", drawn, owners)
+    return chart.coloured(Palette((), Names())) if drawn else None
 
 
 def _load(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
-    if chart := load_chart({entry.label: entry.profile.levels for entry in table.entries if entry.profile}):
+    levels = {view.names.system(entry): entry.profile.levels for entry in table.entries if entry.profile}
+    if chart := load_chart(levels):
         yield chart
 
 
@@ -147,7 +187,7 @@ def _curve(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     if table.task.curve:
         axis, metrics = table.task.curve
         series = {
-            entry.label: [_point(x, entry, at) for x, at in metrics.items() if entry.values(at)]
+            view.names.system(entry): [_point(x, entry, at) for x, at in metrics.items() if entry.values(at)]
             for entry in table.entries
         }
         heading = table.task.headline.heading
@@ -161,7 +201,7 @@ def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     if table.entries[0].statistics(metric)[0].formula != "mean":
         metric = table.task.headline
     found = {
-        entry.label: [RunScorer(run).breakdowns(metric)[table.protocol] for run in entry.runs]
+        view.names.system(entry): [RunScorer(run).breakdowns(metric)[table.protocol] for run in entry.runs]
         for entry in table.having(metric)
     }
     for name, (axis, edges) in table.task.breakdowns.items():

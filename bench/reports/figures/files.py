@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..store.output import write
+from ...store.output import write
 from .charts import Chart
 
 
@@ -10,4 +10,4 @@ def write_figure(chart: Chart, folder: Path) -> list[Path]:
     """As PDF and PNG. Returns the files."""
     from .drawing import picture  # matplotlib takes a second to import
 
-    return [write(folder / f"{chart.name}.{format}", picture(chart, format)) for format in ("pdf", "png")]
+    return [write(folder / f"{chart.name}.{format}", picture([chart], format)) for format in ("pdf", "png")]

@@ -1,0 +1,40 @@
+"""Prints a command's result, or writes it to the file of `--output`, whose ending names the format."""
+
+from pathlib import Path
+
+from ...datasets.common.errors import InputError
+from . import flags
+
+_FORMATS = {
+    **dict.fromkeys((".txt", ".text", ".log", ".out"), "table"),
+    **dict.fromkeys((".md", ".markdown"), "markdown"),
+    **dict.fromkeys((".tex", ".latex"), "latex"),
+    **dict.fromkeys((".html", ".htm"), "html"),
+    ".bib": "bibtex",
+    ".csv": "csv",
+    ".json": "json",
+}
+_CHOICES = "The formats are table (.txt), markdown (.md), csv, json, latex (.tex), html and bibtex (.bib)."
+
+
+def format_of(format: str | None, output: Path | None, default: str = "table") -> str:
+    """The format that was asked for, or else the one that the file's ending names. Raises `InputError`."""
+    from ..store.output import require_text_ending
+
+    if output:
+        require_text_ending(output, f"{_CHOICES} --figures writes PDF and PNG.")
+    ending = output.suffix.lower() if output else ""
+    if format or not ending:
+        return (format or default).lower()
+    if ending not in _FORMATS:
+        raise InputError(f"The ending of {output} names no format. {_CHOICES} Change it, or add --format.")
+    return _FORMATS[ending]
+
+
+def deliver(text: str, output: Path | None) -> None:
+    from ..store.output import write
+
+    if output:
+        write(output, text + "\n")
+    else:
+        flags.show(text)

@@ -1,0 +1,45 @@
+"""The labels of runs: those that a user gives, and the rule that none holds a server's address."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from ...datasets.common.digest import digest
+from ...datasets.common.errors import InputError
+
+LONGEST = 100
+_ADDRESS = re.compile(r"\b[a-z][a-z0-9+.-]*://(?:\[[\da-f:]+\])?[^\s,\])]*", re.IGNORECASE)
+
+
+def without_addresses(text: str) -> str:
+    """With a name such as `server-3f2a` for each address. It tells servers apart, and can be printed in a paper."""
+    return _ADDRESS.sub(lambda address: f"server-{digest(address[0].rstrip('/'))[:4]}", text)
+
+
+Label = Annotated[str, AfterValidator(without_addresses)]
+"""A stored label. Those of crsbench 0.1 may hold an address."""
+
+
+def as_assignments(value: object) -> object:
+    """`--label` as a list. A config file or a call may give one text, or a table by system."""
+    if isinstance(value, Mapping):
+        return [f"{system}={label}" for system, label in value.items()]
+    return [value] if isinstance(value, str) else value
+
+
+def given_labels(given: Sequence[str], systems: Collection[str]) -> dict[str, str]:
+    """By system, from texts `SYSTEM=LABEL`. A lone system needs only `LABEL`. Raises `InputError`."""
+    by_case, first, labels = {name.lower(): name for name in systems}, next(iter(systems)), {}
+    for text in given:
+        name, equals, label = text.partition("=")
+        system = by_case.get(name.strip().lower()) if equals else None
+        if system is None and len(systems) > 1:
+            raise InputError(f"""Say which system the label '{text[:LONGEST]}' is for, as in --label "{first}=Ours".""")
+        labels[system or first] = " ".join((label if system else text).split())
+    if not all(0 < len(label) <= LONGEST for label in labels.values()):
+        raise InputError(f"A label has 1 to {LONGEST} characters.")
+    if len({*labels.values()}) < len(labels):
+        raise InputError("Two systems have the same label, which tables go by. Change one.")
+    return labels

@@ -1,0 +1,1 @@
+"""Makes all the tables and figures of a study from its config."""

@@ -1,0 +1,1 @@
+"""Figures: what each shows, the colours of systems, and drawing."""

@@ -1,0 +1,1 @@
+"""Tables as LaTeX, sized for a two-column page."""

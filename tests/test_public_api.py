@@ -43,6 +43,11 @@ def test_nothing_else_is_exported(module):
     assert sorted(import_module(module).__all__) == sorted(PUBLIC[module].split())
 
 
+def test_the_api_reference_has_every_public_module():
+    pages = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs" / "api").glob("*.md"))
+    assert sorted(re.findall(r"^::: (.*)", pages, re.MULTILINE)) == sorted(PUBLIC)
+
+
 def test_every_name_and_argument_of_the_first_release_is_there():
     for path, arguments in RELEASED["names"].items():
         found = find(path)

@@ -34,7 +34,8 @@ def given_labels(given: Sequence[str], systems: Collection[str]) -> dict[str, st
     by_case, first, labels = {name.lower(): name for name in systems}, next(iter(systems)), {}
     for text in given:
         name, equals, label = text.partition("=")
-        system = by_case.get(name.strip().lower()) if equals else None
+        name = name.strip().lower()  # a file's class may be given with its file
+        system = by_case.get(name, by_case.get(name.rpartition(":")[2])) if equals else None
         if system is None and len(systems) > 1:
             raise InputError(f"""Say which system the label '{text[:LONGEST]}' is for, as in --label "{first}=Ours".""")
         labels[system or first] = " ".join((label if system else text).split())

@@ -50,6 +50,7 @@ def judge(
 
     Raises:
         InputError: For a bad argument or rubric, or if there is nothing to judge.
+        Exception: If a limit is reached, the service fails, or its answers cannot be read. Replies so far are cached.
     """
     view = {"systems": systems, "datasets": datasets, "tasks": tasks}
     connection = Connection(Progress() if quiet else Bars(), llm=llm, set=set, **options)

@@ -15,18 +15,39 @@ def shell(commands, folder, **variables):
     return subprocess.run(["bash", "-ec", commands], cwd=folder, env=environment, capture_output=True, text=True)
 
 
-def follow(guide, folder, replacements=()):
-    """Run each `sh` block, and give the exit statuses. The output must have each line of a `text` block after it."""
+def follow(guide, folder, replacements=(), seen=lambda text: text):
+    """Run each `sh` block, and give the exit statuses. The output must have each line of a `text` block after it.
+
+    A block that starts with a file's name in a comment is saved as that file. `seen` is applied to both outputs.
+    """
     text = (ROOT / "docs" / "guides" / guide).read_text(encoding="utf-8")
     for old, new in replacements:
         text = text.replace(old, new)
+    for content, name in re.findall(r"```\w+\n(# (\w+\.\w+)\n.*?)```", text, re.DOTALL):
+        (folder / name).write_text(content, encoding="utf-8")
     statuses = []
     for commands, shown in re.findall(r"```sh\n(.*?)```\n(?:```text\n(.*?)```)?", text, re.DOTALL):
         done = shell(commands, folder)
         for line in shown.splitlines():
-            assert " ".join(line.split()) in " ".join(done.stdout.split()), done.stdout + done.stderr
+            assert " ".join(seen(line).split()) in " ".join(seen(done.stdout).split()), done.stdout + done.stderr
         statuses.append(done.returncode)
     return statuses
+
+
+def test_add_your_model(tmp_path):
+    assert follow("add-your-model.md", tmp_path) == [0, 0, 0, 0]
+
+
+def test_compare_systems(real, tmp_path):
+    """With quick training, so the figures and what follows from them are not compared."""
+
+    def without_figures(text):
+        return re.sub(r"not significant|A is \w+|</?ins>|(?<![@\d])[\d.]+%?|[-+±*\\<]", "", text)
+
+    real("inspired")
+    assert follow("compare-systems.md", tmp_path, [("--seeds 3", "--seeds 2 --preset smoke")], without_figures) == [0] * 5
+    assert re.findall(r"\\cite\{(\w+)", (tmp_path / "table.tex").read_text()) == ["li2018towards", "chen2019towards"]
+    assert "chen2019towards" in (tmp_path / "references.bib").read_text()
 
 
 def test_gate_a_service(tmp_path):

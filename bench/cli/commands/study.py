@@ -32,7 +32,7 @@ def study(
     from ...paper.study import Study
     from ...run.progress_bars import Bars
 
-    if stored and any([seeds, preset, set, sweep, limit, device, llm, jobs]):
+    if stored and any([datasets, seeds, preset, set, sweep, limit, device, llm, jobs]):
         raise InputError("--stored runs nothing, so it takes no flags for runs. To choose among runs, use --out.")
     chosen = configure(
         config,

@@ -76,8 +76,8 @@ def _cell_width(cell: Cell) -> float:
 
 
 def _headings(table: Arrangement) -> list[tuple[str, str]]:
-    """Each column's in two lines. Where all have cut-offs, `NDCG` stands once over `@10` and `@50`."""
-    split = [re.fullmatch(r"(.+)(@\d+)", column.heading) for column in table.columns]
+    """Each column's in two lines. Where all come in families, `NDCG` stands once over `@10` and `@50`."""
+    split = [re.fullmatch(r"(.+)(@\d+|-[\dL])", column.heading) for column in table.columns]
     pairs = [({"R": "Recall"}.get(found[1], found[1]), found[2]) for found in split if found]
     names = [(column.span, name) for column, (name, _) in zip(table.columns, pairs, strict=False)]
     if len(pairs) == len(split) and all(len(list(run)) > 1 for _, run in groupby(names)):

@@ -74,7 +74,7 @@ def of_sheets(key: str | Path, sheets: Sequence[str | Path], limit: int | None) 
 
 
 def _passage(row: Filled, id: str, sheet: str | Path) -> Passage:
-    _, *parts = _TURN_START.split(row.context)
-    if not parts or row.response is None:
+    before, *parts = _TURN_START.split(row.context)
+    if before or not parts or row.response is None:
         raise InputError(f"{sheet}, row {id}: the judge needs the columns context and response, as they were written.")
     return Passage.of(list(zip(parts[::2], parts[1::2], strict=True)), [("recommender", row.response)])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from pydantic import ValidationError
 
@@ -29,9 +30,9 @@ def _find(name: str) -> Rubric:
     given = read_toml(path)
     if strays := [key for key in given if key not in Rubric.model_fields]:
         raise InputError(f"{path}: {unknown('option', strays[0], Rubric.model_fields)}")
-    own_name = re.sub(r"[\W_]+", "-", str(given.get("name", path.stem)).lower()).strip("-")
+    own_name = re.sub(r"[\W_]+", "-", normalize("NFC", str(given.get("name", path.stem))).lower()).strip("-")
     if not 0 < len(own_name) <= 40 or own_name.endswith(WINS):
-        raise InputError(f"{path}: a rubric's name has up to 40 letters and digits, and does not end in {WINS}.")
+        raise InputError(f"{path}: a rubric's name has 1 to 40 letters and digits, and does not end in {WINS}.")
     try:
         rubric = Rubric.model_validate(
             given | {"name": own_name, "unit": str(given.get("unit", "turn")).strip().lower()}

@@ -45,7 +45,9 @@ def test_compare_systems(real, tmp_path):
         return re.sub(r"not significant|A is \w+|</?ins>|(?<![@\d])[\d.]+%?|[-+±*\\<]", "", text)
 
     real("inspired")
-    assert follow("compare-systems.md", tmp_path, [("--seeds 3", "--seeds 2 --preset smoke")], without_figures) == [0] * 5
+    assert (
+        follow("compare-systems.md", tmp_path, [("--seeds 3", "--seeds 2 --preset smoke")], without_figures) == [0] * 5
+    )
     assert re.findall(r"\\cite\{(\w+)", (tmp_path / "table.tex").read_text()) == ["li2018towards", "chen2019towards"]
     assert "chen2019towards" in (tmp_path / "references.bib").read_text()
 

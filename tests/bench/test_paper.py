@@ -22,7 +22,15 @@ from crsbench.bench.run.plan import plan
 from crsbench.systems.progress import Progress
 from support import ROOT, altered, bench, invent, knowing
 
-STUDIES = ["dcrs-table-1", "dcrs-table-3", "dcrs-table-5", "dcrs-figure-3ab", "pearl-table-2", "pearl-table-4", "pearl-figure-4"]
+STUDIES = [
+    "dcrs-table-1",
+    "dcrs-table-3",
+    "dcrs-table-5",
+    "dcrs-figure-3ab",
+    "pearl-table-2",
+    "pearl-table-4",
+    "pearl-figure-4",
+]
 MEASURED = r"""\usepackage{graphicx}\newsavebox{\whole}
 \renewcommand{\resizebox}[3]{\sbox{\whole}{#3}\typeout{WIDTH \the\wd\whole OF \the\linewidth}\usebox{\whole}}
 \begin{document}"""

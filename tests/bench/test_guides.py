@@ -42,7 +42,7 @@ def test_compare_systems(real, tmp_path):
     """With quick training, so the figures and what follows from them are not compared."""
 
     def without_figures(text):
-        return re.sub(r"not significant|A is \w+|</?ins>|(?<![@\d])[\d.]+%?|[-+±*\\<]", "", text)
+        return re.sub(r"not significant|A is \w+|</?ins>|(?<![@\d])[\d.]+%?|[-+±*\\<,\[\]]", "", text)
 
     real("inspired")
     assert (

@@ -14,7 +14,7 @@ from crsbench.bench.analysis.view import View
 from crsbench.bench.reports.figures.charts import charts
 from crsbench.bench.reports.latex.escaping import escape
 from crsbench.datasets import InputError
-from support import ODD, altered, bench, invent, lines, means, only, write_lines
+from support import ODD, altered, bench, invent, knowing, lines, means, only, write_lines
 
 
 def row(result, label, metric, protocol="standard"):
@@ -71,8 +71,19 @@ def test_warnings(study, out):
 
 def test_each_kind_of_warning_is_one_line_and_a_leader_is_not_called_behind(out):
     run("popularity", limit=4, out=out)
+    source = only(out, "popularity*")
+    labels = lines(source / "labels.jsonl")
+    novel = next(
+        each for each in labels if each["speaker"] == "recommender" and each["targets"][0] not in each["mentioned"]
+    )
+    always_right = knowing(1, 0)
+
+    def right_once(label, prediction):
+        if label == novel:
+            always_right(label, prediction)
+
     for name in ("one", "two"):
-        invent(out, name, 0.15, seeds=1)
+        altered(source, out / name, right_once, system=name, label=name)
     result = report(out, protocol="novel", metrics="recall@1,mrr@10")
     scores = [means(result, metric, "novel") for metric in ("recall@1", "mrr@10")]
     assert all(own[name] > own["popularity"] for own in scores for name in ("one", "two"))

@@ -146,7 +146,7 @@ def test_a_dry_run_counts_the_calls_and_sends_none(server, out):
 def test_two_llms_are_two_rows(server, out):
     for model in ("one", "two"):
         run("nl2api", llm=server.llm(model=model), limit=2, out=out)
-    assert [*asked(report(out), "em")] == [f"nl2api ({server.llm(model=model)})" for model in ("one", "two")]
+    assert [*asked(report(out), "em")] == ["nl2api (openai:one)", "nl2api (openai:two)"]
 
 
 @pytest.mark.parametrize("llm", [f"openai:m@http://me:{KEY}@127.0.0.1:1", f"openai:m@http://127.0.0.1:1?key={KEY}"])

@@ -1,6 +1,6 @@
 """Judges the predictions of stored runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from ...datasets import InputError
 from ...datasets.common.digest import digest
 from ...datasets.examples import sample_ids
 from ...metrics.judged import PREFIX, WINS
-from ...systems.judge.judge import Judge, Passage
+from ...systems.judge.judge import Judge, Passage, Rating
 from ...systems.judge.rubric import Rubric
 from ...systems.reuse import now
 from ..analysis.results import Table, gather, stored_runs
@@ -83,59 +83,57 @@ class StoredRuns:
         return [rubric for rubric in rubrics if rubric.unit == "turn" or table.task.is_talk]
 
     def _judge_all(self, judge: Judge) -> list[_Judged]:
+        """All of a table's runs go to the judge together, since their prompts start alike."""
+        work = self._compare if self._choices.versus else self._rate
         return [
-            each
-            for table in self._tables
-            for rubric in self._rubrics_of(table)
-            for each in self._judge(judge, table, rubric)
+            each for table in self._tables for rubric in self._rubrics_of(table) for each in work(judge, table, rubric)
         ]
 
-    def _judge(self, judge: Judge, table: Table, rubric: Rubric) -> list[_Judged]:
-        """All of a table's runs go to the judge together, since their prompts start alike."""
+    def _rate(self, judge: Judge, table: Table, rubric: Rubric) -> list[_Judged]:
         runs = [run for entry in table.entries for run in entry.runs]
-        about: dict[str, Any] = {}
-        if self._choices.versus:
-            other = one_named(self._choices.versus, self._whole[table.signature])
-            if other is None:
-                return []
-            runs += [run for run in other.runs if run not in runs]
-            pairs = [self._pairs(run, other.runs) for run in runs]
-            ids, ratings = (
-                [list(own) for own in pairs],
-                judge.compare([p for own in pairs for p in own.values()], rubric),
-            )
-            fingerprint = digest([run.folder.predictions_fingerprint() for run in other.runs])[:8]
-            about = {"versus": other.label, "versus_fingerprint": fingerprint}
-        else:
-            passages = [self._passages(run.folder.path) for run in runs]
-            ids, ratings = (
-                [list(own) for own in passages],
-                judge.rate([p for own in passages for p in own.values()], rubric),
-            )
-        fingerprint, limit, found = judge.fingerprint(rubric), self._choices.limit, []
-        for run, own_ids in zip(runs, ids, strict=True):
-            own, ratings = ratings[: len(own_ids)], ratings[len(own_ids) :]
-            judgement = Judgement(
-                model=judge.model,
-                rubric=rubric.name,
-                levels=len(rubric.levels),
-                fingerprint=fingerprint,
-                limit=limit if limit and limit < table.dialogues else None,
-                predictions=run.folder.predictions_fingerprint(),
-                made=now(),
-                notes=[*judge.notes, *rating_notes(own, run.record.label)],
-                agreements=list(measured_agreements(fingerprint)),
-                scores={id: rating.score for id, rating in zip(own_ids, own, strict=True) if rating},
-                **about,
-            )
-            found.append(_Judged(run, PREFIX + rubric.name + (WINS if about else ""), judgement))
+        passages = [passage for run in runs for passage in self._passages(run.folder.path).values()]
+        ratings = iter(judge.rate(passages, rubric))
+        return [_Judged(run, PREFIX + rubric.name, self._judgement(judge, table, rubric, run, ratings)) for run in runs]
+
+    def _compare(self, judge: Judge, table: Table, rubric: Rubric) -> list[_Judged]:
+        """The other system is held against itself too. That is a draw, and needs no call."""
+        other = one_named(str(self._choices.versus), self._whole[table.signature])
+        if other is None:
+            return []
+        runs = [run for entry in dict.fromkeys([*table.entries, other]) for run in entry.runs]
+        ratings = iter(judge.compare([pair for run in runs for pair in self._pairs(run, other.runs)], rubric))
+        found = []
+        for run in runs:
+            judgement = self._judgement(judge, table, rubric, run, ratings)
+            judgement.versus = other.label
+            judgement.versus_fingerprint = digest([each.folder.predictions_fingerprint() for each in other.runs])[:8]
+            found.append(_Judged(run, PREFIX + rubric.name + WINS, judgement))
         return found
 
-    def _pairs(self, run: Run, others: Sequence[Run]) -> dict[str, tuple[Passage, Passage]]:
+    def _judgement(
+        self, judge: Judge, table: Table, rubric: Rubric, run: Run, ratings: Iterator[Rating | None]
+    ) -> Judgement:
+        """It takes one of `ratings` for each of the run's passages."""
+        own = {id: next(ratings) for id in self._passages(run.folder.path)}
+        fingerprint, limit = judge.fingerprint(rubric), self._choices.limit
+        return Judgement(
+            model=judge.model,
+            rubric=rubric.name,
+            levels=len(rubric.levels),
+            fingerprint=fingerprint,
+            limit=limit if limit and limit < table.dialogues else None,
+            predictions=run.folder.predictions_fingerprint(),
+            made=now(),
+            notes=[*judge.notes, *rating_notes(list(own.values()), run.record.label)],
+            agreements=list(measured_agreements(fingerprint)),
+            scores={id: rating.score for id, rating in own.items() if rating},
+        )
+
+    def _pairs(self, run: Run, others: Sequence[Run]) -> list[tuple[Passage, Passage]]:
         """Against the other system's run of the same seed or, if it has none, its first."""
         other = next((each for each in others if each.record.seed == run.record.seed), others[0])
         ours, theirs = self._passages(run.folder.path), self._passages(other.folder.path)
-        return {id: (passage, theirs[id]) for id, passage in ours.items()}
+        return [(passage, theirs[id]) for id, passage in ours.items()]
 
     def _read(self, path: Path) -> dict[str, Passage]:
         """By example, for the chosen dialogues of the run in this folder."""

@@ -35,8 +35,9 @@ class Hardware:
         """Raise `InputError` now, before any run starts, if the device that was named cannot be used."""
         if self._device != "auto":
             _ = self.device
-        if self._precision == "int8" and (self.device != "cpu" or not _is_x86()):
-            raise InputError("--precision int8 needs an x86 processor and --device cpu. Elsewhere, use bf16 or fp16.")
+        if self._precision == "int8" and (self.device != "cpu" or not _has_int8()):
+            needs = "an x86 processor, --device cpu and a torch that has quantised tensors"
+            raise InputError(f"--precision int8 needs {needs}. Otherwise, use bf16 or fp16.")
 
     @cached_property
     def device(self) -> str:
@@ -89,7 +90,7 @@ class Hardware:
         if self._memory and (known := self._memory.recall(probe)):
             return known[0], known[1]
         training = "bf16" if _has_bf16(self.device) else "fp32"
-        chosen = training, "int8" if training == "fp32" and self.device == "cpu" and _is_x86() else training
+        chosen = training, "int8" if training == "fp32" and self.device == "cpu" and _has_int8() else training
         if self._memory and not self._passed_over:  # a GPU that is only full may work next time
             self._memory.keep(probe, chosen)
         return chosen
@@ -121,8 +122,12 @@ def _fault(device: str) -> str | None:
     return None
 
 
-def _is_x86() -> bool:
-    return platform.machine().lower() in ("x86_64", "amd64")
+def _has_int8() -> bool:
+    """Whether FBGEMM can be used. torch has announced that it will remove the tensors that FBGEMM takes."""
+    import torch
+
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return is_x86 and hasattr(torch, "_make_per_channel_quantized_tensor")
 
 
 def _has_bf16(device: str) -> bool:

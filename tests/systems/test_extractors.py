@@ -245,7 +245,7 @@ def test_the_sizes_for_the_toy_model_go_when_the_model_does(server, out):
         return settings.llm.rpartition("/")[2], settings.curation, settings.attempts, settings.assistant_turns
 
     assert sizes("demo-laptops") == ("SmolLM2-360M-Instruct", "template", 32, "whole")
-    assert sizes("multiwoz-h") == ("granite-3.3-2b-instruct", "llm", 200, "questions")
+    assert sizes("multiwoz-h") == ("granite-3.3-2b-instruct", "llm", 100, "questions")
     assert (
         sizes("demo-laptops", llm="openai:a/b") == sizes("multiwoz-h", llm="openai:a/b") == ("b", "llm", 4800, "whole")
     )

@@ -50,15 +50,18 @@ def test_a_batch_with_a_shared_prefix_writes_what_generate_writes(local, monkeyp
     assert complete(local, asked)[0].text == reply.text
 
 
-def test_the_shared_prefix_is_read_once(local):
+def test_a_start_that_some_prompts_share_is_read_once_and_changes_no_reply(local):
+    starts = ("word " * 100, "Answer in French.")
+    requests = [request(question, start, max_tokens=3) for question in QUESTIONS[:3] for start in starts]
     read = []
     hook = local.chat_model._model.model.embed_tokens.register_forward_hook(
         lambda _, ids, out: read.append(ids[0].numel())
     )
-    replies = complete(local, *(request(question, "word " * 100, max_tokens=1) for question in QUESTIONS))
+    replies = complete(local, *requests)
     hook.remove()
     assert sum(read) < sum(reply.tokens_in for reply in replies) - 200
     assert "batch" in replies[0].timing
+    assert [reply.text for reply in replies] == [complete(local, asked)[0].text for asked in requests]
 
 
 def test_sampling_follows_the_seed_and_not_the_batch(local):

@@ -96,9 +96,11 @@ class ChatModel:
     def _together(self, drafts: list[Draft]) -> None:
         self._share(drafts[0].prompt[: common_start([draft.prompt[:-1] for draft in drafts])])
         start, active, own = len(self._prefix), [], []
-        for draft in drafts:
-            reading = Reading(self._shared)
-            if draft.add(self._read(draft.prompt, start, reading)):
+        reading, previous = Reading(self._shared), self._prefix
+        for draft in sorted(drafts, key=lambda draft: draft.prompt):  # neighbours may have more in common
+            kept = common_start([draft.prompt[:-1], previous])
+            reading, previous = reading.up_to(kept), draft.prompt
+            if draft.add(self._read(draft.prompt, kept, reading)):
                 active.append(draft)
                 own.append(reading.after(start))
         if not active:
@@ -142,7 +144,7 @@ class ChatModel:
         Returns the logits that follow it, which are empty if all of it was kept. `reread_last` rules that out.
         """
         kept = common_start([prefix[:-1] if reread_last else prefix, self._prefix])
-        reading = Reading([(keys[:, :, :kept], values[:, :, :kept]) for keys, values in self._shared if kept])
+        reading = Reading(self._shared).up_to(kept)
         logits = self._read(prefix, kept, reading) if kept < len(prefix) else torch.empty(0)
         self._prefix, self._shared = prefix, reading.layers
         return logits

@@ -6,6 +6,8 @@ large value over a block of channels (Ashkboos et al. 2024, QuaRot). Each token 
 prompts of a batch do not change how it is rounded.
 """
 
+import warnings
+
 import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
@@ -17,21 +19,23 @@ _LARGEST_WEIGHT = 63
 
 
 class Int8Linear(nn.Module):
+    """It multiplies with FBGEMM. oneDNN gives the same numbers, but takes six times as long for a single token."""
+
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self._rotation = torch.tensor(hadamard(_BLOCK), dtype=torch.float32) / _BLOCK**0.5
         weights, scales = self._rounded(linear.weight.detach().float(), _LARGEST_WEIGHT)
-        self._weights = torch.ops.onednn.qlinear_prepack(weights.to(torch.int8), None)
-        self._scales = scales.flatten()
-        self._zeros = torch.zeros(linear.out_features, dtype=torch.long)
+        zeros = torch.zeros(linear.out_features, dtype=torch.long)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "torch.quantize_per_tensor")  # deprecated, but FBGEMM takes nothing else
+            whole = torch._make_per_channel_quantized_tensor(weights.to(torch.int8), scales[:, 0].double(), zeros, 0)
+        self._weights = torch.ops.quantized.linear_prepack(whole, None)
         self._bias = None if linear.bias is None else linear.bias.detach().float()
 
     def forward(self, inputs: Tensor) -> Tensor:
         rounded, scales = self._rounded(inputs.reshape(-1, inputs.shape[-1]), _LARGEST_INPUT)
-        unsigned = rounded.add_(_ZERO).to(torch.uint8)
-        outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, _ZERO, self._weights, self._scales, self._zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+        multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+        outputs: Tensor = multiply(rounded, 1.0, _ZERO, self._weights)
         outputs *= scales
         if self._bias is not None:
             outputs += self._bias
@@ -40,7 +44,9 @@ class Int8Linear(nn.Module):
     def _rounded(self, rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
         """The turned rows [N, d] as whole numbers from -`largest` to `largest`, and each row's scale [N, 1]."""
         turned = (rows.reshape(-1, _BLOCK) @ self._rotation).view(rows.shape)
-        scales = turned.abs().amax(-1, keepdim=True).clamp_(min=1e-12) / largest
+        scales = (
+            torch.maximum(turned.amax(-1, keepdim=True), -turned.amin(-1, keepdim=True)).clamp_(min=1e-12) / largest
+        )
         return turned.div_(scales).round_(), scales
 
 

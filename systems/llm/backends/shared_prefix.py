@@ -37,7 +37,11 @@ class Reading:
         self.layers[layer : layer + 1] = [(keys, values)]
         new, total = query.shape[2], keys.shape[2]
         causal = torch.ones(new, total, dtype=torch.bool, device=query.device).tril(total - new)
-        return F.scaled_dot_product_attention(query, keys, values, causal, scale=scale, enable_gqa=True)
+        return _grouped_attention(query, keys, values, causal, scale)
+
+    def up_to(self, end: int) -> "Reading":
+        """The reading of another prompt, which starts with the same `end` tokens."""
+        return Reading([(keys[:, :, :end], values[:, :, :end]) for keys, values in self.layers if end])
 
     def after(self, start: int) -> Layers:
         return [(keys[:, :, start:].clone(), values[:, :, start:].clone()) for keys, values in self.layers]
@@ -54,7 +58,7 @@ class Branching:
 
     def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
         keys, values = (torch.cat(pair, dim=2) for pair in zip(self._prompt[layer], (keys, values), strict=True))
-        return F.scaled_dot_product_attention(query, keys, values, self._visible, scale=scale, enable_gqa=True)
+        return _grouped_attention(query, keys, values, self._visible, scale)
 
 
 class Writing:
@@ -110,6 +114,14 @@ def forward(model: Any, tokens: list[list[int]], positions: list[list[int]], mem
     output = model(input_ids=ids, position_ids=places, use_cache=False, logits_to_keep=last, memory=memory)
     logits: Tensor = output.logits[:, -last:].float().cpu()
     return logits
+
+
+def _grouped_attention(query: Tensor, keys: Tensor, values: Tensor, visible: Tensor, scale: float) -> Tensor:
+    """The G heads that share keys go in as one head with G times the queries, which torch computes faster."""
+    rows, heads, _, size = keys.shape
+    grouped = query.reshape(rows, heads, -1, size)
+    mask = visible.repeat(query.shape[1] // heads, 1)
+    return F.scaled_dot_product_attention(grouped, keys, values, mask, scale=scale).reshape(*query.shape[:-1], -1)
 
 
 def _attention(

@@ -55,7 +55,7 @@ PEARL_PRESETS = PRESETS | {
 }
 
 SMALL_SIZES: dict[str, dict[str, Any]] = {
-    SMALL_LLM: {"assistant_turns": "questions", "retrieved": 6, "generated": 100, "attempts": 200},
+    SMALL_LLM: {"assistant_turns": "questions", "exemplars": 5, "retrieved": 5, "generated": 50, "attempts": 100},
     DEMO_LLM: {"curation": "template", "attempts": 32},
 }
 """What `small` cuts for the sake of its own models. With any other, the sizes are the paper's."""

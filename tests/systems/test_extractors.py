@@ -12,10 +12,11 @@ from crsbench.bench import run
 from crsbench.bench.config.run_config import configure
 from crsbench.bench.run import forecast
 from crsbench.bench.run.run import execute
-from crsbench.datasets import Filter, InputError, Query, Turn, filter_examples
+from crsbench.datasets import Filter, FilterKey, FilterSpace, InputError, Query, Turn, filter_examples
 from crsbench.datasets.filters import expand, grouped
 from crsbench.datasets.states import states
 from crsbench.systems.models.extractors import replies
+from crsbench.systems.models.extractors.clear import clearest_first
 from crsbench.systems.models.extractors.operations import Operation, apply, difference
 from crsbench.systems.models.extractors.order import in_order_of_mention
 from crsbench.systems.models.extractors.sampling import FilterSampler
@@ -237,6 +238,32 @@ def test_without_per_turn_labels_a_filter_starts_where_it_is_first_mentioned(ext
 def test_reading_filters(laptops, reply, expected):
     found = replies.filters(reply, laptops.space)
     assert (found if found is None else grouped(found)) == expected
+
+
+def test_the_fixed_exemplars_are_those_whose_label_the_customer_says(example):
+    space = FilterSpace("flats", (FilterKey("area", ("north", "south")), FilterKey("day", ("monday", "friday"))))
+
+    def rank(*said):
+        turns = [Turn(speaker, text, text) for speaker, text in zip(("seeker", "recommender"), said, strict=False)]
+        answer = example.answer._replace(filters=(Filter("area", "north"), Filter("lift", "yes")))
+        return clearest_first(example._replace(query=Query("q", turns), answer=answer), space)
+
+    with_distractor, plain = rank("In the North, with a lift. My train is on Friday."), rank("In the north.")
+    assert with_distractor < plain < rank("Anywhere, on Friday.", "The north?")
+    assert plain < rank("In Northampton.")
+
+
+@pytest.mark.parametrize("name", ["nl2api-icl", "pearl-static"])
+def test_the_seed_chooses_among_the_clear_dialogues_of_multiwoz(extractor, real, name):
+    chosen = []
+    for seed in (0, 1):
+        system = extractor(name, real("multiwoz-h"), seed, curation="template")
+        exemplars = system.fixed if name == "pearl-static" else system.exemplars
+        for exemplar in exemplars:
+            said = " ".join(turn.text for turn in exemplar["turns"] if turn.speaker == "seeker").lower()
+            assert all(pair.value in said for pair in exemplar["filters"] if pair.value not in ("yes", "no"))
+        chosen.append({exemplar["turns"][0].text for exemplar in exemplars})
+    assert chosen[0] != chosen[1]
 
 
 def test_the_sizes_for_the_toy_model_go_when_the_model_does(server, out):

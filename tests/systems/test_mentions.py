@@ -1,4 +1,5 @@
 import dataclasses
+import re
 
 import pytest
 
@@ -7,7 +8,7 @@ from crsbench.datasets import Query, Turn, filter_examples
 from crsbench.systems.models.mentions.model import Classifier
 from crsbench.systems.models.mentions.spotting import Spotter, words
 from servers import tagged, transcript
-from support import cpu, fitted, make, means
+from support import bench, cpu, fitted, make, means
 
 
 def test_it_is_shown_beside_an_llm(server, out):
@@ -75,6 +76,14 @@ def test_an_llm_is_trusted_with_doubtful_values_only_if_it_helps(server, laptops
     checked, plain = means(result, "fed").values()
     assert (checked < plain, checked == plain) == (knows, not knows)
     assert ("this run is mentions" in str(result)) != knows
+
+
+def test_a_dry_run_counts_the_questions_about_the_test_dialogues_too(server, laptops, out):
+    server.model = checker(laptops, knows=True)
+    command = ("run", "--systems", "mentions-llm", "--llm", server.llm(), "--set", "doubt=0.02", "--out", out)
+    (planned,) = re.findall(r"In all: at most (\d+) calls", bench(*command, "--dry-run").stdout)
+    bench(*command)
+    assert int(planned) == len(server.asked)
 
 
 def test_the_probability_of_yes_is_read_after_any_reasoning(server, laptops):

@@ -19,6 +19,7 @@ from ...llm.templates import Templates, Variables
 from ...llm.turns import without_statements
 from ...neural.hub import revision
 from . import replies
+from .clear import clearest_first
 from .embedding import Embedder
 from .order import in_order_of_mention
 from .schemas import Schema, Schemas, with_reasoning
@@ -35,7 +36,7 @@ Found = tuple[Sequence[Filter], Mapping[str, Any]]
 class Extractor(LLMSystem[E]):
     tasks = ("extract",)
     presets = PRESETS
-    version = 3
+    version = 4
 
     @classmethod
     def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -76,8 +77,9 @@ class Extractor(LLMSystem[E]):
         self.space = data.space
         self.embed = Embedder(settings.encoder, settings.encoder_instruction, self.context)
         self.pool = filter_examples(data.train)
-        """In the seed's order: the first ones are the fixed exemplars."""
+        """The clearest first, and equally clear ones in the seed's order. The first ones are the fixed exemplars."""
         random.Random(self.context.seed).shuffle(self.pool)
+        self.pool.sort(key=lambda example: clearest_first(example, data.space))
         seen = grouped(pair for example in self.pool for pair in example.answer.filters)
         self._meanings = {key.name: key.meaning or key.name for key in data.space.keys}
         self.keys = {key.name: key for key in data.space.keys}

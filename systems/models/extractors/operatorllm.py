@@ -10,6 +10,7 @@ from ....datasets.states import states
 from ....datasets.values import normal_filters
 from ...llm.scripts import Script
 from . import replies
+from .clear import teaches_guessing
 from .extractor import Found
 from .operations import KINDS, Operation, apply, difference
 from .rival import Rival, evidence
@@ -20,6 +21,7 @@ class OperatorLLM(Rival):
         cases = [case for example in self.pool for case in _cases(example)]
         rng = random.Random(self.context.seed)
         rng.shuffle(cases)
+        cases.sort(key=lambda case: teaches_guessing(case["turns"], case["new"]))
         # Most turns add a filter or change nothing, so one of each kind goes first to be sure of a place.
         first = [next((case for case in cases if kind in case["kinds"]), None) for kind in KINDS]
         chosen = list({id(case): case for case in [*first, *cases] if case}.values())[: self.shots]
@@ -57,6 +59,7 @@ def _cases(example: FilterExample) -> Iterator[dict[str, Any]]:
             "state": before,
             "operations": [operation.written() for operation in operations],
             "kinds": {operation.op for operation in operations},
+            "new": new,
             "evidence": evidence(turns, new),
         }
         before = after

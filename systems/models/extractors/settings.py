@@ -12,7 +12,7 @@ from ...neural.settings import MINILM
 
 class ExtractorSettings(PromptSettings):
     exemplars: NonNegativeInt = 10
-    """How many fixed exemplars a prompt has. The seed picks them."""
+    """How many fixed exemplars a prompt has. The seed picks them among the clearest."""
     curation: Literal["template", "llm"] = "llm"
     """What writes the exemplars' sentences and reasoning steps from their labels."""
     constrained: bool = True

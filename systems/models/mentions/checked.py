@@ -9,6 +9,7 @@ from ....datasets.filters import grouped
 from ....datasets.model import TaskName
 from ....datasets.values import in_words
 from ...base import Extraction
+from ...llm.dry_run import DryRunService
 from ...llm.scripts import Script
 from ...llm.system import LLMSystem
 from .settings import CheckedMentionsSettings
@@ -58,7 +59,8 @@ class CheckedMentions(LLMSystem[CheckedMentionsSettings]):
 
     def script(self, query: Query) -> Script[Extraction]:
         chances = self._model.chances(query)
-        opinions = yield from self._opinions(query, chances if self._trust else {})
+        may_help = self._trust or isinstance(self._service, DryRunService)  # a dry run cannot know the trust
+        opinions = yield from self._opinions(query, chances if may_help else {})
         for pair, opinion in opinions.items():
             shifted = _logit(chances[pair]) + self._trust * (_logit(opinion) - self._usual)
             chances[pair] = 0.5 + 0.5 * math.tanh(shifted / 2)

@@ -75,6 +75,8 @@ class JobRunner:
 
     def run(self) -> Run:
         """Do what is left of the run. A failure is recorded, and raised again."""
+        if self.folder.is_locked():
+            self._context.progress.note(f"Waiting for another process, which is making {self.record.title}.")
         with self.folder.lock():
             self.record.started = self.record.requested = now()
             earlier = self._earlier()  # a newer release's folder is refused before anything is written to it

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from ...datasets import Dataset, InputError, examples
@@ -46,6 +46,13 @@ class RunFolder:
     def lock(self) -> FileLock:
         self.path.mkdir(parents=True, exist_ok=True)
         return FileLock(self.path / ".lock")
+
+    def is_locked(self) -> bool:
+        try:
+            with self.lock().acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
 
     def record(self) -> Record:
         return read_versioned(self._read(_RECORD), Record, FORMAT_VERSION)

@@ -111,8 +111,7 @@ class ChatModel:
             positions = [[len(draft.prompt) + len(draft.tokens) - 1] for draft in active]
             logits = forward(self._model, [draft.tokens[-1:] for draft in active], positions, writing)
             going = [place for place, draft in enumerate(active) if draft.add(logits[place, -1])]
-            active = [active[place] for place in going]
-            writing.advance(going)
+            active = [active[place] for place in writing.advance(going)]
 
     def _branches(self, prompt: list[int], options: Sequence[list[int]]) -> list[Tensor]:
         """For each option, the logits [its tokens, vocabulary] before each of its tokens.

@@ -92,17 +92,29 @@ class Writing:
         mixed: Tensor = torch.einsum("bhgp,hpd->bhgd", weights[0], shared_values) + weights[1] @ own_values
         return mixed.reshape(query.shape)
 
-    def advance(self, going: list[int]) -> None:
-        """Move to the next token, with only these rows."""
+    def advance(self, going: list[int]) -> list[int]:
+        """Move to the next token with only these rows, and return them in their new order.
+
+        The last rows take the places of those that have ended, so that the others need not be copied.
+        """
         self._at += 1
-        if len(going) < len(self._padding):
-            self._padding = self._padding[going]
-            for layer, (keys, values) in enumerate(self._own):
-                self._own[layer] = keys[going], values[going]
+        count = len(going)
+        gaps = [row for row in range(count) if row not in going]
+        last = [row for row in going if row >= count]
+
+        def closed_up(stored: Tensor) -> Tensor:
+            for gap, row in zip(gaps, last, strict=True):
+                stored[gap] = stored[row]
+            return stored[:count]
+
+        self._padding = closed_up(self._padding)
+        self._own = [(closed_up(keys), closed_up(values)) for keys, values in self._own]
         if self._at == self._padding.shape[-1]:
             self._padding = F.pad(self._padding, (0, _ROOM))
             for layer, (keys, values) in enumerate(self._own):
                 self._own[layer] = F.pad(keys, (0, 0, 0, _ROOM)), F.pad(values, (0, 0, 0, _ROOM))
+        moved = dict(zip(gaps, last, strict=True))
+        return [moved.get(row, row) for row in range(count)]
 
 
 Memory = Reading | Branching | Writing

@@ -82,7 +82,7 @@ def test_a_dry_run_counts_the_questions_about_the_test_dialogues_too(server, lap
     server.model = checker(laptops, knows=True)
     command = ("run", "--systems", "mentions-llm", "--llm", server.llm(), "--set", "doubt=0.02", "--out", out)
     (planned,) = re.findall(r"In all: at most (\d+) calls", bench(*command, "--dry-run").stdout)
-    bench(*command)
+    run("mentions-llm", llm=server.llm(), set={"doubt": 0.02}, out=out)
     assert int(planned) == len(server.asked)
 
 

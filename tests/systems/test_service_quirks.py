@@ -45,7 +45,7 @@ def test_going_on_is_noted_and_its_replies_do_not_serve_a_checked_run(server, ou
 
 def test_ollamas_default_window_is_caught_on_real_prompts(real, server, out):
     server.model = Oracle(real("multiwoz-h").splits["test"])
-    options = {"datasets": "multiwoz-h", "llm": server.llm(), "limit": 4, "out": out}
+    options = {"datasets": "multiwoz-h", "llm": server.llm(), "limit": 16, "out": out}
     server.count = lambda messages: min(tokens(messages), 4090)
     systems = "pearl-static,nl2api-icl,nl2api-cot"
     assert ["cut the prompt" in failure for failure in run(systems, **options).failures] == [True] * 3

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from .examples import FilterExample
 from .filters import Filter
 from .model import Turn
-from .text import whole_word
+from .text import has_words
 
 
 def first_mention(turns: Sequence[Turn], pair: Filter) -> tuple[int, str] | None:
@@ -15,7 +15,7 @@ def first_mention(turns: Sequence[Turn], pair: Filter) -> tuple[int, str] | None
     sought = (pair.key,) if pair.value in ("yes", "no") else (as_said(pair.value), pair.key)
     for words in sought:
         for place, turn in enumerate(turns):
-            if re.search(whole_word(re.escape(words)), turn.text, re.IGNORECASE):
+            if has_words(words, turn.text):
                 return place, words
     return None
 

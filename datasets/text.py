@@ -21,7 +21,21 @@ def spaced(text: str) -> str:
     return text if text.isascii() else re.sub(f"([{UNSPACED}])", r" \1 ", text)
 
 
-def whole_word(pattern: str) -> str:
-    """The regular expression, where it is not part of a longer word. Without spaces, any place may end a word."""
-    letter = rf"[^\W{UNSPACED}]"
-    return rf"(?:(?<!{letter})|(?=[{UNSPACED}]))(?:{pattern})(?:(?!{letter})|(?<=[{UNSPACED}]))"
+def whole_word(pattern: str, text: str) -> str:
+    """A regular expression that finds `pattern` in `text`, where it is not part of a longer word.
+
+    In a script without spaces, any place may end a word. The expression lists only those characters of such scripts
+    that the text has, since the whole ranges take milliseconds to compile.
+    """
+    unspaced = "".join(sorted(set(re.findall(f"[{UNSPACED}]", text))))
+    if not unspaced:
+        return rf"(?<!\w)(?:{pattern})(?!\w)"
+    letter = rf"[^\W{unspaced}]"
+    return rf"(?:(?<!{letter})|(?=[{unspaced}]))(?:{pattern})(?:(?!{letter})|(?<=[{unspaced}]))"
+
+
+def has_words(words: str, text: str) -> bool:
+    """Whether the text has these words whole, in any letter case."""
+    if not re.search(re.escape(words), text, re.IGNORECASE):  # this expression is compiled once for all texts
+        return False
+    return re.search(whole_word(re.escape(words), text), text, re.IGNORECASE) is not None

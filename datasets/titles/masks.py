@@ -19,7 +19,7 @@ def mask_titles(text: str, titles: Iterable[str]) -> str:
         re.escape(title) if len(title) <= CASED_UP_TO else f"(?i:{re.escape(title)})"
         for title in sorted(filter(None, titles), key=len, reverse=True)
     ]
-    return re.sub(whole_word("|".join(patterns)), MASK, text) if patterns else text
+    return re.sub(whole_word("|".join(patterns), text), MASK, text) if patterns else text
 
 
 class IdMasker:

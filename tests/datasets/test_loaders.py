@@ -102,6 +102,12 @@ def test_text_that_is_not_utf8_is_refused():
         ("is it It?", ["It"], "is it <movie>?"),
         ("Kettles, Kettle 2", ["Kettle"], "Kettles, <movie> 2"),
         ("Idle! the movie", ["Idle!", "Movie"], "<movie> the <movie>"),
+        (
+            "私はKettleと東京物語が好き、Kettlesは嫌い",
+            ["Kettle", "東京物語"],
+            "私は<movie>と<movie>が好き、Kettlesは嫌い",
+        ),
+        ("Überkettle, Kettleé, Kettle", ["Kettle"], "Überkettle, Kettleé, <movie>"),
     ],
 )
 def test_inspired_masking(text, titles, masked):

@@ -1,11 +1,10 @@
 """Finds the labelled dialogues that make good fixed exemplars."""
 
-import re
 from collections.abc import Sequence
 
 from ....datasets import Filter, FilterExample, FilterSpace, Turn
 from ....datasets.states import as_said
-from ....datasets.text import whole_word
+from ....datasets.text import has_words
 from .order import UNTELLING
 
 _ENOUGH_DISTRACTORS = 2
@@ -32,5 +31,4 @@ def clearest_first(example: FilterExample, space: FilterSpace) -> tuple[bool, in
 
 
 def _customer_says(turns: Sequence[Turn], value: str) -> bool:
-    pattern = whole_word(re.escape(as_said(value)))
-    return any(re.search(pattern, turn.text, re.IGNORECASE) for turn in turns if turn.speaker == "seeker")
+    return any(has_words(as_said(value), turn.text) for turn in turns if turn.speaker == "seeker")

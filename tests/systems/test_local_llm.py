@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from crsbench.bench import run
 from crsbench.systems.hardware import Hardware
-from crsbench.systems.llm.backends.int8 import Int8Linear
+from crsbench.systems.llm.backends.int8 import Int8Linear, fbgemm_product, onednn_product
 from crsbench.systems.llm.backends.local import Local
 from crsbench.systems.llm.budget import Budget
 from crsbench.systems.llm.messages import Failure, Limits, Message, Request
@@ -113,3 +113,13 @@ def test_int8_keeps_the_probabilities_and_does_not_mind_the_batch(local):
         outputs, exact = Int8Linear(linear)(inputs), linear(inputs)
         assert (outputs - exact).norm() < 0.03 * exact.norm()
         assert torch.allclose(Int8Linear(linear)(inputs[2:3]), outputs[2:3], atol=1e-4)
+
+
+@pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="int8 needs an x86 processor")
+@pytest.mark.parametrize("product", [fbgemm_product, onednn_product])
+@pytest.mark.parametrize("rows", [1, 37])
+def test_each_int8_library_multiplies_whole_numbers_exactly(product, rows):
+    torch.manual_seed(0)
+    weights, inputs, scales = torch.randint(-63, 64, (96, 256)), torch.randint(-127, 128, (rows, 256)), torch.rand(96)
+    outputs = product(weights.to(torch.int8), scales)(inputs.float())
+    torch.testing.assert_close(outputs, (inputs @ weights.T) * scales)

@@ -7,6 +7,7 @@ prompts of a batch do not change how it is rounded.
 """
 
 import warnings
+from collections.abc import Callable
 
 import torch
 from scipy.linalg import hadamard
@@ -17,25 +18,44 @@ _LARGEST_INPUT, _ZERO = 127, 128
 _LARGEST_WEIGHT = 63
 """Seven bits. A processor without VNNI adds pairs of products in 16 bits, which eight would overflow."""
 
+Product = Callable[[Tensor], Tensor]
+"""Multiplies rounded inputs [N, d] by a layer's weights."""
+
+
+def fbgemm_product(weights: Tensor, scales: Tensor) -> Product:
+    """For int8 `weights` [outputs, d], with a scale for each output."""
+    zeros = torch.zeros(len(weights), dtype=torch.long)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "torch.quantize_per_tensor")  # deprecated, but FBGEMM takes nothing else
+        whole = torch._make_per_channel_quantized_tensor(weights, scales.double(), zeros, 0)
+    packed = torch.ops.quantized.linear_prepack(whole, None)
+    multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+    return lambda rounded: multiply(rounded, 1.0, _ZERO, packed)
+
+
+def onednn_product(weights: Tensor, scales: Tensor) -> Product:
+    """The same numbers as FBGEMM's. With AMX it is twice as fast, and without it a single token is far slower."""
+    zeros = torch.zeros(len(weights), dtype=torch.long)
+    packed = torch.ops.onednn.qlinear_prepack(weights, None)
+    multiply = torch.ops.onednn.qlinear_pointwise
+    plain_output = (None, 1.0, 0, torch.float32, "none", [], "")  # no bias, no rounding and no activation
+    return lambda rounded: multiply(rounded.to(torch.int8), 1.0, 0, packed, scales, zeros, *plain_output)
+
 
 class Int8Linear(nn.Module):
-    """It multiplies with FBGEMM. oneDNN gives the same numbers, but takes six times as long for a single token."""
+    """It gives about what the `linear` layer that it is made from gives."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self._rotation = torch.tensor(hadamard(_BLOCK), dtype=torch.float32) / _BLOCK**0.5
         weights, scales = self._rounded(linear.weight.detach().float(), _LARGEST_WEIGHT)
-        zeros = torch.zeros(linear.out_features, dtype=torch.long)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "torch.quantize_per_tensor")  # deprecated, but FBGEMM takes nothing else
-            whole = torch._make_per_channel_quantized_tensor(weights.to(torch.int8), scales[:, 0].double(), zeros, 0)
-        self._weights = torch.ops.quantized.linear_prepack(whole, None)
+        product = onednn_product if torch.cpu.get_capabilities().get("amx_int8") else fbgemm_product
+        self._multiply = product(weights.to(torch.int8), scales[:, 0])
         self._bias = None if linear.bias is None else linear.bias.detach().float()
 
     def forward(self, inputs: Tensor) -> Tensor:
         rounded, scales = self._rounded(inputs.reshape(-1, inputs.shape[-1]), _LARGEST_INPUT)
-        multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-        outputs: Tensor = multiply(rounded, 1.0, _ZERO, self._weights)
+        outputs = self._multiply(rounded)
         outputs *= scales
         if self._bias is not None:
             outputs += self._bias

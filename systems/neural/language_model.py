@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 from transformers import DynamicCache
 
 from ...datasets import InputError
@@ -14,6 +15,9 @@ from .backbones import load_backbone
 from .batching import join
 from .decoding import Continuation
 from .token_model import TokenModel
+
+_CPU_TOKENS = 1024
+"""A CPU reads a batch in parts of about this many tokens, whose states stay in its cache."""
 
 
 class Prompted(NamedTuple):
@@ -28,6 +32,21 @@ class Prompted(NamedTuple):
     prefix_mask: Tensor | None = None
     """[B, P]."""
 
+    def split(self, size: int) -> list["Prompted"]:
+        """Parts of `size` rows, each without the places that are padding in all of its rows."""
+        prefix_masks = () if self.prefix_mask is None else self.prefix_mask.split(size)
+        prefixes = [layer.split(size) for layer in self.prefix]
+        parts = []
+        for place, (vectors, mask) in enumerate(zip(self.vectors.split(size), self.mask.split(size), strict=True)):
+            length = int(mask.sum(1).max())
+            part = Prompted(vectors[:, -length:], mask[:, -length:])
+            if prefix_masks:
+                width = int(prefix_masks[place].any(0).cumsum(0).argmax()) + 1  # up to the last real place
+                prefix = [layer[place][:, :width] for layer in prefixes]
+                part = part._replace(prefix=prefix, prefix_mask=prefix_masks[place][:, :width])
+            parts.append(part)
+        return parts
+
 
 class LanguageModel(TokenModel):
     def __init__(self, name: str, layers: int | None, context: Context, *, frozen: bool) -> None:
@@ -37,6 +56,7 @@ class LanguageModel(TokenModel):
         super().__init__(body, tokenizer, frozen=frozen)
         self.width: int = body.config.hidden_size
         self.layers: int = body.config.num_hidden_layers
+        self._in_parts = frozen and context.hardware.device == "cpu"
 
     def sequence(self, *parts: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
         """Join the parts after an end-of-text token, since GPT-2 all but discards its first position."""
@@ -77,4 +97,9 @@ class LanguageModel(TokenModel):
         return Continuation(head(states[:, -1]), advance, self.vocabulary.index(self.end))
 
     def forward(self, batch: Prompted) -> Tensor:
-        return self.start(batch)[0]
+        """States [B, L, d]. Those at padding mean nothing."""
+        rows, length = batch.mask.shape
+        if not self._in_parts or rows * length <= 2 * _CPU_TOKENS:
+            return self.start(batch)[0]
+        states = [self.start(part)[0] for part in batch.split(max(1, _CPU_TOKENS // length))]
+        return torch.cat([F.pad(part, (0, 0, length - part.shape[1], 0)) for part in states])

@@ -10,13 +10,14 @@ from crsbench.datasets import Graph, InputError, Query, Turn
 from crsbench.systems import hardware
 from crsbench.systems.hardware import Hardware
 from crsbench.systems.models.unicrs.fusion import Fusion
-from crsbench.systems.neural import encoder
+from crsbench.systems.neural import encoder, language_model
 from crsbench.systems.neural.backbones import load_backbone
 from crsbench.systems.neural.batching import pad
 from crsbench.systems.neural.decoding import decode
 from crsbench.systems.neural.graph import GraphEncoder
 from crsbench.systems.neural.language_model import LanguageModel, Prompted
 from crsbench.systems.neural.pooling import AttentionPooling
+from crsbench.systems.neural.runtime import inference
 from crsbench.systems.neural.settings import DISTILGPT2, MINILM, Decoding
 from support import cpu
 
@@ -54,6 +55,36 @@ def test_padded_greedy_decoding_is_transformers_generate(lm):
         vectors = reference.transformer.wte(torch.tensor([[lm.end, *row]]))
         theirs = reference.generate(inputs_embeds=vectors, max_new_tokens=20, no_repeat_ngram_size=3, do_sample=False)
         assert ours == [token for token in theirs[0].tolist() if token != lm.end]
+
+
+@pytest.mark.parametrize("prefix_lengths", [None, [4, 0, 0, 0, 1, 2, 3]])
+def test_a_batch_read_in_parts_has_the_states_and_gradients_of_the_whole(lm, monkeypatch, prefix_lengths):
+    monkeypatch.setattr(language_model, "_CPU_TOKENS", 20)
+    torch.manual_seed(0)
+    vectors, mask = lm.sequence(lm.embed([torch.randint(999, (size,)).tolist() for size in (1, 3, 9, 2, 5, 5, 4)]))
+    batch = Prompted(vectors.requires_grad_(), mask)
+    if prefix_lengths:
+        prefix = [torch.randn(7, 4, 2 * lm.width, requires_grad=True) for _ in range(lm.layers)]
+        batch = Prompted(vectors, mask, prefix, torch.arange(4) < torch.tensor(prefix_lengths)[:, None])
+    assert [part.mask.shape for part in batch.split(2)] == [(2, 4), (2, 10), (2, 6), (1, 5)]
+
+    in_parts, whole = lm(batch)[mask], lm.start(batch)[0][mask]
+    torch.testing.assert_close(in_parts, whole, atol=1e-3, rtol=1e-4)
+    weights = torch.randn_like(whole)
+    gradients = [torch.autograd.grad((out * weights).sum(), [vectors, *batch.prefix]) for out in (in_parts, whole)]
+    for ours, plain in zip(*gradients, strict=True):
+        assert (ours - plain).norm() < 1e-3 * plain.norm()
+
+
+def test_in_bf16_a_frozen_model_stays_near_transformers_in_fp32(lm):
+    context = cpu("recommend", "bf16")
+    rounded = LanguageModel(DISTILGPT2, None, context, frozen=True)
+    ids = lm.tokens.text("I would like a quiet film about the sea, and nothing too long.")
+    with inference(context):
+        ours = rounded(Prompted(*rounded.sequence(rounded.embed([ids]))))[0, 1:]
+    with torch.no_grad():
+        plain = AutoModel.from_pretrained(DISTILGPT2)(torch.tensor([[lm.end, *ids]])).last_hidden_state[0, 1:]
+    assert ((ours - plain) / plain.std(0)).square().mean().sqrt() < 0.05
 
 
 @pytest.mark.parametrize("name", [DISTILGPT2, MINILM])

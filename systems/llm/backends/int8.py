@@ -38,7 +38,8 @@ def onednn_product(weights: Tensor, scales: Tensor) -> Product:
     zeros = torch.zeros(len(weights), dtype=torch.long)
     packed = torch.ops.onednn.qlinear_prepack(weights, None)
     multiply = torch.ops.onednn.qlinear_pointwise
-    plain_output = (None, 1.0, 0, torch.float32, "none", [], "")  # no bias, no rounding and no activation
+    # No bias, no rounding and no activation.
+    plain_output: tuple[object, ...] = (None, 1.0, 0, torch.float32, "none", [], "")
     return lambda rounded: multiply(rounded.to(torch.int8), 1.0, 0, packed, scales, zeros, *plain_output)
 
 

@@ -24,7 +24,7 @@ def load_backbone(name: str, layers: int | None, context: Context, *, frozen: bo
         if config.is_encoder_decoder:
             config.decoder_layers = min(layers or depth, config.decoder_layers)
         if getattr(config, "activation_function", None) == "gelu_new":
-            config.activation_function = _quick_gelu(context, frozen=frozen)
+            config.activation_function = _gelu_name(context, frozen=frozen)
         tokenizer = _tokenizer(name, revision(name))
         attention = on_cpu if context.hardware.device == "cpu" else "sdpa"
         model = load_whole(AutoModel, name, config=config, dtype=torch.float32, attn_implementation=attention)
@@ -51,7 +51,7 @@ def set_dropout(model: nn.Module, rate: float) -> None:
             module.p = rate
 
 
-def _quick_gelu(context: Context, *, frozen: bool) -> str:
+def _gelu_name(context: Context, *, frozen: bool) -> str:
     """The name of the activation that stands for GPT-2's, which approximates GELU with tanh.
 
     The same formula in one kernel is the rule. In bf16 a CPU computes the exact GELU several times as fast, and the

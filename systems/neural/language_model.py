@@ -16,7 +16,7 @@ from .batching import join
 from .decoding import Continuation
 from .token_model import TokenModel
 
-_CPU_TOKENS = 1024
+_PART_TOKENS = 1024
 """A CPU reads a batch in parts of about this many tokens, whose states stay in its cache."""
 
 
@@ -99,7 +99,7 @@ class LanguageModel(TokenModel):
     def forward(self, batch: Prompted) -> Tensor:
         """States [B, L, d]. Those at padding mean nothing."""
         rows, length = batch.mask.shape
-        if not self._in_parts or rows * length <= 2 * _CPU_TOKENS:
+        if not self._in_parts or rows * length <= 2 * _PART_TOKENS:
             return self.start(batch)[0]
-        states = [self.start(part)[0] for part in batch.split(max(1, _CPU_TOKENS // length))]
+        states = [self.start(part)[0] for part in batch.split(max(1, _PART_TOKENS // length))]
         return torch.cat([F.pad(part, (0, 0, length - part.shape[1], 0)) for part in states])

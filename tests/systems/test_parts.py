@@ -59,7 +59,7 @@ def test_padded_greedy_decoding_is_transformers_generate(lm):
 
 @pytest.mark.parametrize("prefix_lengths", [None, [4, 0, 0, 0, 1, 2, 3]])
 def test_a_batch_read_in_parts_has_the_states_and_gradients_of_the_whole(lm, monkeypatch, prefix_lengths):
-    monkeypatch.setattr(language_model, "_CPU_TOKENS", 20)
+    monkeypatch.setattr(language_model, "_PART_TOKENS", 20)
     torch.manual_seed(0)
     vectors, mask = lm.sequence(lm.embed([torch.randint(999, (size,)).tolist() for size in (1, 3, 9, 2, 5, 5, 4)]))
     batch = Prompted(vectors.requires_grad_(), mask)

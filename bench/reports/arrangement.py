@@ -12,7 +12,7 @@ from ..analysis.names import built_in, is_variant
 from ..analysis.results import SystemScores, Table
 from ..analysis.view import named, one_named
 from ..config.layout import Layout, Notes
-from . import judge_notes, provenance
+from . import judge_notes, provenance, published
 from .grid import Cell, Grid, Row
 
 DIFFERENCE = "Δ"
@@ -114,10 +114,11 @@ class Arrangement:
             parts.append(f"{DIFFERENCE}: difference from {self._names.system(base)}.")
         if ours := next(filter(None, (_find(self.layout.gain, table) for table in self.tables)), None):
             parts.append(f"{_GAIN}: {self._names.system(ours)} relative to the column's best baseline.")
-        if self.amount == "short":
-            parts.append("Quoted figures were not run or tested here." if self.grid.quoted else "")
+        if self.amount == "short" and self.grid.quoted:
+            parts.append("Quoted figures were not run or tested here.")
+            parts += [published.sample_warning(table, self._view.columns(table)) or "" for table in self.tables]
         parts += judge_notes.of_tables(self.tables, self._view)
-        return " ".join(filter(None, parts))
+        return " ".join(dict.fromkeys(filter(None, parts)))
 
     @cached_property
     def provenance(self) -> list[str]:

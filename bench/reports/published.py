@@ -1,11 +1,14 @@
 """Figures quoted from papers, and the tables that they may stand beside."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from ...datasets.common.plurals import counted
+from ...metrics import Metric
+from ...metrics.text.distinct import Distinct
 from ..analysis.results import Table
 
 
@@ -50,3 +53,15 @@ def caveats(table: Table) -> list[str]:
     if here:
         return [f"Quoted, not run or tested here: {source.source}. {source.caveat}" for source in here]
     return [f"The figures of {source} stand under --protocol {protocol}." for source, protocol in elsewhere.items()]
+
+
+def sample_warning(table: Table, columns: Sequence[Metric]) -> str | None:
+    """What to say if `columns` have quoted figures, and the table scores only a sample of the test dialogues."""
+    names = {name for _, _, name, _ in quotes(table)}
+    quoted = [metric for metric in columns if metric.name in names]
+    if not table.about.limit or not quoted:
+        return None
+    warning = f"The quoted figures are not for this sample of {counted(table.about.limit, 'dialogue')}."
+    if any(isinstance(metric, Distinct) for metric in quoted):
+        warning += " Distinct depends on the number of responses, so ours cannot be compared with them."
+    return warning

@@ -1,4 +1,4 @@
-"""What a reader of a table could miss: a trivial baseline as good, hits that are repeats, too small a test set."""
+"""What a reader of a table could miss, such as a trivial baseline as good, or too small a test set."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,12 +9,13 @@ from ...metrics.stats.inference import ALPHA, Difference, paired_t
 from ..analysis.contrasts import ranked
 from ..analysis.results import SystemScores, Table
 from ..analysis.view import View
+from . import published
 
 
 def warnings(table: Table, everyone: Sequence[SystemScores], view: View) -> list[str]:
     """One line for each kind. `everyone` has the rows that were not chosen too: hiding a baseline hides no warning."""
     baselines = [entry for entry in everyone if entry.trivial]
-    return [*_trivial(table, baselines, view), *_repeats(table, view), *_leaders(table, view)]
+    return [*_trivial(table, baselines, view), *_repeats(table, view), *_leaders(table, view), *_quotes(table, view)]
 
 
 def _trivial(table: Table, baselines: Sequence[SystemScores], view: View) -> Iterator[str]:
@@ -75,6 +76,11 @@ def _leaders(table: Table, view: View) -> Iterator[str]:
             f"The test set ({counted(dialogues, 'dialogue')}) is too small to tell {view.names.system(first)} from "
             f"{view.names.system(second)} on {view.names.metric(metric)}: the gap is {gap}{margin}."
         )
+
+
+def _quotes(table: Table, view: View) -> Iterator[str]:
+    if view.published and (warning := published.sample_warning(table, view.columns(table))):
+        yield warning
 
 
 def _within_noise(difference: Difference) -> bool:

@@ -133,6 +133,24 @@ def test_published_figures_are_set_apart_and_never_tested(two_datasets):
     assert "DCRS" not in {each["versus"] for each in result.rows} | means(result, "bleu-2").keys()
     assert "DCRS & 0.033 & 0.014 & 0.045 & 0.229 & 3.950" in result.render("latex")
     assert "Dao et al." not in str(report(two_datasets))
+    assert "this sample" not in str(result)
+
+
+def test_published_figures_beside_a_sample_come_with_a_warning(real, out):
+    real("inspired")
+    run("recent,constant", datasets="inspired", limit=5, out=out)
+    sample = "The quoted figures are not for this sample of 5 dialogues."
+    distinct = f"{sample} Distinct depends on the number of responses"
+    responses = report(out, tasks="respond", protocol="paper", published=True)
+    assert distinct in str(responses)
+    assert distinct in responses.render("csv")
+    assert distinct in responses.render("latex").partition(r"\bottomrule")[2]
+    for options in ({"tasks": "recommend"}, {"metrics": "bleu-2"}):
+        text = str(report(out, protocol="paper", published=True, **options))
+        assert f"Warning: {sample}" in text.split("\n")
+    assert sample not in str(report(out, protocol="paper"))
+    assert sample not in str(report(out, protocol="novel", published=True))
+    assert sample not in str(report(out, protocol="paper", metrics="recall@7", published=True))
 
 
 def test_latex_has_datasets_side_by_side_and_a_full_caption(two_datasets):

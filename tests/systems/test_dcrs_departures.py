@@ -95,6 +95,29 @@ def test_only_with_marks_does_an_own_entity_differ_from_a_borrowed_one(demo, mar
     assert torch.allclose(one, other, atol=1e-5) != marked
 
 
+@pytest.mark.parametrize("marked", [False, True])
+def test_the_language_model_reads_entity_prompts_of_the_size_that_is_set(demo, marked):
+    def spreads(size):
+        changes = {"recommender": {"prompt_size": size, "mark_entities": marked, "use_response": False}}
+        model = fitted("dcrs", demo, "recommend", changes).predictor.recommender
+        read = []
+        with model.lm.register_forward_pre_hook(lambda _, inputs: read.append(inputs[0].vectors)):
+            model.item_scores(model.features_with([Query("d", (said("seeker", 3, 4),), "recommender")], [[]]))
+        return read[0][0].std(-1, correction=0)
+
+    plain, scaled = spreads(0), spreads(2)
+    assert plain[1:3].max() < 0.5  # the two prompts follow the opening token
+    assert scaled[1:3].tolist() == pytest.approx([2, 2], rel=0.01)
+    torch.testing.assert_close(scaled[3:], plain[3:])
+
+
+def test_scaled_prompts_allow_a_dialogue_without_entities(demo):
+    changes = {"recommender": {"prompt_size": 2, "use_response": False}}
+    model = fitted("dcrs", demo, "recommend", changes).predictor.recommender
+    features = model.features_with([Query("d", (said("seeker"),), "recommender")], [[]])
+    assert model.item_scores(features).isfinite().all()
+
+
 def test_response_slots_hold_its_first_words_with_masks_for_items_and_the_rest():
     changes = {"generator": {"prompt_slots": "response", "prompt_tokens": 7}}
     encoder = PromptEncoder(make("dcrs", changes).settings.generator, cpu("respond"))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from ....datasets import Example, Query, TrainingData
 from ...base import Context
@@ -24,6 +25,8 @@ from .settings import DCRSSettings
 
 _MARK_SIZE = 0.1
 """About that of GPT-2's embeddings."""
+_EPSILON = 1e-8
+"""Layer normalisation's default of 1e-5 is too near the variance of an untrained prompt."""
 _QUERIES_AT_ONCE = 1024
 """With only a few hundred, FAISS compares them one by one, which takes nine times as long as a matrix product."""
 
@@ -90,6 +93,8 @@ class DemonstrationRecommender(Recommender[Features]):
         """u_rec, from I_rec = [P_rec, X, Ŷ]."""
         if self.marks:
             entities = entities + self.marks(pad([row.marks for row in features], entities.device)[0])
+        if self._settings.prompt_size:
+            entities = F.layer_norm(entities, [self.lm.width], eps=_EPSILON) * self._settings.prompt_size
         i_rec = Prompted(*self.lm.sequence((entities, mask), self.lm.embed([row.text for row in features])))
         u_rec: Tensor = self.readout(self.lm(i_rec), i_rec.mask)
         return u_rec

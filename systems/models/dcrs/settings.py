@@ -79,6 +79,8 @@ class RecommenderSettings(Settings):
     """Whether those include the entities of the demonstrations' contexts, or only those of their responses."""
     mark_entities: bool = False
     """Add to each prompt a learned vector for where its entity comes from."""
+    prompt_size: NonNegativeFloat = 0.0
+    """Scale each entity prompt to this standard deviation, or leave it as it is with 0."""
     use_response: bool = True
     """Read the generator's response after the context."""
     readout: Readout = Readout()

@@ -111,6 +111,11 @@ def test_the_language_model_reads_entity_prompts_of_the_size_that_is_set(demo, m
     torch.testing.assert_close(scaled[3:], plain[3:])
 
 
+@pytest.mark.parametrize(("preset", "size"), [("paper", 2), ("small", 0)])
+def test_only_the_preset_with_all_layers_scales_its_prompts(preset, size):
+    assert make("dcrs", {}, preset, "inspired").settings.recommender.prompt_size == size
+
+
 def test_scaled_prompts_allow_a_dialogue_without_entities(demo):
     changes = {"recommender": {"prompt_size": 2, "use_response": False}}
     model = fitted("dcrs", demo, "recommend", changes).predictor.recommender

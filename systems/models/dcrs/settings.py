@@ -133,6 +133,7 @@ class DCRSSettings(Settings):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {"recommender.prompt_size": 2.0},
     "paper/inspired": {"recommender.alignment.lr": 6e-4},
     "small": {
         "language_model": DISTILGPT2,

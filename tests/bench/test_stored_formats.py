@@ -15,10 +15,17 @@ def old(tmp_path):
     return shutil.copytree(FIXTURES / "format-1", tmp_path / "old")
 
 
-def test_runs_and_a_profile_give_the_same_scores_intervals_and_tests(old):
-    def key(row):
-        return tuple(row[field] for field in ("label", "dataset", "task", "protocol", "metric"))
+@pytest.fixture
+def second(tmp_path):
+    return shutil.copytree(FIXTURES / "format-2", tmp_path / "second")
 
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_runs_judgements_and_a_profile_give_the_same_scores_intervals_and_tests(version, tmp_path):
+    def key(row):
+        return tuple(row.get(field) or "" for field in ("label", "dataset", "task", "simulator", "protocol", "metric"))
+
+    old = shutil.copytree(FIXTURES / f"format-{version}", tmp_path / "old")
     with (old / "scores.csv").open(encoding="utf-8") as file:
         expected = {key(row): row for row in csv.DictReader(file)}
     found = {key(row): row for row in report(old / "runs").rows}
@@ -54,3 +61,17 @@ def test_a_finished_run_is_not_made_again(old):
 def test_the_rating_key_gives_the_same_ratings(old):
     rows = read_ratings(old / "key.json", [old / "rater-1.csv", old / "rater-2.csv"]).rows
     assert rows == [pytest.approx(row) for row in json.loads((old / "ratings.json").read_bytes())]
+
+
+def test_a_format_2_baseline_passes_its_runs_and_keeps_its_rules(second):
+    for update in (False, True):
+        verdict = check(second / "baseline.json", second / "runs", update=update)
+        checked = {row["what"] for row in verdict.rows}
+        assert verdict.passed
+        assert {"em[lang=en] floor", "p95 budget", "judged-relevance-wins", "judged-overall", "success@10"} <= checked
+
+
+def test_format_2_runs_keep_their_fields_and_talks(second):
+    rows = report(second / "runs", datasets="washer-shop", systems="http", metrics="em", by="lang").rows
+    assert {row["slice"]: row["mean"] for row in rows} == {"de": 0, "en": 1}
+    assert "None of those, thanks." in report(second / "runs", tasks="converse").render("html")

@@ -25,12 +25,18 @@ class UsageMetric(Metric):
     def statistics(self, cases: Sequence[Case]) -> Statistics | None:
         if not any(self._is_measured(case.usage) for case in cases if case.usage):
             return None
+        if self._field == "seconds":  # a call that was never answered has no time, and 0 would lower the mean
+            return Statistics.of("mean", [_time_and_weight(case.usage) for case in cases])
         return Statistics.mean([case.usage[self._field] if case.usage else 0 for case in cases])
 
     def _is_measured(self, usage: StoredUsage) -> bool:
         if self._field == "seconds":
             return bool(usage["timing"] or usage["seconds"])
         return bool(usage["calls"] and (usage["tokens_in"] or usage[self._field]))
+
+
+def _time_and_weight(usage: StoredUsage | None) -> tuple[float, int]:
+    return (usage["seconds"], 0 if usage.get("unanswered") else 1) if usage else (0, 1)
 
 
 class ProfileMetric(Metric):

@@ -13,7 +13,7 @@ PREFIX, WINS = "judged-", "-wins"
 class Judged(Metric):
     """The mean of a judge's ratings on one rubric or, if the name ends in `-wins`, the share of comparisons won.
 
-    An example that was not judged is left out.
+    An example outside the judged sample is left out.
     """
 
     def __init__(self, name: str) -> None:

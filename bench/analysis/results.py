@@ -24,7 +24,9 @@ from ..store.record import SERVICE, Profile, Record
 from ..store.reuse import when
 from ..tasks.base import Protocol, Task
 from ..tasks.registry import TASKS
+from .rivals import has_changed, possible_rivals
 from .scoring import Summary, summaries_of
+from .versions import current_runs, without_stale_seeds
 
 
 @dataclass(eq=False)
@@ -186,14 +188,17 @@ def gather(
     that was last asked for is kept, unless `all_versions` is set.
     """
     runs = list(runs)
-    latest = {run.record.row_key: run.record.experiment for run in sorted(runs, key=lambda run: run.record.requested)}
-    current = set(latest.values())
+    current = {run.folder.path for run in current_runs(runs)}
+    fresh_seeds = {run.folder.path for run in without_stale_seeds(runs)}
     cache, results = cache or StageCache(), Results([], [], [])
     tables: dict[str, Table] = {}
     entries: dict[tuple[str, str], SystemScores] = {}
     for run in runs:
         record = run.record
-        if record.experiment not in current:
+        if run.folder.path not in fresh_seeds:
+            results.refusals.append((None, f"{record.title} is left out, since a later command ran fewer seeds anew."))
+            continue
+        if run.folder.path not in current:
             results.refusals.append((None, _replaced(record, shown=all_versions)))
             if not all_versions:
                 continue
@@ -214,6 +219,7 @@ def gather(
         _put_in_order(table.entries)
         _tell_apart(table.entries)
         _keep_one_judge(table)
+        _drop_stale_comparisons(table, runs)
     order = [*TASKS]
     results.tables.extend(sorted(tables.values(), key=lambda t: (t.about.dataset, order.index(t.about.task), t.data)))
     return results
@@ -243,6 +249,23 @@ def _keep_one_judge(table: Table) -> None:
             elif judgement.signature != latest.signature:
                 summary.metrics.pop(metric.name, None)
                 summary.blanks[metric.name] = f"it was judged in another way ({judgement.signature})"
+
+
+def _drop_stale_comparisons(table: Table, runs: Sequence[Run]) -> None:
+    """A share of wins is left blank once the rival has other responses."""
+    has_changed_since: dict[tuple[Path, str | None], bool] = {}
+    for run, summary in (pair for entry in table.entries for pair in entry.seeds.values()):
+        for name, judgement in run.folder.judgements.items():
+            if not judgement.versus:
+                continue
+            rival = run.folder.path.parent, judgement.versus_fingerprint
+            if rival not in has_changed_since:
+                has_changed_since[rival] = has_changed(judgement, possible_rivals(run, runs))
+            if has_changed_since[rival]:
+                summary.metrics.pop(name, None)
+                summary.blanks[name] = (
+                    f"{judgement.versus} has other responses now, so `bench judge` must compare again"
+                )
 
 
 def _replaced(record: Record, *, shown: bool) -> str:

@@ -20,11 +20,12 @@ from ...metrics.registry import origin, running
 from ...metrics.stats.statistics import Array, Statistics, numbered
 from ...systems.stages import Stage, StageCache
 from ..store.folder import Run
-from ..tasks.base import Line, Protocol, Scored, StoredRun, is_unanswered
+from ..tasks.base import Line, Protocol, Scored, StoredRun
 from ..tasks.registry import TASKS
+from .missing import add_ratings, with_worst_for_unanswered
 from .signatures import PROTOCOLS_VERSION, signature
 
-_STAGE_VERSION = 4
+_STAGE_VERSION = 5
 """Raise it when the cached files would be different for the same predictions and metrics."""
 
 
@@ -55,13 +56,10 @@ class RunScorer:
 
     @cached_property
     def stored(self) -> StoredRun:
-        """Without the examples that a service failed to answer, which are no wrong answers."""
-        whole = self._folder.stored(self._record)
-        for name, judgement in self._folder.judgements.items():
-            for line in whole.lines:
-                if line["id"] in judgement.scores:
-                    line.setdefault("judged", {})[name] = judgement.scores[line["id"]]
-        return whole.only(lambda _, line: not is_unanswered(line)) if any(map(is_unanswered, whole.lines)) else whole
+        """With the judges' scores in its lines."""
+        stored = self._folder.stored(self._record)
+        add_ratings(stored, self._folder.judgements)
+        return stored
 
     def scored(self, protocol: Protocol) -> Scored[Any]:
         """The cases of a protocol. Raises `Unscorable` if the run cannot meet it."""
@@ -199,7 +197,8 @@ def statistics_of(metric: Metric, scored: Scored[Any]) -> Statistics | None:
         raise Unscorable(f"the rankings have a depth of {scored.depth}")
     cases = [_frozen(case) for case in scored.cases] if origin(metric) else scored.cases
     with running(metric):
-        return metric.statistics(cases)
+        statistics = metric.statistics(cases)
+    return statistics and with_worst_for_unanswered(statistics, metric, scored.cases)
 
 
 def _frozen(case: Any) -> Any:

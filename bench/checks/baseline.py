@@ -1,91 +1,30 @@
 """Baseline files: what later runs are compared with. They hold numbers for each dialogue, and no text of one."""
 
-import base64
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
 from ...datasets import InputError
-from ...datasets.files.reading import MAX_BYTES, File
+from ...datasets.files.reading import File
 from ...datasets.model import TaskName
 from ...metrics import Metric
-from ...metrics.costs import PROFILE, USAGE
+from ...metrics.costs import ERROR_RATE, PROFILE, USAGE
 from ...metrics.registry import find_metric, origin
-from ...metrics.stats import inference
-from ...metrics.stats.inference import Estimate
-from ...metrics.stats.statistics import Array, Statistics
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import has_own_signature
 from ..analysis.slices import Slicer
 from ..config.labels import Label
+from ..config.options import Labels, Lower, Options
 from ..store.formats import read_versioned
 from ..tasks.base import Protocol
 from ..tasks.registry import TASKS
 from .rules import Rules
+from .stored_scores import Score
 
-FORMAT_VERSION = 2
-_STEPS = 999
-_DIGITS = 6
-
-
-def mean_rows(runs: Sequence[Statistics]) -> Array:
-    """Each dialogue's statistics, as means over the seeds, rounded as a baseline stores them."""
-    rows = np.mean([run.rows for run in runs], axis=0)
-    return np.array([float(f"{count:.{_DIGITS}g}") for count in rows.flat]).reshape(rows.shape)
-
-
-def pack(text: str) -> str:
-    """Long runs of numbers, made small enough to commit."""
-    return base64.b64encode(zlib.compress(text.encode(), 9)).decode()
-
-
-def unpack(packed: str) -> str:
-    """Raises `ValueError` for a damaged text."""
-    try:
-        return zlib.decompressobj().decompress(base64.b64decode(packed, validate=True), MAX_BYTES).decode()
-    except zlib.error as error:
-        raise ValueError(error) from error
-
-
-class Score(BaseModel):
-    """A mean has `counts`, and a count of distinct things `dialogues`. Other metrics have both.
-
-    In a baseline from crsbench 0.1 every score has only `dialogues`.
-    """
-
-    mean: FiniteFloat
-    unit: FiniteFloat = 1.0
-    dialogues: str = Field(default="", pattern=r"^(-?\d{1,9}( -?\d{1,9})*)?$")
-    """Each dialogue's influence on the mean, in `unit`s. That is all that a paired test needs."""
-    counts: str = ""
-    """Each dialogue's statistics as means over the seeds, packed. They give the score of any subset."""
-
-    @classmethod
-    def of(cls, runs: Sequence[Statistics]) -> "Score":
-        estimate = inference.estimate(runs)
-        score = cls(mean=estimate.value)
-        if not any(run.types.size for run in runs):
-            rows = mean_rows(runs).tolist()
-            score.counts = pack(" ".join(",".join(f"{count:.{_DIGITS}g}" for count in row) for row in rows))
-        if runs[0].formula != "mean":
-            score.unit = float(f"{np.abs(estimate.influence).max() / _STEPS:.3g}") or 1.0
-            score.dialogues = " ".join(map(str, np.rint(estimate.influence / score.unit).astype(int)))
-        return score
-
-    def rows(self) -> Array:
-        """[dialogues, k]. Raises `ValueError` if `counts` is damaged."""
-        return np.array([row.split(",") for row in unpack(self.counts).split()], dtype=float)
-
-    def estimate(self) -> Estimate:
-        """Raises `ValueError` or `IndexError` if the score is damaged."""
-        if self.dialogues:
-            return Estimate(self.mean, np.array(self.dialogues.split(), dtype=float) * self.unit)
-        return inference.estimate([Statistics("mean", self.rows(), self.mean)])
+FORMAT_VERSION = 3
 
 
 class MetricRecord(BaseModel):
@@ -136,7 +75,7 @@ class Expected(BaseModel):
         """It holds the scores among `shown` that the runs have, and every cost that was measured."""
         record = entry.record
         scores = [metric for metric in shown if metric.is_score and entry.values(metric)]
-        others = (*table.task.metrics, *USAGE, *PROFILE, *shown)
+        others = (*table.task.metrics, *USAGE, ERROR_RATE, *PROFILE, *shown)
         costs = [metric for metric in others if not metric.is_score and entry.values(metric)]
         return cls(
             **record.model_dump(
@@ -190,9 +129,20 @@ def part_scores(table: Table, entry: SystemScores, dialogues: Iterable[str] | No
     return {value: own.entries[0].mean(metric) for value, own, _ in slices}
 
 
+class Selection(Options):
+    """What a baseline was told to hold of a folder's runs. An empty one means all, with the usual metrics."""
+
+    protocol: Annotated[Protocol | None, Lower] = None
+    systems: Labels = []
+    metrics: Labels = []
+
+
 class BaselineFile(BaseModel):
     format_version: int = FORMAT_VERSION
     rules: Rules
+    selection: Selection = Selection()
+    left_out: list[Label] = []
+    """The labels of other rows of its systems, which `--systems` did not choose. They stand for none of its lines."""
     expected: list[Expected] = Field(min_length=1)
     rosters: dict[str, Roster] = {}
     """By signature. A baseline from crsbench 0.1 has none."""
@@ -203,7 +153,25 @@ class BaselineFile(BaseModel):
         baseline = read_versioned(File.read(path), cls, FORMAT_VERSION)
         for each in baseline.expected:
             each.signature = TASKS[each.task].upgraded_signature(each.signature)
+        if baseline.format_version < 3:
+            baseline.selection = _selection_of(baseline.expected)
         return baseline
+
+
+def _selection_of(lines: Sequence[Expected]) -> Selection:
+    """What must have been chosen for a baseline of format 1 or 2, which does not say, to hold these lines."""
+    tasks, selection = [TASKS[each.task] for each in lines], Selection()
+    if not {name for task in tasks for name in task.baselines} <= {each.system for each in lines}:
+        selection.systems = list(dict.fromkeys(each.system for each in lines))
+    protocols = {each.protocol for each in lines}
+    if len(protocols) == 1 and protocols != {name for task in tasks for name in task.protocols} - {"paper"}:
+        selection.protocol = lines[0].protocol
+    held = {name: each.record_of(name) for each in lines for name in each.scores}
+    usual = {metric.name for task in tasks for metric in task.metrics if metric.is_score}
+    further = {metric.name for task in tasks for metric in task.diagnostics}
+    if not usual <= held.keys() <= usual | further | {name for name, record in held.items() if record.judge}:
+        selection.metrics = [record.plugin or name for name, record in held.items()]
+    return selection
 
 
 def find_metrics_of(expected: Sequence[Expected], path: Path) -> dict[str, Metric]:

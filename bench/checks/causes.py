@@ -7,12 +7,14 @@ import numpy as np
 from ...datasets.common.errors import listed
 from ...datasets.common.plurals import counted
 from ...metrics import Metric
-from ...metrics.stats import inference
-from ...metrics.stats.statistics import Array, Statistics
+from ...metrics.stats.statistics import Array
 from ..analysis.results import Table
 from ..analysis.slices import Slicer
-from .baseline import Expected, Score, mean_rows, part_scores
+from .baseline import Expected, part_scores
+from .changes import Change
+from .findings import Metrics
 from .overlap import Overlap
+from .rules import Rules
 
 _DIALOGUES, _SLICES = 10, 3
 _MOST_VALUES = 50
@@ -20,29 +22,24 @@ _MOST_VALUES = 50
 _LEAST_DROP = 0.005
 
 
-def causes(expected: Expected, table: Table, common: Overlap, metrics: Mapping[str, Metric]) -> str:
-    """Sentences to follow a failure. They go by the task's finest metric, or else by the first that is a mean."""
-    said: list[str] = []
-    for name in sorted(expected.scores, key=lambda name: name != table.task.finest.name):
-        runs = common.entry.statistics(metrics[name])
-        if runs and runs[0].formula == "mean" and (common.is_whole or expected.scores[name].counts):
-            shares = runs[0].rows[:, 1] / runs[0].rows[:, 1].sum()
-            changes = _changes(expected.scores[name], runs, common.places, shares)
-            said += _dialogues(common.ids, changes, metrics[name])
-            said += _slices(table, common.ids, changes, shares, metrics[name])
+def causes(
+    expected: Expected, table: Table, common: Overlap, changes: Mapping[str, Change], rules: Rules, metrics: Metrics
+) -> str:
+    """Sentences to follow a failure. They go by the task's finest metric if that fell, or else by the first mean."""
+    sentences: list[str] = []
+
+    def precedence(name: str) -> tuple[bool, bool]:
+        return metrics[name].gain(changes[name].after - changes[name].before) >= 0, name != table.task.finest.name
+
+    for name in sorted(changes, key=precedence):
+        metric, first_seed = metrics[name], common.entry.statistics(metrics[name])[0]
+        if first_seed.formula == "mean":
+            shares = first_seed.rows[:, 1] / first_seed.rows[:, 1].sum()
+            by_dialogue = changes[name].gains.changes * metric.gain(1)
+            sentences += _dialogues(common.ids, by_dialogue, metric)
+            sentences += _slices(table, common.ids, by_dialogue, shares, metric, rules)
             break
-    return " ".join([*said, *_parts(expected, table, common)])
-
-
-def _changes(then: Score, runs: Sequence[Statistics], places: Sequence[int], shares: Array) -> Array:
-    """What each dialogue adds to the change of a mean. `shares` are the dialogues' weights in it."""
-    if then.counts:
-        now, before = mean_rows(runs), then.rows()[places]
-        return np.asarray(now[:, 0] / now[:, 1].sum() - before[:, 0] / before[:, 1].sum())
-    influence, after = then.estimate().influence[places], inference.estimate(runs)
-    changes = after.influence - influence + (after.value - then.mean) * shares
-    rounding = then.unit if influence.any() else 1e-12
-    return np.where(abs(changes) > rounding, changes, 0)
+    return " ".join([*sentences, *_parts(expected, table, common)])
 
 
 def _dialogues(ids: Sequence[str], changes: Array, metric: Metric) -> Iterator[str]:
@@ -53,7 +50,9 @@ def _dialogues(ids: Sequence[str], changes: Array, metric: Metric) -> Iterator[s
         yield f"On {metric.name}, {counted(len(worse), 'dialogue')} got worse ({named}) and {better:,} better."
 
 
-def _slices(table: Table, ids: Sequence[str], changes: Array, shares: Array, metric: Metric) -> Iterator[str]:
+def _slices(
+    table: Table, ids: Sequence[str], changes: Array, shares: Array, metric: Metric, rules: Rules
+) -> Iterator[str]:
     """Those that got worse by more than the whole did, by how much of the change they account for."""
     slicer, found = Slicer(table), []
     for name in slicer.fields:

@@ -2,23 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from ...datasets import InputError
 from ...datasets.common.plurals import counted
-from ..analysis.results import gather, stored_runs
-from ..analysis.view import View
+from ..analysis.results import stored_runs
 from ..config.defaults import DEFAULT_OUT
-from ..store.folder import Run, RunFolder
+from ..config.labels import without_addresses
+from ..store.folder import RunFolder
 from ..store.output import write
 from ..store.record import Record
 from ..store.reuse import reuse_lines, when
 from ..tasks.registry import TASKS
-from .baseline import BaselineFile, Expected, MetricRecord, Roster, find_metrics_of
+from .baseline import BaselineFile, Expected, MetricRecord, Selection, find_metrics_of
 from .findings import Metrics
 from .line import check_line
-from .overlap import roster
+from .matching import Key, Rows, judged_row, latest_rows
 from .rules import EVERY, Rules, rule_keys
+from .update import updated
 from .verdict import Finding, Verdict
 
 Given = str | float | Sequence[str] | Mapping[str, str | float] | None
@@ -32,20 +32,6 @@ _CORRECTED = (
 )
 
 
-class _Key(NamedTuple):
-    """What a run and a line of the baseline are matched by. The first four must agree."""
-
-    system: str
-    dataset: str
-    task: str
-    setup: str | None
-    label: str
-    split: str
-    limit: int | None
-    preset: str | None
-    llm: str | None
-
-
 def check(
     baseline: str | Path,
     folder: str | Path = DEFAULT_OUT,
@@ -54,6 +40,7 @@ def check(
     tolerance: Given = None,
     floor: Given = None,
     budget: Given = None,
+    must_pass: str | Sequence[str] | None = None,
     protocol: str | None = None,
     systems: str | Sequence[str] | None = None,
     metrics: str | Sequence[str] | None = None,
@@ -64,10 +51,13 @@ def check(
     Args:
         baseline: The JSON file.
         folder: Searched for runs.
-        update: First write the baseline from the runs. It keeps its rules, and gains those given here.
+        update: Write the baseline from the runs, if they keep to its rules. It keeps its rules and its choice of
+            protocol, systems and metrics, and gains those given here.
         tolerance: The drop allowed, such as `2%` or `recall@10=0.005`. The default is 1%.
         floor: The worst score allowed, such as `em=0.3`, or on a slice `em[lang=de]=0.3`.
         budget: The most allowed of a cost, such as `p95=50`, or `p95=20%` over the baseline's.
+        must_pass: Dialogues that must always be right, as `FIELD` or `FIELD=VALUE`. Those with a true `must_pass` field
+            always must.
         protocol: With `update`, keep only this protocol.
         systems: With `update`, keep only these systems.
         metrics: With `update`, keep these metrics in place of the usual ones: `recall@20`, or `file.py:Class`.
@@ -79,86 +69,86 @@ def check(
     Raises:
         InputError: If the baseline is missing or damaged, or a rule is wrong or fits nothing in it.
     """
-    rules = Rules.of({"tolerance": tolerance, "floor": floor, "budget": budget, "require_fresh": require_fresh})
-    view, path = View.of({"protocol": protocol, "systems": systems, "metrics": metrics}), Path(baseline).expanduser()
+    rules = Rules.of(
+        {
+            "tolerance": tolerance,
+            "floor": floor,
+            "budget": budget,
+            "must_pass": must_pass,
+            "require_fresh": require_fresh,
+        }
+    )
+    selection = Selection.of({"protocol": protocol, "systems": systems, "metrics": metrics})
+    path = Path(baseline).expanduser()
     if not update and not path.exists():
         raise InputError(f"There is no baseline {path}. Write one with --update.")
-    if not update and view.model_fields_set:
+    if not update and selection.model_fields_set:
         raise InputError("--protocol, --systems and --metrics choose what a baseline holds, so they need --update.")
     stored = BaselineFile.read(path) if path.exists() else None
     rules = stored.rules.merged_with(rules) if stored else rules
-    runs = _latest(stored_runs(folder) if update or RunFolder.under(Path(folder)) else [])
-    expected, rosters = (stored.expected, stored.rosters) if stored and not update else _expectations(runs, view)
-    held = find_metrics_of(expected, path)
+    rows = latest_rows(stored_runs(folder) if update or RunFolder.under(Path(folder)) else [])
+    current = stored if stored and not update else updated(stored, rows, rules, selection)
+    held = find_metrics_of(current.expected, path)
     known = held | rules.metrics(held)
-    _require_use(rules, expected, known)
-    notes = _edited_plugins(expected, known)
-    if update:
-        write(path, BaselineFile(rules=rules, expected=expected, rosters=rosters).model_dump_json(indent=1) + "\n")
-        notes.append(f"Wrote {path}, with {counted(len(expected), 'line')} of scores.")
+    _require_use(rules, current.expected, known)
 
-    claimed = {_key(each) for each in expected}
-    findings: list[Finding] = []
-    checked: dict[Path, Record] = {}
-    used, seen = set(), set()
-    for each in expected:
-        key = _key(each) if _key(each) in runs else _match(_key(each), [key for key in runs if key not in claimed])
-        used.add(key)
-        seeds = [run for run in runs[key] if run.record.seed in each.seeds] if key else []
-        found, said = check_line(
-            each, rosters.get(each.signature), seeds, rules, known, is_first=_key(each) not in seen
-        )
-        findings += found
-        notes += said
-        checked |= {run.folder.path: run.record for run in seeds}
-        seen.add(_key(each))
-    notes += [f"Not in the baseline: {key.label} · {key.dataset} · {key.task}." for key in runs if key not in used]
+    findings, notes, checked = _hold_against(current, rows, rules, known)
+    notes = [*_edited_plugins(current.expected, known), *notes]
     failed = {finding.run for finding in findings if finding.outcome == "failed"}
-    corrected = any(each.title in failed and TASKS[each.task].corrected_since_format_1 for each in expected)
-    if stored and stored.format_version == 1 and corrected:
+    corrected = any(each.title in failed and TASKS[each.task].corrected_since_format_1 for each in current.expected)
+    if current.format_version == 1 and corrected:
         notes.append(_CORRECTED)
     if checked:
-        notes.append(f"The oldest of these runs was made on {when(min(each.started for each in checked.values()))}.")
-    return Verdict(findings, list(dict.fromkeys(notes)), reuse_lines(checked.values(), lambda record: record.reused))
+        notes.append(f"The oldest of these runs was made on {when(min(record.started for record in checked))}.")
+    if update and failed:
+        notes.append(f"{path} was not written, since these runs break its rules.")
+    elif update:
+        write(path, current.model_dump_json(indent=1) + "\n")
+        notes.append(f"Wrote {path}, with {counted(len(current.expected), 'line')} of scores.")
+    return Verdict(findings, list(dict.fromkeys(notes)), reuse_lines(checked, lambda record: record.reused))
 
 
-def _key(of: Record | Expected) -> _Key:
-    llm = of.llm if isinstance(of, Expected) else of.backbones.get("llm")
-    return _Key(of.system, of.dataset, of.task, of.setup, of.label, of.split, of.limit, of.preset, llm)
+def _hold_against(
+    baseline: BaselineFile, rows: Rows, rules: Rules, metrics: Metrics
+) -> tuple[list[Finding], list[str], list[Record]]:
+    """The findings of every line, the notes, and the records of the runs that were judged."""
+    lines = {Key.of(each) for each in baseline.expected}
+    gated = {(key.dataset, key.task) for key in lines if key.system not in TASKS[key.task].baselines}
+    judged = {line: judged_row(line, rows, lines, baseline.left_out) for line in lines}
+    findings: list[Finding] = []
+    notes, seen = [], set()
+    for each in baseline.expected:
+        line = Key.of(each)
+        row = judged[line]
+        if row and row != line:
+            notes.append(f"{line.title} is held against the run that was made last: {_difference(row, line)}.")
+        own_findings, own_notes = check_line(
+            each,
+            baseline.rosters.get(each.signature),
+            rows[row] if row else [],
+            rules,
+            metrics,
+            is_first=line not in seen,
+            is_bystander=each.system in TASKS[each.task].baselines and (each.dataset, each.task) in gated,
+        )
+        findings += own_findings
+        notes += own_notes
+        seen.add(line)
+    notes += [f"Not checked: {key.title}." for key in rows if key not in judged.values()]
+    return findings, notes, [run.record for key in rows if key in judged.values() for run in rows[key]]
 
 
-def _latest(runs: Sequence[Run]) -> dict[_Key, list[Run]]:
-    """Where a folder holds runs from before and after a change of code, those that were last asked for."""
-    latest = {_key(run.record): run.record.experiment for run in sorted(runs, key=lambda run: run.record.requested)}
-    return {
-        key: [run for run in runs if run.record.experiment == experiment and _key(run.record) == key]
-        for key, experiment in sorted(latest.items(), key=repr)
-    }
-
-
-def _match(wanted: _Key, spare: Sequence[_Key]) -> _Key | None:
-    """The same system on the same data, with other settings: the change that is being checked."""
-    alike = [key for key in spare if key[:4] == wanted[:4]]
-    return max(alike, key=lambda key: [a == b for a, b in zip(key, wanted, strict=True)], default=None)
-
-
-def _expectations(runs: Mapping[_Key, Sequence[Run]], view: View) -> tuple[list[Expected], dict[str, Roster]]:
-    results = gather((run for group in runs.values() for run in group), view.metrics)
-    if results.failures:
-        raise InputError(f"A baseline needs complete runs. {results.failures[0]}")
-    tables = view.shown(view.select(results.tables))
-    if not tables:
-        raise InputError(f"None of the runs has {view.protocol or 'any'} scores.")
-    for metric in view.metrics:
-        if not any(table.having(metric) for table in tables):
-            reasons = [why for table in tables for entry in table.entries if (why := entry.why_blank(metric))]
-            raise InputError(f"No run has a value for {metric.name}{f', since {reasons[0]}' if reasons else ''}.")
-    expected = [Expected.of(table, entry, view.columns(table)) for table in tables for entry in table.entries]
-    return expected, {table.signature: roster(table) for table in tables}
+def _difference(row: Key, line: Key) -> str:
+    """The row's label, with whatever else sets it apart from the line."""
+    shown = row._replace(llm=row.llm and without_addresses(row.llm))
+    others = [name for name in ("limit", "preset", "llm") if getattr(row, name) != getattr(line, name)]
+    return ", ".join([row.label, *(f"{name} {getattr(shown, name)}" for name in others)])
 
 
 def _require_use(rules: Rules, expected: Sequence[Expected], metrics: Metrics) -> None:
     """Refuse a rule that applies to nothing, since it would pass for ever."""
+    if rules.must_pass and not any(TASKS[each.task].right_when for each in expected):
+        raise InputError("--must-pass fits nothing in the baseline, since a response is never simply right or wrong.")
     for kind, given in rules.by_kind:
         usable = {EVERY}
         for each in expected:

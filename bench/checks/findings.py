@@ -1,53 +1,32 @@
-"""Holds one system's runs against its line of the baseline."""
+"""Holds one system's runs against the floors, the budgets and the baseline's error rate."""
 
 from collections.abc import Iterator, Mapping
 
+from scipy.special import bdtrc
+
 from ...datasets.common.errors import unknown
 from ...metrics import Metric
-from ...metrics.costs import LATENCY, PROFILE
+from ...metrics.costs import ERROR_RATE, LATENCY, PROFILE
 from ...metrics.judged import Judged
-from ...metrics.stats.inference import ALPHA, holm, paired_t
-from ..analysis.contrasts import p_text
 from ..analysis.results import SystemScores, Table
+from ..analysis.scoring import RunScorer
 from ..analysis.slices import Slicer
-from ..store.record import machine
+from ..store.record import SERVICE, machine
 from ..store.reuse import what_was_reused
 from .baseline import Expected
-from .overlap import Overlap
-from .rules import DEFAULT_TOLERANCE, Rules, amount, lookup
+from .rules import Rules, amount, lookup
 from .verdict import Finding
 
-_TIMED = (LATENCY.name, "p50", "p95", "p99", "throughput", "cold-start", "memory")
-_ROUNDING = 1e-12
+_OF_THIS_PROCESS = ("cold-start", "memory")
+_TIMED = (LATENCY.name, "p50", "p95", "p99", "throughput", *_OF_THIS_PROCESS)
+ROUNDING = 1e-12
+_ERRORS_FACTOR, _ERRORS_MARGIN = 2, 0.02
+"""An error rate is far above the baseline's when it passes twice that, and 2% of the calls besides."""
+_ERRORS_LEVEL = 0.01
+"""How often a service with that rate may fail the check by chance."""
 
 Metrics = Mapping[str, Metric]
 """By the names that the baseline and the rules have for them."""
-
-
-def regressions(expected: Expected, common: Overlap, rules: Rules, metrics: Metrics) -> Iterator[Finding]:
-    """A drop fails when it passes the tolerance and is significant, after Holm's correction across the metrics."""
-    sides = {}
-    for name in expected.scores:
-        if trouble := _incomparable(name, expected, common.entry, metrics[name]):
-            yield Finding(expected.title, name, "failed", trouble)
-        elif found := common.estimates(expected, name, metrics[name]):
-            sides[name] = found
-        else:
-            yield Finding(expected.title, name, "skipped", "it needs all of the baseline's dialogues. Use --update.")
-    gaps = {name: paired_t(now, then) for name, (then, now) in sides.items()}
-    for (name, gap), p in zip(gaps.items(), holm([gap.p for gap in gaps.values()]), strict=True):
-        metric, (before, after) = metrics[name], (side.value for side in sides[name])
-        tolerance = lookup(rules.tolerance, expected.names, name) or DEFAULT_TOLERANCE
-        change = f"{before:.4f} to {after:.4f}"
-        if -metric.gain(gap.value) <= amount(tolerance, before) + _ROUNDING:
-            yield Finding(expected.title, name, "passed", change)
-            continue
-        worse = f"{change}, worse by more than {tolerance}"
-        # With no variance, every dialogue got worse by the same amount.
-        if p is None or p < ALPHA:
-            yield Finding(expected.title, name, "failed", f"{worse} ({gap.remark or f'p {p_text(p)}'})")
-        else:
-            yield Finding(expected.title, name, "passed", f"{worse}, but within noise (p {p_text(p)})")
 
 
 def floors(expected: Expected, entry: SystemScores, rules: Rules, metrics: Metrics) -> Iterator[Finding]:
@@ -90,7 +69,7 @@ def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metric
 def _floor(expected: Expected, what: str, entry: SystemScores, metric: Metric, floor: str) -> Finding:
     if not entry.values(metric):
         return Finding(expected.title, what, "failed", _not_measured(entry, metric))
-    kept = metric.gain(entry.mean(metric) - float(floor)) >= -_ROUNDING
+    kept = metric.gain(entry.mean(metric) - float(floor)) >= -ROUNDING
     detail = f"{entry.mean(metric):.4f}, and the floor is {floor}"
     return Finding(expected.title, what, "passed" if kept else "failed", detail)
 
@@ -108,6 +87,21 @@ def freshness(expected: Expected, entry: SystemScores, rules: Rules) -> Iterator
         yield Finding(expected.title, "fresh", "passed", "nothing was reused")
 
 
+def error_rate(expected: Expected, entry: SystemScores, rules: Rules) -> Iterator[Finding]:
+    """Calls that fail count although a retry answered them. A budget for `error-rate` takes this rule's place."""
+    if not any(entry.values(ERROR_RATE)) or lookup(rules.budget, expected.names, ERROR_RATE.name):
+        return
+    usages = [line["usage"] for run in entry.runs for line in RunScorer(run).stored.lines if "usage" in line]
+    errors, calls = (sum(usage[name] for usage in usages) for name in ("errors", "calls"))
+    before = expected.costs.get(ERROR_RATE.name, 0.0)
+    highest = min(_ERRORS_FACTOR * before + _ERRORS_MARGIN, (1 + before) / 2)
+    detail = f"{before:.4f} to {errors / calls:.4f} ({errors:,} of {calls:,} calls failed)"
+    if bdtrc(errors - 1, calls, highest) < _ERRORS_LEVEL:
+        yield Finding(expected.title, ERROR_RATE.name, "failed", f"{detail}, far above the baseline's")
+    else:
+        yield Finding(expected.title, ERROR_RATE.name, "passed", detail, fell=errors / calls > before)
+
+
 def budgets(expected: Expected, entry: SystemScores, rules: Rules, metrics: Metrics) -> Iterator[Finding]:
     """A budget that names no system covers those whose baseline has the figure."""
     for name, before in expected.costs.items():
@@ -115,22 +109,29 @@ def budgets(expected: Expected, entry: SystemScores, rules: Rules, metrics: Metr
         if not budget:
             continue
         title, what = expected.title, f"{name} budget"
-        if trouble := _incomparable(name, expected, entry, metric):
+        if trouble := incomparable(name, expected, entry, metric):
             yield Finding(title, what, "failed", trouble)
             continue
         then, now = expected.hardware, entry.record.hardware
         if entry.profile and metric in PROFILE:
             then, now = expected.profile_hardware or {}, entry.profile.hardware
-        if name in _TIMED and then != now:
-            yield Finding(title, what, "skipped", f"unlike hardware: {machine(then)} then, {machine(now)} now")
+        if "%" in budget and name in _TIMED and then != now and not _is_timed_elsewhere(name, entry):
+            hardware = f"the baseline was timed on other hardware ({machine(then)} then, {machine(now)} now)"
+            remedy = f"Give the budget as a figure, as in {name}={before:.3g}, or use --update on this hardware."
+            yield Finding(title, what, "failed", f"{hardware}. {remedy}")
             continue
         limit = before - metric.gain(amount(budget, before)) if "%" in budget else float(budget)
-        kept = metric.gain(entry.mean(metric) - limit) >= -_ROUNDING
+        kept = metric.gain(entry.mean(metric) - limit) >= -ROUNDING
         detail = f"{before:.4g} to {entry.mean(metric):.4g}, and the budget is {limit:.4g}"
         yield Finding(title, what, "passed" if kept else "failed", detail)
 
 
-def _incomparable(name: str, expected: Expected, entry: SystemScores, metric: Metric) -> str | None:
+def _is_timed_elsewhere(name: str, entry: SystemScores) -> bool:
+    """Whether the figure is a service's time to answer, which this machine's hardware does not decide."""
+    return SERVICE in entry.record.backbones and name not in _OF_THIS_PROCESS
+
+
+def incomparable(name: str, expected: Expected, entry: SystemScores, metric: Metric) -> str | None:
     """Why the run's value cannot be held against the baseline's, or None if it can."""
     then = expected.record_of(name).version
     if then != metric.version:

@@ -5,17 +5,29 @@ from collections.abc import Sequence
 from ..analysis.results import gather
 from ..store.folder import Run
 from .baseline import Expected, Roster
-from .causes import causes
-from .findings import Metrics, budgets, floors, freshness, regressions, slice_floors
+from .drops import drops
+from .findings import Metrics, budgets, error_rate, floors, freshness, slice_floors
+from .must_pass import must_pass
+from .newcomers import newcomers
 from .overlap import Incomparable, damaged, overlap
 from .rules import Rules
 from .verdict import Finding
 
 
 def check_line(
-    expected: Expected, roster: Roster | None, runs: Sequence[Run], rules: Rules, metrics: Metrics, *, is_first: bool
+    expected: Expected,
+    roster: Roster | None,
+    runs: Sequence[Run],
+    rules: Rules,
+    metrics: Metrics,
+    *,
+    is_first: bool,
+    is_bystander: bool,
 ) -> tuple[list[Finding], list[str]]:
-    """The findings, and any note. Budgets and freshness are checked only with a run's first protocol."""
+    """The findings, and any note. Costs and freshness are checked only with a run's first protocol.
+
+    A bystander is a trivial baseline beside the system that is gated. Dialogues that must pass are not held against it.
+    """
     results = gather(runs, list(metrics.values()))
     tables = [table for table in results.tables if table.protocol == expected.protocol]
     troubles = [*results.failures, *(why for protocol, why in results.refusals if protocol == expected.protocol)]
@@ -33,14 +45,12 @@ def check_line(
         common = overlap(expected, roster, table, [metrics[name] for name in expected.scores])
     except Incomparable as why:
         return [Finding(expected.title, "run", "failed", f"the baseline and the run cannot be compared: {why}")], []
-    findings = list(regressions(expected, common, rules, metrics))
-    first_drop = next(
-        (place for place, each in enumerate(findings) if "worse by" in each.detail and each.outcome == "failed"), None
-    )
-    if first_drop is not None and (where := causes(expected, table, common, metrics)):
-        findings[first_drop] = findings[first_drop]._replace(detail=f"{findings[first_drop].detail}. {where}")
+    findings = [*drops(expected, table, common, rules, metrics), *newcomers(expected, entry, common, metrics)]
     findings += [*floors(expected, entry, rules, metrics), *slice_floors(expected, table, rules, metrics)]
+    if not is_bystander:
+        findings += must_pass(expected, table, rules)
     if is_first:
+        findings += error_rate(expected, entry, rules)
         findings += [*budgets(expected, entry, rules, metrics), *freshness(expected, entry, rules)]
     if not common.note:
         return findings, []

@@ -8,15 +8,13 @@ from ...datasets.common.digest import digest
 from ...datasets.common.plurals import counted
 from ...metrics import Metric
 from ...metrics.base import Unscorable
-from ...metrics.stats import inference
-from ...metrics.stats.inference import Estimate
-from ...metrics.stats.statistics import Statistics
 from ..analysis.results import SystemScores, Table
 from ..analysis.scoring import RunScorer
 from ..analysis.signatures import signature, unlike
 from ..analysis.slices import restricted
 from ..tasks.base import Line
-from .baseline import Expected, Roster, mean_rows, pack, unpack
+from .baseline import Expected, Roster
+from .stored_scores import pack, unpack
 
 _LEAST_SHARE = 0.5
 """Of the baseline's dialogues, that a run must have."""
@@ -38,19 +36,9 @@ class Overlap(NamedTuple):
     """The run's scores on them."""
     is_whole: bool
     """Whether they are all of the baseline's."""
+    all_ids: Sequence[str]
+    """All the dialogues that the run scores, in the order of its statistics."""
     note: str = ""
-
-    def estimates(self, expected: Expected, name: str, metric: Metric) -> tuple[Estimate, Estimate] | None:
-        """The baseline's and the run's, or None if the baseline cannot give its score on only some dialogues."""
-        score, runs = expected.scores[name], self.entry.statistics(metric)
-        whole = score.estimate()
-        if self.is_whole:
-            return whole.of_dialogues(self.places), inference.estimate(runs)
-        if not score.counts:
-            return None
-        sides = score.rows()[self.places], mean_rows(runs)
-        then, now = (inference.estimate([Statistics.of(runs[0].formula, rows)]) for rows in sides)
-        return then, now
 
 
 def roster(table: Table) -> Roster:
@@ -68,13 +56,13 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
     ids = list(dict.fromkeys(case.dialogue for case in scored.cases))
     if table.signature == expected.signature:
         _require_size(expected, len(ids))
-        return Overlap(ids, list(range(len(ids))), entry, is_whole=True)
+        return Overlap(ids, list(range(len(ids))), entry, is_whole=True, all_ids=ids)
     if _without_examples(table.signature) != _without_examples(expected.signature):
         raise Incomparable(unlike(_without_examples(expected.signature), _without_examples(table.signature)))
     if then is None:
         common = _appended_to(expected, scorer, table, ids)
         note = f"{counted(len(ids) - len(common), 'dialogue')} new"
-        return Overlap(common, list(range(len(common))), restricted(entry, table, common, metrics), True, note)
+        return Overlap(common, list(range(len(common))), restricted(entry, table, common, metrics), True, ids, note)
     if then.shared != scored.shared:
         raise Incomparable("they differ in the catalogue")
     try:
@@ -97,7 +85,7 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
             f"only {len(places):,} of the baseline's {len(stored):,} dialogues are as they were ({note})"
         )
     part = restricted(entry, table, places, metrics)
-    return Overlap(list(places), list(places.values()), part, len(places) == len(stored), note)
+    return Overlap(list(places), list(places.values()), part, len(places) == len(stored), ids, note)
 
 
 def _marks(scorer: RunScorer, table: Table) -> Mapping[str, tuple[str, str]]:
@@ -136,10 +124,10 @@ def _without_examples(text: str) -> str:
 def _require_size(expected: Expected, dialogues: int) -> None:
     for name, score in expected.scores.items():
         try:
-            sizes = {len(score.estimate().influence), len(score.rows()) if score.counts else dialogues}
-        except (ValueError, IndexError):
-            sizes = set()
-        if sizes != {dialogues}:
+            size = score.size
+        except ValueError:
+            size = 0
+        if size != dialogues:
             raise damaged(expected, name)
 
 

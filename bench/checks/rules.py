@@ -72,6 +72,8 @@ class Rules(Options):
     slice_floor: dict[str, _Rules] = {}
     """The floors of each slice, by `field=value`."""
     budget: _Rules = {}
+    must_pass: Annotated[list[str], BeforeValidator(_texts)] = []
+    """`FIELD` or `FIELD=VALUE`: further marks of the dialogues that must always be right."""
     require_fresh: bool = False
     """Whether a run that reused earlier work fails."""
 
@@ -121,6 +123,7 @@ class Rules(Options):
         }
         slices = self.slice_floor | later.slice_floor
         joined["slice_floor"] = {where: self.slice_floor.get(where, {}) | rules for where, rules in slices.items()}
+        joined["must_pass"] = list(dict.fromkeys([*self.must_pass, *later.must_pass]))
         return self.model_copy(update={**joined, "require_fresh": self.require_fresh or later.require_fresh})
 
 

@@ -1,7 +1,6 @@
 """What a check found, as text, Markdown and JUnit XML."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -11,8 +10,13 @@ from ...datasets.common.errors import unknown
 from ..reports.text import escape, pipe_table
 from ..store.reuse import REMEDY
 
-Outcome = Literal["passed", "failed", "skipped"]
+Outcome = Literal["passed", "failed"]
 _STORED = "This check judged stored results, not new ones."
+_MEASURE_NOISE = (
+    "If the system's answers vary from run to run, this may be noise that the baseline has not seen. To measure it, "
+    "run the unchanged system with more seeds, such as --seeds 3 or 5, and write the baseline from that with --update."
+)
+_COLUMNS = ("run", "what", "outcome", "detail")
 
 
 class Finding(NamedTuple):
@@ -20,6 +24,12 @@ class Finding(NamedTuple):
     what: str
     outcome: Outcome
     detail: str
+    allowed_drop: float | None = None
+    """For a score: the largest drop that passes, by the tolerance or as noise."""
+    fell: bool = False
+    """Whether the figure is worse than the baseline's, so that it is shown although it passes."""
+    may_be_noise: bool = False
+    """Whether it is a failed drop, of a system that may vary more than the baseline has seen."""
 
 
 class Verdict:
@@ -28,16 +38,18 @@ class Verdict:
     Attributes:
         passed: Whether nothing failed.
         failures: A sentence for each thing that did.
-        rows: Every finding as a dict, with its `run`, `what`, `outcome` and `detail`.
+        rows: Every finding as a dict, with its `run`, `what`, `outcome` and `detail`. That of a score also has
+            its `allowed_drop`, beyond which it fails.
         reused: Sentences that say which of the results were stored ones, and from when.
     """
 
     def __init__(self, findings: Sequence[Finding], notes: Sequence[str] = (), reused: Sequence[str] = ()) -> None:
-        self._findings, self._notes = findings, notes
+        self._findings = findings
+        self._notes = [_MEASURE_NOISE, *notes] if any(each.may_be_noise for each in findings) else notes
         self.reused = [_STORED, *reused, REMEDY] if reused else []
         self.failures = [f"{each.run} · {each.what}: {each.detail}" for each in findings if each.outcome == "failed"]
         self.passed = not self.failures
-        self.rows = [finding._asdict() for finding in findings]
+        self.rows = [{name: getattr(each, name) for name in (*_COLUMNS, "allowed_drop")} for each in findings]
 
     def render(self, format: str = "table") -> str:
         """Return the verdict as `table`, `markdown` or `junit`. Raises `InputError` for any other format."""
@@ -51,40 +63,57 @@ class Verdict:
 
     @property
     def _headline(self) -> str:
-        counts = Counter(finding.outcome for finding in self._findings)
-        tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in ("failed", "passed", "skipped"))
+        tally = f"{len(self.failures)} failed, {len(self._findings) - len(self.failures)} passed"
         return f"The check {'passed' if self.passed else 'failed'}: {tally}."
 
+    @property
+    def _needing_attention(self) -> list[Finding]:
+        """The failures, and then what fell but passed."""
+        shown = [each for each in self._findings if each.outcome == "failed" or each.fell]
+        return sorted(shown, key=lambda each: each.outcome == "passed")
+
+    @property
+    def _limits(self) -> list[str]:
+        """For a check that passed: a sentence for each line of the baseline, on the drops that it could have found."""
+        limits: dict[str, list[str]] = {}
+        for each in self._findings if self.passed else ():
+            if each.allowed_drop is not None:
+                limits.setdefault(each.run, []).append(f"{each.what} {each.allowed_drop:.4f}")
+        return [f"{run} would fail on any drop beyond: {', '.join(own)}." for run, own in limits.items()]
+
     def _text(self) -> str:
-        """Only what needs attention."""
-        lines = [f"{f.outcome.upper()} {f.run} · {f.what}: {f.detail}" for f in self._findings if f.outcome != "passed"]
-        return "\n".join([*self.reused, *lines, *self._notes, self._headline])
+        lines = [
+            f"{'FAILED' if each.outcome == 'failed' else 'WORSE'} {each.run} · {each.what}: {each.detail}"
+            for each in self._needing_attention
+        ]
+        return "\n".join([*self.reused, *lines, *self._limits, *self._notes, self._headline])
 
     def _markdown(self) -> str:
         def table(findings: Sequence[Finding]) -> str:
-            return pipe_table(Finding._fields, ([*map(escape, finding)] for finding in findings), text=4)
+            rows = ([escape(getattr(each, name)) for name in _COLUMNS] for each in findings)
+            return pipe_table(_COLUMNS, rows, text=len(_COLUMNS))
 
         passed = [finding for finding in self._findings if finding.outcome == "passed"]
-        others = [finding for finding in self._findings if finding.outcome != "passed"]
         blocks = [*(f"**{escape(line)}**" for line in self.reused), f"## {self._headline}"]
-        if others:
-            blocks.append(table(others))
-        blocks += map(escape, self._notes)
+        if self._needing_attention:
+            blocks.append(table(self._needing_attention))
+        blocks += map(escape, [*self._limits, *self._notes])
         return "\n\n".join([*blocks, f"<details><summary>{len(passed)} passed</summary>", table(passed), "</details>"])
 
     def _junit(self) -> str:
+        """A failure has its reason twice, since some readers show its `message`, and GitLab shows its text."""
         root = ElementTree.Element("testsuites", _counts("bench check", self._findings))
         for run, group in groupby(self._findings, lambda finding: _legal(finding.run)):
             findings = list(group)
             suite = ElementTree.SubElement(root, "testsuite", _counts(run, findings))
-            for _, what, outcome, detail in findings:
-                case = ElementTree.SubElement(suite, "testcase", classname=run, name=what)
-                if outcome == "passed":
-                    ElementTree.SubElement(case, "system-out").text = _legal(detail)
+            for each in findings:
+                case = ElementTree.SubElement(suite, "testcase", classname=run, name=_legal(each.what))
+                detail = _legal(each.detail)
+                if each.outcome == "passed":
+                    ElementTree.SubElement(case, "system-out").text = detail
                 else:
-                    ElementTree.SubElement(
-                        case, "failure" if outcome == "failed" else "skipped", message=_legal(detail)
-                    )
+                    advice = f"\n{_MEASURE_NOISE}" if each.may_be_noise else ""
+                    ElementTree.SubElement(case, "failure", message=detail).text = detail + advice
         if self.reused and len(root):
             ElementTree.SubElement(root[0], "system-out").text = _legal(" ".join(self.reused))
         ElementTree.indent(root)
@@ -92,13 +121,8 @@ class Verdict:
 
 
 def _counts(name: str, findings: Sequence[Finding]) -> dict[str, str]:
-    counts = Counter(finding.outcome for finding in findings)
-    return {
-        "name": name,
-        "tests": str(len(findings)),
-        "failures": str(counts["failed"]),
-        "skipped": str(counts["skipped"]),
-    }
+    failures = sum(finding.outcome == "failed" for finding in findings)
+    return {"name": name, "tests": str(len(findings)), "failures": str(failures), "skipped": "0"}
 
 
 def _legal(text: str) -> str:

@@ -67,7 +67,7 @@ class Comparison:
         judge, ratings = connection.do(self._rate)
         rows, cells, notes = [], [], [*self._people.notes, *judge.notes]
         for rubric, own in zip(self._rubrics, ratings, strict=True):
-            notes += rating_notes(own, rubric.name)
+            notes += rating_notes(own, rubric.name, "are left out")
             pairs = [(rated, by) for rated, by in zip(self._people.aspects[rubric.name], own, strict=True) if by]
             groups = [rated.conversation for rated, _ in pairs]
             found = correlations(

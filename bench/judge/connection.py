@@ -56,8 +56,11 @@ class Connection:
         return Judge(cast(PromptSettings, settings), context)
 
 
-def rating_notes(ratings: Sequence[Rating | None], what: str) -> list[str]:
-    """What a reader must know of the ratings. Raises `Stopped` if too many are missing for their mean to be trusted."""
+def rating_notes(ratings: Sequence[Rating | None], what: str, fate: str) -> list[str]:
+    """What a reader must know of the ratings. Raises `Stopped` if too many are missing for their mean to be trusted.
+
+    `fate` says what becomes of those that could not be read.
+    """
     read = [rating for rating in ratings if rating]
     lost, notes = len(ratings) - len(read), []
     if lost > _MOST_UNREADABLE * len(ratings):
@@ -66,7 +69,7 @@ def rating_notes(ratings: Sequence[Rating | None], what: str) -> list[str]:
             "is kept. Choose another model, or allow longer replies with --set reply_tokens=N."
         )
     if lost:
-        notes.append(f"The judge's answer could not be read for {lost:,} of {len(ratings):,}, which are left out.")
+        notes.append(f"The judge's answer could not be read for {lost:,} of {len(ratings):,}, which {fate}.")
     if not all(rating.has_probabilities for rating in read):
         notes.append("Where the back end gave no probabilities, the judge's written answer counts.")
     if flipped := sum(rating.flipped for rating in read):

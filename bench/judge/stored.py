@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from ...datasets import InputError
-from ...datasets.common.digest import digest
 from ...datasets.examples import sample_ids
 from ...metrics.judged import PREFIX, WINS
 from ...systems.judge.judge import Judge, Passage, Rating
 from ...systems.judge.rubric import Rubric
 from ...systems.reuse import now
 from ..analysis.results import Table, gather, stored_runs
+from ..analysis.rivals import rival_fingerprint
 from ..analysis.scoring import RunScorer
 from ..analysis.view import View, one_named, require
 from ..config.options import Labels, Options
 from ..reports.report import Report
 from ..store.folder import Run, RunFolder, context_of
-from ..store.judgements import Judgement, measured_agreements
+from ..store.judgements import UNREAD_FATE, Judgement, measured_agreements
 from ..tasks.registry import TASKS
 from .connection import Connection, rating_notes
 from .rubrics import find_rubrics
@@ -106,7 +106,7 @@ class StoredRuns:
         for run in runs:
             judgement = self._judgement(judge, table, rubric, run, ratings)
             judgement.versus = other.label
-            judgement.versus_fingerprint = digest([each.folder.predictions_fingerprint() for each in other.runs])[:8]
+            judgement.versus_fingerprint = rival_fingerprint(other.runs)
             found.append(_Judged(run, PREFIX + rubric.name + WINS, judgement))
         return found
 
@@ -124,7 +124,7 @@ class StoredRuns:
             limit=limit if limit and limit < table.dialogues else None,
             predictions=run.folder.predictions_fingerprint(),
             made=now(),
-            notes=[*judge.notes, *rating_notes(list(own.values()), run.record.label)],
+            notes=[*judge.notes, *rating_notes(list(own.values()), run.record.label, UNREAD_FATE)],
             agreements=list(measured_agreements(fingerprint)),
             scores={id: rating.score for id, rating in own.items() if rating},
         )

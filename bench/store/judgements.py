@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, FiniteFloat
+from pydantic import BaseModel, FiniteFloat, field_validator
 
 from ...datasets.common.digest import digest
 from ...datasets.common.locations import cache_folder
@@ -12,6 +12,8 @@ from .formats import read_versioned
 from .output import write
 
 FORMAT_VERSION = 1
+UNREAD_FATE = "get the lowest score"
+"""What a note says of the examples whose rating could not be read."""
 
 
 class Agreement(BaseModel):
@@ -46,7 +48,18 @@ class Judgement(BaseModel):
     agreements: list[Agreement] = []
     """A copy of those that were known, so that a folder can be moved to another machine."""
     scores: dict[str, FiniteFloat]
-    """By example."""
+    """By example. One whose answer could not be read has none."""
+
+    @field_validator("notes")
+    @classmethod
+    def _migrated(cls, notes: list[str]) -> list[str]:
+        """crsbench 0.2 left the unread examples out of the mean, and its note says so."""
+        return [note.replace("which are left out", f"which {UNREAD_FATE}") for note in notes]
+
+    @property
+    def lowest_score(self) -> float:
+        """The worst rating or, in a comparison, a loss."""
+        return 0.0 if self.versus else 1.0
 
     @property
     def signature(self) -> str:

@@ -57,14 +57,14 @@ def test_a_rerun_passes_and_a_planted_drop_of_a_tenth_on_redial_fails(real, out,
     assert ("popularity", "recall@10") in failed(check(baseline, worse))
 
 
-def test_a_drop_fails_only_when_beyond_the_tolerance_and_significant(baseline, runs):
+def test_a_drop_fails_only_when_beyond_the_tolerance(baseline, runs):
     assert check(baseline, with_strong(runs, 0.9), tolerance=["distinct-2=1", "distinct-3=1", "distinct-4=1"]).passed
     assert {("strong", "recall@10"), ("strong", "bleu-2")} <= failed(check(baseline, with_strong(runs, 0.3)))
     assert check(baseline, runs, tolerance="strong:*=90%").passed
     assert ("strong", "recall@10") not in failed(check(baseline, runs, tolerance={"R@10": 0.6}))
 
 
-def test_one_lost_hit_passes_the_tolerance_but_is_within_noise(study, tmp_path):
+def test_one_lost_hit_of_a_deterministic_system_fails_unless_it_is_tolerated(study, tmp_path):
     check(tmp_path / "b.json", only(study, "popularity*"), update=True)
     lost = []
 
@@ -73,8 +73,8 @@ def test_one_lost_hit_passes_the_tolerance_but_is_within_noise(study, tmp_path):
             lost.append(prediction["items"].reverse())
 
     verdict = check(tmp_path / "b.json", altered(only(study, "popularity*"), tmp_path / "new", lose_one))
-    assert verdict.passed
-    assert "worse by more than 1%, but within noise" in verdict.render("markdown")
+    assert ("popularity", "recall@1") in failed(verdict)
+    assert check(tmp_path / "b.json", tmp_path / "new", tolerance=0.02).passed
 
 
 def test_a_run_with_other_settings_is_checked_in_the_old_ones_place(baseline, runs):
@@ -104,19 +104,19 @@ def test_a_missing_incomplete_or_unlike_run_fails(baseline, runs, tmp_path):
 
 
 def test_floors_are_stored_and_survive_an_update(baseline, study):
-    assert failed(check(baseline, study, update=True, floor="strong:recall@10=0.99")) == {("strong", "recall@10 floor")}
+    assert check(baseline, study, update=True, floor="strong:recall@10=0.5").passed
     check(baseline, study, update=True)
-    assert not check(baseline, study).passed
-    assert check(baseline, study, floor="strong:recall@10=0.5").passed
+    assert json.loads(baseline.read_bytes())["rules"]["floor"] == {"strong:recall@10": "0.5"}
+    assert failed(check(baseline, study, floor="strong:recall@10=0.99")) == {("strong", "recall@10 floor")}
 
 
 def test_fed_is_worse_when_higher_and_tokens_have_budgets(server, tmp_path):
     options = {"llm": server.llm(), "limit": 12, "fresh": True}
     run("nl2api", out=tmp_path / "old", **options)
-    check(tmp_path / "b.json", tmp_path / "old", update=True, floor="fed=0.5", budget="tokens-in=99")
+    check(tmp_path / "b.json", tmp_path / "old", update=True, floor="nl2api:fed=0.5")
     server.model = lambda messages: "{}"
     run("nl2api", out=tmp_path / "new", **options)
-    assert {what for _, what in failed(check(tmp_path / "b.json", tmp_path / "new"))} == {
+    assert {what for _, what in failed(check(tmp_path / "b.json", tmp_path / "new", budget="tokens-in=99"))} == {
         "em",
         "f1",
         "fed",
@@ -125,7 +125,7 @@ def test_fed_is_worse_when_higher_and_tokens_have_budgets(server, tmp_path):
     }
 
 
-def test_latency_is_held_to_its_budget_only_on_like_hardware(out, tmp_path):
+def test_a_relative_budget_needs_like_hardware_and_an_absolute_one_holds_on_any(out, tmp_path):
     def profiled(p95, cpu):
         about = {"hardware": {"cpu": cpu}, "requests": 9, "metrics": {"p95": p95}, "throughput": {}, "shares": {}}
         (only(out, "constant*") / "profile.json").write_text(json.dumps({"format_version": 1, "tokens": {}, **about}))
@@ -138,8 +138,8 @@ def test_latency_is_held_to_its_budget_only_on_like_hardware(out, tmp_path):
     assert outcome(update=True, budget="p95=20%") == "passed"
     profiled(13, "one")
     assert (outcome(), outcome(budget="p95=14"), outcome(budget="p95=12")) == ("failed", "passed", "failed")
-    profiled(13, "another")
-    assert outcome() == "skipped"
+    profiled(9, "another")
+    assert (outcome(), outcome(budget="p95=14"), outcome(budget="p95=8")) == ("failed", "passed", "failed")
     (only(out, "constant*") / "profile.json").unlink()
     assert outcome() == "failed"
 
@@ -165,8 +165,8 @@ def test_the_baseline_is_versioned_repeatable_and_holds_no_dialogue(baseline, st
     check(baseline, study, update=True)
     assert baseline.read_text() == text
     assert not any(turn.text in text for dialogue in demo.splits["test"] for turn in dialogue.turns)
-    baseline.write_text(text.replace('"format_version": 2', '"format_version": 3'))
-    with pytest.raises(InputError, match="format version 3"):
+    baseline.write_text(text.replace('"format_version": 3', '"format_version": 4'))
+    with pytest.raises(InputError, match="format version 4"):
         check(baseline, study, update=True)
 
 

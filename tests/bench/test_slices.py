@@ -6,8 +6,9 @@ import random
 import pytest
 
 from crsbench.bench import check, compare, report, run, score
-from crsbench.bench.checks.baseline import Score
+from crsbench.bench.analysis.results import gather, stored_runs
 from crsbench.datasets import InputError, examples
+from crsbench.metrics.registry import find_metric
 from support import ODD, bench, means, write_lines
 
 FILTERS = "key,values\nos,linux|windows|chromeos\nram,8gb|16gb\n"
@@ -128,7 +129,7 @@ def test_a_changed_test_set_is_compared_on_what_both_sides_have(tmp_path, out, b
     def labels(n):
         return {"os": "windows"} if n in relabelled else label(n)
 
-    scored(tmp_path, out, numbers, lambda n: noisy(n) if n < 60 else {}, labels)
+    scored(tmp_path, out, numbers, noisy, labels)
     verdict = check(baseline, out)
     assert (verdict.passed, said in str(verdict)) == (True, True)
     common = [n for n in numbers if n < 60 and n not in relabelled]
@@ -152,11 +153,13 @@ def test_too_few_common_dialogues_are_no_pass(tmp_path, out, baseline):
 def test_a_baseline_without_a_roster_is_compared_where_dialogues_were_only_added(tmp_path, out, baseline):
     stored = json.loads(baseline.read_text())
     del stored["rosters"]
-    for each in stored["expected"][0]["scores"].values():
-        influence = Score(**each).estimate().influence
+    entry = gather(stored_runs(tmp_path / "before")).tables[0].entries[0]
+    for name, each in stored["expected"][0]["scores"].items():
+        influence = entry.estimate(find_metric(name)).influence
         unit = abs(influence).max() / 999
         each |= {"unit": unit, "dialogues": " ".join(str(round(step)) for step in influence / unit)}
         del each["counts"]
+    del stored["selection"]
     baseline.write_text(json.dumps(stored | {"format_version": 1}))
     scored(tmp_path, out, range(61), noisy)
     assert "1 dialogue new" in str(check(baseline, out))
@@ -168,9 +171,10 @@ def test_a_baseline_without_a_roster_is_compared_where_dialogues_were_only_added
 
 def test_floors_on_slices_are_kept_in_the_baseline(tmp_path, out):
     scored(tmp_path, out, range(12), lambda n: label(n) if n % 3 else {"os": "linux"})
-    floors = ["em[lang=en]=1", "m:em[lang=de]=0.6", "recall[key=ram]=0.6", "em[lang=fr]=0", "em=0.8"]
-    check(tmp_path / "b.json", out, update=True, systems="m", floor=floors)
-    found = {row["what"]: row["outcome"] for row in check(tmp_path / "b.json", out).rows if "floor" in row["what"]}
+    kept = ["em[lang=en]=1", "recall[key=ram]=0.6", "em=0.8"]
+    check(tmp_path / "b.json", out, update=True, systems="m", floor=kept)
+    rows = check(tmp_path / "b.json", out, floor=["m:em[lang=de]=0.6", "em[lang=fr]=0"]).rows
+    found = {row["what"]: row["outcome"] for row in rows if "floor" in row["what"]}
     assert found == {
         "em floor": "passed",
         "em[lang=en] floor": "passed",

@@ -108,7 +108,7 @@ def test_a_call_that_fails_once_is_tried_again_and_counted(service, out):
         (lambda: time.sleep(1.5) or {"filters": {}}, "no reply within 1 s"),
     ],
 )
-def test_a_failed_call_is_never_a_wrong_answer(service, out, fault, cause):
+def test_a_failed_call_stops_the_scoring_or_counts_against_the_run(service, out, fault, cause):
     right = service.answer
     service.answer = lambda request: fault() if request["id"] == "test-7" else right(request)
     options = {"retries": 0, "timeout": 1}
@@ -117,7 +117,7 @@ def test_a_failed_call_is_never_a_wrong_answer(service, out, fault, cause):
     assert all(part in result.failures[0] for part in ("1 of 30 examples", "3.3%", cause))
     ask(service, out, {"max_unanswered": 0.05}, **options)
     (row,) = [row for row in report(out, protocol="standard").rows if (row["label"], row["metric"]) == ("http", "em")]
-    assert (row["mean"], row["n"]) == (1, 29)
+    assert (row["mean"], row["n"]) == (pytest.approx(29 / 30), 30)
     assert means(report(out), "error-rate") == {"http": pytest.approx(1 / 30)}
 
 

@@ -22,6 +22,10 @@ def check(
         flags.Several, Option(metavar=_RULE, help="The worst score allowed. On a slice: em[lang=de]=0.3.")
     ] = None,
     budget: Annotated[flags.Several, Option(metavar=_RULE, help="As in p95=50, or p95=20% over the baseline.")] = None,
+    must_pass: Annotated[
+        flags.Several,
+        Option(metavar="FIELD[=VALUE]", help="Dialogues that must be right, besides those with a true must_pass."),
+    ] = None,
     require_fresh: Annotated[
         bool, Option("--require-fresh", help="Fail if `bench run` reused a run, a stage or an LLM reply.")
     ] = False,
@@ -42,6 +46,7 @@ def check(
         tolerance=tolerance,
         floor=floor,
         budget=budget,
+        must_pass=must_pass,
         protocol=protocol,
         systems=flags.joined(systems),
         metrics=flags.joined(metrics),

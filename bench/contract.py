@@ -5,27 +5,32 @@ class TestMine(SystemContract):
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any, ClassVar
 
 import pytest
 
 from ..datasets import Dialogue, Query, load
+from ..datasets.batches import ordered_batches
 from ..datasets.model import TaskName
 from ..datasets.titles.finder import ItemFinder
 from ..systems import Context, Ranking, System
 from ..systems.base import Prediction
 from ..systems.hardware import Hardware
 from ..systems.llm.service import Service
+from ..systems.plugins import unused
 from ..systems.presets import PRESETS, resolve
 from ..systems.registry import find
 from ..systems.stages import StageCache
+from .run.job_runner import BATCH
 from .tasks.base import Storing
 from .tasks.registry import TASKS
 
 __all__ = ["SystemContract"]
 
 _TOLERANCE = 1e-3
+_CHANGED_TURNS = (3, 2, 1)
 
 
 class _Case:
@@ -34,15 +39,16 @@ class _Case:
     def __init__(self, contract: "SystemContract", task: TaskName, folder: Path) -> None:
         self.task, self.folder, self.data = task, folder, load(contract.dataset or TASKS[task].demo)
         self._type = find(contract.system) if isinstance(contract.system, str) else contract.system
-        self._settings = resolve(self._type, contract.preset, self.data.name, contract.settings)
+        self._contract = contract
         self.dialogues = self.data.splits["test"][: contract.dialogues]
         self.queries = self.asked(self.dialogues)
         self.system = self.fitted(folder)
-        self.predictions = self.system.predict(self.queries)
+        self.predictions = _answers(self.system, self.queries)
         self.storing = Storing(ItemFinder(self.data.training), None, self.system.writes_masks)
 
     def fitted(self, folder: Path) -> System[Any]:
-        system, hardware, cache = self._type(self._settings), Hardware("cpu", "fp32"), StageCache(folder)
+        kind, hardware, cache = unused(self._type), Hardware("cpu", "fp32"), StageCache(folder)
+        system = kind(resolve(kind, self._contract.preset, self.data.name, self._contract.settings))
         context = Context(self.task, 0, hardware, cache, llm=Service(None, hardware, cache))
         system.fit(TASKS[self.task].training_data(self.data), context)
         return system
@@ -110,34 +116,43 @@ class SystemContract:
         assert len([TASKS[case.task].to_line(each, case.storing) for each in case.predictions]) == len(case.queries)
 
     def test_a_query_alone_gets_what_it_gets_in_a_batch(self, case: _Case) -> None:
-        """A later query of a dialogue holds an earlier one's answer. A fresh instance has seen none of them."""
-        system = case.fitted(case.folder)
-        alone = [system.predict([query])[0] for query in case.queries]
+        """A new instance is asked one query at a time."""
+        alone = _answers(case.fitted(case.folder), case.queries, size=1)
         case.require_alike(alone, case.predictions, "a prediction depends on the other queries, or on a cached stage")
 
     def test_changing_a_turn_changes_no_prediction_up_to_that_turn(self, case: _Case) -> None:
         """In `extract`, where a query is a whole dialogue, the changed dialogue is another one."""
-        for changed in (1, 2, 3):
-            turns = [(d, list(d.turns)) for d in case.dialogues]
-            edited = turns if TASKS[case.task].per_turn else turns[:1]
-            for _, own in edited:
-                own[changed : changed + 1] = [_other(turn, case) for turn in own[changed : changed + 1]]
-            queries = case.asked([dialogue._replace(turns=tuple(own)) for dialogue, own in turns])
-            after = dict(zip(queries, case.system.predict(queries), strict=True))
-            same = [place for place, query in enumerate(case.queries) if query in after]
-            why = "a prediction depends on a later turn"
-            case.require_alike([after[case.queries[at]] for at in same], [case.predictions[at] for at in same], why)
+        turns = [(d, list(d.turns)) for d in case.dialogues]
+        edited = turns if TASKS[case.task].per_turn else turns[:1]
+        for changed, (_, own) in zip(cycle(_CHANGED_TURNS), edited):
+            own[changed : changed + 1] = [_other(turn, case) for turn in own[changed : changed + 1]]
+        queries = case.asked([dialogue._replace(turns=tuple(own)) for dialogue, own in turns])
+        after = dict(zip(queries, _answers(case.fitted(case.folder), queries), strict=True))
+        same = [place for place, query in enumerate(case.queries) if query in after]
+        why = "a prediction depends on a later turn, or on another dialogue"
+        case.require_alike([after[case.queries[at]] for at in same], [case.predictions[at] for at in same], why)
 
     def test_odd_contexts_are_answered(self, case: _Case) -> None:
         """An empty turn, and a long one full of special tokens, raise no error."""
         blank = case.queries[0].turns[0]._replace(text="", masked="", items=(), entities=())
-        for turn in (blank, blank._replace(text="très <|endoftext|> [MASK] <movie> 🎬 " * 100)):
-            assert len(case.system.predict([case.queries[0]._replace(dialogue="new", turns=(turn,))])) == 1
+        odd = {"empty": blank, "long": blank._replace(text="très <|endoftext|> [MASK] <movie> 🎬 " * 100)}
+        for name, turn in odd.items():
+            assert len(case.system.predict([case.queries[0]._replace(dialogue=name, turns=(turn,))])) == 1
 
     def test_the_same_seed_gives_the_same_predictions(self, case: _Case, tmp_path: Path) -> None:
         """It is trained a second time, with an empty cache."""
-        again = case.fitted(tmp_path).predict(case.queries)
+        again = _answers(case.fitted(tmp_path), case.queries)
         case.require_alike(again, case.predictions, "two fits with one seed differ: draw from context.seed")
+
+
+def _answers(system: System[Any], queries: Sequence[Query], size: int = BATCH) -> list[Prediction]:
+    """Asked as in a run, and returned in the order of `queries`."""
+    answers: dict[int, Prediction] = {}
+    for batch in ordered_batches(queries, size):
+        predictions = system.predict([queries[place] for place in batch])
+        assert len(predictions) == len(batch), "there must be one prediction for each query"
+        answers.update(zip(batch, predictions, strict=True))
+    return [answers[place] for place in range(len(queries))]
 
 
 def _other(turn: Any, case: _Case) -> Any:

@@ -36,6 +36,7 @@ REGISTRY: Registry[DatasetLoader] = Registry(
     DatasetLoader,
     "crsbench.datasets.DatasetLoader",
     DATASETS,
+    watched=False,
 )
 
 

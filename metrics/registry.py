@@ -42,7 +42,7 @@ WITHOUT_CUTOFF: dict[str, Metric] = {
         *PROFILE,
     )
 }
-REGISTRY: Registry[Metric] = Registry("metric", "crsbench.metrics", Metric, "crsbench.metrics.Metric")
+REGISTRY: Registry[Metric] = Registry("metric", "crsbench.metrics", Metric, "crsbench.metrics.Metric", watched=False)
 
 _RECALL_AT_K = ("hit", "hits", "hr", "r")
 """Other names of the recall of items, and not of the recall of filters."""

@@ -161,7 +161,7 @@ class System(ABC, Generic[S]):
         presets: Changes to the default settings, by preset and dotted key. `small/redial` adds to `small` on ReDial.
         version: Raise it when the same stages and settings would give other predictions.
         variant: The settings that make a named variant. They override any preset.
-        source: The fingerprint of a plug-in's code. It is set on loading.
+        source: The fingerprint of a plug-in's code, and of the files that it reads. It is set on loading.
         ranking_depth: How many items it means to rank. A shorter list misses in its empty places, and a deeper
             cut-off is left blank. The default is the most common length of its lists, up to 100.
         writes_masks: Whether its responses already have `<movie>` wherever the training dialogues would. Then no
@@ -190,6 +190,11 @@ class System(ABC, Generic[S]):
     def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
         """Return the changes that `preset` makes on `dataset`, in order. `changes` are the user's, which follow."""
         return [cls.presets.get(preset, {}), cls.presets.get(f"{preset}/{dataset}", {})]
+
+    @classmethod
+    def unread_settings(cls, settings: S, task: TaskName) -> Sequence[str]:
+        """Return the dotted keys, or groups of them, that `task` does not read. They make no new run, and name none."""
+        return ()
 
     @property
     def uses_hardware(self) -> bool:
@@ -239,7 +244,8 @@ class System(ABC, Generic[S]):
         """Answer a batch of queries.
 
         Args:
-            queries: Dialogues so far. A later one may hold an earlier one's answer, so answer each by itself.
+            queries: Dialogues so far, each a different one. A dialogue's queries come in order, and none before the
+                earlier ones are answered.
 
         Returns:
             A `Ranking`, `Response` or `Extraction` for each query, by the task.

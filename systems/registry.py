@@ -87,7 +87,7 @@ def find(name: str) -> type[System[Any]]:
     """A built-in system, an installed package's, or `file.py:Class`. Raises `InputError`."""
     plugin = REGISTRY.find(name)
     if plugin.source:
-        return as_system(plugin, name)
+        return as_system(plugin, name, lambda: find(name))
     variant = SYSTEMS[name.strip().lower()].variant
     return type(plugin.cls.__name__, (plugin.cls,), {"variant": variant}) if variant else plugin.cls
 

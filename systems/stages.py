@@ -18,9 +18,12 @@ from filelock import FileLock
 from ..datasets.common.digest import digest
 from ..datasets.common.locations import cache_folder
 from ..datasets.common.writing import replace_file, writing_to
+from ..datasets.plugins.watching import ignore
 from .reuse import STAGES, ReuseLog, now
 
 _ABOUT, _ROUND = "stage.json", "round.txt"
+_PLUGIN_STAGES = 2
+"""The version of all plug-ins' stages. Of those before 2 it is not known which files they were made from."""
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,15 @@ class StageCache:
     fresh: str | None = None
     """A name for one round of work, shared by its processes. What other rounds have cached is ignored."""
     source: str | None = None
-    """The fingerprint of a user's code, which joins the key of every stage that the code builds."""
+    """The fingerprint of a user's code and its files, which joins the key of every stage that the code builds."""
     reused: ReuseLog = field(default_factory=ReuseLog)
     """Told of each entry that is found and not made."""
+    scratch: Path | None = None
+    """For a rehearsal: where a plug-in's new entries go, so that nothing which it has seen can reach a scored run."""
+
+    def __post_init__(self) -> None:
+        for folder in filter(None, (self.folder, self.scratch)):
+            ignore(folder)
 
     def for_source(self, source: str | None) -> "StageCache":
         """The same cache, as a plug-in with this fingerprint sees it."""
@@ -70,6 +79,8 @@ class StageCache:
         done = self.folder_of(stage)
         if self._reuse(done):
             return done
+        if self.source and self.scratch:
+            return replace(self, folder=self.scratch, scratch=None).get(stage, build)
         unfinished = done.with_suffix(".partial")
         done.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(done.with_suffix(".lock")), writing_to(unfinished):
@@ -100,6 +111,8 @@ class StageCache:
         return None
 
     def keep(self, stage: Stage, value: object) -> None:
+        if self.source and self.scratch:
+            return
         file = self._file(stage)
         file.parent.mkdir(parents=True, exist_ok=True)
         made = now()
@@ -107,7 +120,7 @@ class StageCache:
 
     def folder_of(self, stage: Stage) -> Path:
         """Where the stage is, or will be once `get` has made it."""
-        return self.root / stage.name / (digest(stage.key, self.source) if self.source else stage.key)
+        return self.root / stage.name / (digest(stage.key, self.source, _PLUGIN_STAGES) if self.source else stage.key)
 
     @property
     def root(self) -> Path:

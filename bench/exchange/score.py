@@ -87,6 +87,7 @@ def score(
         seed=seed,
         started=made,
         requested=made,
+        command=made,
         recommender_only=len(asked) < len(everything),
         depth=depth,
         libraries=environment.libraries(),
@@ -102,7 +103,7 @@ def score(
     with folder.lock():
         folder.begin(record)
         folder.keep_examples(asked, data)
-        folder.resume([], 1)
+        folder.resume([])
         folder.append(lines)
         folder.keep_demonstrations(lines, data)
         record.status = "complete"

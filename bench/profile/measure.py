@@ -20,8 +20,9 @@ from ...systems.base import Prediction
 from ...systems.progress import Progress
 from ...systems.stopwatch import Stopwatch
 from ..config.run_config import ProfileOptions, RunConfig
-from ..run.contexts import with_contexts
+from ..run.contexts import rehearsal, with_contexts
 from ..run.idle_flags import has_local_llm
+from ..run.plan import Job
 from ..run.progress_bars import Bars
 from ..store.record import Level
 from .load import in_batches, with_threads
@@ -69,8 +70,13 @@ class PartTimer(Stopwatch):
 
 def measure(config: RunConfig, place: int, progress: Progress) -> dict[str, Any]:
     """The raw figures for the configuration's run number `place`."""
-    load = config.profile
     job, context = list(with_contexts(config, Progress()))[place]
+    with rehearsal(context) as apart:
+        return _measure(job, apart, config.profile, progress)
+
+
+def _measure(job: Job, context: Context, load: ProfileOptions, progress: Progress) -> dict[str, Any]:
+    """Queries come in any order here, so neither the instance nor what it caches may outlive the process."""
     queries = cycle(Random(0).sample(job.queries, len(job.queries)))
     _ = job.training.fingerprint  # part of loading the data, which cold start leaves out
 

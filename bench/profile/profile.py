@@ -112,7 +112,7 @@ def profile(
             context.progress.note(line)
         for folder, record in runs:
             try:
-                _cache_stages(JobRunner(job, chosen, context), context)
+                _cache_stages(JobRunner(job, chosen, context))
                 found = _profile(record, context, chosen.profile, _measure_apart(chosen, place, quiet))
             except Stopped as error:
                 failures.append(f"{record.title} could not be profiled. {error}")
@@ -134,9 +134,9 @@ def _idle_flags(config: RunConfig, jobs: Sequence[Job]) -> list[str]:
     return said
 
 
-def _cache_stages(runner: JobRunner, context: Context) -> None:
+def _cache_stages(runner: JobRunner) -> None:
     """Train any stage that was pruned from the cache, or the cold start would include that."""
-    if not all(map(context.cache.has, runner.stages)):
+    if not all(map(runner.context.cache.has, runner.stages)):
         runner.fit()
 
 

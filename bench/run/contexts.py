@@ -1,8 +1,14 @@
 """Gives each planned run its context."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from ...datasets import load
+from ...datasets import InputError, load
+from ...datasets.plugins.ledger import Ledger
+from ...datasets.plugins.watching import ignore
 from ...systems import Context
 from ...systems.hardware import Hardware
 from ...systems.llm.service import Service
@@ -10,6 +16,7 @@ from ...systems.progress import Progress
 from ...systems.reuse import ReuseLog
 from ...systems.stages import StageCache
 from ..config.run_config import RunConfig
+from ..store.folder import RunFolder
 from .plan import Job, Loader, plan
 from .stored_rankings import StoredRankings
 
@@ -24,6 +31,23 @@ def with_contexts(
         hardware.require_device()
     llm = service(config.limits, hardware, cache)
     part, parts = config.shard
+    ignore(config.out)
+    _restore_ledgers(config.out)
     for job in plan(config, loader)[part - 1 :: parts]:
         own_cache, stored = cache.for_source(job.system.source), StoredRankings(config, job)
         yield job, Context(job.task, job.seed, hardware, own_cache, progress, llm, stored=stored)
+
+
+@contextmanager
+def rehearsal(context: Context) -> Iterator[Context]:
+    """For a system whose answers are not scored. What a plug-in adds to the cache is thrown away afterwards."""
+    with TemporaryDirectory() as folder:
+        yield replace(context, cache=replace(context.cache, scratch=Path(folder)))
+
+
+def _restore_ledgers(out: Path) -> None:
+    """Tell the cache what the plug-ins of the stored runs have read, since the runs may have outlived it."""
+    for folder in RunFolder.under(out):
+        with suppress(InputError):  # a run that cannot be read is not reused either
+            for version, files in (folder.record().files or {}).items():
+                Ledger(version).restore(files)

@@ -11,10 +11,10 @@ from ...systems.llm.system import LLMSystem
 from ...systems.progress import Progress
 from ...systems.reuse import ReuseLog
 from ..config.run_config import RunConfig
-from .contexts import with_contexts
+from .contexts import rehearsal, with_contexts
 from .forecast import forecast_lines, is_slow
 from .job_runner import JobRunner
-from .plan import Job
+from .plan import Job, idle_settings
 
 
 def dry_run_lines(config: RunConfig) -> Iterator[str]:
@@ -27,21 +27,21 @@ def dry_run_lines(config: RunConfig) -> Iterator[str]:
     planned: dict[str, Reply] = {}
     all_seen = True
     with_llm = None
-    for job, context in with_contexts(config, Progress(), DryRunService):
+    jobs = list(with_contexts(config, Progress(), DryRunService))
+    for job, context in jobs:
         runner = JobRunner(job, config, context)
         if runner.is_complete():
             yield f"{runner.record.title}: done"
             continue
         left = ["to run"]
         for stage in runner.stages:
-            left.append(f"{stage.name} {_state(stage, context, seen)}")
+            left.append(f"{stage.name} {_state(stage, runner.context, seen)}")
             seen.add(stage.key)
         if runner.system.llms():
             assert isinstance(context.llm, DryRunService)
             planned, before = context.llm.planned, len(context.llm.planned)
             with_llm = context
-            runner.fit()
-            runner.system.predict(job.queries)
+            _rehearse(runner)
             is_whole = not isinstance(runner.system, LLMSystem) or runner.system.dry_run_sees_all_calls
             all_seen = all_seen and is_whole
             left.append(calls_text(list(planned.values())[before:], is_whole))
@@ -52,6 +52,7 @@ def dry_run_lines(config: RunConfig) -> Iterator[str]:
         yield from forecast_lines(with_llm.llm.work, with_llm.hardware, config.concurrency)
     if not all_seen:
         yield "A script's calls that depend on an earlier reply are not counted either. --max-calls bounds them."
+    yield from idle_settings(config, [job for job, _ in jobs])
 
 
 def announce(config: RunConfig, jobs: Sequence[tuple[Job, Context]], progress: Progress) -> None:
@@ -65,11 +66,18 @@ def announce(config: RunConfig, jobs: Sequence[tuple[Job, Context]], progress: P
         with suppress(Exception):  # whatever fails here fails in the run too, which reports it
             runner = JobRunner(job, config, replace(context, cache=cache, progress=Progress(), llm=service))
             if not runner.is_complete():
-                runner.fit()
-                runner.system.predict(job.queries)
+                _rehearse(runner)
     if service:
         for line in forecast_lines(service.work, context.hardware, config.concurrency):
             progress.note(line)
+
+
+def _rehearse(runner: JobRunner) -> None:
+    """Ask what the run would ask, in its order."""
+    with rehearsal(runner.context) as context:
+        runner.system.fit(runner.job.training, context)
+        for batch in runner.batches:
+            runner.system.predict(batch)
 
 
 def _state(stage: Stage, context: Context, seen: Container[str]) -> str:

@@ -4,10 +4,15 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from ...datasets import InputError, Query
+from ...datasets.batches import ordered_batches
 from ...datasets.common.errors import Stopped, Unanswered, describe
+from ...datasets.plugins.watching import Watch, gathering
 from ...datasets.registry import seen_test_set
 from ...datasets.titles.finder import ItemFinder
 from ...metrics.registry import MAX_CUTOFF
@@ -15,6 +20,7 @@ from ...systems import Context, System
 from ...systems.reuse import PREDICTIONS, now
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
+from ..store.labelled import copy, move_labelled, twins
 from ..store.record import SOURCE, Record, StageRecord, about_data
 from ..tasks.base import Line, StoredRun, Storing, is_unanswered
 from ..tasks.registry import TASKS
@@ -23,22 +29,31 @@ from .idle_flags import has_local_llm
 from .plan import Job
 
 BATCH = 256
-"""Queries in one call of `predict`. A run resumes at a multiple, so that it sees the batches of an unbroken one."""
+"""The most queries in one call of `predict`."""
 
 
 class JobRunner:
     """Makes one run, goes on with it, or finds it done."""
 
     def __init__(self, job: Job, config: RunConfig, context: Context) -> None:
-        self.job, self._context, self._command_started = job, context, config.command_started
-        self.system = system = job.player()
-        data = job.dataset
-        self.stages = system.stages(job.training, context)
+        self.job, self._config = job.renewed(config), config
+        self.context = replace(context, cache=context.cache.for_source(self.job.system.source))
+        self._watches: set[Watch] = set()
+        with gathering(self._watches):
+            self.system = self.job.player()
+            self.stages = self.system.stages(self.job.training, self.context)
+            self.record = self._new_record()
+        self.folder = RunFolder.of(self.record, config.out)
+
+    def _new_record(self) -> Record:
+        job, config, system, context = self.job, self._config, self.system, self.context
         trained_from = {model: at for stage in self.stages for model, at in stage.inputs.get("models", ())}
-        self.record = Record(
+        is_named = job.asked or job.name not in TASKS[job.task].baselines
+        return Record(
             system=job.name,
             system_version=job.system.version,
             label=job.label,
+            labelled=job.variant.labelled,
             preset=config.preset if job.system.presets else None,
             settings=job.settings.model_dump(mode="json"),
             backbones=dict(system.backbones(job.task)),
@@ -47,20 +62,29 @@ class JobRunner:
                 **system.revisions(context),
                 **({SOURCE: system.source} if system.source else {}),
             },
+            files=self._files(),
+            is_live=system.is_live,
             stages=[StageRecord(name=stage.name, version=stage.version, key=stage.key) for stage in self.stages],
             precision=_precision(system, context),
             seed=job.seed,
             round=config.round,
+            command=config.command_started if is_named else "",
+            sharded=config.shard[1] > 1,
             setup=job.setup.name,
             setup_signature=job.setup.signature,
             recommender_only=job.recommender_only,
             prices=config.prices if system.llms() else None,
-            **about_data(data, job.task, config.split, config.limit, len(job.questions)),
+            **about_data(job.dataset, job.task, config.split, config.limit, len(job.questions)),
         )
-        self.folder = RunFolder.of(self.record, config.out)
+
+    @cached_property
+    def batches(self) -> list[list[Query]]:
+        """The queries as they are asked. A resumed run has the batches of an unbroken one."""
+        queries = self.job.queries
+        return [[queries[place] for place in batch] for batch in ordered_batches(queries, BATCH)]
 
     def is_complete(self) -> bool:
-        return self._finished(self._earlier()) is not None
+        return self._finished(self._earlier()) is not None or self._twin() is not None
 
     def _finished(self, earlier: Record | None) -> StoredRun | None:
         """The stored run, if it is complete. A damaged one is not, and is resumed from what can be read."""
@@ -69,17 +93,36 @@ class JobRunner:
     def _earlier(self) -> Record | None:
         """The stored record, if this run may build on what it describes."""
         stored = self.folder.readable_record()
+        return stored if stored and self._may_build_on(stored) else None
+
+    def _may_build_on(self, stored: Record) -> bool:
         if self.system.is_live and self.job.asked:
-            return None
-        return stored if stored and self.record.round in (None, stored.round) else None
+            return False
+        # Up to format 2 a batch held later turns of its dialogues, and a plug-in's files were not watched.
+        if stored.files is None and (self._watches or stored.status != "complete"):
+            return False
+        return self.record.round in (None, stored.round)
+
+    def _twin(self) -> Run | None:
+        """The same run, finished under another label."""
+        found = (run for run in twins(self.record, self._config.out) if run.folder.path != self.folder.path)
+        return next(
+            (run for run in found if self._may_build_on(run.record) and run.folder.readable_run(run.record)), None
+        )
 
     def run(self) -> Run:
         """Do what is left of the run. A failure is recorded, and raised again."""
+        move_labelled(self.record, self._config.out)
+        if not (self.job.asked or self.record.labelled or self._earlier()) and (twin := self._twin()):
+            self.folder = twin.folder  # a run that is only needed adds no row beside a labelled one
         if self.folder.is_locked():
-            self._context.progress.note(f"Waiting for another process, which is making {self.record.title}.")
-        with self.folder.lock():
+            self.context.progress.note(f"Waiting for another process, which is making {self.record.title}.")
+        with self.folder.lock(), gathering(self._watches):
             self.record.started = self.record.requested = now()
             earlier = self._earlier()  # a newer release's folder is refused before anything is written to it
+            if not (self.folder.readable_record() or self.system.is_live) and (twin := self._twin()):
+                copy(twin.folder, self.folder)
+                earlier = twin.record.model_copy(update=self.record.model_dump(include={"label", "labelled"}))
             self.folder.keep_examples(self.job.questions, self.job.dataset)
             if earlier and (finished := self._finished(earlier)):
                 self._reuse(earlier, finished)
@@ -88,17 +131,20 @@ class JobRunner:
         return Run(self.folder, self.record)
 
     def _reuse(self, earlier: Record, finished: StoredRun) -> None:
-        current = self.record.model_dump(include={"requested", "items", "data_notes"})
+        of_command = {"label", "command", "sharded"} if self.job.asked else set()
+        current = self.record.model_dump(include={"requested", "items", "data_notes", "is_live", *of_command})
         current["prices"] = self.record.prices or earlier.prices
-        current["label"] = self.record.label if self.job.asked else earlier.label
         self.record = earlier.model_copy(update=current)
         if self.job.asked:
-            self.record.reused = self.record.started < self._command_started
+            self.record.reused = self.record.started < self._config.command_started
         self.folder.keep_demonstrations(finished.lines, self.job.dataset)
         self.folder.save(self.record)
 
+    def _files(self) -> dict[str, dict[str, str]]:
+        return {watch.ledger.version: watch.ledger.inputs for watch in self._watches if watch.is_loaded}
+
     def _make(self, earlier: Record | None) -> None:
-        job, record, folder, context = self.job, self.record, self.folder, self._context
+        job, record, folder, context = self.job, self.record, self.folder, self.context
         context.progress.note(record.title)
         record.libraries = environment.libraries()
         record.hardware = environment.hardware(context.hardware.device if record.precision else None)
@@ -106,6 +152,8 @@ class JobRunner:
         for note in notes:
             context.progress.note(note)
         done = self._resume(earlier)
+        if earlier and done:
+            record.files = earlier.files
         folder.begin(record)
         try:
             with self._timed("fit"):
@@ -141,25 +189,25 @@ class JobRunner:
         share, cause = len(failed) / len(lines), failed[0]["details"].get("error", "no cause is given")
         said = f"{len(failed):,} of {len(lines):,} examples got no answer, an error rate of {share:.1%} ({cause})."
         if share > getattr(self.job.settings, "max_unanswered", 0):
-            self.folder.resume([], 1)
+            self.folder.resume([])
             raise Stopped(f"{said} Nothing is scored. Run it again or, to score the rest, --set max_unanswered=SHARE.")
         return [f"{said} They are left out of the scores."]
 
     def _resume(self, earlier: Record | None) -> int:
-        """Keep what an earlier attempt predicted, and return for how many queries that is."""
-        log = self._context.cache.reused
-        ids = [query.id for query in self.job.queries] if earlier else []
-        done = self.folder.resume(ids, BATCH)
+        """Keep what an earlier attempt predicted, and return for how many batches that is."""
+        log = self.context.cache.reused
+        ids = [[query.id for query in batch] for batch in self.batches] if earlier else []
+        done = self.folder.resume(ids)
         log.clear()
         if earlier:
             since = min([earlier.started, *(each.since for each in (earlier.reuse or {}).values())])
-            for id in ids[:done]:
+            for id in chain.from_iterable(ids[:done]):
                 log.add(PREDICTIONS, id, since)
         self.record.reuse = log.totals()
         return done
 
     def fit(self) -> None:
-        self.system.fit(self.job.training, self._context)
+        self.system.fit(self.job.training, self.context)
 
     def _depth(self) -> int | None:
         """How many items the system means to rank, if it says."""
@@ -169,18 +217,33 @@ class JobRunner:
         return depth
 
     def _predict(self, done: int) -> None:
-        """After a service has failed some examples, the rest are still asked, so that their replies are cached."""
-        queries, unanswered = self.job.queries, []
+        """After a service has failed a batch, other dialogues are still asked, so that their replies are cached.
+
+        No answer is stored from then on. So each gets only its next query, which a resumed run starts from too.
+        """
         storing = Storing(ItemFinder(self.job.training), self.record.depth, self.system.writes_masks)
-        for start in self._context.progress.track(range(done, len(queries), BATCH), f"{self.job.name}: predicting"):
+        failures: list[Unanswered] = []
+        held_back: set[str] = set()
+        for batch in self.context.progress.track(self.batches[done:], f"{self.job.name}: predicting"):
+            queries = [query for query in batch if query.dialogue not in held_back]
             try:
-                lines = self._lines(queries[start : start + BATCH], storing)
+                lines = self._lines(queries, storing) if queries else []
             except Unanswered as failure:
-                unanswered.append(failure)
-            if not unanswered:
+                failures.append(failure)
+            if failures:
+                held_back.update(query.dialogue for query in queries)
+            else:
                 self.folder.append(lines)
-        if unanswered:
-            raise Unanswered(sum(failure.count for failure in unanswered), unanswered[0].cause)
+                self._keep_files()
+        if failures:
+            raise Unanswered(sum(failure.count for failure in failures), failures[0].cause)
+        self.folder.put_in_order([query.id for query in self.job.queries])
+
+    def _keep_files(self) -> None:
+        """Record the files that have been read by now, which the stored predictions may come from."""
+        if (files := (self.record.files or {}) | self._files()) != self.record.files:
+            self.record.files = files
+            self.folder.save(self.record)
 
     def _lines(self, queries: Sequence[Query], storing: Storing) -> list[Line]:
         predictions = self.system.predict(queries)

@@ -1,11 +1,11 @@
 """Turns a configuration into runs. Every mistake that it can see is raised before anything is trained."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...datasets import Dataset, InputError, Query, TrainingData, load
 from ...datasets.common.errors import require_known, unknown
@@ -14,6 +14,7 @@ from ...datasets.model import Split, TaskName
 from ...datasets.registry import DATASETS
 from ...systems import Settings, System
 from ...systems.hardware import LLM_PRECISIONS
+from ...systems.plugins import unused
 from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
 from ..config.labels import given_labels, without_addresses
@@ -29,12 +30,25 @@ _UNLABELLED = ("llm", "url", "request", "reply", "headers_from", "max_unanswered
 Loader = Callable[[str, Path | None], Dataset]
 
 
+class Variant(NamedTuple):
+    """One system's settings for one task, and how they came about."""
+
+    settings: Settings
+    preset: str
+    dataset: str
+    changes: Mapping[str, Any]
+    """The user's, by the system's own keys, as far as the task reads them."""
+    unread: Collection[str]
+    """The keys of the others."""
+    labelled: bool
+
+
 @dataclass(frozen=True)
 class Job:
     name: str
     label: str
     system: type[System[Any]]
-    settings: Settings
+    variant: Variant
     dataset: Dataset
     task: TaskName
     questions: Sequence[Question]
@@ -44,6 +58,18 @@ class Job:
     recommender_only: bool = False
     """Whether `questions` lacks the seeker's turns."""
     setup: Setup = _PLAIN
+
+    @property
+    def settings(self) -> Settings:
+        return self.variant.settings
+
+    def renewed(self, config: RunConfig) -> "Job":
+        """With plug-ins that have seen no query, and that stand for their files as these are now."""
+        system, variant = unused(self.system), self.variant
+        if system is not self.system:  # the settings are of a class from the earlier import
+            variant = variant._replace(settings=resolve(system, variant.preset, variant.dataset, variant.changes))
+        setup = next(each for each in TASKS[self.task].setups(config, self.dataset) if each.name == self.setup.name)
+        return replace(self, system=system, variant=variant, setup=setup)
 
     def player(self) -> System[Any]:
         """A new instance of what the harness fits and asks."""
@@ -70,14 +96,14 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     sources = {name.lower() if name.lower() in DATASETS else name: None for name in config.datasets}
     # A built-in dataset is loaded last, since that may mean a download. Any other must be read to know its tasks.
     loaded = {name: loader(name, config.data_dir) for name in sources if name not in DATASETS}
-    pairs = _pairs(config, asked, {name: (loaded.get(name) or DATASETS[name]).tasks for name in sources})
+    offered = {name: (loaded.get(name) or DATASETS[name]).tasks for name in sources}
+    pairs = _pairs(config, asked, offered)
     systems = {name: find(name) for _, task in pairs for name in TASKS[task].baselines} | asked
     _check_keys(config, systems, any(TASKS[task].takes_llm(config) for _, task in pairs))
-    variants = {
-        (name, dataset): _variants(config, name, system, dataset, labels.get(name))
-        for name, system in systems.items()
-        for dataset, _ in pairs
-    }
+    variants = {}
+    for (name, system), (source, task) in product(systems.items(), pairs):
+        tasks = TASKS[task].asks(config, {*system.tasks} & {*offered.get(source, system.tasks)})
+        variants[name, source, task] = _variants(config, name, system, source, tasks, labels.get(name))
     loaded |= {name: loader(name, config.data_dir) for name in dict(pairs) if name not in loaded}
     if len({data.name for data in loaded.values()}) < len(loaded):
         raise InputError("Two of the datasets have the same name, which tables go by. Rename one.")
@@ -89,17 +115,17 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
         for setup, (name, system) in product(TASKS[task].setups(config, data), systems.items()):
             if TASKS[task].needs not in system.tasks or (name not in asked and name not in TASKS[task].baselines):
                 continue
-            for plain_label, settings in variants[name, source].items():
+            for plain_label, variant in variants[name, source, task].items():
                 label = setup.label(plain_label, system)
                 try:
-                    player = setup.player(system, settings, data)
+                    player = setup.player(system, variant.settings, data)
                     _check(player, config, data, task)
                 except InputError as error:
                     raise InputError(f"{label} cannot run on {data.name}: {error}") from error
                 own = TASKS[task].required(scored, ()) if player.recommender_only else scored
                 is_part = len(own) < len(scored)
                 jobs += [
-                    Job(name, label, system, settings, data, task, own, seed, name in asked, is_part, setup)
+                    Job(name, label, system, variant, data, task, own, seed, name in asked, is_part, setup)
                     for seed in range(config.seeds)
                 ]
     return jobs
@@ -165,19 +191,42 @@ def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]], tas
         raise InputError(f"The sweep has {size} combinations, and the limit is {MAX_SWEEP}. Sweep fewer values.")
 
 
+def idle_settings(config: RunConfig, jobs: Sequence[Job]) -> Iterator[str]:
+    """A sentence for each key that is set or swept, and that none of the runs reads."""
+    first_seeds = {(job.name, job.label, job.dataset.name, job.task): job for job in jobs}.values()
+    for key in [*config.set, *config.sweep]:
+        reached = [(job, own) for job in first_seeds for own in _own({key: None}, job.name, job.system)]
+        if reached and all(own in job.variant.unread for job, own in reached):
+            systems = " or ".join(dict.fromkeys(job.name for job, _ in reached))
+            tasks = " or ".join(dict.fromkeys(job.task for job, _ in reached))
+            yield f"The setting {key} has no effect: {systems} does not read it in {tasks}."
+
+
+def _unread(
+    system: type[System[Any]], settings: Settings, tasks: Sequence[TaskName], keys: Collection[str]
+) -> set[str]:
+    """Those of the keys that none of the tasks reads."""
+    groups = [tuple(f"{group}." for group in system.unread_settings(settings, task)) for task in tasks]
+    return {key for key in keys if all(f"{key}.".startswith(each) for each in groups)}
+
+
 def _variants(
-    config: RunConfig, name: str, system: type[System[Any]], dataset: str, label: str | None
-) -> dict[str, Settings]:
+    config: RunConfig, name: str, system: type[System[Any]], dataset: str, tasks: Sequence[TaskName], label: str | None
+) -> dict[str, Variant]:
     """The system's distinct settings over the sweep, by label. The LLM is named beside the table, not in it.
 
     A `label` of the user's stands for the system with all that is set, so only what is swept is added to it.
+    A setting that none of the `tasks` reads keeps the preset's value.
     """
     variants = {}
     for point in _grid(config.sweep):
         changes = _own(config.set | point, name, system)
         settings = resolve(system, config.preset, dataset, changes)
+        if unread := _unread(system, settings, tasks, changes):
+            changes = {key: value for key, value in changes.items() if key not in unread}
+            settings = resolve(system, config.preset, dataset, changes)
         preset = preset_values(system, config.preset, dataset, changes)
-        swept = _own(point, name, system)
+        swept = _own(point, name, system).keys() - unread
         values = flatten(settings.model_dump()).items()
         shown = [
             (key, value)
@@ -185,7 +234,8 @@ def _variants(
             if key in swept or (not label and value != preset.get(key) and key not in _UNLABELLED)
         ]
         changed = ", ".join(f"{key}={value}" for key, value in shown)
-        variants[without_addresses(f"{label or name} [{changed}]" if changed else label or name)] = settings
+        variant = Variant(settings, config.preset, dataset, changes, unread, labelled=bool(label))
+        variants[without_addresses(f"{label or name} [{changed}]" if changed else label or name)] = variant
     return variants
 
 

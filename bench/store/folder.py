@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -157,20 +158,26 @@ class RunFolder:
         """A fingerprint of the files that scores are computed from."""
         return digest([hashlib.blake2b(self._read(n).content).hexdigest() for n in (_LABELS, _CATALOGUE, _PREDICTIONS)])
 
-    def resume(self, ids: Sequence[str], batch: int) -> int:
-        """Keep the whole batches of stored predictions that follow `ids`, and return how many lines that is."""
-        path = self.path / _PREDICTIONS
-        path.touch()
-        ends = [0]
-        with path.open("rb") as file:
-            for line, id in zip(file, ids, strict=False):
-                if not _answers(line, id):
-                    break
-                ends.append(ends[-1] + len(line))
-        found = len(ends) - 1
-        kept = found if found == len(ids) else found - found % batch
-        os.truncate(path, ends[kept])
-        return kept
+    def resume(self, batches: Sequence[Sequence[str]]) -> int:
+        """Keep the predictions for the first batches of ids that are whole, and return how many batches that is."""
+        stored = self._lines_by_id() if batches else {}
+        kept = list(takewhile(lambda batch: all(id in stored for id in batch), batches))
+        replace_file(self.path / _PREDICTIONS, b"".join(stored[id] for batch in kept for id in batch))
+        return len(kept)
+
+    def put_in_order(self, ids: Sequence[str]) -> None:
+        """Give the predictions, which were added as they were asked, the order of the examples."""
+        stored = self._lines_by_id()
+        replace_file(self.path / _PREDICTIONS, b"".join(stored[id] for id in ids))
+
+    def _lines_by_id(self) -> dict[str, bytes]:
+        """The lines of the predictions that are whole."""
+        path, lines = self.path / _PREDICTIONS, {}
+        for line in path.read_bytes().splitlines(keepends=True) if path.exists() else ():
+            with suppress(ValueError, KeyError, TypeError):
+                if line.endswith(b"\n"):
+                    lines[json.loads(line)["id"]] = line
+        return lines
 
     def predictions(self) -> list[Line]:
         return self._json_lines(_PREDICTIONS)
@@ -234,10 +241,3 @@ def _with_turn(label: Line) -> Line:
 
 def _lines(values: Iterable[Line]) -> str:
     return "".join(json.dumps(value) + "\n" for value in values)
-
-
-def _answers(line: bytes, id: str) -> bool:
-    try:
-        return line.endswith(b"\n") and json.loads(line)["id"] == id
-    except (ValueError, KeyError, TypeError):
-        return False

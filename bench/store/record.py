@@ -1,8 +1,8 @@
 """A run's record (what was run, on what, and how it went) and its profile."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from ...datasets import Dataset
 from ...datasets.common.digest import digest
@@ -11,11 +11,13 @@ from ...systems.reuse import Reuse
 from ..config.labels import Label
 from ..tasks.registry import TASKS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SOURCE = "source code"
 """The key in `revisions` of a user's own system."""
 SERVICE = "service"
 """The key in `backbones` of a service's address."""
+
+_Digest = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
 
 
 class StageRecord(BaseModel):
@@ -33,11 +35,20 @@ class Record(BaseModel):
     system_version: int = 0
     label: Label
     """What the user called it or else the system's name, with the settings that differ from its preset."""
+    labelled: bool = False
+    """Whether the user gave the label, which then makes it a run and a row of its own."""
     preset: str | None = None
     """None for a system that has no presets."""
     settings: dict[str, Any] = {}
     backbones: dict[str, str] = {}
     revisions: dict[str, str] = {}
+    files: dict[_Digest, dict[str, str]] | None = None
+    """For each version of a plug-in that took part: the fingerprints of the files that it has read, by path.
+
+    None for outside predictions, and up to format 2, when queries were also asked in another order.
+    """
+    is_live: bool = False
+    """Whether the system's answers may change while its code and settings do not."""
     stages: list[StageRecord] = []
     precision: str | None = None
     seed: int
@@ -70,6 +81,13 @@ class Record(BaseModel):
     started: str = ""
     requested: str = ""
     """When a command last asked for this run, whether it made it or found it done."""
+    command: str = ""
+    """When the last `bench run` or `bench score` that named this system began. It is the same for all its runs.
+
+    It is empty for a trivial baseline that has only run beside others.
+    """
+    sharded: bool = False
+    """Whether that command was one shard of several."""
     reused: bool = False
     """Whether the last `bench run` that named this system found the run done."""
     reuse: dict[str, Reuse] | None = {}
@@ -84,12 +102,25 @@ class Record(BaseModel):
     @model_validator(mode="after")
     def _migrated(self) -> "Record":
         if self.format_version == 1:
-            self.format_version, self.reused, self.reuse = FORMAT_VERSION, self.requested > self.started, None
+            self.reused, self.reuse = self.requested > self.started, None
+        if self.format_version <= 2:
+            self.format_version, self.command = FORMAT_VERSION, self.requested
+            self.labelled = not f"{self.label} [".startswith(f"{self.system} [")
+            self.is_live = SERVICE in self.backbones and self.settings.get("version") is None
         return self
 
     @property
     def experiment(self) -> str:
-        """The same for runs that differ in nothing but the seed."""
+        """The same for runs that differ in nothing but the seed.
+
+        A plug-in whose files were not watched may have read anything, so such runs are not seeds of a watched one.
+        """
+        marks = [["label", self.label]] if self.labelled else []
+        marks += [["unwatched"]] if SOURCE in self.revisions and self.files is None else []
+        return digest(self._conditions, marks) if marks else self._conditions
+
+    @property
+    def _conditions(self) -> str:
         return digest(
             [self.system, self.system_version, self.settings, self.revisions, self.precision],
             [[stage.name, stage.version] for stage in self.stages],
@@ -108,7 +139,9 @@ class Record(BaseModel):
 
     @property
     def id(self) -> str:
-        return digest(self.experiment, self.seed, [stage.key for stage in self.stages])
+        """That of a labelled run starts with that of the unlabelled one."""
+        plain = digest(self._conditions, self.seed, [stage.key for stage in self.stages])
+        return f"{plain}-{digest(self.label)[:8]}" if self.labelled else plain
 
     @property
     def title(self) -> str:

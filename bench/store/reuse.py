@@ -6,9 +6,7 @@ from datetime import UTC, datetime
 from ...systems.reuse import PREDICTIONS, REPLIES, SERVICE_REPLIES, STAGES
 from .record import Record
 
-REMEDY = (
-    "To make all of it anew, add --fresh to bench run. Do so when a service, or a file that a system reads, changes."
-)
+REMEDY = "To make all of it anew, add --fresh to bench run."
 _KINDS = {
     REPLIES: "stored LLM replies",
     SERVICE_REPLIES: "stored replies of the service",

@@ -182,6 +182,11 @@ class Task(ABC, Generic[C]):
         """Each system runs under each. Raises `InputError` for options that do not fit."""
         return [Setup()]
 
+    def asks(self, config: RunConfig, offered: Collection[str]) -> list[TaskName]:
+        """The tasks that a system is fitted for in this one. `offered` are those that it and the dataset both have."""
+        speaks = self.is_talk and config.replies == "own" and "respond" in offered
+        return [self.needs, "respond"] if speaks else [self.needs]
+
     def takes_llm(self, config: RunConfig) -> bool:
         """Whether the task itself calls the model of `--llm`."""
         return False

@@ -4,32 +4,53 @@ import hashlib
 import inspect
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib.metadata import EntryPoint
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from ..common.digest import digest
 from ..common.errors import InputError, unknown
 from ..files.reading import File
 from .local_modules import LocalModules
+from .watching import Watch
+
+_imported_here: set[str] = set()
+"""The installed packages that were first imported to load a watched plug-in, and not by the calling program."""
 
 
-def load_entry_point(point: EntryPoint, kind: str) -> tuple[object, str]:
-    """The object, and a fingerprint of every Python file of its package, so that an editable install is safe too."""
+class Loaded(NamedTuple):
+    found: object
+    source: str
+    """A fingerprint of its code and, if it is watched, of the files that it is known to read."""
+    modules: LocalModules | None
+    watch: Watch | None
+
+
+def load_entry_point(point: EntryPoint, kind: str, *, watched: bool) -> Loaded:
+    """Its code is every Python file of its package, so that an editable install is safe too."""
+    package = point.module.partition(".")[0]
+    if watched and (package in _imported_here or package not in sys.modules):
+        _forget(package)
     try:
-        found = point.load()
+        watch = Watch(_folder_of(package)) if watched else None
+        with watch() if watch else nullcontext():
+            found = point.load()
     except Exception as error:
         raise InputError(f"Cannot load the {kind} '{point.name}' from {point.value}: {error!r}.") from error
-    top = Path(inspect.getfile(sys.modules[point.module]))
+    module = sys.modules[point.module]
+    top = Path(inspect.getfile(module))
     for _ in range(point.module.count(".") - (top.name != "__init__.py")):
         top = top.parent
     packaged = "." in point.module or top.name == "__init__.py"
-    return found, _fingerprint(sorted(top.parent.rglob("*.py")) if packaged else [top])
+    return Loaded(found, _source(module, sorted(top.parent.rglob("*.py")) if packaged else [top], watch), None, watch)
 
 
-def load_file(target: str) -> tuple[object, str, LocalModules]:
-    """The object that `file.py:Class` names, a fingerprint of its code, and the modules beside it that it imports."""
+def load_file(target: str, *, watched: bool) -> Loaded:
+    """What `file.py:Class` names. Its code is that file, and the modules beside it that it imports."""
     name, _, attribute = target.rpartition(":")
     if not name.lower().endswith(".py"):
         raise InputError(f"Name the class too, as in {target.removesuffix(':')}:MyClass.")
@@ -38,8 +59,8 @@ def load_file(target: str) -> tuple[object, str, LocalModules]:
     module = ModuleType(f"crsbench_user_{digest(str(path))}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    modules = LocalModules(path)
-    with modules.in_use():
+    modules, watch = LocalModules(path), Watch(path.parent) if watched else None
+    with modules.in_use(), watch() if watch else nullcontext():
         before = set(sys.modules)
         try:
             exec(compile(source, path, "exec"), vars(module))  # not through import, whose bytecode can outlive an edit
@@ -49,14 +70,36 @@ def load_file(target: str) -> tuple[object, str, LocalModules]:
     if attribute not in vars(module):
         own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
         raise InputError(f"{name}: {unknown('class', attribute, own)}")
-    return vars(module)[attribute], _fingerprint([path, *sorted(modules.files.values())]), modules
+    code = [path, *sorted(modules.files.values())]
+    return Loaded(vars(module)[attribute], _source(module, code, watch), modules, watch)
+
+
+def _folder_of(package: str) -> Path:
+    """Where an installed package's files are, or the folder that holds a lone module."""
+    spec = find_spec(package)
+    if spec is None:
+        raise ModuleNotFoundError(f"No module named {package!r}")
+    inside = next(iter(spec.submodule_search_locations or ()), None)
+    return (Path(inside) if inside else Path(spec.origin or "").parent).resolve()
+
+
+def _forget(package: str) -> None:
+    """Let the next import run the package's Python files again."""
+    _imported_here.add(package)
+    for name, module in list(sys.modules.items()):
+        if name.partition(".")[0] == package and str(getattr(module, "__file__", "")).endswith(".py"):
+            del sys.modules[name]
+
+
+def _source(module: ModuleType, code: Sequence[Path], watch: Watch | None) -> str:
+    source = digest([hashlib.sha256(file.read_bytes()).hexdigest() for file in code])
+    if watch:
+        source = watch.loaded(source, code)
+        watch.holds(vars(module).values())
+    return source
 
 
 def _line(error: Exception, path: Path) -> str:
     """`, line 12`: the last place in the file that the error passed through, if there is one."""
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
     return f", line {lines[-1]}" if lines else ""
-
-
-def _fingerprint(files: Iterable[Path]) -> str:
-    return digest([hashlib.sha256(file.read_bytes()).hexdigest() for file in files])

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib import import_module
 from inspect import isabstract
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
     from .local_modules import LocalModules
+    from .watching import Watch
 
 T = TypeVar("T")
 
@@ -36,13 +37,16 @@ class Plugin(Generic[T]):
 
     cls: type[T]
     source: str | None = None
-    """A fingerprint of its code, or None if it is built in."""
+    """A fingerprint of its code and of the files that it is known to read, or None if it is built in."""
     modules: LocalModules | None = None
     """The modules beside its file, if it is from one."""
+    watch: Watch | None = None
 
-    def in_use(self) -> AbstractContextManager[None]:
-        """Run the class's code inside this block, so that its imports find the modules beside its file."""
-        return self.modules.in_use() if self.modules else nullcontext()
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Run the class's code inside this block, so that it finds the modules beside its file, and is watched."""
+        with self.modules.in_use() if self.modules else nullcontext(), self.watch() if self.watch else nullcontext():
+            yield
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Registry(Generic[T]):
     base_name: str
     """How users import `base`."""
     built_in: Mapping[str, BuiltIn] = field(default_factory=dict)
+    watched: bool = True
+    """Whether what its plug-ins compute is stored, so that the files which they read must be watched."""
 
     def installed(self) -> dict[str, EntryPoint]:
         """The entry points, by their names in lower case. One that has a built-in name is left out."""
@@ -74,13 +80,13 @@ class Registry(Generic[T]):
         from .loading import load_entry_point, load_file
 
         if names_a_file(name):
-            found, source, modules = load_file(name)
-            return Plugin(self._checked(found, name), source, modules)
-        installed = self.installed()
-        if key not in installed:
-            raise unknown(self.kind, name, [*self.built_in, *installed])
-        found, source = load_entry_point(installed[key], self.kind)
-        return Plugin(self._checked(found, installed[key].value), source)
+            target, loaded = name, load_file(name, watched=self.watched)
+        elif point := self.installed().get(key):
+            target, loaded = point.value, load_entry_point(point, self.kind, watched=self.watched)
+        else:
+            raise unknown(self.kind, name, [*self.built_in, *self.installed()])
+        cls = self._checked(loaded.found, target)
+        return Plugin(_watched(cls, loaded.watch) if loaded.watch else cls, loaded.source, loaded.modules, loaded.watch)
 
     def _checked(self, found: object, target: str) -> type[T]:
         if not (isinstance(found, type) and issubclass(found, self.base)):
@@ -88,6 +94,18 @@ class Registry(Generic[T]):
         if isabstract(found):
             raise InputError(f"{target} lacks the methods {', '.join(sorted(vars(found)['__abstractmethods__']))}.")
         return found
+
+
+def _watched(own: type[Any], watch: Watch) -> type[Any]:
+    """A subclass for which the files count as read that its arguments and its attributes name."""
+
+    def start(self: object, *arguments: object, **named: object) -> None:
+        watch.given([arguments, named])
+        with watch():
+            own.__init__(self, *arguments, **named)
+            watch.holds([*vars(own).values(), *vars(self).values()])
+
+    return type(own.__name__, (own,), {"__init__": start, "__module__": __name__, "__doc__": own.__doc__})
 
 
 def names_a_file(name: str) -> bool:

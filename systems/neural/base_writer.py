@@ -12,6 +12,7 @@ from ...datasets import Example, Query, TrainingData
 from ..base import Context
 from .batching import DECODING_TOKENS, chunks, in_batches
 from .decoding import Continuation, decode
+from .held_out import in_order, is_users, stand_in
 from .runtime import derived_seed, inference
 from .settings import Decoding, Schedule
 from .tokens import Ids
@@ -61,11 +62,16 @@ class BaseWriter(nn.Module, ABC, Generic[X]):
     def fit(self, name: str, data: TrainingData, schedule: Schedule, context: Context, folder: Path) -> None:
         """The epoch with the lowest validation loss is kept."""
         rows = self.rows(sample_examples(data.train, "respond", schedule, context))
-        held_out = sorted(self.rows(sample_examples(data.valid, "respond", schedule, context)), key=self.row_length)
-        self.precompute([row.features for row in rows + held_out])
+        held_out = sample_examples(data.valid, "respond", schedule, context)
+        held_out_rows = [] if is_users(self) else sorted(self.rows(held_out), key=self.row_length)
+        self.precompute([row.features for row in rows + held_out_rows])
 
         def validate() -> float:
-            losses = [self.token_losses(batch) for batch in chunks(held_out, schedule.batch_size)]
+            if is_users(self):
+                twin = stand_in(self)
+                losses = [twin.token_losses(twin.rows(batch)) for batch in in_order(held_out, schedule.batch_size)]
+            else:
+                losses = [self.token_losses(batch) for batch in chunks(held_out_rows, schedule.batch_size)]
             return -sum(loss.sum().item() for loss in losses) / max(sum(map(len, losses)), 1)
 
         def loss(batch: list[Row[X]]) -> Tensor:
@@ -79,7 +85,7 @@ class BaseWriter(nn.Module, ABC, Generic[X]):
             context,
             folder,
         )
-        keep_writing_floor([row.target for row in rows], [row.target for row in held_out], folder)
+        keep_writing_floor([row.target for row in rows], self._targets(held_out), folder)
         self.precompute([])
 
     def write(self, features: Sequence[X], how: Decoding, context: Context) -> list[str]:
@@ -93,8 +99,10 @@ class BaseWriter(nn.Module, ABC, Generic[X]):
 
     def rows(self, chosen: Sequence[Example]) -> list[Row[X]]:
         features = self.features([example.query for example in chosen])
-        targets = (self.target(example.answer.masked) for example in chosen)
-        return [Row(row, ids[: self._response_tokens]) for row, ids in zip(features, targets, strict=True)]
+        return [Row(row, ids) for row, ids in zip(features, self._targets(chosen), strict=True)]
+
+    def _targets(self, chosen: Sequence[Example]) -> list[Ids]:
+        return [self.target(example.answer.masked)[: self._response_tokens] for example in chosen]
 
     def row_length(self, row: Row[X]) -> int:
         return self.length(row.features) + len(row.target)

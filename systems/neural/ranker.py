@@ -9,9 +9,10 @@ from typing import Generic, TypeVar
 import torch
 from torch import Tensor, nn
 
-from ...datasets import Query, TrainingData
+from ...datasets import Example, Query, TrainingData
 from ..base import DEFAULT_DEPTH, Context, Ranking
-from .batching import in_batches, pad
+from .batching import PREDICTION_BATCH, in_batches, pad
+from .held_out import in_order, is_users, stand_in
 from .ranking import rankings, require_item_scores
 from .runtime import inference
 from .settings import ItemSchedule, Schedule
@@ -50,7 +51,7 @@ class Ranker(nn.Module, ABC, Generic[X]):
 
     @abstractmethod
     def features(self, queries: Sequence[Query]) -> Sequence[X]:
-        """Return what the model reads of each query, in any form. It is computed once, before training."""
+        """Return what the model reads of each query, in any form. For training it is computed only once."""
 
     @abstractmethod
     def item_scores(self, features: Sequence[X]) -> Tensor:
@@ -91,10 +92,12 @@ class Ranker(nn.Module, ABC, Generic[X]):
         held_out = sample_examples(self._data.valid, "recommend", schedule, context)
         held_out = [example for example in held_out if example.query.speaker == "recommender"]
         features = self.features([example.query for example in chosen])
-        held_out_features = self.features([example.query for example in held_out])
+        held_out_features = [] if is_users(self) else self.features([example.query for example in held_out])
         self.precompute([*features, *held_out_features])
 
         def validate() -> float:
+            if is_users(self):
+                return stand_in(self)._validate_in_order(held_out, context)
             return validation_score(held_out, self.rank(held_out_features, context))
 
         cases = [(row, [places[item] for item in e.targets]) for row, e in zip(features, chosen, strict=True)]
@@ -113,6 +116,14 @@ class Ranker(nn.Module, ABC, Generic[X]):
                 return rankings(require_item_scores(scorer(batch), len(batch), len(catalogue)), catalogue, depth)
 
             return in_batches(ranked, features, self.length, context)
+
+    def _validate_in_order(self, held_out: Sequence[Example], context: Context) -> float:
+        asked: list[Example] = []
+        ranked: list[Ranking] = []
+        for batch in in_order(held_out, PREDICTION_BATCH):
+            asked += batch
+            ranked += self.rank(self.features([example.query for example in batch]), context)
+        return validation_score(asked, ranked)
 
     def _scorer(self, features: Sequence[X], context: Context) -> Callable[[Sequence[X]], Tensor]:
         """What scores batches of these features."""

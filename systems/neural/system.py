@@ -50,6 +50,10 @@ class NeuralSystem(TorchSystem[N]):
         """Return the untrained model for `respond`, made from the training `data` and `self.settings`."""
         raise NotImplementedError
 
+    @classmethod
+    def unread_settings(cls, settings: N, task: TaskName) -> Sequence[str]:
+        return ["decoding"] if task == "recommend" else []
+
     def check(self, data: TrainingData, task: TaskName) -> None:
         if task not in _METHODS:
             raise InputError(f"a NeuralSystem does only {' and '.join(_METHODS)}.")

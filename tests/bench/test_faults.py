@@ -17,6 +17,7 @@ from crsbench.bench import report, run
 from crsbench.bench.run import job_runner
 from crsbench.bench.store.folder import RunFolder
 from crsbench.datasets import examples
+from crsbench.datasets.batches import ordered_batches
 from crsbench.systems.neural import training
 from crsbench.systems.stages import Stage, StageCache
 from support import BENCH, ROOT, Watcher, bench, fitted, only
@@ -46,7 +47,8 @@ def predictions(out, name):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_after_each_signal_the_same_command_goes_on_and_ends_as_an_unbroken_run(out, tmp_path, log, demo, monkeypatch):
     arguments = ["run", "--systems", f"{DOUBLES}:Trained", "--precision", "fp32", "--out", out]
-    third = examples(demo.splits["test"], "respond")[100].query.id
+    queries = [example.query for example in examples(demo.splits["test"], "respond")]
+    third = queries[ordered_batches(queries, 50)[2][0]].id
     for fault in ("step 2 SIGINT", "trained SIGKILL", f"predict {third} SIGTERM", ""):
         command = [sys.executable, "-P", "-c", SMALL_BATCHES, *arguments]
         done = subprocess.run(command, env=os.environ | {"FAULT": fault}, capture_output=True, text=True, check=False)
@@ -148,7 +150,7 @@ def test_two_processes_on_one_folder_do_each_run_once(out, log):
     both = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) for _ in range(2)]
     first, second = (process.communicate()[0] for process in both)
     assert (first == second, [process.returncode for process in both]) == (True, [0, 0])
-    assert sorted(log().values()) == [1, 1, 1, 1, 4]
+    assert {(point.split()[0], count) for point, count in log().items()} == {("build", 1), ("predict", 4)}
 
 
 def test_a_moved_folder_reports_without_its_cache_or_its_data(out, tmp_path, monkeypatch):

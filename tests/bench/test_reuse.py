@@ -76,12 +76,11 @@ def test_a_reused_run_says_so_with_its_date_and_the_remedy(copy, out):
     assert "reused" not in first.stderr
     record = only(out, "S-*/run.json")
     record.write_text(json.dumps(json.loads(record.read_text()) | {"started": "2020-02-03T04:05:06+00:00"}))
-    reverse(folder / "w.txt")
     again = bench(*command)
     assert "S · shop · recommend reused the run made on 2020-02-03 04:05 UTC" in again.stderr
     assert "add --fresh" in again.stderr
     fresh = bench(*command, "--fresh")
-    assert ("reused" in fresh.stderr, fresh.stdout == first.stdout) == (False, False)
+    assert ("reused" in fresh.stderr, fresh.stdout == first.stdout) == (False, True)
 
 
 def test_stages_from_an_earlier_command_are_named_and_those_shared_within_one_are_not(out, tmp_path, monkeypatch):

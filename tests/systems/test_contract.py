@@ -63,10 +63,12 @@ def test_a_cached_system_is_restored_without_training(demo, name, task):
     assert watcher.steps == {}
 
 
-class Peeking(Popularity):
+class Mixing(Popularity):
+    """Ranks the items of all the batch's dialogues first."""
+
     def predict(self, queries):
-        last = {query.dialogue: query.items for query in queries}
-        return [Ranking(list(dict.fromkeys(last[query.dialogue] + self.ranked))) for query in queries]
+        mentioned = [item for query in queries for item in query.items]
+        return [Ranking(list(dict.fromkeys(mentioned + self.ranked))) for _ in queries]
 
 
 class Unseeded(Popularity):
@@ -78,8 +80,8 @@ class Unseeded(Popularity):
 @pytest.mark.parametrize(
     ("system", "test"),
     [
-        (Peeking, "test_a_query_alone_gets_what_it_gets_in_a_batch"),
-        (Peeking, "test_changing_a_turn_changes_no_prediction_up_to_that_turn"),
+        (Mixing, "test_a_query_alone_gets_what_it_gets_in_a_batch"),
+        (Mixing, "test_changing_a_turn_changes_no_prediction_up_to_that_turn"),
         (Unseeded, "test_the_same_seed_gives_the_same_predictions"),
     ],
 )

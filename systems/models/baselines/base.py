@@ -39,6 +39,12 @@ class NeuralBaseline(TorchSystem[Any]):
         """The pretrained models and their numbers of layers, by role."""
         return {}
 
+    @classmethod
+    def unread_settings(cls, settings: Any, task: TaskName) -> Sequence[str]:
+        if task == "recommend":
+            return ["generator", "decoding"]
+        return [] if cls.needs_graph else ["recommender"]
+
     def backbones(self, task: TaskName) -> dict[str, str]:
         named = {role: describe(*model) for role, model in self.models(task).items()}
         return named | (self.settings.decoding.describe() if task == "respond" else {})

@@ -8,7 +8,7 @@ from ...base import Context
 from ...neural.hub import describe
 from ...neural.torch_system import Predictor, TorchSystem
 from ...stages import Stage
-from .settings import PRESETS, DCRSSettings
+from .settings import PRESETS, DCRSSettings, GeneratorSettings
 from .stages import Stages
 from .turns import depth, indexed_turns
 
@@ -17,6 +17,16 @@ class DCRS(TorchSystem[DCRSSettings]):
     tasks = ("recommend", "respond")
     settings_type = DCRSSettings
     presets = PRESETS
+
+    @classmethod
+    def unread_settings(cls, settings: DCRSSettings, task: TaskName) -> Sequence[str]:
+        unread = ["recommender"] if task == "respond" else []
+        if not settings.writes(task):
+            read = {"demonstration_tokens"} if settings.as_text else set()
+            unread += ["decoding", *(f"generator.{name}" for name in GeneratorSettings.model_fields.keys() - read)]
+        if not settings.indexes(task):
+            unread += ["retriever", "retrieval", "demonstrations"]
+        return unread
 
     def check(self, data: TrainingData, task: TaskName) -> None:
         super().check(data, task)

@@ -29,6 +29,13 @@ class Prompted(ChatSystem[PromptedSettings]):
         super().__init__(settings)
         self.ranking_depth = settings.depth
 
+    @classmethod
+    def unread_settings(cls, settings: PromptedSettings, task: TaskName) -> Sequence[str]:
+        """A template of the user's may name the depth in any task."""
+        if task == "recommend":
+            return []
+        return ["seeker_turns"] if settings.prompts else ["seeker_turns", "depth"]
+
     def check(self, data: TrainingData, task: TaskName) -> None:
         learns = self.settings.demonstrations != "zero-shot"
         if learns and not any(each.query.speaker == "recommender" for each in examples(data.train, _turn_task(task))):

@@ -17,6 +17,13 @@ class UniCRS(TorchSystem[UniCRSSettings]):
     settings_type = UniCRSSettings
     presets = PRESETS
 
+    @classmethod
+    def unread_settings(cls, settings: UniCRSSettings, task: TaskName) -> Sequence[str]:
+        """The generator starts from the pre-training, which reads the rest of the recommender's."""
+        if task == "recommend":
+            return ["generator", "decoding"]
+        return ["recommender.training", "recommender.prefix_length"]
+
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         return stages(self.settings, data, context)
 

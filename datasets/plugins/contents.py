@@ -1,0 +1,49 @@
+"""Fingerprints of files by their content. A large file is read only once for as long as it is untouched."""
+
+import hashlib
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ..common.digest import digest
+from ..common.locations import cache_folder
+from ..common.writing import replace_file
+
+MISSING = "missing"
+_LARGE_BYTES = 2**20
+_CLOCK_SECONDS = 2
+"""The coarsest step of a file system's clock. Two edits within it may leave the same times."""
+
+Stamp = tuple[int, ...]
+
+
+def stamp(path: Path) -> Stamp:
+    """What any write changes, even one that keeps the size and sets the time back. It is empty for a missing file."""
+    try:
+        about = path.stat()
+    except OSError:
+        return ()
+    return about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns
+
+
+def fingerprint(path: Path) -> str:
+    """Of a file's content, or `MISSING` if it cannot be read."""
+    try:
+        about = path.stat()
+        if about.st_size < _LARGE_BYTES or time.time() - about.st_ctime < _CLOCK_SECONDS:
+            return _hashed(path)
+        kept = cache_folder() / "fingerprints" / digest(str(path), stamp(path))
+        with suppress(OSError):
+            return kept.read_text(encoding="utf-8")
+        hashed = _hashed(path)
+    except OSError:
+        return MISSING
+    with suppress(OSError):  # another user's cache may be read-only
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(kept, hashed.encode())
+    return hashed
+
+
+def _hashed(path: Path) -> str:
+    with path.open("rb") as file:
+        return digest(hashlib.file_digest(file, "sha256").hexdigest())

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from .common.memory import uncollected
 from .filters import Preferences
-from .model import Dialogue, Speaker, TrainingData, Turn
+from .model import Dialogue, Speaker, TrainingData, Turn, replayed
 
 TurnTask = Literal["recommend", "respond"]
 
@@ -18,7 +18,7 @@ class Query(NamedTuple):
     Attributes:
         dialogue: The dialogue's id.
         turns: What has been said. Their number is the number of the turn to predict.
-        speaker: Who speaks next. It is None in `extract`, whose query is the whole dialogue.
+        speaker: Who speaks next. It is None in `extract`, which asks about the dialogue and not about a turn.
     """
 
     dialogue: str
@@ -62,7 +62,7 @@ class FilterExample(NamedTuple):
     """An example of `extract`.
 
     Attributes:
-        query: The whole dialogue.
+        query: The dialogue: a built-in one whole, and one of your own up to the customer's last turn.
         answer: The customer's filters.
     """
 
@@ -79,7 +79,8 @@ def filter_examples(dialogues: Iterable[Dialogue]) -> list[FilterExample]:
     Returns:
         An example for each dialogue that has `preferences`.
     """
-    return [FilterExample(Query(d.id, d.turns), d.preferences) for d in dialogues if d.preferences is not None]
+    seen = map(replayed, dialogues)
+    return [FilterExample(Query(d.id, d.turns), d.preferences) for d in seen if d.preferences is not None]
 
 
 @uncollected()

@@ -57,6 +57,22 @@ class Dialogue(NamedTuple):
     preferences: Preferences | None = None
 
 
+class LoggedDialogue(Dialogue):
+    """A dialogue of a user's own data. Its last reply was written once the filters were known, and may name them."""
+
+    __slots__ = ()
+
+
+def replayed(dialogue: Dialogue) -> Dialogue:
+    """The dialogue as an extractor sees it. A log ends on the customer's last turn, and a built-in one is whole."""
+    if not isinstance(dialogue, LoggedDialogue) or dialogue.preferences is None:
+        return dialogue
+    turns = dialogue.turns
+    while turns and turns[-1].speaker != "seeker":
+        turns = turns[:-1]
+    return dialogue._replace(turns=turns)
+
+
 class Item(NamedTuple):
     """Something that can be recommended.
 
@@ -164,6 +180,11 @@ class Dataset:
         return TrainingData(self.splits["train"], valid, self.catalogue, self.graph, self.space, self.word_graph)
 
     @cached_property
+    def training_replayed(self) -> TrainingData:
+        """`training`, with each dialogue as an extractor sees it."""
+        return replace(self.training, train=[replayed(dialogue) for dialogue in self.splits["train"]])
+
+    @cached_property
     def training_with_validation(self) -> TrainingData:
         """`training`, with the validation split whether or not there are filter keys."""
         return replace(self.training, valid=self.splits["valid"]) if self.space.keys else self.training
@@ -171,7 +192,9 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A text that changes whenever any split, the catalogue, the graph or the filter space does."""
-        return digest(self.training.fingerprint, self.splits["valid"], self.splits["test"], self.paper_speakers)
+        is_cut = any(replayed(dialogue) != dialogue for dialogues in self.splits.values() for dialogue in dialogues)
+        content = [self.training.fingerprint, self.splits["valid"], self.splits["test"], self.paper_speakers]
+        return digest(*content, *(["replayed"] if is_cut else []))
 
 
 def checked_tasks(tasks: object, owner: str) -> tuple[TaskName, ...]:

@@ -8,7 +8,7 @@ from ..common.errors import InputError, some
 from ..files.fields import MISSING, as_known
 from ..files.user_file import UserFile
 from ..filters import Filter, FilterSpace, Preferences, expand
-from ..model import MASK, Dialogue, Graph, Item, Turn
+from ..model import MASK, Dialogue, Graph, Item, LoggedDialogue, Turn
 from ..text import UNSPACED, clean, without_year
 from ..titles.masks import ID, mask_titles
 from ..values import checked_label
@@ -57,14 +57,14 @@ class DialogueReader:
             elif states:  # filters given with the reply belong to the customer's turn before it
                 states[-1] = state
         if not self._space.keys:
-            return Dialogue(id, tuple(turns))
+            return LoggedDialogue(id, tuple(turns))
         where = f"{log.where}: dialogue '{id}'"
         if not states:
             raise InputError(f"{where}: it has no customer.")
         if log.filters is None and not labelled:
             raise InputError(f"{where}: filters: it has none. Write {{}} for a customer who has no filter.")
         final = state if log.filters is None else self._filters(log.filters, f"{log.where}: {log.filters_name}")
-        return Dialogue(id, tuple(turns), Preferences(final, tuple(states) if labelled > 1 else None))
+        return LoggedDialogue(id, tuple(turns), Preferences(final, tuple(states) if labelled > 1 else None))
 
     def _message(self, message: Placed) -> tuple[str, str, tuple[str, ...], tuple[int, ...]]:
         listed = _known(message.items, self._items, message.at("items"), "an id in the items file")

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from ..common.errors import InputError, invalid, require_known, some
 from ..files.fields import Text
 from ..filters import Filter, FilterKey, FilterSpace, Preferences, expand, squeezed
-from ..model import SPLITS, Dataset, Dialogue, Graph, Item, Speaker, Split, TaskName
+from ..model import SPLITS, Dataset, Dialogue, Graph, Item, LoggedDialogue, Speaker, Split, TaskName
 from ..overlaps import overlaps
 from ..text import clean
 from ..values import checked_label
@@ -125,7 +125,7 @@ class _DialogueChecker:
             of_items = [self._entities[item] for item in turn.items] if self._nodes else []
             entities = (*turn.entities, *(node for node in of_items if node not in turn.entities))
             turns.append(turn._replace(text=clean(turn.text), masked=clean(turn.masked), entities=entities))
-        return Dialogue(dialogue.id, tuple(turns), self._preferences(dialogue))
+        return LoggedDialogue(dialogue.id, tuple(turns), self._preferences(dialogue))
 
     def _preferences(self, dialogue: Dialogue) -> Preferences | None:
         if not self._labelled:

@@ -10,6 +10,8 @@ from crsbench.bench import run
 from crsbench.datasets import InputError, load
 from crsbench.datasets.files.reading import File
 from crsbench.datasets.filters import grouped
+from crsbench.datasets.model import LoggedDialogue, replayed
+from servers import Oracle
 from support import ROOT, asked, bench
 
 
@@ -67,6 +69,7 @@ def test_the_laptop_demo_saved_as_files_has_its_labels_and_runs(tmp_path, laptop
         save(tmp_path / "shop" / f"{split}.csv", rows)
     for ours, theirs in zip(laptops.splits["train"], load(tmp_path / "shop").splits["train"], strict=True):
         assert theirs == ours or (len(ours.turns) == 2 and theirs.preferences == (ours.preferences.filters, None))
+    server.model = Oracle(replayed(LoggedDialogue(*each)) for split in laptops.splits.values() for each in split)
     result = run(
         "pearl,operatorllm-icl", datasets=tmp_path / "shop", llm=server.llm(), limit=3, set={"generated": 8}, out=out
     )

@@ -1,1 +1,1 @@
-"""`extract`: find the customer's final filters in a whole dialogue."""
+"""`extract`: find the customer's final filters in a dialogue."""

@@ -54,7 +54,7 @@ class Extract(Task[FilterCase]):
 
     def training_data(self, dataset: Dataset) -> TrainingData:
         """An extractor learns from the exemplar pool alone, so it is not given the validation split."""
-        return dataset.training
+        return dataset.training_replayed
 
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
         open_keys = [key.name for key in dataset.space.keys if key.open]

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from ..datasets import InputError, Query, TitleResolver, TrainingData
 from ..datasets.common.digest import digest
 from ..datasets.common.errors import Unanswered
-from ..datasets.titles.resolver import resolve_ranking
+from ..datasets.titles.resolver import is_miss, resolve_ranking
 from .base import DEFAULT_DEPTH, Context, Ranking, Response, System, Usage
 from .llm.dry_run import DryRunService
 from .presets import resolve
@@ -23,8 +23,15 @@ _BETWEEN_CHANGES = re.compile(r",\s*(?=[\w.]+=)")
 
 class Ranked(NamedTuple):
     items: Sequence[str]
-    """Ids. A title that the catalogue lacks is left out."""
+    """Ids, and a miss in the place of each title that is unknown or repeated."""
     usage: Usage = Usage()
+
+
+@runtime_checkable
+class _Owner(Protocol):
+    """A system that has members."""
+
+    stored_runs: Sequence[str]
 
 
 def preset_layer(preset: str, dataset: str) -> dict[str, str]:
@@ -54,6 +61,11 @@ class Member:
         name, _, dataset = preset.partition("/")
         changes = {key.strip(): value.strip() for key, equals, value in pairs if equals}
         return cls(spec.strip(), kind(resolve(kind, name, dataset, changes)))
+
+    @property
+    def stored_runs(self) -> Sequence[str]:
+        """The labels of the stored runs that it ranks from, itself or through members of its own."""
+        return self.system.stored_runs if isinstance(self.system, _Owner) else ()
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         return () if self.system.source else self.system.stages(data, context)  # a plug-in's are kept under its code
@@ -94,10 +106,14 @@ class Member:
         return predictions
 
     def _items(self, ranking: Ranking) -> list[str]:
-        if not len(ranking.titles):
-            items = list(ranking.items[:DEFAULT_DEPTH])
-            if not self._known.issuperset(items):
-                raise ValueError(f"{self.label} ranks an item that is not in the catalogue.")
-            return items
-        self._resolver = self._resolver or TitleResolver(self._data)
-        return [id for id in resolve_ranking(self._resolver, ranking.titles)[0] if id in self._known]
+        """The list that a run of the system alone would store."""
+        depth = self.system.ranking_depth or DEFAULT_DEPTH
+        if len(ranking.titles):
+            self._resolver = self._resolver or TitleResolver(self._data)
+            return resolve_ranking(self._resolver, ranking.titles[:depth])[0]
+        items = list(ranking.items[:depth])
+        if not all(map(is_miss, set(items) - self._known)):
+            raise ValueError(f"{self.label} ranks an item that is not in the catalogue.")
+        if len(set(items)) < len(items):
+            raise ValueError(f"{self.label} repeats an item.")
+        return items

@@ -26,7 +26,7 @@ class IdMasker:
     """Turns item ids, and the masks that other systems write, into `MASK`."""
 
     def __init__(self, catalogue: Sequence[Item]) -> None:
-        self._ids = {item.id: item.id for item in catalogue if _is_unmistakable(item.id)}
+        self._ids = {item.id: item.id for item in catalogue if is_unmistakable(item.id)}
         self._ids |= {f"@{item.id}": item.id for item in catalogue}
 
     def __call__(self, text: str) -> tuple[str, list[str]]:
@@ -36,7 +36,7 @@ class IdMasker:
         return clean(_WORD.sub(lambda word: MASK if word[0] in self._ids else word[0], text)), named
 
 
-def _is_unmistakable(id: str) -> bool:
+def is_unmistakable(id: str) -> bool:
     """Whether an id can be no word, year or small number, so that it is a mention even without its @."""
     if id.startswith("<"):
         return True

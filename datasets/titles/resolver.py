@@ -31,6 +31,11 @@ class Doubt(NamedTuple):
     candidates: Sequence[str]
 
 
+def is_miss(place: object) -> bool:
+    """Whether a place of a resolved ranking holds an unknown or a repeated name, and no item."""
+    return isinstance(place, str) and place.startswith((UNKNOWN, REPEATED))
+
+
 def trec_word(id: str) -> str:
     """An id with its white space percent-encoded, since TREC's files are split at white space."""
     return "".join(quote(character) if character.isspace() else character for character in id)

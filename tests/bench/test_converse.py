@@ -1,6 +1,8 @@
 """Talks with simulated customers."""
 
+import json
 import re
+import shutil
 
 import pytest
 
@@ -11,7 +13,7 @@ from crsbench.bench.run.dry_run import dry_run_lines
 from crsbench.bench.run.run import execute
 from crsbench.datasets import InputError
 from servers import tagged
-from support import EXAMPLES, Watcher, lines, means
+from support import EXAMPLES, FIXTURES, Watcher, lines, means, write_lines
 
 TALK = {"tasks": "converse", "limit": 12}
 LISTENER = """
@@ -99,6 +101,35 @@ def test_a_leak_is_counted_and_reported_apart(listener, out):
     assert [line["leaked"] for _, line in stored] == leaked
     assert 0 < own["leak-share"] == pytest.approx(sum(leaked) / len(leaked))
     assert own["success"] > own["success-without-leak"]
+
+
+def test_a_file_name_that_is_the_title_is_withheld_and_is_a_leak_if_a_customer_says_it(listener, out, tmp_path):
+    (shop := tmp_path / "shop").mkdir()
+    names = ["Amber Brisk", "Coral Dusky", "Ember Frost"]
+    items = [{"id": name[0], "title": name, "art": name.replace(" ", "_"), "mood": name.split()[0]} for name in names]
+    write_lines(shop / "items.jsonl", items)
+    messages = [{"role": "user", "content": "hi"}, {"role": "assistant", "content": "this", "items": ["E"]}]
+    write_lines(shop / "test.jsonl", [{"id": "a", "messages": messages}])
+    options = {"datasets": shop, "tasks": "converse", "shown": 1, "rounds": 3, "out": out}
+    result = run("popularity", **options)
+    ((_, line),) = talks(out, "popularity", "attributes, 1 items, 3 rounds")
+    said = [text for speaker, text in line["said"] if speaker == "seeker"]
+    assert said == ["None of those, thanks. I would like something whose mood is ember.", "None of those, thanks."]
+    assert any("simulator:attributes,withheld:v1," in row["signature"] for row in result.rows)
+    (tmp_path / "mine.py").write_text(BLABBER.replace("target.title", "target.attributes[0].value"))
+    result = run("popularity", simulator=listener.replace("Listener", "Blabber"), **options)
+    assert scores(result, "Blabber, 1 items, 3 rounds", "popularity")["leak-share"] == 1
+
+
+def test_talks_that_were_held_under_earlier_rules_are_held_again(tmp_path):
+    runs = shutil.copytree(
+        FIXTURES / "format-2" / "runs" / "demo-movies" / "converse", tmp_path / "demo-movies" / "converse"
+    )
+    before = report(tmp_path, metrics="success@10").rows
+    assert not run("recent", tasks="converse", limit=6, rounds=2, out=tmp_path).reused
+    assert sum("talk rules" in json.loads(path.read_bytes())["revisions"] for path in runs.glob("*/run.json")) == 4
+    after = report(tmp_path, metrics="success@10").rows
+    assert [(row["signature"], row["mean"]) for row in after] == [(row["signature"], row["mean"]) for row in before]
 
 
 def test_the_llm_customer_is_never_told_the_title(server, out):

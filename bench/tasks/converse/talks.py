@@ -13,10 +13,13 @@ from ....systems import Context, Settings, Stage, System, Usage
 from ....systems.base import total_usage
 from ....systems.members import Member
 from ....systems.simulators import Simulator, Talk
-from ....systems.simulators.facts import names
+from ....systems.simulators.facts import Facts
 from ....systems.simulators.prompted import Prompted
 from ....systems.simulators.scripted import REFUSAL
 from .transcript import TalkQuery, Transcript, Wording
+
+_RULES_VERSION = "2"
+"""Raise it when the same recommender and simulator would have other talks, or other leaks."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,11 @@ class Talks(System[Settings]):
         return by_simulator or self._recommender.system.uses_hardware
 
     def check(self, data: TrainingData, task: TaskName) -> None:
+        if stored := self._recommender.stored_runs:
+            raise InputError(
+                f"run:{stored[0]} has rankings only for the real dialogues, and none for a simulated talk. "
+                "Name the system itself as the member, or leave converse out of --tasks."
+            )
         for own_task, member in self._members.items():
             member.system.check(data, own_task)
 
@@ -76,14 +84,18 @@ class Talks(System[Settings]):
 
     def revisions(self, context: Context) -> dict[str, str]:
         own = {task: each.revisions(replace(context, task=task))[each.label] for task, each in self._members.items()}
-        return {**{str(task): it for task, it in own.items()}, **self._simulator.revisions(context)}
+        return {
+            **{str(task): it for task, it in own.items()},
+            **self._simulator.revisions(context),
+            "talk rules": _RULES_VERSION,
+        }
 
     def fit(self, data: TrainingData, context: Context) -> None:
         for task, member in self._members.items():
             member.fit(data, replace(context, task=task))
         with self._plugin.in_use(), blaming("The simulator"):
             self._simulator.prepare(data, context)
-        self._wording = Wording(data)
+        self._wording, self._facts = Wording(data), Facts(data)
 
     def predict(self, queries: Sequence[Query]) -> list[Any]:
         """All the talks go through each round together."""
@@ -104,10 +116,9 @@ class Talks(System[Settings]):
         queries = [each.query for each in going]
         responses = self._responder.respond(queries) if self._responder else [None] * len(going)
         for each, ranked, response in zip(going, self._recommender.rank(queries), responses, strict=True):
-            shown = each.new_items(ranked.items, self._shown)
+            each.add_list(ranked.items, self._shown)
             reply = without_reasoning(response.text).text if response else ""
-            each.lists.append(shown)
-            each.turns.append(self._wording.offer([self._wording.items[id] for id in shown], reply))
+            each.turns.append(self._wording.offer([self._wording.items[id] for id in each.lists[-1]], reply))
             each.usages += [ranked.usage, *([response.usage] if response else [])]
 
     def _answer(self, going: Sequence[Transcript], round: int) -> None:
@@ -123,4 +134,5 @@ class Talks(System[Settings]):
         for each, talk, answer in zip(going, talks, answers, strict=True):
             turn = self._wording.answer(answer)
             each.turns.append(turn)
-            each.leaked |= talk.target.id in turn.items or names(talk.target, answer.replace(REFUSAL, ""))
+            is_named = self._facts.names(talk.target).are_in(turn.text.replace(REFUSAL, ""))
+            each.leaked |= is_named or talk.target.id in turn.items

@@ -116,7 +116,8 @@ class Converse(Task[TalkCase]):
         remarks = []
         if short := sum(len(shown) < cases[0].shown for shown in lists):
             remarks.append(
-                f"Lists that were short, since the ranking had too few new items: {short:,} of {len(lists):,}."
+                "Lists that were short, since the ranking had too few new items, or unknown or repeated titles: "
+                f"{short:,} of {len(lists):,}."
             )
         shared = digest(sorted(run.items))
         return Scored(

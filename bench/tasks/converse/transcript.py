@@ -7,6 +7,7 @@ from ....datasets import MASK, Item, Query, TrainingData, Turn
 from ....datasets.linking import Linker
 from ....datasets.text import clean
 from ....datasets.titles.finder import ItemFinder
+from ....datasets.titles.resolver import is_miss
 from ....systems import Usage
 
 _TEMPLATE = "You might like"
@@ -36,6 +37,9 @@ class Transcript:
     turns: list[Turn] = field(default_factory=list)
     """Those after the real context."""
     lists: list[list[str]] = field(default_factory=list)
+    """The items of each round."""
+    offered: set[str] = field(default_factory=set)
+    """All that has had a place in a list, misses too."""
     leaked: bool = False
     usages: list[Usage] = field(default_factory=list)
 
@@ -47,10 +51,15 @@ class Transcript:
     def succeeded(self) -> bool:
         return bool(self.lists) and self.start.target in self.lists[-1]
 
-    def new_items(self, ranking: Sequence[str], count: int) -> list[str]:
-        """The best items that the real context has not mentioned, and that no earlier round has shown."""
-        old = {*self.start.items, *(id for shown in self.lists for id in shown)}
-        return [id for id in ranking if id not in old][:count]
+    def add_list(self, ranking: Sequence[str], count: int) -> None:
+        """Show the best `count` places that neither the real context nor an earlier round has had.
+
+        A miss uses up its place as a wrong item does, and shows nothing.
+        """
+        old = {*self.start.items, *self.offered}
+        places = [place for place in ranking if place not in old][:count]
+        self.offered.update(places)
+        self.lists.append([place for place in places if not is_miss(place)])
 
 
 class Wording:

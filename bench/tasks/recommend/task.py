@@ -7,7 +7,7 @@ from ....datasets import Dataset, Dialogue, InputError, examples
 from ....datasets.common.errors import require_known
 from ....datasets.files.user_file import UserFile
 from ....datasets.registry import seen_test_set
-from ....datasets.titles.resolver import TitleResolver, trec_word
+from ....datasets.titles.resolver import TitleResolver, is_miss, trec_word
 from ....metrics import Metric, RankingCase
 from ....metrics.ranking.exposure import RepeatedHits
 from ....metrics.registry import find_metric, find_metrics
@@ -92,7 +92,7 @@ class Recommend(Task[RankingCase]):
             return resolved_line(storing.items.resolver, titles) | rest
         if len(set(items)) < len(items):
             raise ValueError("it repeats an item")
-        if strays := [item for item in items if item not in storing.items.titles]:
+        if strays := [item for item in items if item not in storing.items.titles and not is_miss(item)]:
             raise ValueError(f"{strays[0]!r} is not in the catalogue. For titles, use Ranking(titles=...)")
         return {"items": items} | rest
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....datasets import InputError, Query, TrainingData, examples
+from ....datasets import InputError, Query, TrainingData, Turn, examples
+from ....datasets.batches import ordered_batches
 from ....datasets.model import TaskName
 from ...base import DEFAULT_DEPTH, Context, Ranking, Settings, System, total_usage
 from ...members import Member, Ranked, preset_layer
@@ -24,6 +25,7 @@ class Fusion(System[FusionSettings]):
     tasks = ("recommend",)
     settings_type = FusionSettings
     presets = {"small": {}}
+    version = 2
 
     @classmethod
     def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -36,6 +38,7 @@ class Fusion(System[FusionSettings]):
             raise InputError("fusion needs two members or more, as in --set members=hybrid+vricr.")
         self._members = [Member.of(spec, settings.member_preset) for spec in specs if not spec.startswith(_STORED)]
         self._runs = [spec.removeprefix(_STORED).strip() for spec in specs if spec.startswith(_STORED)]
+        self.stored_runs = [*self._runs, *(label for member in self._members for label in member.stored_runs)]
         self.recommender_only = bool(self._runs) or any(member.system.recommender_only for member in self._members)
         self.is_live = any(member.system.is_live for member in self._members)
 
@@ -70,32 +73,42 @@ class Fusion(System[FusionSettings]):
             member.fit(data, context)
             self.notes += [f"{member.label}: {note}" for note in member.system.notes]
         held_out = [each for each in examples(data.valid, "recommend") if each.query.speaker == "recommender"]
-        cases = []
-        for start in context.progress.track(range(0, len(held_out), _AT_ONCE), "fusion: validation"):
-            part = held_out[start : start + _AT_ONCE]
-            for each, lists in zip(part, self._lists([each.query for each in part], held_out=True), strict=True):
-                cases.append((weights.candidates([own.items for own in lists], each.query.items), each.targets))
+        half_of = {(dialogue.id, dialogue.turns[:1]): number % 2 for number, dialogue in enumerate(data.valid)}
+        halves: tuple[list[weights.Case], ...] = ([], [])
+        batches = ordered_batches([each.query for each in held_out], _AT_ONCE)
+        for places in context.progress.track(batches, "fusion: validation"):
+            batch = [held_out[place] for place in places]
+            for each, lists in zip(batch, self._lists([each.query for each in batch]), strict=True):
+                candidates = weights.candidates([own.items for own in lists], each.query.items)
+                halves[half_of[_opening(each.query)]].append((candidates, each.targets))
         labels = [*(member.label for member in self._members), *self._runs]
-        self._weights = weights.fitted_weights(cases, len(labels))
+        self._weights = weights.fitted_weights([*halves[0], *halves[1]], len(labels))
+        # A validation dialogue is ranked with the weights of the other half, which have not seen its targets.
+        of_other_half = [weights.fitted_weights(cases, len(labels)) for cases in reversed(halves)]
+        self._validation_weights = {opening: of_other_half[half] for opening, half in half_of.items()}
         shares = ", ".join(f"{label} {weight:.2f}" for label, weight in zip(labels, self._weights, strict=False))
-        self.note(f"The weights for new items, fitted on {len(cases):,} validation turns, are: {shares}.", context)
+        self.note(f"The weights for new items, fitted on {len(held_out):,} validation turns, are: {shares}.", context)
 
     def predict(self, queries: Sequence[Query]) -> list[Ranking]:
         from . import weights
 
         predictions = []
-        for query, lists in zip(queries, self._lists(queries, held_out=False), strict=True):
-            items = weights.fused(weights.candidates([own.items for own in lists], query.items), self._weights)
+        for query, lists in zip(queries, self._lists(queries), strict=True):
+            candidates = weights.candidates([own.items for own in lists], query.items)
+            items = weights.fused(candidates, self._validation_weights.get(_opening(query), self._weights))
             predictions.append(Ranking(items[:DEFAULT_DEPTH], usage=total_usage([own.usage for own in lists])))
         return predictions
 
-    def _lists(self, queries: Sequence[Query], *, held_out: bool) -> list[tuple[Ranked, ...]]:
+    def _lists(self, queries: Sequence[Query]) -> list[tuple[Ranked, ...]]:
         """For each query, every member's ranking."""
         ranked = [member.rank(queries) for member in self._members]
-        for label in self._runs:
-            stored = _stored(self._context).rankings(label, held_out=held_out)
-            ranked.append([Ranked(stored[query.id]) for query in queries])
+        ranked += [[Ranked(items) for items in _stored(self._context).rankings(label, queries)] for label in self._runs]
         return list(zip(*ranked, strict=True))
+
+
+def _opening(query: Query) -> tuple[str, tuple[Turn, ...]]:
+    """What tells a query's dialogue from one of the same id in another split."""
+    return query.dialogue, query.turns[:1]
 
 
 def _stored(context: Context) -> Any:

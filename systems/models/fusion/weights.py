@@ -25,8 +25,13 @@ class Candidates(NamedTuple):
     """[items, 2 × (2 × lists + 1)]: for new items the first half is filled, and for mentioned ones the second."""
 
 
+Case = tuple[Candidates, Collection[str]]
+"""A validation turn's candidates, and its targets."""
+
+
 def candidates(lists: Sequence[Sequence[str]], mentioned: Collection[str]) -> Candidates:
-    """Every item of any list."""
+    """Every item of any list. A miss is a candidate too, so that it takes up a place in the fused list."""
+    lists = [own[:DEFAULT_DEPTH] for own in lists]
     items = list(dict.fromkeys(item for own in lists for item in own))
     places = {item: place for place, item in enumerate(items)}
     plain = np.zeros((len(items), 2 * len(lists) + 1))
@@ -43,7 +48,7 @@ def equal_weights(lists: int) -> Array:
     return np.tile([1 / lists] * lists + [0.0] * (lists + 1), 2)
 
 
-def fitted_weights(cases: Sequence[tuple[Candidates, Collection[str]]], lists: int) -> Array:
+def fitted_weights(cases: Sequence[Case], lists: int) -> Array:
     """The weights under which the targets are likeliest. A target that no list has teaches nothing."""
     prior = equal_weights(lists)
     usable = [(own, targets) for own, targets in cases if not {*targets}.isdisjoint(own.items)]

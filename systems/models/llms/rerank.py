@@ -24,6 +24,7 @@ class Reranker(ChatSystem[RerankSettings]):
     tasks = ("recommend",)
     settings_type = RerankSettings
     presets = RERANK_PRESETS
+    version = 2
 
     @classmethod
     def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -34,6 +35,7 @@ class Reranker(ChatSystem[RerankSettings]):
         self._base = Member.of(settings.base, settings.member_preset)
         self.ranking_depth = self._base.system.ranking_depth
         self.is_live = self._base.system.is_live
+        self.stored_runs = self._base.stored_runs
 
     @property
     def uses_hardware(self) -> bool:
@@ -73,15 +75,18 @@ class Reranker(ChatSystem[RerankSettings]):
         )
 
     def predict(self, queries: Sequence[Query]) -> list[Prediction]:
+        """The items among the base's first places are reordered. A miss there stays where it is."""
         with self.context.stopwatch("candidates"):
             ranked = self._base.rank(queries)
         size = self.settings.candidates
         score = self._likelihoods if self._by_likelihood else self._borda_counts
-        outcomes = self._run([score(query, own.items[:size]) for query, own in zip(queries, ranked, strict=True)])
+        candidates = [[id for id in own.items[:size] if id in self._items] for own in ranked]
+        outcomes = self._run([score(query, ids) for query, ids in zip(queries, candidates, strict=True)])
         predictions: list[Prediction] = []
-        for (items, usage), outcome in zip(ranked, outcomes, strict=True):
+        for (items, usage), ids, outcome in zip(ranked, candidates, outcomes, strict=True):
             order = sorted(range(len(outcome.result)), key=lambda place: -outcome.result[place])
-            reordered = [*(items[place] for place in order), *items[len(order) :]]
+            successors = {ids[place]: ids[best] for place, best in enumerate(order)}
+            reordered = [successors.get(id, id) for id in items]
             usage = total_usage([usage, outcome.usage])
             predictions.append(Ranking(reordered, details={"replies": outcome.replies}, usage=usage))
         return predictions

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from crsbench.datasets.filters import grouped
+from crsbench.systems.llm.backends.dispatch import GREETING
+from crsbench.systems.llm.backends.prompt_length import FEW_WORDS, FILLER
 
 KEY = "dummy-secret-4f9a1c"
 ENVIRONMENT = {
@@ -20,18 +22,50 @@ ENVIRONMENT = {
     "AWS_EC2_METADATA_DISABLED": "true",
     "NO_PROXY": "127.0.0.1",
 }
-_AWS_ERRORS = {400: "Validation", 403: "AccessDenied", 404: "ResourceNotFound", 408: "ModelTimeout", 429: "Throttling"}
+_AWS_ERRORS = {
+    400: "Validation",
+    403: "AccessDenied",
+    404: "ResourceNotFound",
+    408: "ModelTimeout",
+    424: "ModelError",
+    429: "Throttling",
+    503: "ServiceUnavailable",
+}
+ERROR_SHAPES = {
+    "openai": lambda status, error: {"error": {"type": "invalid_request_error", "param": None, "code": None} | error},
+    "gemini": lambda status, error: [{"error": {"code": status, "status": "INVALID_ARGUMENT"} | error}],
+    "fastapi": lambda status, error: {"detail": error["message"]},
+    "vllm": lambda status, error: {"object": "error", "type": "BadRequestError", "code": status} | error,
+    "ollama": lambda status, error: {"error": error["message"]},
+    "bedrock": lambda status, error: {"message": error["message"]},
+    "text": lambda status, error: error["message"],
+}
+"""The body of an error, as each kind of service lays it out."""
 
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        server = self.server
+        server.listings += 1
+        if self.path == "/api/tags":
+            self.send(200, json.dumps({"models": [{"name": name, "digest": it} for name, it in server.tags.items()]}))
+        elif self.path.endswith("/models") and server.listed:
+            self.send(200, json.dumps({"object": "list", "data": server.listed()}))
+        else:
+            self.send(404, "404 page not found", "text/plain")
+
     def do_POST(self):
         server, bedrock = self.server, self.path.endswith("/converse")
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         messages = [(m["role"], m["content"][0]["text"] if bedrock else m["content"]) for m in body["messages"]]
         messages = [("system", block["text"]) for block in body.get("system", ())] + messages
+        if is_probe(messages):
+            server.probes.append(messages)
+            self.answer(body, messages, lambda messages: "OK", server.reject(body) or None)
+            return
         with server.lock:
             server.bodies.append(body)
             server.asked.append(messages)
@@ -41,20 +75,28 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(2 if fault == "hang" else server.delay)
         with server.lock:
             server.active -= 1
+        self.answer(body, messages, server.model, fault)
+
+    def answer(self, body, messages, model, fault):
+        server = self.server
+        protocol = "bedrock" if self.path.endswith("/converse") else "ollama" if self.path == "/api/chat" else "openai"
         if fault == "drop":
             self.close_connection = True
         elif fault == "garbage":
             self.send(200, "<html>")
         elif isinstance(fault, int | tuple):
             status, message = fault if isinstance(fault, tuple) else (fault, f"refused key {KEY}")
-            error = message if isinstance(message, dict) else {"message": message}
-            self.send(status, json.dumps({"message": error["message"], "error": error}))
+            shape = ERROR_SHAPES[server.error_shape if protocol == "openai" else protocol]
+            error = shape(status, message if isinstance(message, dict) else {"message": message})
+            self.send(status, *((error, "text/plain") if isinstance(error, str) else (json.dumps(error),)))
         else:
-            shape = converse if bedrock else ollama_chat if self.path == "/api/chat" else completion
-            reply = shape(server.model(messages), fault, server.count(messages))
+            shape = {"bedrock": converse, "ollama": ollama_chat, "openai": completion}[protocol]
+            reply = shape(model(messages), fault, server.count(messages))
+            if protocol == "openai":
+                reply |= {"model": body["model"]} | server.says()
             if "toolChoice" in body.get("toolConfig", {}):
                 as_tool_use(reply)
-            if body.get("logprobs") and server.likeliest:
+            if body.get("logprobs") and server.likeliest and not is_probe(messages):
                 reply["choices"][0]["logprobs"] = {"content": logprobs(server.likeliest(messages))}
             if body.get("stream") and server.streams and shape is completion:
                 self.send(200, as_events(reply), "text/event-stream")
@@ -75,6 +117,11 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def is_probe(messages):
+    """Whether the harness only asks which model there is, or how much of a prompt it reads."""
+    return messages == [GREETING] or any(text.endswith(FILLER * FEW_WORDS) for _, text in messages)
+
+
 def tokens(messages):
     """About what a real tokeniser counts."""
     return sum(len(text) // 4 + 4 for _, text in messages)
@@ -86,7 +133,9 @@ def completion(text, fault, read):
         "message": {"role": "assistant", "content": text},
         "finish_reason": {"cut": "length", "filtered": "content_filter"}.get(fault, "stop"),
     }
-    return {"choices": [choice], "usage": {"prompt_tokens": read, "completion_tokens": 7}}
+    if fault == "refusal":
+        choice["message"] |= {"content": None, "refusal": "I cannot help with that."}
+    return {"choices": [choice], "usage": {"prompt_tokens": read, "completion_tokens": 7, "total_tokens": read + 7}}
 
 
 def ollama_chat(text, fault, read):
@@ -99,7 +148,9 @@ def converse(text, fault, read):
     blocks = [{"reasoningContent": {"reasoningText": {"text": "hm"}}}, {"text": text[:3]}, {"text": text[3:]}]
     return {
         "output": {"message": {"role": "assistant", "content": blocks}},
-        "stopReason": {"cut": "max_tokens", "filtered": "content_filtered"}.get(fault, "end_turn"),
+        "stopReason": {"cut": "max_tokens", "filtered": "content_filtered", "malformed": "malformed_tool_use"}.get(
+            fault, "end_turn"
+        ),
         "usage": {"inputTokens": read, "outputTokens": 7, "totalTokens": read + 7},
         "metrics": {"latencyMs": 5},
     }
@@ -107,8 +158,9 @@ def converse(text, fault, read):
 
 def as_events(reply):
     (choice,) = reply["choices"]
-    text = choice["message"]["content"]
-    chunks = [{"choices": [{"index": 0, "delta": {"content": part}}]} for part in (text[:3], text[3:])]
+    field = "refusal" if "refusal" in choice["message"] else "content"
+    text = choice["message"][field]
+    chunks = [{"choices": [{"index": 0, "delta": {field: part}}]} for part in (text[:3], text[3:])]
     chunks += [
         {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]},
         reply | {"choices": []},
@@ -131,6 +183,8 @@ def logprobs(places):
 
 
 class Server(ThreadingHTTPServer):
+    """Probes are kept in `probes`, apart from `asked` and `bodies`. Of the faults, only `reject` applies to them."""
+
     request_queue_size = 128
 
     def __init__(self, model):
@@ -139,7 +193,14 @@ class Server(ThreadingHTTPServer):
         self.asked, self.bodies, self.faults = [], [], []
         self.fault = lambda messages: None
         self.reject = lambda body: None
-        self.count = tokens
+        self.count, self.error_shape = tokens, "openai"
+        self.probes, self.listings = [], 0
+        self.says = dict
+        """Gives further fields for each of OpenAI's replies, such as `system_fingerprint`."""
+        self.listed = None
+        """Gives the entries of OpenAI's list of models."""
+        self.tags = {"scripted:latest": "a80c4f", "llama3.2:3b": "baf6a7"}
+        """Ollama's models, with their digests."""
         self.likeliest, self.streams = None, True
         self.delay = self.retry_after = self.active = self.most_active = 0
 

@@ -11,6 +11,7 @@ from ..base import Context
 from ..llm.backends.address import LOCAL, parse, without_address
 from ..llm.messages import Message
 from ..llm.scripts import Script
+from ..llm.service import Route, service_for
 from ..llm.settings import PromptSettings
 from ..llm.system import LLMSystem
 from .answers import Answer, read_answer
@@ -61,9 +62,11 @@ class Judge(LLMSystem[PromptSettings]):
         return without_address(self.settings.llm)
 
     def fingerprint(self, rubric: Rubric) -> str:
-        """Of all that decides the ratings. A service's address is no part of it, and a local model's revision is."""
+        """Of all that decides the ratings. A service's address is no part of it, and the model's version is."""
         revisions = self.revisions(self.context)
-        weights = revisions[self.settings.llm] if parse(self.settings.llm).backend == LOCAL else None
+        llm = self.settings.llm
+        version = service_for(self.context).version(Route(llm, self.settings.request_fields))
+        weights = revisions[llm] if parse(llm).backend == LOCAL else version or None
         sampling = self.settings.model_dump(include={"temperature", "reasoning_effort", "request_fields"})
         asked = [each.model_dump() for each in (rubric, rubric.of_turns) if each]
         return digest(self.model, weights, sampling, revisions["prompts"], asked)[:8]

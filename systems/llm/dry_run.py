@@ -7,7 +7,8 @@ from ..hardware import Hardware
 from ..progress import Progress
 from ..stages import Stage, StageCache
 from .messages import SHORTEST_REPLY, Failure, Limits, Message, Reply, estimate_tokens
-from .service import Call, Service
+from .served import ServedModel
+from .service import UNKNOWN_VERSION, Call, Service
 
 
 @dataclass
@@ -36,6 +37,11 @@ class DryRunService(Service):
         """By cache key, so that a call that two runs share counts once."""
         self.work: dict[str, Work] = {}
         """By LLM."""
+
+    def _identify(self, served: ServedModel) -> str:
+        """The model is taken to be the one that the last command saw."""
+        version = served.last_seen()
+        return version.name if version else UNKNOWN_VERSION
 
     def _ask(
         self, llm: str, wanted: Sequence[tuple[Stage, Call]], progress: Progress, what: str

@@ -7,6 +7,8 @@ _CHARACTERS_PER_TOKEN = 3.5
 _TOKENS_PER_MESSAGE = 4
 SHORTEST_REPLY = 256
 """A flexible request's `max_tokens` is not lowered below this."""
+PROBE_REPLY_TOKENS = 16
+"""For a call whose text is not read. Some services allow no fewer."""
 
 
 class Message(NamedTuple):
@@ -33,7 +35,7 @@ class Request(NamedTuple):
         flexible: Whether `max_tokens` is only a guess, which is lowered where the model has less room.
         effort: How much a reasoning model should think: `none`, or a level such as `low`. None leaves it to the model.
         fields: The setting `request_fields`, as JSON text. `extra_fields` has it as a dict.
-        check_length: Whether to stop when the server seems to have cut the prompt. It changes no reply.
+        check_length: Whether to check that the server has read the whole prompt.
         schema: A JSON schema that the reply must follow, as JSON text. Only a back end that `takes_schema` gets one.
         options: Texts with which the reply may start. A back end that `gives_probabilities` returns one for each.
         stream: Whether to stream the reply, if the back end can, so as to fill in `Reply.first_token`.
@@ -86,6 +88,7 @@ class Reply(NamedTuple):
         probabilities: For each of the request's `options`, the probability that the reply starts with it.
         unconstrained: Whether the request's schema could not be sent, or the reply breaks it. The harness sets it.
         first_token: For a streamed reply, the seconds until its first token.
+        default_temperature: Whether the model refused the temperature, and sampled at its own. The harness sets it.
     """
 
     text: str
@@ -100,6 +103,7 @@ class Reply(NamedTuple):
     probabilities: tuple[float, ...] | None = None
     unconstrained: bool = False
     first_token: float | None = None
+    default_temperature: bool = False
 
 
 class Failure(NamedTuple):

@@ -1,26 +1,29 @@
 """The way to every LLM: the reply cache, then the back end, within the command's budget."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from ...datasets.common.errors import blaming
+from ...datasets.common.errors import Stopped, blaming
 from ..base import Context
 from ..hardware import Hardware
 from ..progress import Progress
 from ..reuse import REPLIES
 from ..stages import Stage, StageCache
-from .backends.address import LOCAL, parse
+from .backends.address import LOCAL, parse, without_address
 from .backends.base import Backend, BatchingBackend
 from .backends.dispatch import Dispatcher
 from .backends.local import Local
 from .backends.registry import REGISTRY
 from .budget import Budget
 from .messages import Failure, Limits, Reply, Request
-from .prompt_length import was_cut
+from .served import ServedModel
 
 _REPLY = TypeAdapter(Reply)
+UNKNOWN_VERSION = "unknown"
+"""The version of a model whose service did not answer. No reply is stored under it."""
 
 
 class Call(NamedTuple):
@@ -31,6 +34,17 @@ class Call(NamedTuple):
     """A reply of the usual form and length, which a dry run goes on with."""
     shares_exemplars: bool = True
     """Whether calls of its kind differ only in their last message. If not, they share only the first."""
+
+    @property
+    def route(self) -> "Route":
+        return Route(self.llm, self.request.fields)
+
+
+class Route(NamedTuple):
+    """An LLM with the `request_fields` of its calls, by which a gateway may choose the model."""
+
+    llm: str
+    fields: str | None
 
 
 class ConnectedModel:
@@ -44,8 +58,9 @@ class ConnectedModel:
                 Local(model, hardware, limits) if name == LOCAL else self._plugin.cls(model, address, limits)
             )
             self.identity = ", ".join(filter(None, [backend.identity, self._plugin.source]))
-            """With the name, all that decides who answers. For a plug-in that includes its code."""
+            """With the name, all that decides who is asked. For a plug-in that includes its code."""
         self.backend, self.name = backend, [name, model]
+        self.can_change = type(backend).describe is not Backend.describe
         title = f"{name}:{model}" if model else name
         self._sender = (
             backend if isinstance(backend, BatchingBackend) else Dispatcher(title, backend, limits, gives_up=gives_up)
@@ -55,6 +70,12 @@ class ConnectedModel:
         """Yield each request's index and outcome as soon as it is known."""
         with self._plugin.in_use():
             yield from self._sender.complete(requests, budget)
+
+    def describe(self, fields: str | None) -> Mapping[str, str]:
+        """What the service says of the model, for a request with these `request_fields`."""
+        assert isinstance(self._sender, Dispatcher)
+        with self._plugin.in_use():
+            return self._sender.describe(fields)
 
 
 class Service:
@@ -66,6 +87,8 @@ class Service:
         self.limits, self._hardware, self._cache = limits or Limits(), hardware or Hardware(), cache or StageCache()
         self.budget = Budget(self.limits.max_calls, self.limits.max_tokens)
         self._models: dict[str, ConnectedModel] = {}
+        self._versions: dict[Route, str | Exception] = {}
+        self._served: dict[Route, ServedModel] = {}
         self.caching = True
         """Off, every call is made, and nothing is stored."""
         self.under_load = False
@@ -86,13 +109,34 @@ class Service:
             self._models[llm] = ConnectedModel(llm, self._hardware, self.limits)
         return self._models[llm]
 
+    def version(self, route: Route) -> str:
+        """A name for the model that the service has now, or empty if it cannot say. The service is asked once.
+
+        If it does not answer, no stored run has the name that is returned, and `complete` raises the cause.
+        """
+        model = self.model(route.llm)
+        if not model.can_change:
+            return ""
+        if route not in self._versions:
+            who = [*model.name, model.identity, route.fields]
+            self._served[route] = ServedModel(partial(model.describe, route.fields), who, self._cache)
+            try:
+                self._versions[route] = self._identify(self._served[route])
+            except Exception as error:
+                self._versions[route] = error
+        version = self._versions[route]
+        return version if isinstance(version, str) else UNKNOWN_VERSION
+
+    def _identify(self, served: ServedModel) -> str:
+        return served.identify().name
+
     def complete(self, calls: Sequence[Call], progress: Progress, what: str) -> list[Reply | Failure]:
         """Equal calls are made once. Each reply is stored as it arrives; failures are not."""
         entries = [self._entry(call) for call in calls]
         outcomes: dict[str, Reply | Failure] = {}
         new: dict[str, dict[str, tuple[Stage, Call]]] = {}
         for entry, call in zip(entries, calls, strict=True):
-            if (reply := self._recall(entry)) and not was_cut(call.request, reply):
+            if reply := self._recall(entry):
                 outcomes[entry.key] = reply
             else:
                 new.setdefault(call.llm, {})[entry.key] = entry, call
@@ -104,22 +148,36 @@ class Service:
         self, llm: str, wanted: Sequence[tuple[Stage, Call]], progress: Progress, what: str
     ) -> dict[str, Reply | Failure]:
         outcomes = {}
-        requests = [call.request._replace(stream=self.under_load) for _, call in wanted]
+        requests = [call.request for _, call in wanted]
+        if not self.caching:  # the calls are being timed, and probes would add to that
+            requests = [request._replace(stream=self.under_load, check_length=False) for request in requests]
         arriving = self.model(llm).complete(requests, self.budget)
         for _, (index, outcome) in zip(progress.track(wanted, what), arriving, strict=True):
             entry = wanted[index][0]
             outcomes[entry.key] = outcome
             if isinstance(outcome, Reply) and self.caching:
                 self._cache.keep(entry, outcome._asdict())
+        if self.caching:
+            self._require_same_model([pair for pair in wanted if isinstance(outcomes[pair[0].key], Reply)])
         return outcomes
+
+    def _require_same_model(self, answered: Sequence[tuple[Stage, Call]]) -> None:
+        """Raises `Stopped`, and forgets these replies, if the model was changed while they came in."""
+        for route in self._served.keys() & {call.route for _, call in answered}:
+            if self._served[route].has_changed():
+                for entry, _ in answered:
+                    self._cache.keep(entry, None)
+                self._versions[route] = changed = Stopped(
+                    f"The model behind {without_address(route.llm)} was changed during the run. Run it again."
+                )
+                raise changed
 
     def _entry(self, call: Call) -> Stage:
         model = self.model(call.llm)
-        who = [*model.name, model.identity]
-        request = call.request._replace(check_length=True)._asdict()
-        # Without these where they are empty, the replies that earlier releases cached are still found.
-        unused = [name for name in ("schema", "options", "stream") if not request[name]]
-        return Stage(REPLIES, 2, {"llm": who, **{name: it for name, it in request.items() if name not in unused}})
+        version = self.version(call.route) if self.caching else ""
+        if isinstance(error := self._versions.get(call.route), Exception):
+            raise error
+        return Stage(REPLIES, 3, {"llm": [*model.name, model.identity, version], **call.request._asdict()})
 
     def _recall(self, entry: Stage) -> Reply | None:
         try:

@@ -50,12 +50,12 @@ class LLMSettings(Settings):
 
     Attributes:
         llm: The model, as `--llm` names it.
-        temperature: For sampling. None sends none, for a model that takes none.
+        temperature: For sampling. None sends none. A model that refuses it is asked without, and reports say so.
         reply_tokens: The longest reply. By default it depends on the model.
         preset_reply_tokens: Stands in for `reply_tokens` with the presets' own models, which do not think.
         reasoning_effort: How much a reasoning model thinks. `none` turns that off, and `default` leaves it as it is.
         request_fields: A JSON object of further fields for each request.
-        check_prompt_length: Whether to stop when a server counts far fewer tokens than a prompt has.
+        check_prompt_length: Whether to probe for prompts that the server cuts, and to stop at one.
     """
 
     llm: LLM = PAPER_LLM

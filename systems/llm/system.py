@@ -16,7 +16,7 @@ from .messages import Message, Reply, Request
 from .models import PRESET_LLMS
 from .options import read_options
 from .scripts import Ask, Outcome, Script, run_scripts
-from .service import Call, Service, service_for
+from .service import Call, Route, Service, service_for
 from .settings import OTHER_REPLY_TOKENS, PRESETS, LLMSettings, PromptSettings
 from .templates import Templates, Variables
 
@@ -25,7 +25,10 @@ T = TypeVar("T")
 
 Prompt = str | Sequence[Message]
 
-_ESTIMATED = "The token counts are estimates, since the back end gives none."
+_ESTIMATED = (
+    "The token counts are estimates where the back end gave none, and a prompt that it cut would not show there."
+)
+_DEFAULT_TEMPERATURE = "The model refused the temperature and sampled at its own, so its replies may vary more."
 
 
 class LLMSystem(System[L]):
@@ -148,7 +151,10 @@ class LLMSystem(System[L]):
 
     def revisions(self, context: Context) -> dict[str, str]:
         service = service_for(context)
-        found = {llm: service.model(llm).identity for llm in self.llms().values()}
+        found = {}
+        for llm in self.llms().values():
+            version = service.version(Route(llm, self.settings.request_fields))
+            found[llm] = ", ".join(filter(None, [service.model(llm).identity, version]))
         return found | ({"prompts": self._templates.fingerprint} if self._templates else {})
 
     def fit(self, data: TrainingData, context: Context) -> None:
@@ -178,9 +184,11 @@ class LLMSystem(System[L]):
         if self._service is None:
             raise RuntimeError(f"{type(self).__name__}.fit did not call super().fit. Write `prepare` in its place.")
         outcomes = run_scripts(scripts, self._service, self.context)
-        estimated = any(exchange.reply.estimated for outcome in outcomes for exchange in outcome.exchanges)
-        if estimated:
+        replies = [exchange.reply for outcome in outcomes for exchange in outcome.exchanges]
+        if any(reply.estimated for reply in replies):
             self._note_once(_ESTIMATED)
+        if any(reply.default_temperature for reply in replies):
+            self._note_once(_DEFAULT_TEMPERATURE)
         return outcomes
 
     def _note_once(self, message: str) -> None:

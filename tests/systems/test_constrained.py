@@ -6,10 +6,13 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from crsbench.bench import run
-from crsbench.datasets import filter_examples
+from crsbench.datasets import FilterKey, FilterSpace, filter_examples
 from crsbench.datasets.filters import allowed_values, expand, squeezed
+from crsbench.systems.llm.messages import Limits, Message, Request
+from crsbench.systems.llm.service import Call, Service
 from crsbench.systems.models.extractors import replies
 from crsbench.systems.models.extractors.schemas import Schemas
+from crsbench.systems.progress import Progress
 from servers import listed
 from support import EXAMPLES, asked, fitted
 
@@ -76,7 +79,7 @@ def test_a_service_that_refuses_schemas_is_asked_without_and_the_report_says_so(
         result = run("nl2api", llm=server.llm(backend), limit=4, out=out / str(_))
         assert asked(result, "em") == {"nl2api": 1}
         assert f"4 of 4 {NOT_CONSTRAINED}" in str(result)
-    assert len(server.bodies) == 5
+    assert len(server.bodies) == 4 + (2 if backend == "bedrock" else 1)
 
 
 def test_a_service_that_takes_a_schema_and_ignores_it_is_found_out(server, out):
@@ -84,9 +87,82 @@ def test_a_service_that_takes_a_schema_and_ignores_it_is_found_out(server, out):
     assert f"3 of 3 {NOT_CONSTRAINED}" in str(run("nl2api", llm=server.llm(), limit=3, out=out))
 
 
-def test_a_plug_in_back_end_gets_no_schema_unless_it_says_that_it_takes_one(server, out):
-    llm = server.llm(f"{EXAMPLES / 'ollama_backend.py'}:Ollama")
-    assert f"2 of 2 {NOT_CONSTRAINED}" in str(run("nl2api", llm=llm, limit=2, out=out))
+@pytest.mark.parametrize("takes", [True, False])
+def test_a_plug_in_back_end_gets_a_schema_if_it_says_that_it_takes_one(server, out, tmp_path, takes):
+    source = (EXAMPLES / "ollama_backend.py").read_text().replace("takes_schema = True", f"takes_schema = {takes}")
+    (tmp_path / "backend.py").write_text(source)
+    result = run("nl2api", llm=server.llm(f"{tmp_path / 'backend.py'}:Ollama"), limit=2, out=out)
+    assert (f"2 of 2 {NOT_CONSTRAINED}" in str(result), "format" in server.bodies[0]) == (not takes, takes)
+
+
+def enums(schema):
+    if isinstance(schema, dict):
+        return schema.get("enum", []) + enums(list(schema.values()))
+    return [value for part in schema for value in enums(part)] if isinstance(schema, list) else []
+
+
+def openai_refusal(body):
+    values = enums(sent_schema(body))
+    if len(values) > 1000:
+        return 400, "Invalid schema for response_format 'answer': Expected at most 1000 enum values in total."
+    if any('"' in value for value in values):
+        return 400, 'Invalid schema: " is not allowed in string literals for structured outputs (strict=true).'
+    return None
+
+
+def ask_with(server, *schemas):
+    requests = [
+        Request((Message("user", f"Chat {n}"),), 50, 0.0, 0, schema=json.dumps(it)) for n, it in enumerate(schemas)
+    ]
+    return Service(Limits(concurrency=1)).complete([Call(server.llm(), it) for it in requests], Progress(), "")
+
+
+@pytest.mark.parametrize("values", [[f"brand {n}" for n in range(600)], ['15"', '13.3" (a+b)', "a\\b-c"]])
+def test_values_that_openai_allows_in_no_enum_are_still_all_that_it_may_write(server, values):
+    from llguidance import LLMatcher
+
+    space = FilterSpace("laptops", (FilterKey("size", values=tuple(values)), FilterKey("os", values=("linux",))))
+    schema = Schemas(space, exclusions=True).filters()
+    server.reject, server.model = openai_refusal, lambda messages: listed({"size": values[0]})
+    assert [reply.unconstrained for reply in ask_with(server, schema, schema)] == [False, False]
+    assert len(server.bodies) == 3
+    sent = sent_schema(server.bodies[-1])
+    assert LLMatcher.validate_grammar(LLMatcher.grammar_from_json_schema(sent)) == ""
+    for value in [*values[:3], f"!{values[1]}", values[:2], "any", "brand", '13x3" (a+b)', "15", ["any"]]:
+        answer = json.loads(listed({"size": value}))
+        assert Draft202012Validator(sent).is_valid(answer) == Draft202012Validator(schema).is_valid(answer)
+
+
+def test_a_refused_schema_costs_no_other_its_constraint(server, laptops):
+    schemas = Schemas(laptops.space, exclusions=False)
+    server.reject = lambda body: sent_schema(body) == schemas.filters() and (400, "Invalid schema")
+    server.model = lambda messages: '{"keys": []}'
+    assert [reply.unconstrained for reply in ask_with(server, schemas.filters(), schemas.keys())] == [True, False]
+
+
+def test_bedrock_gets_a_strict_tool_where_the_model_takes_one(server, out):
+    def tool(body):
+        return body["toolConfig"]["tools"][0]["toolSpec"]
+
+    limited = 400, "tools.0.custom: For 'array' type, property 'maxItems' is not supported"
+    server.reject = lambda body: tool(body).get("strict") and "maxItems" in str(tool(body)) and limited
+    run("nl2api", llm=server.llm("bedrock", "new"), limit=2, out=out)
+    server.reject = lambda body: (
+        "strict" in tool(body) and (400, "tools.0.custom.strict: Extra inputs are not permitted")
+    )
+    result = run("nl2api", llm=server.llm("bedrock", "old"), limit=2, out=out)
+    assert [tool(body).get("strict") for body in server.bodies] == [True, True, True, None, None]
+    assert asked(result, "em") == {"nl2api": 1}
+
+
+@pytest.mark.parametrize("fault", [(424, "Model produced invalid sequence as part of ToolUse."), "malformed"])
+def test_a_model_that_fails_at_the_tool_for_one_prompt_answers_that_one_without(server, out, fault):
+    server.reject = lambda body: "toolConfig" in body and server.asked[-1] == server.asked[0] and fault
+    result = run(
+        "nl2api", llm=server.llm("bedrock"), limit=3, concurrency=1, set={"check_prompt_length": False}, out=out
+    )
+    assert ([*asked(result, "em").values()], len(server.bodies)) == ([1], 4)
+    assert f"1 of 3 {NOT_CONSTRAINED}" in str(result)
 
 
 def test_the_schemas_have_no_optional_property_which_strict_mode_would_refuse(laptops):

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from itertools import combinations, islice
 
+import numpy as np
 import pytest
 
 from crsbench.bench import run
@@ -15,14 +16,14 @@ from crsbench.bench.run.run import execute
 from crsbench.datasets import Filter, FilterKey, FilterSpace, InputError, Query, Turn, filter_examples
 from crsbench.datasets.filters import expand, grouped
 from crsbench.datasets.states import states
-from crsbench.systems.models.extractors import replies
+from crsbench.systems.models.extractors import embedding, replies
 from crsbench.systems.models.extractors.clear import clearest_first
 from crsbench.systems.models.extractors.operations import Operation, apply, difference
 from crsbench.systems.models.extractors.order import in_order_of_mention
 from crsbench.systems.models.extractors.sampling import FilterSampler
 from crsbench.systems.progress import Progress
 from servers import Oracle, agent, tagged, tokens, transcript
-from support import asked, bench, fitted, make
+from support import asked, bench, cpu, fitted, make
 
 GENERATE = [("generate", 10)] * 4 + [("pick", 10)] * 4
 PEARL = [("contextualise", 10), ("pick", 10)]
@@ -328,3 +329,26 @@ def test_an_exemplars_filters_are_in_the_order_of_its_text():
     meanings = {"bookpeople": "number of guests", "bookstay": "number of nights"}
     ordered = in_order_of_mention(filters, "Yes, parking for 4 nights in the East guesthouse, for 4 guests.", meanings)
     assert [pair.key for pair in ordered] == ["parking", "bookstay", "area", "bookpeople", "name"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "prefix"),
+    [
+        ({}, "query: "),
+        ({"encoder": "intfloat/multilingual-e5-base"}, "query: "),
+        ({"encoder": "sentence-transformers/all-mpnet-base-v2"}, ""),
+        ({"encoder_instruction": "passage: "}, "passage: "),
+    ],
+)
+def test_an_e5_encoder_gets_its_prefix(laptops, server, monkeypatch, changes, prefix):
+    given = set()
+
+    def embed(model, texts, device, instruction):
+        given.add(instruction)
+        return np.random.default_rng(0).random((len(texts), 4))
+
+    monkeypatch.setattr(embedding, "embed", embed)
+    monkeypatch.setattr(embedding, "revision", lambda model: "")
+    settings = {"llm": server.llm(), "curation": "template", "generated": 0} | changes
+    make("pearl", settings, "paper").fit(laptops.training, cpu("extract"))
+    assert given == {prefix}

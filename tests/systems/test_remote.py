@@ -75,9 +75,9 @@ def test_the_cache_tells_apart_all_that_can_change_a_reply(ask, server, llm):
 def test_bad_credentials_or_an_unknown_model_stop_at_the_first_call(
     server, llm, out, capsys, empty_cache, status, remedy
 ):
-    server.fault = lambda messages: status
+    server.reject = lambda body: status
     result = run("nl2api,operatorllm", llm=llm, out=out)
-    assert len(server.asked) == 1
+    assert len(server.asked + server.probes) == 1
     assert [remedy in failure and "refused key [key]" in failure for failure in result.failures] == [True, True]
     stored = [path.read_bytes() for folder in (out, empty_cache) for path in folder.rglob("*") if path.is_file()]
     assert KEY not in f"{stored} {result} {capsys.readouterr()}"

@@ -6,9 +6,9 @@ import pytest
 
 from crsbench.bench import run
 from crsbench.datasets import InputError
-from crsbench.systems.llm.messages import Message, Reply, Request
-from crsbench.systems.llm.prompt_length import fewest_tokens, was_cut
-from servers import Oracle, tokens, transcript
+from crsbench.systems.llm.backends.openai_compatible import OpenAICompatible
+from crsbench.systems.llm.messages import Limits, Message, Request
+from servers import ERROR_SHAPES
 from support import asked, fitted
 
 AZURE = {"code": "content_filter", "message": "The prompt was stopped by the policies of this deployment."}
@@ -21,49 +21,6 @@ def llm(request, server):
 
 def longest(body):
     return body.get("max_tokens") or body["inferenceConfig"]["maxTokens"]
-
-
-def stored_replies(cache):
-    return list(cache.glob("stages/replies/*/*.json"))
-
-
-def test_a_cut_prompt_stops_its_run_alone_and_is_not_cached(server, llm, out, empty_cache):
-    server.count = lambda messages: min(tokens(messages), 512)
-    result = run("nl2api-icl", llm=llm, limit=8, out=out)
-    assert (asked(result, "em"), len(server.asked), stored_replies(empty_cache)) == ({}, 1, [])
-    for words in ("read 512 tokens", "OLLAMA_CONTEXT_LENGTH", "--set check_prompt_length=false"):
-        assert words in result.failures[0]
-    assert asked(run("nl2api-icl,nl2api", llm=llm, limit=8, out=out), "em") == {"nl2api": 1}
-
-
-def test_going_on_is_noted_and_its_replies_do_not_serve_a_checked_run(server, out):
-    server.count = lambda messages: 12
-    result = run("nl2api-icl", llm=server.llm(), limit=2, set={"check_prompt_length": "false"}, out=out)
-    assert (result.failures, "not checked that the server read" in str(result)) == ([], True)
-    assert run("nl2api-icl", llm=server.llm(), limit=2, out=out).failures
-
-
-def test_ollamas_default_window_is_caught_on_real_prompts(real, server, out):
-    server.model = Oracle(real("multiwoz-h").splits["test"])
-    options = {"datasets": "multiwoz-h", "llm": server.llm(), "limit": 16, "out": out}
-    server.count = lambda messages: min(tokens(messages), 4090)
-    systems = "pearl-static,nl2api-icl,nl2api-cot"
-    assert ["cut the prompt" in failure for failure in run(systems, **options).failures] == [True] * 3
-    server.count = tokens
-    assert run(systems, **options).failures == []
-
-
-@pytest.mark.parametrize("model", ["HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"])
-def test_no_whole_prompt_is_taken_for_a_cut_one(laptops, model):
-    from transformers import AutoTokenizer
-
-    tokenizer = AutoTokenizer.from_pretrained(model)
-    english = "\n".join(transcript(dialogue.turns) for dialogue in laptops.splits["train"])
-    for text in (english, json.dumps(laptops.catalogue), "軽いノートパソコンを探しています。" * 400, "-" * 9000):
-        request = Request((Message("user", text),), 1, None, 0)
-        counted = len(tokenizer.encode(text)) + 3
-        assert fewest_tokens(request) <= counted
-        assert not was_cut(request, Reply("", False, counted, 1))
 
 
 @pytest.mark.parametrize("preset", ["small", "smoke"])
@@ -143,7 +100,8 @@ def test_bad_request_fields_are_refused(server, out, fields, message):
 
 
 @pytest.mark.parametrize(
-    ("backend", "fault"), [("openai", (400, AZURE)), ("openai", "filtered"), ("bedrock", "filtered")]
+    ("backend", "fault"),
+    [("openai", (400, AZURE)), ("openai", "filtered"), ("openai", "refusal"), ("bedrock", "filtered")],
 )
 def test_a_refusal_is_a_counted_bad_reply(server, out, backend, fault):
     server.faults = [fault]
@@ -176,7 +134,8 @@ def test_a_system_message_is_folded_into_the_first_user_message(server, llm, out
         ((400, "The provided model identifier is invalid."), "Check the model's name."),
         ((404, "404 page not found"), "usually ends in /v1"),
         ((400, "Unsupported parameter: 'reasoning_effort' is not supported with this model."), "reasoning_effort"),
-        ((400, "Unsupported value: 'temperature' does not support 0."), "temperature=none"),
+        ((400, "temperature: range: 0..1"), "Change the setting temperature"),
+        ((400, "API key not valid. Please pass a valid API key."), "Check the credentials"),
         ((422, "Extra inputs are not permitted: seed"), "does not take this request"),
     ],
 )
@@ -184,3 +143,74 @@ def test_an_error_blames_the_models_name_only_when_that_is_the_cause(server, out
     server.reject = lambda body: fault
     (failure,) = run("nl2api", llm=server.llm(), limit=1, out=out).failures
     assert (remedy in failure, "model's name" in failure) == (True, "model's name" in remedy)
+
+
+def called(server, **fields):
+    backend = OpenAICompatible("scripted", server.llm().partition("@")[2], Limits())
+    backend.connect()
+    return backend.call(Request((Message("user", "Rate it."),), 50, 0.0, 0, **fields))
+
+
+@pytest.mark.parametrize("shape", ERROR_SHAPES)
+def test_the_cause_of_an_error_is_read_in_every_layout(server, out, shape):
+    server.error_shape = shape
+    server.fault = lambda messages: messages[0][0] == "system" and (400, "Developer instruction is not enabled for x")
+    server.model = lambda messages: "{}"
+    assert run("nl2api", llm=server.llm(), limit=1, out=out).failures == []
+    server.reject = lambda body: (404, "The model `other` does not exist.")
+    (failure,) = run("nl2api", llm=server.llm(model="other"), limit=1, out=out).failures
+    assert "The model `other` does not exist. Check the model's name." in failure
+
+
+def test_an_error_that_repeats_the_request_is_not_taken_for_one_about_its_fields(server, out):
+    def refusal(body):
+        return 422, {"message": [{"loc": ["body", "top_k"], "msg": "Extra inputs are not permitted", "input": body}]}
+
+    server.error_shape, server.fault = "fastapi", lambda messages: refusal(server.bodies[-1])
+    (failure,) = run("nl2api", llm=server.llm(), limit=1, out=out).failures
+    assert "top_k: Extra inputs are not permitted. The service does not take" in failure
+    assert all("seed" in body and "temperature" in body for body in server.bodies)
+
+
+def test_a_service_that_refuses_a_seed_is_asked_without(server, out):
+    server.error_shape = "gemini"
+    refusal = 400, 'Invalid JSON payload received. Unknown name "seed": Cannot find field.'
+    server.reject = lambda body: "seed" in body and refusal
+    result = run("nl2api", llm=server.llm(), limit=3, out=out)
+    assert (asked(result, "em"), len(server.asked), "not constrained" in str(result)) == ({"nl2api": 1}, 3, False)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "The model returned the following errors: `temperature` is deprecated for this model.",
+        "Unsupported value: 'temperature' does not support 0.0 with this model. Only the default (1) is supported.",
+        "`temperature` may only be set to 1 when thinking is enabled.",
+    ],
+)
+def test_a_model_that_refuses_the_temperature_is_asked_without_and_the_run_says_so(server, llm, out, message):
+    server.reject = lambda body: "temperature" in body.get("inferenceConfig", body) and (400, message)
+    for folder in ("first", "from the cache"):
+        result = run("nl2api", llm=llm, limit=3, out=out / folder)
+        assert (asked(result, "em"), len(server.asked)) == ({"nl2api": 1}, 4)
+        assert ("refused the temperature" in str(result), "not constrained" in str(result)) == (True, False)
+
+
+def test_reasoning_that_is_counted_only_in_the_total_is_paid_for(server, out):
+    server.says = lambda: {"usage": {"prompt_tokens": 32, "completion_tokens": 9, "total_tokens": 135}}
+    result = run("nl2api", llm=server.llm(), limit=1, set={"check_prompt_length": False}, out=out)
+    assert [*asked(result, "tokens-out").values()] == [103]
+    server.model = lambda messages: "Fine."
+    assert called(server, stream=True).tokens_out == 103
+
+
+def test_a_service_that_lists_five_likeliest_tokens_still_gives_probabilities(server):
+    refusal = 400, "Invalid value for 'top_logprobs': must be less than or equal to 5."
+    server.reject = lambda body: body["top_logprobs"] > 5 and refusal
+    server.model, server.likeliest = lambda messages: "4", lambda messages: [{"4": 0.6, "5": 0.4}]
+    assert called(server, options=("4", "5")).probabilities == pytest.approx((0.6, 0.4))
+
+
+def test_a_refusal_in_a_stream_is_one(server):
+    server.model, server.faults = lambda messages: "", ["refusal"]
+    assert (called(server, stream=True).refused, server.bodies[0]["stream"], len(server.bodies)) == (True, True, 1)

@@ -3,66 +3,74 @@
 import sys
 import time
 
-from .. import prompt_length
-from ..messages import SHORTEST_REPLY, Reply, Request, estimate_tokens
+from ..messages import SHORTEST_REPLY, Reply, Request
 from .base import Backend
 from .errors import CallError, Cause
-from .schemas import follows
+from .schemas import follows, forms
 
 
 class Adapter:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._takes_system = backend.has_system_role
-        self._takes_schema = backend.takes_schema
+        self._takes_temperature = True
         self._takes_options = backend.gives_probabilities != "never"
         self._longest_reply = sys.maxsize
+        self._schema_forms: dict[str, str | None] = {}
+        """For each schema, the form in which the service has taken it."""
 
     def attempt(self, request: Request) -> Reply:
         """One timed attempt, made again in another form for as long as the error tells what the service would take."""
-        sent = request
+        schema = request.schema
+        form = self._schema_forms.get(schema, schema) if schema and self._backend.takes_schema else None
+        sent = request._replace(schema=form)
         while True:
             sent = self._in_known_form(sent)
             started = time.perf_counter()
             try:
-                reply = _completed(self._backend.call(sent), sent)
+                reply = _checked(self._backend.call(sent), sent)
+                break
             except CallError as error:
-                if error.cause is Cause.REFUSED:
-                    reply = Reply("", False, 0, 0, refused=True)
-                elif error.cause is Cause.OUT_OF_TOKENS:
-                    reply = Reply("", True, prompt_length.estimate(sent), sent.max_tokens)
+                if error.cause in (Cause.REFUSED, Cause.OUT_OF_TOKENS):
+                    reply = Reply("", error.cause is Cause.OUT_OF_TOKENS, refused=error.cause is Cause.REFUSED)
+                    break
+                if sent.schema and error.is_bad_tool_use:  # it depends on the prompt, so nothing is learned from it
+                    sent = sent._replace(schema=None)
                 else:
-                    sent = self._avoiding(sent, error)
-                    continue
-            reply = reply._replace(seconds=time.perf_counter() - started)
-            if request.schema and not sent.schema:
-                self._takes_schema = False  # only now is it known that the schema was the trouble
-                return reply._replace(unconstrained=True)
-            if request.schema and not (reply.truncated or reply.refused):
-                return reply._replace(unconstrained=not follows(reply.text, request.schema))
+                    sent = self._avoiding(sent, error, schema)
+                    form = sent.schema
+        seconds = time.perf_counter() - started
+        reply = reply._replace(seconds=seconds, default_temperature=sent.temperature != request.temperature)
+        if not schema:
             return reply
+        self._schema_forms[schema] = form  # only a reply shows that the schema was the trouble
+        is_whole = not (reply.truncated or reply.refused)
+        return reply._replace(unconstrained=not sent.schema or (is_whole and not follows(reply.text, schema)))
 
     def _in_known_form(self, request: Request) -> Request:
         if not self._takes_system:
             request = request.without_system()
-        if not self._takes_schema:
-            request = request._replace(schema=None)
+        if not self._takes_temperature:
+            request = request._replace(temperature=None)
         if not self._takes_options:
             request = request._replace(options=())
         if request.flexible and request.max_tokens > self._longest_reply:
             request = request._replace(max_tokens=self._longest_reply)
         return request
 
-    def _avoiding(self, request: Request, error: CallError) -> Request:
-        """The request in a form that avoids `error`, which is raised again if there is none."""
+    def _avoiding(self, request: Request, error: CallError, schema: str | None) -> Request:
+        """The request in a form that avoids `error`, which is raised again if there is none. `schema` is as asked."""
         if error.cause is Cause.NO_SYSTEM_ROLE and request.messages[0].role == "system":
             self._takes_system = False
+            return request
+        if request.temperature is not None and error.refuses_temperature:
+            self._takes_temperature = False
             return request
         if request.options and error.is_about_probabilities:
             self._takes_options = False
             return request
-        if request.schema and error.may_be_about_schema:
-            return request._replace(schema=None)
+        if schema and request.schema and error.may_be_about_schema:
+            return request._replace(schema=forms(schema)[forms(schema).index(request.schema) + 1])
         too_long = error.cause in (Cause.PROMPT_TOO_LONG, Cause.REPLY_TOO_LONG)
         if not (too_long and request.flexible and request.max_tokens > SHORTEST_REPLY):
             raise error
@@ -72,19 +80,13 @@ class Adapter:
         return shorter
 
 
-def _completed(answer: object, request: Request) -> Reply:
-    """A back end's answer as a `Reply`, with the tokens estimated where it gives no count."""
+def _checked(answer: object, request: Request) -> Reply:
+    """A back end's answer as a `Reply`."""
     reply = Reply(answer) if isinstance(answer, str) else answer
     if not isinstance(reply, Reply) or not isinstance(reply.text, str):
         raise TypeError(f"call() must return a text, or a Reply with one, not {answer!r:.60}")
-    if reply.probabilities is not None:
-        if len(reply.probabilities) != len(request.options) or not all(0 <= p <= 1.001 for p in reply.probabilities):
-            raise TypeError(f"call() must give a probability for each option, not {reply.probabilities!r:.60}")
-        reply = reply._replace(probabilities=tuple(map(float, reply.probabilities)))
-    if reply.tokens_in and (reply.tokens_out or not reply.text):
+    if reply.probabilities is None:
         return reply
-    return reply._replace(
-        tokens_in=reply.tokens_in or prompt_length.estimate(request),
-        tokens_out=reply.tokens_out or estimate_tokens(reply.text),
-        estimated=True,
-    )
+    if len(reply.probabilities) != len(request.options) or not all(0 <= p <= 1.001 for p in reply.probabilities):
+        raise TypeError(f"call() must give a probability for each option, not {reply.probabilities!r:.60}")
+    return reply._replace(probabilities=tuple(map(float, reply.probabilities)))

@@ -1,7 +1,7 @@
 """The base class of LLM back ends."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from ..budget import Budget
@@ -24,11 +24,14 @@ class Backend(ABC):
             were not constrained.
         gives_probabilities: Whether `call` fills in `Reply.probabilities`: `never`, for options of one `token`, or
             for any `text`.
+        may_cut_prompts: Set it to False if the service refuses a prompt that is too long. Otherwise a few longer
+            prompts are sent too, to see from `Reply.tokens_in` that it reads them whole.
     """
 
     has_system_role: bool = True
     takes_schema: bool = False
     gives_probabilities: Literal["never", "token", "text"] = "never"
+    may_cut_prompts: bool = True
 
     def __init__(self, model: str, address: str | None, limits: Limits) -> None:
         self.model, self.address, self.limits = model, address, limits
@@ -48,8 +51,25 @@ class Backend(ABC):
         """
 
     def connect(self) -> None:
-        """Make the client, with its own retries off. It is called before the first request that is not cached."""
+        """Make the client, with its own retries off. It is called once, before the first `describe` or `call`."""
         return
+
+    def describe(self, probe: Request) -> Mapping[str, str]:
+        """Ask the service which model stands behind the name now. Write it if that can change.
+
+        It is called before anything stored is used, and after each batch of calls. Other facts than before give new
+        calls and new runs. A service that alternates between a few descriptions counts as one model.
+
+        Args:
+            probe: A request for a few tokens, for a service that names its model only in a reply.
+
+        Returns:
+            Facts by name, such as the model's id, digest or fingerprint.
+
+        Raises:
+            CallError: If the service gave no answer. Nothing that is stored for it is then used.
+        """
+        return {}
 
     @property
     def identity(self) -> str:

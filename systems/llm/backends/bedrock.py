@@ -12,6 +12,7 @@ from ..messages import Limits, Reply, Request
 from .address import checked
 from .base import Backend
 from .errors import CallError
+from .schemas import without_list_limits
 
 _TRUNCATED = ("max_tokens", "model_context_window_exceeded")
 _REFUSED = ("content_filtered", "guardrail_intervened")
@@ -21,13 +22,18 @@ _FORCING_REFUSED = r"tool_?choice"
 
 
 class Bedrock(Backend):
-    """A schema is sent as the input of a tool. The model is made to use it, where the model allows that."""
+    """A schema is sent as the input of a strict tool that the model must use, as far as the model allows either.
+
+    A model's id names one version of it, and Converse says no more, so there is nothing to `describe`.
+    """
 
     takes_schema = True
 
     def __init__(self, model: str, address: str | None, limits: Limits) -> None:
         super().__init__(model, address, limits)
+        self.may_cut_prompts = address is not None
         self._forces_tool = True
+        self._refused_as_strict: set[str] = set()
 
     @cached_property
     def identity(self) -> str:
@@ -49,14 +55,33 @@ class Bedrock(Backend):
         )
 
     def call(self, request: Request) -> Reply:
+        schema = request.schema
+        if not schema:
+            return self._converse(request, None)
+        forced, strict = self._forces_tool, schema not in self._refused_as_strict
+        while True:
+            try:
+                reply = self._converse(request, _tool(schema, forced=forced, strict=strict))
+            except CallError as error:
+                if forced and re.search(_FORCING_REFUSED, str(error), re.IGNORECASE):
+                    forced = self._forces_tool = False
+                elif strict and error.may_be_about_schema:
+                    strict = False
+                else:
+                    raise
+            else:
+                if not strict:
+                    self._refused_as_strict.add(schema)
+                return reply
+
+    def _converse(self, request: Request, tool: dict[str, Any] | None) -> Reply:
         from botocore import exceptions, parsers
 
         settings: dict[str, float] = {"maxTokens": request.max_tokens}
         if request.temperature is not None:
             settings["temperature"] = request.temperature
-        forces_tool = bool(request.schema) and self._forces_tool
         optional = {
-            "toolConfig": request.schema and _tool(request.schema, forced=forces_tool),
+            "toolConfig": tool,
             "system": [{"text": text} for role, text in request.messages if role == "system"],
             "additionalModelRequestFields": _effort_fields(self.model, request.effort) | request.extra_fields,
         }
@@ -69,9 +94,6 @@ class Bedrock(Backend):
             )
             return _reply(response)
         except exceptions.ClientError as error:
-            if forces_tool and re.search(_FORCING_REFUSED, str(error), re.IGNORECASE):
-                self._forces_tool = False
-                return self.call(request)
             about = error.response["ResponseMetadata"]
             raise CallError(str(error), about["HTTPStatusCode"], about["HTTPHeaders"].get("retry-after")) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError) as error:
@@ -95,8 +117,15 @@ class Bedrock(Backend):
             raise InputError(f"Cannot set up Bedrock: {error} Check AWS_REGION and AWS_PROFILE.") from None
 
 
-def _tool(schema: str, *, forced: bool) -> dict[str, Any]:
-    tool = {"name": _TOOL, "description": "Give your answer.", "inputSchema": {"json": json.loads(schema)}}
+def _tool(schema: str, *, forced: bool, strict: bool) -> dict[str, Any]:
+    """Only a strict tool holds the model to its schema, which may then have no `maxItems`."""
+    tool: dict[str, Any] = {
+        "name": _TOOL,
+        "description": "Give your answer.",
+        "inputSchema": {"json": json.loads(schema)},
+    }
+    if strict:
+        tool |= {"inputSchema": {"json": without_list_limits(schema)}, "strict": True}
     return {"tools": [{"toolSpec": tool}]} | ({"toolChoice": {"tool": {"name": _TOOL}}} if forced else {})
 
 
@@ -117,6 +146,8 @@ def _effort_fields(model: str, effort: str | None) -> dict[str, Any]:
 
 def _reply(response: Any) -> Reply:
     """The tool's input if the model used it, and else the text. Reasoning blocks are left out."""
+    if response["stopReason"] == "malformed_tool_use":
+        raise CallError("the model's tool use was malformed", 424)
     blocks = response["output"]["message"]["content"]
     inputs = [json.dumps(block["toolUse"]["input"], ensure_ascii=False) for block in blocks if "toolUse" in block]
     text = inputs[-1] if inputs else "".join(block.get("text", "") for block in blocks)

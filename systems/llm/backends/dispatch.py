@@ -2,17 +2,32 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 from ....datasets.common.errors import InputError, Stopped
-from .. import prompt_length
 from ..budget import Budget
-from ..messages import Failure, Limits, Reply, Request
+from ..messages import PROBE_REPLY_TOKENS, Failure, Limits, Message, Reply, Request, estimate_tokens
+from . import prompt_length
 from .adapter import Adapter
+from .address import path_secrets, shown_address
 from .base import Backend
 from .errors import CallError, Cause
+from .redaction import redacted
 from .retrying import FAILURES_IN_A_ROW, retrying
+
+T = TypeVar("T")
+
+GREETING = Message("user", "Reply with OK.")
+_ROOM_TO_THINK = 4096
+_LONGEST_ERROR = 500
+
+
+class _CutPrompt(Stopped):
+    """It stops one run. Others on the same model may have shorter prompts."""
 
 
 class Dispatcher:
@@ -20,22 +35,40 @@ class Dispatcher:
         """`name` is what messages call the model. With `gives_up`, many failures in a row end all its calls."""
         self._gives_up = gives_up
         self._backend, self._name, self._limits = backend, name, limits
-        self._answered = False
+        self._connected = self._answered = False
         self._failures = 0
         self._fatal: Exception | None = None
         self._adapter = Adapter(backend)
+        self._cuts = prompt_length.CutDetector(self._adapter.attempt)
 
     @property
-    def _who(self) -> str:
-        return f"{self._name} at {self._backend.identity}" if self._backend.identity else self._name
+    def _address(self) -> str:
+        """A back end may have found it in the environment."""
+        identity = self._backend.identity
+        return self._backend.address or (identity if identity.startswith(("http://", "https://")) else "")
+
+    @property
+    def who(self) -> str:
+        return f"{self._name} at {shown_address(self._address)}" if self._address else self._name
+
+    def describe(self, fields: str | None) -> Mapping[str, str]:
+        """What the service says of its model, when it is asked with these `request_fields`. Raises if it is silent."""
+        probe = Request((GREETING,), PROBE_REPLY_TOKENS, None, 0, fields=fields)
+        self._connect(probe)
+        retried = retrying(self._limits.retries, threading.Event())
+        found = self._guarded(partial(retried, self._describe, probe), probe)
+        if isinstance(found, Failure):
+            raise self._fatal or Stopped(
+                f"A probe for the model's version got no reply ({found.cause}). Run it again once the service is up."
+            )
+        return found
 
     def complete(self, requests: Sequence[Request], budget: Budget) -> Iterator[tuple[int, Reply | Failure]]:
         """The first call goes alone, so that bad credentials or an unknown model cost one request.
 
         A reply to a prompt that the server has cut is never yielded, and stops this run only.
         """
-        if not self._answered and not self._fatal:
-            self._backend.connect()
+        self._connect(requests[0])
         width = min(self._limits.concurrency, len(requests))
         timing = "one at a time" if width == 1 else f"up to {self._limits.concurrency} concurrent"
         waiting = deque(enumerate(requests))
@@ -58,19 +91,20 @@ class Dispatcher:
                 if not flying:
                     break
                 for future in wait(flying, return_when=FIRST_COMPLETED).done:
-                    (index, reserved), outcome = flying.pop(future), future.result()
+                    index, reserved = flying.pop(future)
+                    try:
+                        outcome = future.result()
+                    except _CutPrompt as error:
+                        cut = error
+                        continue
                     self._observe(outcome)
                     budget.settle(reserved, outcome.tokens_in + outcome.tokens_out if isinstance(outcome, Reply) else 0)
-                    if isinstance(outcome, Reply) and prompt_length.was_cut(requests[index], outcome):
-                        why = prompt_length.explain(requests[index], outcome)
-                        cut = Stopped(f"{self._who}: {why}")
-                        continue
                     arrived.append((index, outcome._replace(timing=timing) if isinstance(outcome, Reply) else outcome))
         finally:
             stop.set()
             pool.shutdown(wait=False)
-        if error := self._fatal or cut:
-            raise error
+        if reason := self._fatal or cut:
+            raise reason
         if waiting:
             raise budget.exhausted()
 
@@ -83,27 +117,78 @@ class Dispatcher:
                 f"{self._failures} calls in a row got no reply ({outcome.cause}). Run it again once the service is up."
             )
 
-    def _call(self, request: Request, stop: threading.Event) -> Reply | Failure:
-        """One call with its retries. Setting `stop` ends a wait between them."""
+    def _connect(self, request: Request) -> None:
+        """Raises the error that has ended this model's calls, if there is one."""
+        if self._fatal:
+            raise self._fatal
+        if not self._connected and (failure := self._guarded(self._backend.connect, request)):
+            raise self._fatal or Stopped(f"{failure.cause}. Run it again once the service is up.")
+        self._connected = True
+
+    def _describe(self, probe: Request) -> Mapping[str, str]:
         try:
-            return retrying(self._limits.retries, stop)(self._adapter.attempt, request)
+            facts = self._backend.describe(probe)
         except CallError as error:
-            cause = self._redacted(f"{self._who}: {error}")
+            if error.status != 400:
+                raise
+            facts = self._backend.describe(probe._replace(max_tokens=_ROOM_TO_THINK))
+        return {str(name): str(value) for name, value in facts.items()}
+
+    def _call(self, request: Request, stop: threading.Event) -> Reply | Failure:
+        """One call with its retries and probes. Setting `stop` ends a wait between them."""
+
+        def send(each: Request) -> Reply:
+            return retrying(self._limits.retries, stop)(self._adapter.attempt, each)
+
+        def checked() -> Reply:
+            reply = send(request)
+            if self._backend.may_cut_prompts and self._cuts.was_cut(request, reply, send):
+                raise _CutPrompt(f"{self.who}: {prompt_length.explain(reply)}")
+            return _with_token_counts(reply, request)
+
+        return self._guarded(checked, request)
+
+    def _guarded(self, work: Callable[[], T], request: Request) -> T | Failure:
+        """An error of the back end becomes a `Failure` without secrets. One that will not pass ends all its calls."""
+        try:
+            return work()
+        except _CutPrompt:
+            raise
+        except CallError as error:
+            cause = f"{self.who}: {self._printable(str(error), request)}"
             if error.cause is Cause.PROMPT_TOO_LONG:
                 return Failure(f"{cause}. {error.remedy.rstrip('.')}")
             if not error.transient:
                 self._fatal = InputError(f"{cause}. {error.remedy}")
             return Failure(cause)
+        except InputError as error:
+            self._fatal = InputError(f"{self._printable(str(error), request)}.")
         except Exception as error:  # the calls that are under way still finish, and their replies are kept
-            self._fatal = _unexpected(error, self._redacted(f"{self._who}: {type(error).__name__}: {error}"))
-            return Failure(str(self._fatal))
+            message = f"{self.who}: {type(error).__name__}: {self._printable(str(error), request)}"
+            self._fatal = RuntimeError(message).with_traceback(error.__traceback__)
+        return Failure(str(self._fatal))
 
-    def _redacted(self, message: str) -> str:
-        for secret in filter(None, self._backend.secrets()):
-            message = message.replace(secret, "[key]")
-        return " ".join(message.split())[:500].rstrip(".")
+    def _printable(self, message: str, request: Request) -> str:
+        secrets = [*path_secrets(self._address), *_texts(request.extra_fields)]
+        with suppress(AttributeError):  # the keys may come with a client that `connect` has failed to make
+            secrets += filter(None, self._backend.secrets())
+        return " ".join(redacted(message, secrets).split())[:_LONGEST_ERROR].rstrip(".")
 
 
-def _unexpected(error: Exception, message: str) -> Exception:
-    """The error to stop with. It keeps the traceback, but not the original message, which may hold a key."""
-    return error if isinstance(error, InputError) else RuntimeError(message).with_traceback(error.__traceback__)
+def _texts(value: object) -> list[str]:
+    """The texts in a JSON value, without the names of its fields."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [text for part in value for text in _texts(part)]
+    return [value] if isinstance(value, str) else []
+
+
+def _with_token_counts(reply: Reply, request: Request) -> Reply:
+    """They are estimated where the service gives none. A prompt that it refuses outright costs nothing."""
+    if (reply.tokens_in and (reply.tokens_out or not reply.text)) or (reply.refused and not reply.text):
+        return reply
+    written = request.max_tokens if reply.truncated else estimate_tokens(reply.text)
+    return reply._replace(
+        tokens_in=reply.tokens_in or request.estimated_tokens, tokens_out=reply.tokens_out or written, estimated=True
+    )

@@ -36,6 +36,8 @@ _UNKNOWN_MODEL = (
     r"|model identifier is invalid|inference profile|end of its life|DeploymentNotFound|ResourceNotFound"
 )
 _ABOUT_SCHEMA = r"response.?format|schema|structured.output|guided.decoding|grammar|tool"
+_NO_TEMPERATURE = rf"{_UNSUPPORTED}|deprecated|\bonly\b|unknown|unrecognized|not permitted"
+"""What a message about the temperature says when the model takes none. One that is out of range is the user's."""
 _UNKNOWN_PATH = r"(page|file) not found|[\"']not found[\"']|404.{0,3}not found|invalid url|cannot post|<html"
 _GENERAL_REMEDY = "The service does not take this request. Check the settings that it names, and any request_fields."
 
@@ -79,6 +81,20 @@ class CallError(Exception):
         return self._says(_ABOUT_SCHEMA) or (not self.transient and self.remedy == _GENERAL_REMEDY)
 
     @property
+    def is_bad_tool_use(self) -> bool:
+        """Whether the model failed to fill in the schema. Nova does so on every try of the same request."""
+        return self.status == 424 and self._says("tool.?use")
+
+    @property
+    def refuses_temperature(self) -> bool:
+        """Whether the model takes no temperature but its own."""
+        return self.is_about("temperature") and self._says(_NO_TEMPERATURE)
+
+    def is_about(self, field: str) -> bool:
+        """Whether the service refuses the request, and names this field of it."""
+        return self.status in (400, 422) and self._says(rf"\b{field}\b")
+
+    @property
     def is_about_probabilities(self) -> bool:
         """Whether the service will not give the probabilities of tokens."""
         return self.status in (400, 403, 422, 501) and self._says("log.?prob")
@@ -86,14 +102,14 @@ class CallError(Exception):
     @property
     def remedy(self) -> str:
         """What the user can do about it."""
-        if self.status in (401, 403):
+        if self.status in (401, 403) or self._says("api.key"):
             return "Check the credentials, and that they may use this model."
         if self.cause is Cause.PROMPT_TOO_LONG:
             return "Lower the exemplars or reply_tokens, or raise the server's context length."
         if self.cause is Cause.REPLY_TOO_LONG:
             return "Allow a shorter reply with --set reply_tokens=N."
         if self._says("temperature"):
-            return "For a model that takes no temperature, add --set temperature=none."
+            return "Change the setting temperature, or send none with --set temperature=none."
         if self._says(r"effort|reasoningConfig|\bthinking\b"):
             return "Change the setting reasoning_effort, or leave it out."
         if self._says(_UNKNOWN_MODEL):

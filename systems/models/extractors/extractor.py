@@ -70,12 +70,13 @@ class Extractor(LLMSystem[E]):
         return {**self.llms(), "encoder": self.settings.encoder}
 
     def revisions(self, context: Context) -> dict[str, str]:
-        return {**super().revisions(context), self.settings.encoder: revision(self.settings.encoder)}
+        encoder, prefix = self.settings.encoder, self.settings.encoder_prefix
+        return {**super().revisions(context), encoder: revision(encoder)} | ({"prefix": prefix} if prefix else {})
 
     def prepare(self, data: TrainingData) -> None:
         settings = self.settings
         self.space = data.space
-        self.embed = Embedder(settings.encoder, settings.encoder_instruction, self.context)
+        self.embed = Embedder(settings.encoder, settings.encoder_prefix, self.context)
         self.pool = filter_examples(data.train)
         """The clearest first, and equally clear ones in the seed's order. The first ones are the fixed exemplars."""
         random.Random(self.context.seed).shuffle(self.pool)

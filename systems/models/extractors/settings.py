@@ -1,5 +1,6 @@
 """The extractors' settings. The defaults are the paper's, where it gives one."""
 
+import re
 from typing import Any, Literal
 
 from pydantic import NonNegativeInt, PositiveInt
@@ -8,6 +9,10 @@ from ...llm.models import DEMO_LLM, SMALL_LLM
 from ...llm.settings import LLM, PromptSettings
 from ...llm.settings import PRESETS as LLM_PRESETS
 from ...neural.settings import MINILM
+
+_E5 = re.compile(r"\be5-(small|base|large)\b(?!-instruct)", re.IGNORECASE)
+_E5_PREFIX = "query: "
+"""The e5 models were trained with it. Texts of one kind that are compared with each other all get this one."""
 
 
 class ExtractorSettings(PromptSettings):
@@ -21,8 +26,13 @@ class ExtractorSettings(PromptSettings):
     """How much of the assistant's turns a prompt shows."""
     encoder: str = MINILM
     encoder_instruction: str = ""
+    """What goes before each text that is embedded. Left empty, an e5 model gets the prefix that it needs."""
     open_values: PositiveInt = 10
     """How many example values a prompt shows for an open key."""
+
+    @property
+    def encoder_prefix(self) -> str:
+        return self.encoder_instruction or (_E5_PREFIX if _E5.search(self.encoder) else "")
 
 
 class RivalSettings(ExtractorSettings):

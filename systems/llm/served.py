@@ -1,0 +1,88 @@
+"""Tells the models apart that have stood behind one name and address, by what the service says about them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from ...datasets.common.digest import digest
+from ..stages import Stage, StageCache
+
+Description = Mapping[str, str]
+"""Facts about a model, by name, as `Backend.describe` gives them."""
+
+MOST_LOOKS = 16
+"""A service may spread its calls over machines with unlike fingerprints, so a known one is looked for this often."""
+
+
+class Version(NamedTuple):
+    """One model, with each of the descriptions that its service gave of it at one time."""
+
+    digests: Sequence[str]
+    ignored: Sequence[str]
+    """The facts that differ in every description, and so say nothing of the model."""
+
+    @classmethod
+    def of(cls, looks: Sequence[Description]) -> "Version":
+        facts = sorted({fact for look in looks for fact in look})
+        ignored = [fact for fact in facts if len({look.get(fact) for look in looks}) == len(looks)]
+        return cls(sorted({_digest(look, ignored) for look in looks}), ignored)
+
+    @property
+    def name(self) -> str:
+        return digest(*self)[:8]
+
+    def fits(self, look: Description) -> bool:
+        return _digest(look, self.ignored) in self.digests
+
+
+class ServedModel:
+    """The cache holds the version that was seen last. It stands for as long as the service still shows it."""
+
+    def __init__(self, describe: Callable[[], Description], who: object, cache: StageCache) -> None:
+        """`who` is all that decides which model is asked for, as JSON values."""
+        self._describe, self._stage = describe, Stage("llm-versions", 1, {"llm": who})
+        self._cache = StageCache(cache.folder)  # a version outlasts --fresh, and is no reused result
+        self._seen: Version | None = None
+
+    def last_seen(self) -> Version | None:
+        """Nothing is sent."""
+        stored = self._cache.recall(self._stage)
+        return Version(*stored) if stored else None
+
+    def identify(self) -> Version:
+        """Ask the service. Processes take turns, so that the runs of one command agree."""
+        lock = self._cache.folder_of(self._stage).with_suffix(".lock")
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(lock):
+            version = self.last_seen()
+            looks = self._look_for(version) if version else self._first_looks()
+            if not version or not version.fits(looks[-1]):
+                version = Version.of(looks)
+                self._cache.keep(self._stage, version)
+        self._seen = version
+        return version
+
+    def has_changed(self) -> bool:
+        """Whether the service shows nothing of what it has shown since `identify`."""
+        assert self._seen
+        seen, looks = self._seen, self._look_for(self._seen)
+        if not seen.fits(looks[-1]):
+            return True
+        self._seen = seen._replace(digests=[*seen.digests, *(_digest(look, seen.ignored) for look in looks[:-1])])
+        return False
+
+    def _look_for(self, version: Version) -> list[Description]:
+        looks = [self._describe()]
+        while not version.fits(looks[-1]) and len(looks) < MOST_LOOKS:
+            looks.append(self._describe())
+        return looks
+
+    def _first_looks(self) -> list[Description]:
+        """Two are enough if they agree."""
+        looks = [self._describe(), self._describe()]
+        return looks if looks[0] == looks[1] else looks + [self._describe() for _ in range(MOST_LOOKS - len(looks))]
+
+
+def _digest(look: Description, ignored: Sequence[str]) -> str:
+    return digest(sorted(pair for pair in look.items() if pair[0] not in ignored))

@@ -9,14 +9,14 @@ jobs:
   check:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
       # Downloads are kept. Trained stages are not, so that a change of code cannot hide behind an old model.
       # --require-fresh fails the check if a stored run, stage or LLM reply was used all the same.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: |
             ~/.cache/huggingface
@@ -27,7 +27,7 @@ jobs:
       - if: ${{ !cancelled() }}
         run: bench check baseline.json runs --require-fresh --junit check.xml --summary "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: check
           path: check.xml

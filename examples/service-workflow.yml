@@ -12,8 +12,8 @@ jobs:
       SERVICE_URL: ${{ vars.SERVICE_URL }}
       BENCH_HTTP_HEADERS: "Authorization: Bearer ${{ secrets.SERVICE_KEY }}"
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip

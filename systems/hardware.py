@@ -15,10 +15,9 @@ _PRECISIONS = ("auto", "bf16", "fp32", "fp16", "int8")
 LLM_PRECISIONS = ("fp16", "int8")
 """For local LLMs only. Nothing can be trained in them."""
 _OTHER_BUILDS = "An old GPU or driver needs another build of torch: see 'GPUs and precision' in docs/running.md."
-_UNREPEATABLE = (
-    "On a GPU one seed need not give the same result twice, since some of torch's kernels there, such as attention's "
-    "backward pass, are not deterministic."
-)
+_UNREPEATABLE = "On MPS one seed need not give the same result twice, since some of its kernels are not deterministic."
+_CUBLAS_WORKSPACE = ":4096:8"
+"""A size with which cuBLAS and cuDNN's recurrent layers repeat their results. It is read once, at their first use."""
 
 
 class Hardware:
@@ -44,6 +43,7 @@ class Hardware:
         """As asked, or else the first of CUDA, MPS and CPU on which torch can compute."""
         if self._device == "cpu":
             return "cpu"
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", _CUBLAS_WORKSPACE)
         present = _accelerators()
         wanted = [name for name in present if self._device in ("auto", name, name.partition(":")[0])]
         for name in wanted:
@@ -60,7 +60,7 @@ class Hardware:
     @property
     def notes(self) -> list[str]:
         """What must be said beside the scores of a run on this hardware."""
-        notes = [] if self.device == "cpu" else [_UNREPEATABLE]
+        notes = [_UNREPEATABLE] if self.device == "mps" else []
         if self._passed_over:
             notes.insert(0, " ".join([*self._passed_over, f"It ran on {self.device} instead.", _OTHER_BUILDS]))
         return notes

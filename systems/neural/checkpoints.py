@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from ...datasets.common.errors import InputError, some
 from ...datasets.common.writing import UNFINISHED, replace_file, replacing
+from .repeatability import keep_determinism
 from .validation import HISTORY
 
 WEIGHTS = "weights.safetensors"
@@ -84,6 +85,8 @@ class Position:
     """Of the current epoch's steps."""
     history: list[dict[str, float]] = field(default_factory=list)
     """Each finished epoch's training loss and validation score."""
+    nondeterministic_operation: str | None = None
+    """The first that a step has used."""
 
 
 class Checkpoint:
@@ -110,6 +113,7 @@ class Checkpoint:
     def finish(self) -> None:
         """Leave only the best weights, or the last where there was no validation, and the history."""
         _save(self.best or learned(self._model), self._path.with_name(WEIGHTS))
+        keep_determinism(self._path.parent, self.position.nondeterministic_operation)
         replace_file(self._path.with_name(HISTORY), json.dumps(self.position.history).encode())
         self._path.unlink(missing_ok=True)
 

@@ -1,7 +1,8 @@
-"""Finds pretrained models, and the revision that stage keys pin them to."""
+"""Finds pretrained models, pins them to the revision in their stage keys, and loads no code from the hub."""
 
 import hashlib
 import json
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,16 @@ from ...datasets.common.errors import InputError, some
 from ...datasets.common.plurals import counted
 
 _ANOTHER = "--set and --llm choose another model, or a local folder."
+OWN_ATTENTION = {"attn_implementation": None}
+"""Makes transformers choose among its own attentions. A model's `config.json` can name a kernel on the hub."""
+
+
+def disable_hub_kernels() -> None:
+    """Keep transformers from swapping layers for kernels from the hub, in every model that this process loads next.
+
+    Those are code that no run records. They need the network, and some have no backward pass.
+    """
+    os.environ["USE_HUB_KERNELS"] = "NO"
 
 
 def revision(model: str) -> str:
@@ -23,7 +34,11 @@ def revision(model: str) -> str:
 
 
 def pinned(model: str) -> dict[str, Any]:
-    """The arguments that make `from_pretrained` load the model, at exactly the revision in the stage key."""
+    """The arguments that make `from_pretrained` load the model, at exactly the revision in the stage key.
+
+    Every loader needs them, so this also disables the hub's kernels.
+    """
+    disable_hub_kernels()
     folder = Path(model).expanduser()
     if folder.is_dir():
         return {"pretrained_model_name_or_path": str(folder)}
@@ -32,6 +47,7 @@ def pinned(model: str) -> dict[str, Any]:
 
 def load_whole(kind: Any, model: str, **options: Any) -> Any:
     """`kind.from_pretrained`, which must find every weight. By itself it would make a missing one random."""
+    options = OWN_ATTENTION | options
     loaded, about = kind.from_pretrained(**pinned(model), use_safetensors=True, output_loading_info=True, **options)
     if lacking := sorted(name for name in about["missing_keys"] if not name.startswith("pooler.")):
         raise InputError(f"The model '{model}' is incomplete: {some(lacking, 'weight')} not in its files.")

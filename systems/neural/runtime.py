@@ -1,4 +1,4 @@
-"""Seeding, determinism and mixed precision."""
+"""Seeding, mixed precision, and telling a full device from other errors."""
 
 import os
 from collections.abc import Iterator
@@ -9,18 +9,27 @@ import transformers
 
 from ...datasets.common.digest import digest
 from ..base import Context
+from .hub import disable_hub_kernels
+
+_MPS_IS_FULL = ("MPS backend out of memory", "Invalid buffer size")
+"""How the errors of its allocator start. They are plain `RuntimeError`s."""
 
 
 def prepare() -> None:
     """Make torch repeat itself where it can, bound its memory, and leave standard error to our own progress bars."""
-    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    disable_hub_kernels()
     # In bf16 a CPU keeps a kernel for each of its last 1,024 shapes. They take gigabytes, and few are used again.
     for cache in ("LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY"):
         os.environ.setdefault(cache, "64")
-    torch.use_deterministic_algorithms(True, warn_only=True)
+    torch.use_deterministic_algorithms(True, warn_only=True)  # training is stricter: see `determinism`
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """Whether the error says that the device is full."""
+    return isinstance(error, torch.OutOfMemoryError) or str(error).startswith(_MPS_IS_FULL)
 
 
 def derived_seed(context: Context, *purpose: object) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from .hub import missing, pinned, revision
+from .hub import OWN_ATTENTION, missing, pinned, revision
 
 if TYPE_CHECKING:
     import numpy as np
@@ -28,6 +28,7 @@ def _load(model: str, revision: str, device: str) -> Any:
     try:
         source = pinned(model)
         name = source["pretrained_model_name_or_path"]
-        return SentenceTransformer(name, device=device, revision=source.get("revision")).float()
+        options = {"revision": source.get("revision"), "model_kwargs": dict(OWN_ATTENTION)}
+        return SentenceTransformer(name, device=device, **options).float()
     except (OSError, ValueError) as error:
         raise missing(model, error) from error

@@ -10,6 +10,7 @@ from ...datasets.model import TaskName
 from ..base import Context, Prediction, S, Settings, System
 from ..stages import Stage
 from .hub import revision
+from .repeatability import unrepeatable
 from .settings import TooLarge
 from .validation import shortfalls
 
@@ -51,7 +52,8 @@ class TorchSystem(System[S]):
                 raise
             smaller = max(error.schedule.batch_size // 2, 1)
             raise MemoryError(f"{error} Lower its batch size: --set {paths[0]}batch_size={smaller}") from error
-        for note in shortfalls(self.stages(data, context), context):
+        stages = self.stages(data, context)
+        for note in (*shortfalls(stages, context), *unrepeatable(stages, context)):
             self.note(note, context)
 
     def predict(self, queries: Sequence[Query]) -> Sequence[Prediction]:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Generic, TypeVar
@@ -16,7 +17,8 @@ from ...datasets.examples import TurnTask
 from ..base import Context
 from .batching import sample, shuffled_batches
 from .checkpoints import Checkpoint, is_finished, learned, restore
-from .runtime import autocast, derived_seed, inference, reseed
+from .determinism import strictly
+from .runtime import autocast, derived_seed, inference, is_out_of_memory, reseed
 from .settings import Schedule, TooLarge
 
 T = TypeVar("T")
@@ -77,8 +79,10 @@ def train(model: nn.Module, objective: Objective[T], schedule: Schedule, context
     if not is_finished(folder):
         try:
             _train(model, objective, schedule, context, folder)
-        except torch.OutOfMemoryError as error:
-            raise TooLarge(objective.name, schedule) from error
+        except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise TooLarge(objective.name, schedule) from error
+            raise
     restore(model, folder)
     model.eval()
 
@@ -100,24 +104,34 @@ def _train(model: nn.Module, objective: Objective[T], schedule: Schedule, contex
         for epoch in range(schedule.epochs)
         for batch in shuffled_batches(lengths, schedule.batch_size, derived_seed(context, objective.name, epoch))
     ]
-    saved = time.monotonic()
-    model.train()
-    for step in context.progress.track(range(position.step, len(batches)), objective.name):
+
+    def gradients(step: int) -> float:
+        """Leave the gradients of a step's batch in the parameters, and return its loss."""
+        optimiser.zero_grad()
         reseed(context, objective.name, "step", step)
-        for group, peak in zip(optimiser.param_groups, by_rate, strict=True):
-            group["lr"] = peak * _rate(step, len(batches), schedule.warmup)
-        objective.anneal(step / len(batches))
         with autocast(context):
             loss = objective.loss([objective.rows[index] for index in batches[step]])
         if not math.isfinite(loss.item()):
             raise ArithmeticError(f"The loss of {objective.name} is {loss.item()} at step {step}. Lower its lr.")
         loss.backward()
+        return loss.item()
+
+    saved = time.monotonic()
+    model.train()
+    for step in context.progress.track(range(position.step, len(batches)), objective.name):
+        for group, peak in zip(optimiser.param_groups, by_rate, strict=True):
+            group["lr"] = peak * _rate(step, len(batches), schedule.warmup)
+        objective.anneal(step / len(batches))
+        if position.nondeterministic_operation:
+            loss = gradients(step)
+        else:
+            loss, position.nondeterministic_operation = strictly(partial(gradients, step), context.hardware.device)
         nn.utils.clip_grad_norm_(parameters, schedule.clip)
         optimiser.step()
         optimiser.zero_grad()
 
         position.step += 1
-        position.losses.append(loss.item())
+        position.losses.append(loss)
         if position.step % (len(batches) // schedule.epochs) == 0:
             _end_epoch(model, objective, context, checkpoint)
         if time.monotonic() - saved >= CHECKPOINT_SECONDS:

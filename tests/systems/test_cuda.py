@@ -52,6 +52,7 @@ def test_every_neural_system_trains_and_predicts(backbones, out, name, precision
     result = run(name, preset="smoke", set=changes, device=DEVICE, precision=precision, limit=5, out=out)
     assert result.failures == []
     assert name in {row["system"] for row in result.rows}
+    assert "need not give the same result" not in str(result)
 
 
 @pytest.mark.parametrize("precision", ["bf16", "fp16", "fp32"])

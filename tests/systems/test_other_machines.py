@@ -35,12 +35,12 @@ def test_a_gpu_that_torch_counts_and_cannot_use(monkeypatch, out):
     assert (result.failures, "It ran on cpu instead" in str(result)) == ([], True)
 
 
-def test_the_first_gpu_that_works_is_taken_and_a_run_on_it_says_that_a_seed_may_not_repeat(monkeypatch):
+def test_the_first_gpu_that_works_is_taken(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(hardware, "_fault", lambda device: "no kernel image" if device == "cuda:0" else None)
     chosen = Hardware()
     assert (chosen.device, Hardware("cuda").device, hardware.usable_gpus()) == ("cuda:1", "cuda:1", [1])
-    assert ["no kernel image" in chosen.notes[0], "need not give the same result" in chosen.notes[1]] == [True, True]
+    assert ["no kernel image" in note for note in chosen.notes] == [True]
     assert Hardware("cpu").notes == []
 
 

@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 from ....datasets import InputError
 from ...hardware import Hardware
 from ...neural.hub import load_whole, missing, pinned
-from ...neural.runtime import prepare
+from ...neural.runtime import is_out_of_memory, prepare
 from ..messages import Reply, Request
 from .chat_template import ChatTemplate
 from .draft import Draft, require_numbers
@@ -41,10 +41,8 @@ class ChatModel:
         self._too_large = f"hf:{name} does not fit in the memory of {hardware.device} in {precision}."
         if precision == "fp32":
             self._too_large += " --precision fp16 halves it."
-        try:
+        with _if_memory_is_full(self._too_large):
             self._model.to(hardware.device).eval()
-        except torch.OutOfMemoryError as error:
-            raise InputError(self._too_large) from error
         self.batches = switch_to_shared_prefix(self._model)
         """If not, it answers one prompt at a time, with transformers' own cache."""
         self.window: int = self._model.config.get_text_config().max_position_embeddings
@@ -87,11 +85,8 @@ class ChatModel:
 
     @contextmanager
     def _computing(self) -> Iterator[None]:
-        try:
-            with torch.inference_mode():
-                yield
-        except torch.OutOfMemoryError as error:
-            raise InputError(f"{self._too_large} A lower --concurrency needs less.") from error
+        with _if_memory_is_full(f"{self._too_large} A lower --concurrency needs less."), torch.inference_mode():
+            yield
 
     def _together(self, drafts: list[Draft]) -> None:
         self._share(drafts[0].prompt[: common_start([draft.prompt[:-1] for draft in drafts])])
@@ -162,6 +157,17 @@ class ChatModel:
             if not draft.add(output.logits[0, -1].float().cpu()):
                 return
             tokens = draft.tokens[-1:]
+
+
+@contextmanager
+def _if_memory_is_full(advice: str) -> Iterator[None]:
+    """Raises `InputError` with the advice if the device runs out of memory in this block."""
+    try:
+        yield
+    except RuntimeError as error:
+        if is_out_of_memory(error):
+            raise InputError(advice) from error
+        raise
 
 
 def common_start(rows: Sequence[list[int]]) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 from pydantic import BeforeValidator, FiniteFloat
 
 from ....datasets import InputError
@@ -64,22 +65,37 @@ def read_rankings(file: UserFile, records: Placed) -> Pairs:
 
 
 def read_trec(file: UserFile) -> Pairs:
-    """`example Q0 item rank score tag`. The score decides, as in trec_eval, and the rank breaks ties."""
+    """`example Q0 item rank score tag`. In trec_eval's order: by score, and a tie goes to the greater id.
+
+    The rank is not used, and scores are compared in single precision, as in pytrec_eval.
+    """
     rankings: dict[str, list[_Place]] = {}
     for where, line in file.file.filled_lines():
         try:
             id, _, item, rank, score, _ = line.split()
-            place = _Place(item, float(rank), float(score))
+            place = _Place(item, float(rank), _single_precision(score))
             if math.isnan(place.rank) or math.isnan(place.score):
                 raise ValueError
         except ValueError:
             raise InputError(f"{where}, is not `example Q0 item rank score tag`. For CSV, add --layout csv.") from None
         rankings.setdefault(id, []).append(place)
     for places in rankings.values():
-        places.sort(key=lambda place: (-place.score, place.rank, place.item))
+        places.sort(key=lambda place: (place.score, place.item), reverse=True)
+    if tied := _with_ties(list(rankings.items())):
+        file.note(f"{some(tied, 'example')} given items of equal score. As in trec_eval, the greater id comes first.")
     if unlike := [id for id, places in rankings.items() if not _ascending([place.rank for place in places])]:
-        file.note(f"{some(unlike, 'example')} ordered by score, highest first, although the ranks say otherwise.")
+        file.note(f"{some(unlike, 'example')} ordered by score, as in trec_eval, although the ranks say otherwise.")
     return _items(file, list(rankings.items()))
+
+
+def _single_precision(number: str) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.float32(float(number)))
+
+
+def _with_ties(rankings: Sequence[tuple[str, list[_Place]]]) -> list[str]:
+    """The ids of the examples in which two places have the same score."""
+    return [id for id, places in rankings if len({place.score for place in places}) < len(places)]
 
 
 def _from_list(file: UserFile, where: str, record: Mapping[str, Any]) -> tuple[str, list[str] | str]:
@@ -133,7 +149,7 @@ def _all_have(field: str, rows: Sequence[tuple[str, _Row]]) -> bool:
 def _by_score(file: UserFile, rankings: Sequence[tuple[str, list[_Place]]]) -> Pairs:
     for _, places in rankings:
         places.sort(key=lambda place: -place.score)
-    if tied := [id for id, places in rankings if len({place.score for place in places}) < len(places)]:
+    if tied := _with_ties(rankings):
         file.note(f"{some(tied, 'example')} given items of equal score, which keep the file's order.")
     return _items(file, rankings)
 

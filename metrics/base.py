@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar, Literal
 
@@ -9,13 +10,24 @@ import numpy as np
 
 from ..datasets.common.errors import InputError
 from ..datasets.model import TaskName
-from .stats.statistics import Formula, Statistics
+from .stats.statistics import Array, Formula, Statistics
 
 Measurement = float | Sequence[float] | None
 
 
 class Unscorable(InputError):
     """These predictions have no score under a protocol, or on a metric. The message says why."""
+
+
+@dataclass(frozen=True)
+class PartialStatistics(Statistics):
+    """Those of a metric that left some examples out."""
+
+    examples: int = 0
+    """How many it measured."""
+
+    def by(self, groups: Array, size: int = 0) -> "PartialStatistics":
+        return PartialStatistics(**vars(super().by(groups, size)), examples=self.examples)
 
 
 class Metric:
@@ -89,7 +101,8 @@ class Metric:
 
     def statistics(self, cases: Sequence[Any]) -> Statistics | None:
         """A row for each case, or None if the run has nothing of the kind. Raises `Unscorable`."""
-        rows = self._rows(cases)
+        counts = [self._counts(case) for case in cases]
+        rows = self._rows(counts)
         if not self._overrides("distinct"):
             statistics = Statistics.of(self._formula("mean"), rows)
         else:
@@ -98,6 +111,8 @@ class Metric:
             raise Unscorable("no example has a value for it")
         if not math.isfinite(statistics.value):
             raise Unscorable("its formula has no value for these predictions")
+        if left_out := counts.count(None):
+            return PartialStatistics(**vars(statistics), examples=len(cases) - left_out)
         return statistics
 
     def applies_to(self, task: str) -> bool:
@@ -124,8 +139,7 @@ class Metric:
     def _formula(self, default: Formula) -> Formula:
         return self.aggregate if self._overrides("aggregate") else default
 
-    def _rows(self, cases: Sequence[Any]) -> np.ndarray:
-        counts = [self._counts(case) for case in cases]
+    def _rows(self, counts: Sequence[tuple[float, ...] | None]) -> np.ndarray:
         widths = {len(row) for row in counts if row is not None}
         if not widths:
             raise Unscorable("no example has a value for it")

@@ -7,6 +7,7 @@ from ...datasets.common.plurals import counted
 from ...metrics import Metric
 from ...metrics.stats import inference
 from .results import SystemScores, Table
+from .untrained import is_untrained
 from .view import Noise, View, one_named
 
 TESTS: dict[Noise, str] = {
@@ -40,14 +41,21 @@ class Contrast(NamedTuple):
 def compare_all(pairs: Iterable[tuple[SystemScores, SystemScores, Metric]], noise: Noise) -> list[Contrast]:
     """Test each (a, b, metric). They are one family for Holm's correction."""
     asked = list(pairs)
-    differences = [
-        inference.over_seeds(a.values(metric), b.values(metric))
-        if noise == "seeds"
-        else inference.over_dialogues(a.statistics(metric), b.statistics(metric))
-        for a, b, metric in asked
-    ]
+    differences = [_difference(a, b, metric, noise) for a, b, metric in asked]
     adjusted = inference.holm([difference.p for difference in differences])
     return [Contrast(*pair, difference, p) for pair, difference, p in zip(asked, differences, adjusted, strict=True)]
+
+
+def _difference(a: SystemScores, b: SystemScores, metric: Metric, noise: Noise) -> inference.Difference:
+    test: inference.Test = "t over seeds" if noise == "seeds" else "paired t"
+    untested = inference.Difference(a.mean(metric) - b.mean(metric), test)
+    if untrained := next(filter(is_untrained, (a, b)), None):
+        return untested._replace(remark=f"{untrained.label} had nothing to learn from")
+    if noise == "seeds":
+        return inference.over_seeds(a.values(metric), b.values(metric))
+    if not (a.statistics(metric) and b.statistics(metric)):
+        return untested._replace(remark="a figure of the whole run: no test over dialogues")
+    return inference.over_dialogues(a.statistics(metric), b.statistics(metric))
 
 
 def ranked(entries: Iterable[SystemScores], metric: Metric) -> list[SystemScores]:

@@ -86,6 +86,16 @@ class View(Options):
             if any(entry.values(metric) or entry.why_blank(metric) for entry in table.entries)
         ]
 
+    def absent(self, tables: Sequence[Table]) -> list[str]:
+        """A sentence for each metric that was asked for and that a chosen table lacks, though its task may have it."""
+        chosen = self.model_copy(update={"metrics": []}).select(tables) if self.metrics else []
+        return [
+            f"No run of {table.about.task} on {table.data} has {metric.name}."
+            for table in chosen
+            for metric in self.metrics
+            if may_have(table, metric) and metric not in self.columns(table)
+        ]
+
     def scores(self, table: Table) -> list[Metric]:
         """The columns that are ranked and tested."""
         return [metric for metric in self.columns(table) if metric.is_score]
@@ -122,7 +132,14 @@ def usual_metrics(table: Table) -> list[Metric]:
     return [*table.task.metrics, *further, *table.judged, *USAGE, ERROR_RATE, *priced]
 
 
+def may_have(table: Table, metric: Metric) -> bool:
+    """Whether the metric is for the table's task. A cost is for any."""
+    return metric.is_cost or metric.applies_to(table.about.task)
+
+
 def _remedy(metric: Metric) -> str:
+    if metric is COST:
+        return "A run with --price-in and --price-out has it"
     if metric in PROFILE:
         return "`bench profile` measures it"
     if isinstance(metric, Judged):

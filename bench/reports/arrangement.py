@@ -10,9 +10,10 @@ from ...metrics import Metric
 from ..analysis.contrasts import ranked
 from ..analysis.names import built_in, is_variant
 from ..analysis.results import SystemScores, Table
+from ..analysis.untrained import is_untrained
 from ..analysis.view import named, one_named
 from ..config.layout import Layout, Notes
-from . import judge_notes, provenance, published
+from . import judge_notes, provenance, published, size_notes
 from .grid import Cell, Grid, Row
 
 DIFFERENCE = "Δ"
@@ -117,6 +118,7 @@ class Arrangement:
         if self.amount == "short" and self.grid.quoted:
             parts.append("Quoted figures were not run or tested here.")
             parts += [published.sample_warning(table, self._view.columns(table)) or "" for table in self.tables]
+        parts += size_notes.of_tables(self.tables, self._view)
         parts += judge_notes.of_tables(self.tables, self._view)
         return " ".join(dict.fromkeys(filter(None, parts)))
 
@@ -189,7 +191,8 @@ class Arrangement:
             for entry in table.having(metric)
             if entry is not ours and not is_variant(entry, ours) and not (has_groups and groups[entry] == groups[ours])
         ]
-        best = ranked(rivals, metric)[0].mean(metric) if rivals else 0
+        rival = next(iter(ranked(rivals, metric)), None)
+        best = rival.mean(metric) if rival and not is_untrained(rival) else 0
         if not best:
             return Cell()
         gain = metric.gain(ours.mean(metric) - best) / abs(best)

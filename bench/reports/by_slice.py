@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...datasets.common.errors import unknown
+from ...datasets.common.errors import InputError, unknown
 from ...metrics import Metric
 from ..analysis.results import SystemScores, Table
+from ..analysis.sample_size import sample_size
 from ..analysis.slices import Slice, Slicer
 from ..analysis.view import View
 from . import provenance
@@ -30,6 +31,10 @@ class BySlice:
                 self._sliced[table] = name, own_view, slicer.slices(name, metrics)
         if not self._sliced:
             raise unknown("field to slice by", by, choices)
+        parts = [each.table for _, _, slices in self._sliced.values() for each in slices]
+        for metric in view.metrics:
+            if not any(metric in view.columns(part) for part in parts):
+                raise InputError(f"{metric.name} has no value for a slice by {by}. Leave it out, or leave out --by.")
 
     @property
     def rows(self) -> list[Row]:
@@ -55,7 +60,7 @@ class BySlice:
                     value,
                     shown.names.system(entry),
                     *(f"{count:,}" for count in (part.n, part.dialogues)[: len(counts)]),
-                    *(_cell(entry, metric, view) for metric in view.metrics),
+                    *(_cell(entry, metric, part, view) for metric in view.metrics),
                     *(_as_text(errors[entry][kind]) for kind in kinds),
                 ]
                 for value, part, errors in slices
@@ -70,12 +75,14 @@ class BySlice:
             yield Sheet(f"{shown.names.title(table)} · by {name}", header, rows, left, notes, legend, left[2:])
 
 
-def _cell(entry: SystemScores, metric: Metric, view: View) -> str:
+def _cell(entry: SystemScores, metric: Metric, part: Table, view: View) -> str:
+    """The score, with its interval, and with its own `n` where that is not the slice's."""
     if not entry.values(metric):
         return "-"
     interval = entry.interval(metric) if view.errors != "none" else None
     ends = f" [{view.number(metric, interval[0])}, {view.number(metric, interval[1])}]" if interval else ""
-    return view.number(metric, entry.mean(metric)) + ends
+    size = sample_size(entry, metric, part)
+    return view.number(metric, entry.mean(metric)) + ends + ("" if size == part.n else f" (n = {size:,})")
 
 
 def _as_text(value: Any) -> str:

@@ -7,15 +7,17 @@ from typing import Any
 
 from ...datasets import InputError
 from ...datasets.common.plurals import counted
+from ...metrics import Metric
 from ...metrics.stats.inference import POWER
 from ..analysis import contrasts
 from ..analysis.contrasts import Contrast, p_text
 from ..analysis.results import SystemScores, Table, gather, stored_runs
+from ..analysis.sample_size import sample_size
 from ..analysis.signatures import metric_signature, unlike
-from ..analysis.view import View, one_named, require
+from ..analysis.view import View, may_have, one_named, require
 from ..config.defaults import DEFAULT_OUT
 from ..store.folder import RunFolder
-from . import judge_notes, provenance
+from . import judge_notes, provenance, size_notes
 from .changes import changed_examples
 from .output import Output
 from .sheet import Sheet
@@ -67,11 +69,12 @@ def compare(
     rows, changes, blocks, sheets, shown = [], [], [], [], view.shown(pairs)
     for table in pairs:
         first, second = table.entries
-        wanted = [m for m in view.metrics or view.scores(table) if first.statistics(m) and second.statistics(m)]
-        for metric in [m for m in wanted if first.judge_signature(m) != second.judge_signature(m)]:
-            wanted.remove(metric)
-            judges = " against ".join(str(entry.judge_signature(metric)) for entry in table.entries)
-            refused.append(f"The two sides were not judged alike on {metric.name} ({judges}).")
+        wanted = []
+        for metric in [each for each in view.metrics if may_have(table, each)] if view.metrics else view.scores(table):
+            if obstacle := _obstacle(table, metric):
+                refused.append(obstacle)
+            else:
+                wanted.append(metric)
         found = contrasts.compare_all(((first, second, metric) for metric in wanted), view.test)
         rows += [_row(table, contrast, contrasts.tested(found)) for contrast in found]
         if found and table in shown:
@@ -82,27 +85,30 @@ def compare(
                 changes += changed
                 sheets.append(sheet)
                 blocks.append(render_sheets([sheet], "table"))
+    for metric in view.metrics:
+        if not any(may_have(table, metric) for table in pairs):
+            refused.append(f"The two sides share no task that has {metric.name}.")
     if not rows:
-        raise InputError(
-            f"None of these metrics can be tested for both. {refused[-1] if refused else _why_not(pairs, view)}"
-        )
+        raise InputError(f"None of these metrics can be tested for both. {refused[-1]}")
     left_out = [f"Left out: {why}" for why in dict.fromkeys([*refused, *our_failures, *their_failures])]
     return Output(
         changes if examples else rows,
         "\n\n".join([*blocks, "\n".join([*provenance.notes(shown, view), *left_out])]).strip(),
         _sheets=sheets,
+        omissions=left_out,
     )
 
 
-def _why_not(pairs: Sequence[Table], view: View) -> str:
-    reasons = [
-        f"{entry.label} has no {metric.name}, since {entry.why_blank(metric)}."
-        for table in pairs
-        for entry in table.entries
-        for metric in view.columns(table)
-        if entry.why_blank(metric)
-    ]
-    return reasons[0] if reasons else "Leave out --metrics to compare the scores."
+def _obstacle(table: Table, metric: Metric) -> str | None:
+    """Why the table's two rows cannot be compared on the metric, if they cannot."""
+    for entry in table.entries:
+        if not entry.values(metric):
+            since = f", since {entry.why_blank(metric)}" if entry.why_blank(metric) else ""
+            return f"{entry.label} has no {metric.name} on {table.data}{since}."
+    judges = [entry.judge_signature(metric) for entry in table.entries]
+    if judges[0] != judges[1]:
+        return f"The two sides were not judged alike on {metric.name} ({judges[0]} against {judges[1]})."
+    return None
 
 
 def _side(side: str | Path, folder: Path, view: View, all_versions: bool) -> tuple[list[Table], list[str]]:
@@ -112,10 +118,11 @@ def _side(side: str | Path, folder: Path, view: View, all_versions: bool) -> tup
     results = gather(stored_runs(side if is_folder else folder), view.metrics, all_versions=all_versions)
     tables = view.select(results.tables)
     if is_folder:
-        return tables, results.failures
+        return tables, [*view.absent(results.tables), *results.failures]
     require(str(side), tables)
     chosen = [replace(table, entries=[entry]) for table in tables if (entry := one_named(str(side), table))]
-    return chosen, [failure for failure in results.failures if failure.lower().startswith(f"{side} ".lower())]
+    failures = [failure for failure in results.failures if failure.lower().startswith(f"{side} ".lower())]
+    return chosen, [*view.absent(results.tables), *failures]
 
 
 def _pairs(ours: Sequence[Table], theirs: Sequence[Table]) -> tuple[list[Table], list[str]]:
@@ -163,7 +170,7 @@ def _row(table: Table, contrast: Contrast, comparisons: int) -> dict[str, Any]:
         "significant": contrast.significant,
         "test": difference.test,
         "remark": difference.remark or None,
-        "n": table.n,
+        "n": min(sample_size(side, metric, table) for side in (a, b)),
         "dialogues": table.dialogues,
         "seeds_a": len(a.seeds),
         "seeds_b": len(b.seeds),
@@ -193,7 +200,8 @@ def _sheet(table: Table, found: Sequence[Contrast], view: View) -> Sheet:
     ]
     header = ["metric", "A", "B", "A - B", "95% interval", "p", "p (Holm)", "detectable", "verdict"]
     rows = [_cells(each, contrasts.tested(found), view) for each in found]
-    return Sheet(f"{table.title}\n{'; '.join(sides)}", header, rows, notes=_method(found, view))
+    notes = [*_method(found, view), *_sizes(table, found, view)]
+    return Sheet(f"{table.title}\n{'; '.join(sides)}", header, rows, notes=notes)
 
 
 def _paper_sheet(table: Table, found: Sequence[Contrast], view: View) -> Sheet:
@@ -208,8 +216,14 @@ def _paper_sheet(table: Table, found: Sequence[Contrast], view: View) -> Sheet:
         ["Metric", a, b, "Difference", "95% interval", "p (Holm)", "Detectable"],
         [[*row[:5], *row[6:8]] for row in cells],
         notes=[*provenance.notes([table], view), f"Signature: {table.signature}"],
-        legend=" ".join([*_method(found, view), *remarks, *judge_notes.of_tables([table], view)]),
+        legend=" ".join(
+            [*_method(found, view), *remarks, *_sizes(table, found, view), *judge_notes.of_tables([table], view)]
+        ),
     )
+
+
+def _sizes(table: Table, found: Sequence[Contrast], view: View) -> Iterator[str]:
+    return size_notes.of_tables([table], view.model_copy(update={"metrics": [each.metric for each in found]}))
 
 
 def _method(found: Sequence[Contrast], view: View) -> list[str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...datasets.common.errors import unknown
+from ...datasets.common.errors import InputError, unknown
 from ...metrics import Metric
 from ...metrics.base import Unscorable
 from ..analysis.results import SystemScores, Table
@@ -22,6 +22,8 @@ _LISTED = 10
 def example_rows(tables: Sequence[Table], view: View, by: str | None = None) -> list[Row]:
     """All rows have the same fields. A score that does not apply to an example is None."""
     names = {metric.name: None for table in tables for metric in view.columns(table) if _is_measured(metric, table)}
+    if whole_runs := [metric.name for metric in view.metrics if tables and metric.name not in names]:
+        raise InputError(f"{whole_runs[0]} is a figure of a whole run, and has no value for one example. Leave it out.")
     if any(table.about.setup for table in tables):
         names["simulator"] = None
     rows: list[Row] = []

@@ -83,6 +83,8 @@ def report(
     asked = [flag for flag, given in (lists | {"--by or --per-example": by or per_example}).items() if given]
     if len(asked) > 1:
         raise InputError(f"{asked[0]} lists no scores, and does not go with {asked[1]}. Keep one.")
+    if metrics and any(lists.values()):
+        raise InputError(f"{asked[0]} lists no scores, and does not go with --metrics. Keep one.")
     ids = [id.strip() for id in (cases.split(",") if isinstance(cases, str) else cases or ()) if id.strip()]
     results = gather(stored_runs(folder), view.metrics, all_versions=all_versions)
     result = Report(results, view, per_example=per_example, by=by, unresolved=unresolved, cases=ids, appendix=appendix)

@@ -20,12 +20,14 @@ class Output:
     Attributes:
         rows: The result as dicts, fit for a data frame.
         failures: A sentence for each system that could not be measured.
+        omissions: From `compare`, a sentence for each comparison that is left out. The text ends with them.
     """
 
     rows: list[dict[str, Any]]
     _text: str
     failures: Sequence[str] = ()
     _sheets: Sequence[Sheet] = ()
+    omissions: Sequence[str] = ()
 
     def render(self, format: str = "table") -> str:
         """Return the result as `table`, `json` or `csv` or, but for a profile, as `markdown`, `latex` or `html`.

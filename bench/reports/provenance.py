@@ -36,10 +36,11 @@ def own_notes(entry: SystemScores, table: Table, view: View) -> list[str]:
     varies = any(len({*entry.values(metric)}) > 1 for metric in scores)
     if len(entry.seeds) > 1 and not entry.trivial and not varies:
         notes.append(f"The seeds change nothing: all {len(entry.seeds)} score the same.")
-    return [*notes, *_blanks(entry, view.columns(table)), *_shortened(entry, table, view.columns(table))]
+    return [*notes, *blanks(entry, view.columns(table)), *_shortened(entry, table, view.columns(table))]
 
 
-def _blanks(entry: SystemScores, metrics: Sequence[Metric]) -> Iterator[str]:
+def blanks(entry: SystemScores, metrics: Sequence[Metric]) -> Iterator[str]:
+    """Why the row has no value for some of the metrics."""
     by_reason: dict[str, list[str]] = {}
     for metric in metrics:
         if reason := entry.why_blank(metric):

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...datasets.common.errors import InputError, require_known, unknown
+from ...datasets.common.plurals import counted
 from ..analysis.names import built_in
 from ..analysis.results import Results, Table
 from ..analysis.view import View
-from . import bibliography, judge_notes, text
+from . import bibliography, judge_notes, provenance, size_notes, text
 from .appendix import Appendix
 from .arrangement import Arrangement
 from .by_slice import BySlice
@@ -35,7 +36,8 @@ class Report:
 
     Attributes:
         failures: A sentence for each run that failed or is unfinished.
-        omissions: A sentence for all that the tables leave out: the failures, and protocols that a run cannot meet.
+        omissions: A sentence for all that the tables leave out: the failures, protocols that a run cannot meet,
+            and metrics that were asked for and that a table lacks.
         reused: From `run` and `score`, a sentence for each system that reused earlier work, with its date.
     """
 
@@ -55,7 +57,7 @@ class Report:
         self._grids = {table: Grid([table], self._whole, view) for table in self._tables}
         refusals = [why for at, why in results.refusals if None in (at, view.protocol) or at == view.protocol]
         self.failures = results.failures
-        self.omissions = [*dict.fromkeys(refusals), *self.failures]
+        self.omissions = [*dict.fromkeys([*refusals, *view.absent(results.tables)]), *self.failures]
         self.reused = list(results.reused)
         self._by = by
         self._arrangements: dict[str, list[Arrangement]] = {}
@@ -124,12 +126,14 @@ class Report:
             sheets = [sheet.laid_out(view.layout, number) for number, sheet in enumerate(self._listing.sheets(view))]
             return render_sheets(sheets, format, view.notes)
         tables = self._arranged(format)
-        omissions = self.omissions if format == "latex" or view.notes in (None, "full") else []
+        if format == "latex":
+            return as_latex(tables, self._publishable_omissions())
+        omissions = self.omissions if view.notes in (None, "full") else []
         if format == "html":
             from .html_page import as_html
 
             return as_html(tables, omissions, list(self._whole.values()))
-        return {"latex": as_latex, "markdown": text.as_markdown, "table": text.as_text}[format](tables, omissions)
+        return {"markdown": text.as_markdown, "table": text.as_text}[format](tables, omissions)
 
     def warnings(self, format: str = "table") -> list[str]:
         """Give the warnings that `render` does not print in this format, such as all those of a LaTeX table.
@@ -141,6 +145,8 @@ class Report:
             A sentence for each. The command prints them on standard error.
         """
         format = format.lower()
+        if format in _DATA_FORMATS:
+            return self._blanks()
         if self._listing or self._per_example or format not in READING_FORMATS:
             return []
         found = []
@@ -148,6 +154,7 @@ class Report:
             about = "" if len(table.tables) > 1 else f"{table.grid.view.names.title(table.tables[0])}: "
             found += [about + warning for warning in table.grid.warnings if warning not in table.warnings]
             if table.amount == "none":
+                found += size_notes.of_tables(table.tables, table.grid.view)
                 found += judge_notes.of_tables(table.tables, table.grid.view)
         return found
 
@@ -171,6 +178,17 @@ class Report:
 
     def __str__(self) -> str:
         return self.render()
+
+    def _publishable_omissions(self) -> list[str]:
+        """The failures are only counted, since an error's text can name any server or file."""
+        failed = [f"Failed or unfinished, and left out: {counted(len(self.failures), 'run')}."] if self.failures else []
+        return [*(omission for omission in self.omissions if omission not in self.failures), *failed]
+
+    def _blanks(self) -> list[str]:
+        """Why metrics that were asked for are blank. In CSV and JSON those have no row."""
+        entries = (entry for table in self._tables for entry in table.entries)
+        said = (f"{entry.label}: {why}" for entry in entries for why in provenance.blanks(entry, self._view.metrics))
+        return list(dict.fromkeys(said))
 
     def _view_for(self, format: str) -> View:
         """The terminal has the names that are typed in commands, unless there is a layout."""

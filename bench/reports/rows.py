@@ -8,6 +8,7 @@ from ...metrics.costs import PROFILE
 from ...metrics.stats.inference import seed_error
 from ..analysis.names import display_name
 from ..analysis.results import SystemScores, Table
+from ..analysis.sample_size import sample_size
 from ..analysis.signatures import metric_signature
 from ..analysis.view import usual_metrics
 from . import provenance
@@ -60,7 +61,7 @@ def _row(grid: Grid, entry: SystemScores, metric: Metric, notes: list[str]) -> R
         "low": low,
         "high": high,
         "values": entry.values(metric),
-        "n": table.n,
+        "n": sample_size(entry, metric, table),
         "seeds": len(entry.seeds),
         "versus": contrast.versus.label if contrast else None,
         "test": contrast.difference.test if contrast else None,

@@ -8,6 +8,7 @@ from ...metrics.ranking.exposure import RepeatedHits
 from ...metrics.stats.inference import ALPHA, Difference, paired_t
 from ..analysis.contrasts import ranked
 from ..analysis.results import SystemScores, Table
+from ..analysis.untrained import is_untrained
 from ..analysis.view import View
 from . import published
 
@@ -19,7 +20,7 @@ def warnings(table: Table, everyone: Sequence[SystemScores], view: View) -> list
 
 
 def _trivial(table: Table, baselines: Sequence[SystemScores], view: View) -> Iterator[str]:
-    """Each system is held against the best of the baselines in each column."""
+    """Each system is held against the best of the baselines in each column. An untrained one is no lead to doubt."""
     rivals = {
         metric: ranked(scored, metric)[0]
         for metric in view.scores(table)
@@ -32,7 +33,7 @@ def _trivial(table: Table, baselines: Sequence[SystemScores], view: View) -> Ite
             difference = paired_t(entry.estimate(metric), rival.estimate(metric))
             if metric.gain(difference.value) <= 0:
                 behind.setdefault(entry, []).append(metric)
-            elif _within_noise(difference):
+            elif _within_noise(difference) and not is_untrained(rival):
                 unsure.setdefault(entry, []).append(metric)
     for found, opening in ((behind, "Level with or behind {}"), (unsure, "Ahead of {}, but not significantly")):
         if found:
@@ -67,6 +68,8 @@ def _leaders(table: Table, view: View) -> Iterator[str]:
     if len(entries) < 2:
         return
     first, second, *_ = ranked(entries, metric)
+    if is_untrained(first) or is_untrained(second):
+        return
     difference = paired_t(first.estimate(metric), second.estimate(metric))
     dialogues = first.estimate(metric).size
     if dialogues < 2 or _within_noise(difference):

@@ -41,4 +41,8 @@ def compare(
         all_versions=all_versions,
         examples=examples,
     )
-    deliver(result.render(format_of(format, output)), output)
+    text = result.render(format_of(format, output))
+    for omission in result.omissions:
+        if output or omission not in text:
+            flags.note(omission)
+    deliver(text, output)

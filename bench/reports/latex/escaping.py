@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from .privacy import anonymised
+
 _SYMBOLS = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*`"},  # else read as part of a \\ or a ligature
@@ -19,7 +21,7 @@ _ACCENTS = dict(
 
 def escape(text: str) -> str:
     """A character that pdflatex cannot set without more packages is given by its code point."""
-    return "".join(map(_character, re.split(r"(?<!-)|(?!-)", unicodedata.normalize("NFC", " ".join(text.split())))))
+    return "".join(map(_character, re.split(r"(?<!-)|(?!-)", unicodedata.normalize("NFC", _one_line(text)))))
 
 
 def _character(character: str) -> str:
@@ -34,4 +36,9 @@ def _character(character: str) -> str:
 
 
 def comment(text: str) -> str:
-    return f"% {' '.join(text.split())}"
+    return f"% {_one_line(text)}"
+
+
+def _one_line(text: str) -> str:
+    """All text reaches LaTeX through this, so that none holds an address or a path."""
+    return anonymised(" ".join(text.split()))

@@ -8,6 +8,9 @@ from ....datasets.filters import grouped
 from ...base import Context, Extraction, System, Usage
 from .settings import MentionsSettings
 
+NOTHING_TO_LEARN = "There are no labelled dialogues to learn from, so it predicts no filter."
+"""Reports know an untrained baseline by this note, in stored runs too."""
+
 
 class Mentions(System[MentionsSettings]):
     tasks = ("extract",)
@@ -17,12 +20,13 @@ class Mentions(System[MentionsSettings]):
         """It takes seconds, so it is no cached stage."""
         from .model import Model
 
-        if not data.train:
-            self.note("There are no labelled dialogues to learn from, so it predicts no filter.", context)
         self._model = Model(self.settings, data, context.seed)
+        self._has_learned = any(dialogue.final for dialogue in self._model.held_out)
+        if not self._has_learned:
+            self.note(NOTHING_TO_LEARN, context)
 
     def predict(self, queries: Sequence[Query]) -> list[Extraction]:
-        if not self._model.held_out:
+        if not self._has_learned:
             return [Extraction({}) for _ in queries]
         return list(map(self._extract, queries))
 

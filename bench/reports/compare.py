@@ -104,7 +104,7 @@ def _obstacle(table: Table, metric: Metric) -> str | None:
     for entry in table.entries:
         if not entry.values(metric):
             since = f", since {entry.why_blank(metric)}" if entry.why_blank(metric) else ""
-            return f"{entry.label} has no {metric.name} on {table.data}{since}."
+            return f"On {table.data}, {entry.label} has no {metric.name}{since}."
     judges = [entry.judge_signature(metric) for entry in table.entries]
     if judges[0] != judges[1]:
         return f"The two sides were not judged alike on {metric.name} ({judges[0]} against {judges[1]})."

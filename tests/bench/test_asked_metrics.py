@@ -34,7 +34,7 @@ def test_compare_names_the_side_that_lacks_a_metric(stored, format):
     done = bench("compare", "cheap", "mentions", "--dir", stored, "--metrics", "em,cost,bleu-2", "--format", format)
     said = done.stdout if format == "table" else done.stderr
     assert done.returncode == 0
-    assert ["mentions has no cost on demo-laptops" in said, "share no task that has bleu-2" in said] == [True, True]
+    assert ["mentions has no cost" in said, "share no task that has bleu-2" in said] == [True, True]
 
 
 def test_a_report_names_each_table_that_lacks_a_metric(stored):

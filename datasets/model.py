@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from .common.digest import digest
@@ -154,6 +155,8 @@ class Dataset:
             catalogue, `recommend`.
         fields: What else is known of dialogues, such as their language, by split, id and name. Reports and checks can
             be sliced by it. No system sees it.
+        private_fields: The names of those that no run folder keeps, and that a report shows only when it is asked to.
+        folder: The folder of the user's that it was read from, if any.
     """
 
     name: str
@@ -166,12 +169,20 @@ class Dataset:
     word_graph: Callable[[], WordGraph] = WordGraph
     tasks: tuple[TaskName, ...] = ()
     fields: Mapping[Split, Mapping[str, Mapping[str, str]]] = field(default_factory=dict)
+    private_fields: frozenset[str] = frozenset()
+    folder: Path | None = None
 
     def __post_init__(self) -> None:
         if self.tasks:
             return
         turn_tasks = ("recommend", "respond") if self.catalogue else ("respond",)
         object.__setattr__(self, "tasks", ("extract",) if self.space.keys else turn_tasks)
+
+    @cached_property
+    def kept_fields(self) -> frozenset[str]:
+        """The names of the fields that run folders keep."""
+        names = (name for split in self.fields.values() for own in split.values() for name in own)
+        return frozenset(names) - self.private_fields
 
     @cached_property
     def training(self) -> TrainingData:

@@ -67,7 +67,7 @@ class Usage:
         refused: The bad replies that a service's filter, or the model, refused to give.
         unconstrained: The replies that should have followed a schema, but that the service did not hold to it.
         errors: How many of the calls failed.
-        unanswered: 1 if all of them did. The example is then left out of the scores.
+        unanswered: 1 if all of them did. The example then counts as wrong.
         first_token: The seconds until the answer started to arrive, where it was streamed.
     """
 

@@ -13,6 +13,7 @@ from .base import DEFAULT_DEPTH, Context, Ranking, Response, System, Usage
 from .llm.dry_run import DryRunService
 from .presets import resolve
 from .registry import find
+from .secrecy.hiding import without_secrets
 from .stages import Stage
 
 P = TypeVar("P", Ranking, Response)
@@ -54,13 +55,14 @@ class Member:
         parts = _SPEC.fullmatch(spec.strip())
         pairs = [change.partition("=") for change in _BETWEEN_CHANGES.split(parts["changes"] or "")] if parts else []
         if not parts or any(key.strip() and not equals for key, equals, _ in pairs):
-            raise InputError(f"'{spec}' names no system. Write it as hybrid, or as hybrid [width=64, members=2].")
+            how = "Write it as hybrid, or as hybrid [width=64, members=2]."
+            raise InputError(f"'{without_secrets(spec)}' names no system. {how}")
         kind = find(parts["name"])
         if "recommend" not in kind.tasks:
             raise InputError(f"{parts['name']} does not recommend.")
         name, _, dataset = preset.partition("/")
         changes = {key.strip(): value.strip() for key, equals, value in pairs if equals}
-        return cls(spec.strip(), kind(resolve(kind, name, dataset, changes)))
+        return cls(without_secrets(spec.strip()), kind(resolve(kind, name, dataset, changes)))
 
     @property
     def stored_runs(self) -> Sequence[str]:
@@ -73,7 +75,7 @@ class Member:
     def revisions(self, context: Context) -> dict[str, str]:
         """All that decides its rankings, besides its stages."""
         system = self.system
-        own = [system.version, system.source, system.settings.model_dump(mode="json"), dict(system.revisions(context))]
+        own = [system.version, system.source, without_secrets(system.settings), dict(system.revisions(context))]
         return {self.label: digest(own)}
 
     def named(self, by_role: Mapping[str, str]) -> dict[str, str]:

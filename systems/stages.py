@@ -20,6 +20,7 @@ from ..datasets.common.locations import cache_folder
 from ..datasets.common.writing import replace_file, writing_to
 from ..datasets.plugins.watching import ignore
 from .reuse import STAGES, ReuseLog, now
+from .secrecy.hiding import without_secrets
 
 _ABOUT, _ROUND = "stage.json", "round.txt"
 _PLUGIN_STAGES = 2
@@ -93,7 +94,8 @@ class StageCache:
                 (unfinished / f"{self.fresh}.{_ROUND}").touch()
             started = time.monotonic()
             build(unfinished)
-            about = {"version": stage.version, "inputs": stage.inputs, "seconds": time.monotonic() - started}
+            about: dict[str, Any] = {"version": stage.version, "inputs": without_secrets(stage.inputs)}
+            about["seconds"] = time.monotonic() - started
             about |= {"round": self.fresh, "made": now(), "files": _checksums(unfinished)}
             (unfinished / _ABOUT).write_text(json.dumps(about, indent=2), encoding="utf-8")
             shutil.rmtree(done, ignore_errors=True)

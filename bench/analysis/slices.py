@@ -8,6 +8,7 @@ from ...datasets import InputError
 from ...datasets.files.fields import plain
 from ...metrics import Metric
 from ..tasks.base import Line
+from .fields import DialogueFields
 from .results import SystemScores, Table
 from .scoring import RunScorer
 
@@ -27,24 +28,24 @@ class Slicer:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._scorers = {run.folder.path: RunScorer(run) for entry in table.entries for run in entry.runs}
-        self.fields: dict[str, dict[str, str]] = {}
-        """By name, each dialogue's value. Where runs differ, the one that was last asked for counts."""
         latest = max((run for entry in table.entries for run in entry.runs), key=lambda run: run.record.requested)
-        for label in self._scorers[latest.folder.path].stored.labels:
-            for name, value in label.get("fields", {}).items():
-                self.fields.setdefault(name, {})[label["dialogue"]] = value
+        self.fields = DialogueFields(latest, self._scorers[latest.folder.path].stored.labels)
+        """Where runs differ, those of the one that was last asked for count."""
 
     @property
     def choices(self) -> list[str]:
-        """All that the table can be sliced by."""
+        """What the table may be shown by without being asked."""
         task = self._table.task
-        return [*([task.part.name] if task.part else []), *([TURN] if task.per_turn else []), *self.fields]
+        return [*([task.part.name] if task.part else []), *([TURN] if task.per_turn else []), *self.fields.kept]
+
+    @property
+    def all_choices(self) -> list[str]:
+        """All that it can be sliced by."""
+        return list(dict.fromkeys([*self.choices, *self.fields.readable]))
 
     def find(self, by: str) -> str | None:
-        """The choice of this name. A field inside another is found by its own name too."""
-        choices = self.choices
-        found = [name for name in choices if plain(name) == plain(by)]
-        return next(iter(found or [name for name in choices if plain(name.rpartition(".")[2]) == plain(by)]), None)
+        """The choice of this name. Raises `InputError` if that takes the dataset, and the dataset cannot be read."""
+        return next((name for name in self.choices if plain(name) == plain(by)), None) or self.fields.find(by)
 
     def is_part(self, by: str) -> bool:
         return self._table.task.part is not None and by == self._table.task.part.name
@@ -54,11 +55,11 @@ class Slicer:
         if by == TURN and self._table.task.per_turn:
             return lambda _, turn: str(turn)
         spelled: dict[str, str] = {}
-        values = {id: spelled.setdefault(value.casefold(), value) for id, value in self.fields[by].items()}
+        values = {id: spelled.setdefault(value.casefold(), value) for id, value in self.fields.values(by).items()}
         return lambda dialogue, _: values.get(dialogue, NO_VALUE)
 
     def slices(self, by: str, metrics: Sequence[Metric], dialogues: Iterable[str] | None = None) -> list[Slice]:
-        """Of all dialogues, or of these. `by` is one of `choices`. Raises `InputError` if it has too many values."""
+        """Of all dialogues, or of these. `by` is from `find`. Raises `InputError` if it has too many values."""
         table, task = self._table, self._table.task
         kept = None if dialogues is None else set(dialogues)
         entries: dict[str, list[SystemScores]] = {}

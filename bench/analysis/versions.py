@@ -16,10 +16,10 @@ def without_stale_seeds(runs: Sequence[Run]) -> list[Run]:
     """Without the seeds that a later command did not make again, where it took none of the earlier results as good.
 
     That is so for a live service, which may have changed in between, and for a command with `--fresh`. A shard makes
-    only some seeds by design, so it replaces no other.
+    only some seeds by design, so it replaces no other. Nor does a run that may have been one.
     """
     replaced_at: dict[str, str] = {}
     for _, record in runs:
-        if (record.is_live or (record.round and not record.reused)) and not record.is_shard:
+        if (record.is_live or (record.round and not record.reused)) and record.sharded is False:
             replaced_at[record.experiment] = max(replaced_at.get(record.experiment, ""), record.command)
     return [run for run in runs if run.record.command >= replaced_at.get(run.record.experiment, "")]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
 from ...datasets import InputError
 from ...datasets.files.reading import File
@@ -13,6 +13,7 @@ from ...datasets.model import TaskName
 from ...metrics import Metric
 from ...metrics.costs import ERROR_RATE, PROFILE, USAGE
 from ...metrics.registry import find_metric, origin
+from ...systems.secrecy.hiding import without_secrets
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import has_own_signature
 from ..analysis.slices import Slicer
@@ -50,7 +51,7 @@ class Expected(BaseModel):
     system: str
     label: Label
     preset: str | None
-    llm: str | None
+    llm: Annotated[str | None, AfterValidator(lambda given: without_secrets(given))]
     dataset: str
     split: str
     limit: int | None

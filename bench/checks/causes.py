@@ -6,6 +6,7 @@ import numpy as np
 
 from ...datasets.common.errors import listed
 from ...datasets.common.plurals import counted
+from ...datasets.own.kept_fields import named
 from ...metrics import Metric
 from ...metrics.stats.statistics import Array
 from ..analysis.results import Table
@@ -53,9 +54,14 @@ def _dialogues(ids: Sequence[str], changes: Array, metric: Metric) -> Iterator[s
 def _slices(
     table: Table, ids: Sequence[str], changes: Array, shares: Array, metric: Metric, rules: Rules
 ) -> Iterator[str]:
-    """Those that got worse by more than the whole did, by how much of the change they account for."""
+    """Those that got worse by more than the whole did, by how much of the change they account for.
+
+    A value is shown only of a field that is kept, or that a rule names.
+    """
     slicer, found = Slicer(table), []
-    for name in slicer.fields:
+    ruled = [rule.partition("=")[0] for rule in (*rules.slice_floor, *rules.must_pass)]
+    asked = {*slicer.fields.kept, *(name for each in ruled for name in named(each, slicer.fields.readable))}
+    for name in slicer.fields.readable:
         slice_of = slicer.namer(name)
         values, groups = np.unique([slice_of(id, None) for id in ids], return_inverse=True)
         if not 1 < len(values) <= _MOST_VALUES:
@@ -64,11 +70,13 @@ def _slices(
             values, *(np.bincount(groups, it) for it in (changes, shares, None)), strict=True
         ):
             if share and metric.gain(total / share) < min(metric.gain(changes.sum()), 0):
-                found.append(
-                    (metric.gain(total), f"{name}={value} ({total / share:+.4f} in {counted(int(size), 'dialogue')})")
-                )
-    if found:
-        yield f"Its slices with the largest change: {', '.join(text for _, text in sorted(found)[:_SLICES])}."
+                where = f"{name}={value}" if name in asked else f"one value of {name}"
+                change = f"{total / share:+.4f} in {counted(int(size), 'dialogue')}"
+                found.append((metric.gain(total), f"{where} ({change})", name))
+    if largest := sorted(found)[:_SLICES]:
+        yield f"Its slices with the largest change: {', '.join(text for _, text, _ in largest)}."
+    if private := next((name for _, _, name in largest if name not in asked), None):
+        yield f"`bench report --by {private}` shows the values."
 
 
 def _parts(expected: Expected, table: Table, common: Overlap) -> Iterator[str]:

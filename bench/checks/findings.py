@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from scipy.special import bdtrc
 
+from ...datasets import InputError
 from ...datasets.common.errors import unknown
 from ...metrics import Metric
 from ...metrics.costs import ERROR_RATE, LATENCY, PROFILE
@@ -49,7 +50,11 @@ def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metric
             if it.applies_to(expected.task)
         }
         wanted = {name: floor for name, floor in own.items() if floor}
-        field = slicer.find(by)
+        try:
+            field = slicer.find(by) if wanted else None
+        except InputError as unreadable:
+            yield from (Finding(expected.title, f"{it}[{where}] floor", "failed", str(unreadable)) for it in wanted)
+            continue
         slices = slicer.slices(field, [metrics[name] for name in wanted]) if field and wanted else []
         found = next((each.table for each in slices if each.value.casefold() == value.casefold()), None)
         for name, floor in wanted.items():
@@ -61,7 +66,7 @@ def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metric
             error = (
                 unknown(f"value of {field}", value, [each.value for each in slices])
                 if field
-                else unknown("field", by, slicer.choices)
+                else unknown("field", by, slicer.all_choices)
             )
             yield Finding(expected.title, what, "failed", str(error))
 

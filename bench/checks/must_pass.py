@@ -7,6 +7,8 @@ from pydantic import TypeAdapter, ValidationError
 from ...datasets import InputError
 from ...datasets.common.errors import listed, unknown
 from ...datasets.common.plurals import counted
+from ...datasets.own.kept_fields import MUST_PASS, named
+from ..analysis.fields import DialogueFields
 from ..analysis.results import Table
 from ..analysis.scoring import RunScorer
 from ..analysis.slices import Slicer
@@ -15,7 +17,6 @@ from .baseline import Expected
 from .rules import Rules
 from .verdict import Finding
 
-MUST_PASS = "must_pass"
 _WHAT = "must-pass"
 _YES_OR_NO = TypeAdapter(bool)
 
@@ -24,11 +25,11 @@ def must_pass(expected: Expected, table: Table, rules: Rules) -> Iterator[Findin
     """Of a table with one row. Each example of a marked dialogue must be right in every seed."""
     if not table.task.right_when:
         return
-    slicer = Slicer(table)
+    fields = Slicer(table).fields
     try:
-        marked = _marked(slicer, MUST_PASS) if slicer.find(MUST_PASS) else set()
+        marked = {id for name in named(MUST_PASS, fields.stored) for id in _marked(fields, name)}
         for rule in rules.must_pass:
-            if not (own := _marked(slicer, rule)):
+            if not (own := _marked(fields, rule)):
                 raise InputError(f"no dialogue has {rule}.")
             marked |= own
     except InputError as error:
@@ -43,13 +44,13 @@ def must_pass(expected: Expected, table: Table, rules: Rules) -> Iterator[Findin
         yield Finding(expected.title, _WHAT, "passed", f"right in {counted(len(marked), 'marked dialogue')}")
 
 
-def _marked(slicer: Slicer, rule: str) -> set[str]:
+def _marked(fields: DialogueFields, rule: str) -> set[str]:
     """The dialogues with `FIELD=VALUE` or, for a bare `FIELD`, with a yes in it."""
     name, has_value, wanted = (part.strip() for part in rule.partition("="))
-    field = slicer.find(name)
-    if field not in slicer.fields:
-        raise unknown("field", name, slicer.fields)
-    values = {id: value.strip() for id, value in slicer.fields[field].items()}
+    field = fields.find(name)
+    if field is None:
+        raise unknown("field", name, fields.readable)
+    values = {id: value.strip() for id, value in fields.values(field).items()}
     if has_value:
         return {id for id, value in values.items() if value.casefold() == wanted.casefold()}
     return {id for id, value in values.items() if _is_yes(value, field, id)}

@@ -1,4 +1,4 @@
-"""The labels of runs: those that a user gives, and the rule that none holds a server's address."""
+"""The labels of runs: those that a user gives, and the rule that none holds a server's address or a secret."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -8,6 +8,7 @@ from pydantic import AfterValidator
 
 from ...datasets.common.digest import digest
 from ...datasets.common.errors import InputError
+from ...systems.secrecy.hiding import without_secrets
 
 LONGEST = 100
 _ADDRESS = re.compile(r"\b[a-z][a-z0-9+.-]*://(?:\[[\da-f:]+\])?[^\s,\])]*", re.IGNORECASE)
@@ -18,8 +19,13 @@ def without_addresses(text: str) -> str:
     return _ADDRESS.sub(lambda address: f"server-{digest(address[0].rstrip('/'))[:4]}", text)
 
 
-Label = Annotated[str, AfterValidator(without_addresses)]
-"""A stored label. Those of crsbench 0.1 may hold an address."""
+def printable(label: str) -> str:
+    """With no address, and with a stand-in for each secret among its settings."""
+    return str(without_secrets(without_addresses(label)))
+
+
+Label = Annotated[str, AfterValidator(printable)]
+"""A stored label. Those of earlier releases may hold an address or a secret."""
 
 
 def as_assignments(value: object) -> object:

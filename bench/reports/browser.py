@@ -9,7 +9,7 @@ from ..analysis.scoring import RunScorer
 from ..analysis.slices import MAX_SLICES, Slicer, in_order
 from ..analysis.view import View
 from ..store.folder import context_of, demonstration_ids
-from ..tasks.base import Line
+from ..tasks.base import Line, is_unanswered
 from .example_rows import example_values
 
 _ITEMS_SHOWN = 5
@@ -37,6 +37,8 @@ def browsable(table: Table, view: View) -> dict[str, Any]:
         scores = (entry.comparable([metric]) and example_values(metric, scored)) or [None] * len(scored.cases)
         for case, score in zip(scored.cases, scores, strict=True):
             label, prediction, right, note = task.describe(case, lines[case.id], _ITEMS_SHOWN)
+            if is_unanswered(lines[case.id]):
+                right, note = None if right is None else False, "no answer"
             if case.id not in examples:
                 examples[case.id] = {
                     "id": case.id,

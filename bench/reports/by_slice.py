@@ -21,16 +21,23 @@ class BySlice:
         self._view = view
         self._sliced: dict[Table, tuple[str, View, list[Slice]]] = {}
         choices: set[str] = set()
+        unreadable = None
         for table in tables:
             slicer = Slicer(table)
-            choices.update(slicer.choices)
-            if name := slicer.find(by):
+            try:
+                name = slicer.find(by)
+            except InputError as error:
+                unreadable = error
+                continue
+            if name:
                 part = table.task.part if slicer.is_part(name) and not view.metrics else None
                 metrics = part.metrics if part else view.metrics or view.scores(table)
                 own_view = view.model_copy(update={"metrics": list(metrics), "published": False})
                 self._sliced[table] = name, own_view, slicer.slices(name, metrics)
+            else:
+                choices.update(slicer.all_choices)
         if not self._sliced:
-            raise unknown("field to slice by", by, choices)
+            raise unreadable or unknown("field to slice by", by, choices)
         parts = [each.table for _, _, slices in self._sliced.values() for each in slices]
         for metric in view.metrics:
             if not any(metric in view.columns(part) for part in parts):

@@ -42,7 +42,8 @@ def _with_slices(rows: list[Row], table: Table, by: str) -> list[Row]:
     slicer = Slicer(table)
     name = slicer.find(by)
     if name is None or slicer.is_part(name):
-        raise unknown("field to slice examples by", by, [each for each in slicer.choices if not slicer.is_part(each)])
+        choices = [each for each in slicer.all_choices if not slicer.is_part(each)]
+        raise unknown("field to slice examples by", by, choices)
     slice_of = slicer.namer(name)
     return [row | {"slice": slice_of(row["dialogue"], row["turn"])} for row in rows]
 

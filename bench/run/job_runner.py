@@ -18,6 +18,8 @@ from ...datasets.titles.finder import ItemFinder
 from ...metrics.registry import MAX_CUTOFF
 from ...systems import Context, System
 from ...systems.reuse import PREDICTIONS, now
+from ...systems.secrecy.hiding import secrets_in, without_secrets
+from ...systems.secrecy.redaction import redacted, redacted_note
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
 from ..store.labelled import copy, move_labelled, twins
@@ -55,7 +57,7 @@ class JobRunner:
             label=job.label,
             labelled=job.variant.labelled,
             preset=config.preset if job.system.presets else None,
-            settings=job.settings.model_dump(mode="json"),
+            settings=without_secrets(job.settings),
             backbones=dict(system.backbones(job.task)),
             revisions={
                 **trained_from,
@@ -132,7 +134,8 @@ class JobRunner:
 
     def _reuse(self, earlier: Record, finished: StoredRun) -> None:
         of_command = {"label", "command", "sharded"} if self.job.asked else set()
-        current = self.record.model_dump(include={"requested", "items", "data_notes", "is_live", *of_command})
+        of_data = {"items", "data_notes", "kept_fields", "dataset_folder"}
+        current = self.record.model_dump(include={"requested", "is_live", *of_data, *of_command})
         current["prices"] = self.record.prices or earlier.prices
         self.record = earlier.model_copy(update=current)
         if self.job.asked:
@@ -166,17 +169,19 @@ class JobRunner:
             notes += self._unanswered_notes(predictions)
         except Exception as error:
             record.reuse = context.cache.reused.totals()
-            record.status, record.error = "stopped" if isinstance(error, Stopped) else "failed", describe(error)
+            record.status = "stopped" if isinstance(error, Stopped) else "failed"
+            record.error = without_secrets_of(job, describe(error))
             with suppress(OSError):  # on a full disk the run stays "running", which is resumed just the same
                 folder.save(record)
                 if not isinstance(error, Stopped | InputError):
-                    (folder.path / "error.txt").write_text(traceback.format_exc(), encoding="utf-8")
+                    (folder.path / "error.txt").write_text(without_secrets_of(job, traceback.format_exc()), "utf-8")
             raise
         record.notes = [*notes, *self.system.notes, *TASKS[job.task].notes(predictions, job.dataset)]
         if self.system.services():
             record.error_rate = _error_rate(predictions)
         if self.system.llms():
             record.notes += seen_test_set(job.dataset.name)
+        record.notes = [redacted_note(note, secrets_in(job.settings)) for note in record.notes]
         record.status, record.reuse = "complete", context.cache.reused.totals()
         folder.save(record)
         (folder.path / "error.txt").unlink(missing_ok=True)
@@ -190,8 +195,9 @@ class JobRunner:
         said = f"{len(failed):,} of {len(lines):,} examples got no answer, an error rate of {share:.1%} ({cause})."
         if share > getattr(self.job.settings, "max_unanswered", 0):
             self.folder.resume([])
-            raise Stopped(f"{said} Nothing is scored. Run it again or, to score the rest, --set max_unanswered=SHARE.")
-        return [f"{said} They are left out of the scores."]
+            remedy = "Run it again or, to count them as wrong, --set max_unanswered=SHARE."
+            raise Stopped(f"{said} Nothing is scored. {remedy}")
+        return [f"{said} They count as wrong."]
 
     def _resume(self, earlier: Record | None) -> int:
         """Keep what an earlier attempt predicted, and return for how many batches that is."""
@@ -262,6 +268,12 @@ class JobRunner:
         started = time.monotonic()
         yield
         self.record.seconds[what] = round(time.monotonic() - started, 3)
+
+
+def without_secrets_of(job: Job, message: str) -> str:
+    """A system's error may repeat its settings."""
+    secrets = secrets_in(job.settings)
+    return redacted(message, secrets) if secrets else message
 
 
 def _error_rate(lines: Sequence[Line]) -> float | None:

@@ -7,6 +7,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import SecretStr
+
 from ...datasets import Dataset, InputError, Query, TrainingData, load
 from ...datasets.common.errors import require_known, unknown
 from ...datasets.examples import sample_dialogues
@@ -17,7 +19,8 @@ from ...systems.hardware import LLM_PRECISIONS
 from ...systems.plugins import unused
 from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
-from ..config.labels import given_labels, without_addresses
+from ...systems.secrecy.hiding import without_secrets
+from ..config.labels import given_labels, printable
 from ..config.run_config import RunConfig, no_systems
 from ..tasks.base import Question, Setup
 from ..tasks.registry import TASKS
@@ -147,8 +150,8 @@ def questions(data: Dataset, task: TaskName, split: Split, limit: int | None) ->
         raise InputError(f"The chosen {split} dialogues of {data.name} have no {task} example. {remedy}.")
     fields = data.fields.get(split, {})
     for query, label in found:
-        if fields.get(query.dialogue):
-            label["fields"] = dict(fields[query.dialogue])
+        if kept := {name: text for name, text in fields.get(query.dialogue, {}).items() if name in data.kept_fields}:
+            label["fields"] = kept
     return found
 
 
@@ -227,15 +230,15 @@ def _variants(
             settings = resolve(system, config.preset, dataset, changes)
         preset = preset_values(system, config.preset, dataset, changes)
         swept = _own(point, name, system).keys() - unread
-        values = flatten(settings.model_dump()).items()
+        values, hidden = flatten(settings.model_dump()).items(), flatten(without_secrets(settings))
         shown = [
-            (key, value)
+            (key, hidden[key] if isinstance(value, SecretStr) else value)
             for key, value in values
             if key in swept or (not label and value != preset.get(key) and key not in _UNLABELLED)
         ]
         changed = ", ".join(f"{key}={value}" for key, value in shown)
         variant = Variant(settings, config.preset, dataset, changes, unread, labelled=bool(label))
-        variants[without_addresses(f"{label or name} [{changed}]" if changed else label or name)] = variant
+        variants[printable(f"{label or name} [{changed}]" if changed else label or name)] = variant
     return variants
 
 

@@ -2,12 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from ...datasets import Dataset
 from ...datasets.common.digest import digest
 from ...datasets.model import Speaker, TaskName
 from ...systems.reuse import Reuse
+from ...systems.secrecy.hiding import secrets_in, without_secrets
+from ...systems.secrecy.redaction import redacted, redacted_note
 from ..config.labels import Label
 from ..tasks.registry import TASKS
 
@@ -17,7 +19,14 @@ SOURCE = "source code"
 SERVICE = "service"
 """The key in `backbones` of a service's address."""
 
+
+def _hidden(by_name: dict[str, str]) -> dict[str, str]:
+    """A member's name holds its settings."""
+    return {without_secrets(name): without_secrets(value) for name, value in by_name.items()}
+
+
 _Digest = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
+_ByName = Annotated[dict[str, str], AfterValidator(_hidden)]
 
 
 class StageRecord(BaseModel):
@@ -39,9 +48,9 @@ class Record(BaseModel):
     """Whether the user gave the label, which then makes it a run and a row of its own."""
     preset: str | None = None
     """None for a system that has no presets."""
-    settings: dict[str, Any] = {}
-    backbones: dict[str, str] = {}
-    revisions: dict[str, str] = {}
+    settings: Annotated[dict[str, Any], AfterValidator(lambda given: without_secrets(given))] = {}
+    backbones: _ByName = {}
+    revisions: _ByName = {}
     files: dict[_Digest, dict[str, str]] | None = None
     """For each version of a plug-in that took part: the fingerprints of the files that it has read, by path.
 
@@ -63,6 +72,10 @@ class Record(BaseModel):
     data_fingerprint: str
     training_fingerprint: str
     data_notes: list[str]
+    kept_fields: list[str] = []
+    """The fields of dialogues that the dataset asks to keep. Up to format 2 the labels hold all others too."""
+    dataset_folder: str | None = None
+    """For a user's own folder: where its other fields can be read."""
     paper_speakers: list[Speaker]
     recommender_only: bool = False
     """For outside predictions that leave out the seeker's turns."""
@@ -86,8 +99,8 @@ class Record(BaseModel):
 
     It is empty for a trivial baseline that has only run beside others.
     """
-    sharded: bool = False
-    """Whether that command was one shard of several."""
+    sharded: bool | None = False
+    """Whether that command was one shard of several. None up to format 2."""
     reused: bool = False
     """Whether the last `bench run` that named this system found the run done."""
     reuse: dict[str, Reuse] | None = {}
@@ -99,12 +112,24 @@ class Record(BaseModel):
     hardware: dict[str, Any] = {}
     seconds: dict[str, float] = {}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_messages_redacted(cls, stored: Any) -> Any:
+        """Up to format 2 the settings were stored with their secrets, which an error may repeat."""
+        if not isinstance(stored, dict) or stored.get("format_version") not in (1, 2):
+            return stored
+        secrets, error, notes = secrets_in(stored.get("settings")), stored.get("error"), stored.get("notes")
+        if not secrets or not isinstance(notes, list):
+            return stored
+        error = redacted(error, secrets) if isinstance(error, str) else error
+        return stored | {"error": error, "notes": [redacted_note(str(note), secrets) for note in notes]}
+
     @model_validator(mode="after")
     def _migrated(self) -> "Record":
         if self.format_version == 1:
             self.reused, self.reuse = self.requested > self.started, None
         if self.format_version <= 2:
-            self.format_version, self.command = FORMAT_VERSION, self.requested
+            self.format_version, self.command, self.sharded = FORMAT_VERSION, self.requested, None
             self.labelled = not f"{self.label} [".startswith(f"{self.system} [")
             self.is_live = SERVICE in self.backbones and self.settings.get("version") is None
         return self
@@ -196,6 +221,8 @@ def about_data(data: Dataset, task: TaskName, split: str, limit: int | None, exa
         "data_fingerprint": data.fingerprint,
         "training_fingerprint": TASKS[task].training_data(data).fingerprint,
         "data_notes": list(data.notes),
+        "kept_fields": sorted(data.kept_fields),
+        "dataset_folder": data.folder and str(data.folder),
         "paper_speakers": list(data.paper_speakers),
     }
 

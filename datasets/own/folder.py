@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import get_args
@@ -14,6 +15,7 @@ from ..model import SPLITS, Dataset, Dialogue, Graph, Item, Split, TaskName
 from ..overlaps import overlaps
 from .catalogue import read_catalogue, read_space
 from .dialogues import DialogueReader
+from .kept_fields import FIELDS_FILE, private_fields
 from .names import dataset_name
 from .splitting import SPLIT_FILE, divided
 
@@ -32,7 +34,8 @@ def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
     """Read a folder as a dataset. Its name is the folder's, unless that is among `reserved`."""
     paths, unread = _find_files(folder)
     shares = next((folder / name for name in unread if name.lower() == SPLIT_FILE and "dialogues" in paths), None)
-    unread = [name for name in unread if not shares or name != shares.name]
+    keep = next((folder / name for name in unread if name.lower() == FIELDS_FILE), None)
+    unread = [name for name in unread if folder / name not in (shares, keep)]
     files = {part: UserFile(path) for part, path in paths.items()}
     if files.keys().isdisjoint(("valid", "test", "dialogues")):
         raise InputError(
@@ -52,7 +55,8 @@ def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
     if unread:
         notes.append(f"Not read: {listed(unread, most=20)}. The files of a dataset are {_FILES}.")
     named_notes = tuple(f"{name}: {note}" for note in notes)
-    return Dataset(name, splits, catalogue, graph, space, notes=named_notes, tasks=tasks, fields=fields)
+    dataset = Dataset(name, splits, catalogue, graph, space, notes=named_notes, tasks=tasks, fields=fields)
+    return replace(dataset, private_fields=private_fields(dataset.kept_fields, keep), folder=folder.resolve())
 
 
 def _read_splits(

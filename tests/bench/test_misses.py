@@ -2,7 +2,7 @@
 
 import pytest
 
-from crsbench.bench import run
+from crsbench.bench import run, score
 from support import lines, means, write_lines
 
 TARGET = "i20"
@@ -90,3 +90,21 @@ def test_a_reranker_moves_only_items_and_sees_none_from_beyond_its_places(shop, 
     places = stored(out, "recommend/llm-rerank")["items"]
     assert places == ["(miss 1) Invented", "i2", "(repeat 3) i1", "i1", TARGET]
     assert not any("Book 20" in text or "Invented" in text for asked in server.asked for _, text in asked)
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("id,item,rank\ntest:1,i20,5\n", 5),
+        ("id,item,rank\ntest:1,i20,4\ntest:1,i0,0\n", 5),
+        ("id,item,rank\ntest:1,i0,1\ntest:1,i1,1\ntest:1,i20,3\n", 3),
+        ("id,item,rank\ntest:1,i0,0.5\ntest:1,i20,7.5\n", 2),
+        ("id,items\ntest:1,||||i20\n", 5),
+        ("id,items\ntest:1,i0| |i20||\n", 3),
+        ("id,items\ntest:1,|i0|i20|\n", 2),
+    ],
+)
+def test_in_a_file_an_empty_place_stays(shop, out, tmp_path, text, place):
+    (tmp_path / "mine.csv").write_text(text)
+    result = score(tmp_path / "mine.csv", dataset=shop, task="recommend", name="mine", depth=10, out=out)
+    assert means(result, "mrr@10")["mine"] == pytest.approx(1 / place)

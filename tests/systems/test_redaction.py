@@ -8,8 +8,7 @@ import pytest
 
 from crsbench.bench import run
 from crsbench.datasets import InputError
-from crsbench.systems.llm.backends.address import shown_address
-from crsbench.systems.llm.backends.redaction import redacted
+from crsbench.systems.secrecy.redaction import redacted
 from servers import KEY
 
 SECRET = 'Zq7/x+K"é\\9f&Lm=Tw4Rb'
@@ -51,12 +50,6 @@ def test_the_parts_of_a_secret_go_and_the_rest_stays(message, secret, expected):
     assert redacted(message, [secret]) == expected
 
 
-def test_an_address_is_shown_without_a_path_that_could_hold_a_key():
-    assert shown_address("http://127.0.0.1:8000/v1") == "http://127.0.0.1:8000/v1"
-    shown = {shown_address(f"https://me:pw@host.test:8443/{key}/v1?key={key}") for key in ("k3y", "other")}
-    assert [text[: -len("1234]")] for text in shown] == ["https://host.test:8443/[path "] * 2
-
-
 @pytest.mark.parametrize("backend", ["openai", "bedrock"])
 @pytest.mark.parametrize("padding", [0, 400, 440, 470])
 def test_a_failure_holds_no_key_path_or_request_field(server, out, backend, padding):
@@ -64,7 +57,7 @@ def test_a_failure_holds_no_key_path_or_request_field(server, out, backend, padd
     settings = {"request_fields": '{"metadata": {"tokens": ["Wm5/pT8+vv"]}}'}
     (failure,) = run("nl2api", llm=f"{server.llm(backend)}/tenant-7Hq2Zp/v1", set=settings, limit=1, out=out).failures
     assert [part for part in ("dumm", "7Hq2", "Wm5") if part in failure.partition("seed 0")[2]] == []
-    assert f"127.0.0.1:{server.server_port}/[path " in failure
+    assert f"127.0.0.1:{server.server_port}/hidden-" in failure
 
 
 def test_an_address_without_a_scheme_is_not_repeated(out):

@@ -7,7 +7,7 @@ from ....systems import Context
 from ...config.run_config import RunConfig
 from ...store.folder import Run
 from ...store.record import title
-from ..job_runner import JobRunner
+from ..job_runner import JobRunner, without_secrets_of
 from ..plan import Job
 
 Jobs = Sequence[tuple[Job, Context]]
@@ -21,8 +21,7 @@ def run_serially(config: RunConfig, jobs: Jobs) -> tuple[list[Run], list[str]]:
             runs.append(JobRunner(job, config, context).run())
         except Exception as error:
             how = "stopped" if isinstance(error, Stopped) else "failed"
-            failures.append(
-                f"{title(job.label, job.dataset.name, job.task, job.seed, job.setup.name)} {how}. {describe(error)}"
-            )
+            name = title(job.label, job.dataset.name, job.task, job.seed, job.setup.name)
+            failures.append(f"{name} {how}. {without_secrets_of(job, describe(error))}")
             context.progress.note(failures[-1])
     return runs, failures

@@ -1,13 +1,17 @@
 """Runs as a Slurm job array, through submitit."""
 
+import json
+import os
 import subprocess
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
 
 from ....datasets import InputError
 from ....systems.progress import Progress
+from ....systems.secrecy.hiding import secrets_in
 from ...config.run_config import RunConfig
 from ...store.folder import Run
 from ...tasks.registry import TASKS
@@ -17,6 +21,7 @@ from .worker import Outcome, collected, request, work
 
 _POLL_SECONDS = 1.0
 _POLLS_FOR_A_SQUEUE = 30
+_SECRET_OPTIONS = "BENCH_SECRET_OPTIONS"
 
 
 class _SlurmJob:
@@ -24,7 +29,7 @@ class _SlurmJob:
 
     def __call__(self, options: dict[str, Any], place: int) -> Outcome:
         try:
-            return next(work(options, [place], Bars()))
+            return next(work(_with_secrets(options), [place], Bars()))
         except InputError as error:  # such as a node without the device
             return {"place": place, "why": f" ({str(error).rstrip('.')})"}
 
@@ -82,6 +87,29 @@ def _gpus(config: RunConfig) -> int:
     return slurm.gpus or needed
 
 
+@contextmanager
+def _secrets_in_the_environment(options: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield the options that hold no secret. Jobs inherit the others in the environment, which is not stored."""
+    secret = {name: value for name, value in options.items() if secrets_in(value)}
+    if not secret:
+        yield options
+        return
+    os.environ[_SECRET_OPTIONS] = json.dumps(secret)
+    try:
+        yield {name: value for name, value in options.items() if name not in secret} | {_SECRET_OPTIONS: True}
+    finally:
+        del os.environ[_SECRET_OPTIONS]
+
+
+def _with_secrets(options: dict[str, Any]) -> dict[str, Any]:
+    if _SECRET_OPTIONS not in options:
+        return options
+    if _SECRET_OPTIONS not in os.environ:
+        raise InputError(f"A setting holds a secret, so sbatch must export {_SECRET_OPTIONS} to the job.")
+    public = {name: value for name, value in options.items() if name != _SECRET_OPTIONS}
+    return public | dict(json.loads(os.environ[_SECRET_OPTIONS]))
+
+
 def _submit(config: RunConfig, places: list[int]) -> list[Any]:
     try:
         import submitit
@@ -108,7 +136,8 @@ def _submit(config: RunConfig, places: list[int]) -> list[Any]:
         requeues: dict[str, Any] = {f"{slurm.cluster}_max_num_timeout": slurm.requeues}
         executor = submitit.AutoExecutor(config.out / ".slurm", cluster=slurm.cluster, **requeues)
         executor.update_parameters(**{name: value for name, value in asked.items() if value is not None})
-        return list(executor.map_array(_SlurmJob(), [options] * len(places), places))
+        with _secrets_in_the_environment(options) as public:
+            return list(executor.map_array(_SlurmJob(), [public] * len(places), places))
     except RuntimeError as error:
         cause = " ".join(str(error).split())[:400]
         raise InputError(f"Slurm did not take the jobs: {cause} Check the config's [slurm] table.") from error

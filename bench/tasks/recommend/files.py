@@ -13,6 +13,7 @@ from ....datasets import InputError
 from ....datasets.common.errors import some
 from ....datasets.files.fields import Several, Text
 from ....datasets.files.user_file import UserFile
+from ....metrics.registry import MAX_CUTOFF
 from ..prediction_files import Identified, Pairs, Placed, field_names
 
 
@@ -20,11 +21,21 @@ def _decimal_point(value: object) -> object:
     return value.replace(",", ".") if isinstance(value, str) else value
 
 
+def _with_empty_places(value: object) -> object:
+    """In `a||c`, c is third. Bars around the whole list are no places."""
+    if not isinstance(value, str) or "|" not in value or value.lstrip().startswith("["):
+        return value
+    text = value.strip()
+    text = text[1:] if text.startswith("|") and text.endswith("|") else text
+    return [part if part.strip() else _EMPTY_PLACE for part in text.rstrip("| ").split("|")] if text.strip("| ") else []
+
+
 _Number = Annotated[FiniteFloat, BeforeValidator(_decimal_point)]
+_EMPTY_PLACE = "(empty place)"
 
 
 class _List(Identified):
-    items: Several
+    items: Annotated[Several, BeforeValidator(_with_empty_places)]
     scores: Any = None
 
 
@@ -135,7 +146,28 @@ def _from_rows(file: UserFile, records: Placed) -> Pairs:
         places.sort(key=lambda place: (place.rank, -place.score))
     if unlike := [id for id, places in rankings.items() if not _ascending([-place.score for place in places])]:
         file.note(f"{some(unlike, 'example')} ordered by rank, although the scores say otherwise.")
-    return _items(file, list(rankings.items()))
+    pairs = _items(file, list(rankings.items()))
+    return _at_their_ranks(file, rankings) if by_rank and _are_places(rankings) else pairs
+
+
+def _are_places(rankings: Mapping[str, list[_Place]]) -> bool:
+    """Ranks give only an order if they are fractions, are below 0, or number the rows of the whole file."""
+    ranks = sorted(place.rank for places in rankings.values() for place in places)
+    numbers_rows = ranks[0] <= 1 and all(second - first == 1 for first, second in pairwise(ranks))
+    return ranks[0] >= 0 and all(rank.is_integer() for rank in ranks) and not numbers_rows
+
+
+def _at_their_ranks(file: UserFile, rankings: Mapping[str, list[_Place]]) -> Pairs:
+    """A rank that no row has is a miss, so that the items after it do not move up."""
+    first = min(1, *(places[0].rank for places in rankings.values()))
+    lists: dict[str, list[str]] = {id: [] for id in rankings}
+    for id, places in rankings.items():
+        for place in places:
+            before = min(int(place.rank - first), MAX_CUTOFF)
+            lists[id] += [*[_EMPTY_PLACE] * (before - len(lists[id])), place.item]
+    if skipping := [id for id, items in lists.items() if _EMPTY_PLACE in items]:
+        file.note(f"{some(skipping, 'example')} given ranks that skip places. Those places count as misses.")
+    return list(lists.items())
 
 
 def _all_have(field: str, rows: Sequence[tuple[str, _Row]]) -> bool:

@@ -2,13 +2,10 @@
 
 import re
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
-from ....datasets.common.digest import digest
 from ....datasets.common.errors import InputError
 
 LOCAL = "hf"
-_USUAL_SEGMENT = re.compile(r"v\d{1,2}(alpha|beta)?\d?|api|openai|chat|completions")
 
 
 class Spec(NamedTuple):
@@ -40,18 +37,6 @@ def checked(address: str) -> str:
     if not re.match(r"https?://[^/\s]", address):
         raise InputError("An LLM's address must start with http:// or https://.")
     return address.rstrip("/")
-
-
-def path_secrets(address: str) -> list[str]:
-    """The segments of the address's path that could be a key: all but usual ones, such as `v1`."""
-    return [part for part in urlsplit(address).path.split("/") if part and not _USUAL_SEGMENT.fullmatch(part)]
-
-
-def shown_address(address: str) -> str:
-    """For a message: the scheme, host and port, with a digest in place of a path that could hold a key."""
-    parts = urlsplit(address)
-    path = f"/[path {digest(parts.path)[:4]}]" if path_secrets(address) else parts.path
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
 
 
 def without_address(llm: str) -> str:

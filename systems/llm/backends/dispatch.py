@@ -9,14 +9,14 @@ from functools import partial
 from typing import TypeVar
 
 from ....datasets.common.errors import InputError, Stopped
+from ...secrecy.hiding import secrets_in, without_secrets
+from ...secrecy.redaction import redacted
 from ..budget import Budget
 from ..messages import PROBE_REPLY_TOKENS, Failure, Limits, Message, Reply, Request, estimate_tokens
 from . import prompt_length
 from .adapter import Adapter
-from .address import path_secrets, shown_address
 from .base import Backend
 from .errors import CallError, Cause
-from .redaction import redacted
 from .retrying import FAILURES_IN_A_ROW, retrying
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ class Dispatcher:
 
     @property
     def who(self) -> str:
-        return f"{self._name} at {shown_address(self._address)}" if self._address else self._name
+        return f"{self._name} at {without_secrets(self._address)}" if self._address else self._name
 
     def describe(self, fields: str | None) -> Mapping[str, str]:
         """What the service says of its model, when it is asked with these `request_fields`. Raises if it is silent."""
@@ -169,19 +169,10 @@ class Dispatcher:
         return Failure(str(self._fatal))
 
     def _printable(self, message: str, request: Request) -> str:
-        secrets = [*path_secrets(self._address), *_texts(request.extra_fields)]
+        secrets = secrets_in({"address": self._address, "request_fields": request.fields})
         with suppress(AttributeError):  # the keys may come with a client that `connect` has failed to make
             secrets += filter(None, self._backend.secrets())
         return " ".join(redacted(message, secrets).split())[:_LONGEST_ERROR].rstrip(".")
-
-
-def _texts(value: object) -> list[str]:
-    """The texts in a JSON value, without the names of its fields."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return [text for part in value for text in _texts(part)]
-    return [value] if isinstance(value, str) else []
 
 
 def _with_token_counts(reply: Reply, request: Request) -> Reply:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import urllib3
@@ -14,7 +14,6 @@ from ...llm.backends.errors import CallError
 
 _LARGEST_REPLY = 2**24
 _MOST_CONNECTIONS = 1024
-_SHORTEST_SECRET = 4
 
 
 class Answer(NamedTuple):
@@ -27,12 +26,12 @@ class Answer(NamedTuple):
 class Client:
     """It follows no redirect, since that would take the headers elsewhere."""
 
-    def __init__(self, url: str, headers_from: str) -> None:
-        self._url, self._headers = url, read_headers(headers_from)
+    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
+        self._url, self._headers = url, headers
         self._pool = urllib3.PoolManager(maxsize=_MOST_CONNECTIONS, retries=False)
 
     def post(self, body: Any, timeout: float) -> Answer:
-        """Raises `CallError`. `timeout` is for the whole reply."""
+        """Raises `CallError`, whose message may hold secrets. `timeout` is for the whole reply."""
         content = json.dumps(body).encode()
         headers = {"content-type": "application/json", **self._headers}
         started = time.perf_counter()
@@ -46,25 +45,17 @@ class Client:
                 if first is None and b"data:" in received[:4096]:
                     first = time.perf_counter() - started
         except urllib3.exceptions.HTTPError as error:
-            raise CallError(self._redacted(_cause(error, timeout))) from None
+            raise CallError(_cause(error, timeout)) from None
         seconds, text = time.perf_counter() - started, received.decode("utf-8-sig", errors="replace")
         if response.status >= 300:
-            said = self._redacted(f"status {response.status}: {text}".rstrip(": "))
+            said = f"status {response.status}: {text}".rstrip(": ")
             raise CallError(said, response.status, response.headers.get("retry-after"))
         is_stream = response.headers.get("content-type", "").startswith("text/event-stream")
         try:
             values = [json.loads(each) for each in (_events(text) if is_stream else [text])]
         except (ValueError, RecursionError):
-            raise CallError(self._redacted(f"the reply is not JSON: {text}"), response.status) from None
+            raise CallError(f"the reply is not JSON: {text}", response.status) from None
         return Answer(values, seconds, first if is_stream else None)
-
-    def _redacted(self, message: str) -> str:
-        """A service may repeat a header, or only its last word."""
-        secrets = {part for value in self._headers.values() for part in (value, *value.split()[-1:])}
-        for secret in sorted(secrets, key=len, reverse=True):
-            if len(secret) >= _SHORTEST_SECRET:
-                message = message.replace(secret, "[header]")
-        return " ".join(message[:2000].split())[:200]
 
 
 def read_headers(variable: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ from ...base import DEFAULT_DEPTH, Settings
 
 
 def _url(url: str) -> str:
-    """It is stored with the run, so one that could hold a key is refused, and not repeated."""
+    """One that holds a login or a query is refused, and not repeated."""
     url = url.strip()
     if re.search(r"^[^/]*(//)?[^/]*@|[?#]", url):
         raise ValueError("it may hold no user, password or query. Send keys as headers, from BENCH_HTTP_HEADERS.")
@@ -23,9 +23,10 @@ def _expression(text: str) -> str:
     try:
         jmespath.compile(text)
     except jmespath.exceptions.JMESPathError as error:
+        place = getattr(error, "lex_position", getattr(error, "lexer_position", 0))  # its text may hold a key
         raise ValueError(
-            f"it is no JMESPath expression, such as data.results[].sku ({str(error).splitlines()[0]})"
-        ) from error
+            f"it is no JMESPath expression, such as data.results[].sku (see character {place + 1})"
+        ) from None
     return text
 
 
@@ -47,4 +48,4 @@ class HTTPSettings(Settings):
     seeker_turns: bool = False
     """Whether to ask for recommendations at the seeker's turns too, which only `paper` on ReDial scores."""
     max_unanswered: float = Field(default=0.0, ge=0, lt=1)
-    """The share of examples that may get no answer. They are left out of the scores. With more, nothing is scored."""
+    """The share of examples that may get no answer. They count as wrong. With more, nothing is scored."""

@@ -22,11 +22,8 @@ def default_request(query: Query, task: TaskName, depth: int, seed: int) -> dict
     return request | ({"mentioned": query.items, "depth": depth} if task == "recommend" else {})
 
 
-def prediction(replies: Sequence[Any], path: str, task: TaskName) -> Prediction:
-    """Of a stream, the texts are joined, and for another task the last event that has an answer counts.
-
-    Raises `ValueError` if there is no answer at `path`, or one of the wrong kind.
-    """
+def answers(replies: Sequence[Any], path: str) -> list[Any]:
+    """What the reply, or each event of a stream, has at `path`. Raises `ValueError` if there is nothing."""
     found = [value for reply in replies if (value := jmespath.search(path, reply)) is not None]
     if not found:
         last = replies[-1] if replies else None
@@ -36,6 +33,14 @@ def prediction(replies: Sequence[Any], path: str, task: TaskName) -> Prediction:
             else "is no object with fields"
         )
         raise ValueError(f"the reply has nothing at {path}; it {has}")
+    return found
+
+
+def prediction(found: Sequence[Any], path: str, task: TaskName) -> Prediction:
+    """Of a stream, the texts are joined, and for another task the last answer counts.
+
+    Raises `ValueError` for an answer of the wrong kind.
+    """
     if task == "respond" and all(isinstance(value, str) for value in found):
         return Response("".join(found))
     if task == "recommend" and isinstance(found[-1], list):

@@ -1,8 +1,10 @@
 """`http` as the harness sees it."""
 
+import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 
 import jmespath
@@ -15,6 +17,8 @@ from ...llm.backends.errors import CallError
 from ...llm.backends.retrying import FAILURES_IN_A_ROW, retrying
 from ...llm.service import service_for
 from ...reuse import SERVICE_REPLIES
+from ...secrecy.hiding import secrets_in, stand_in, without_secrets
+from ...secrecy.redaction import redacted
 from ...stages import Stage
 from . import shapes
 from .client import Answer, Client, read_headers
@@ -22,7 +26,16 @@ from .settings import HTTPSettings
 
 _NO_ANSWER = 200
 """The status of a reply that came, and holds no answer."""
+_READ_OF_AN_ERROR, _SHOWN_OF_AN_ERROR = 2000, 200
 _MEND_THE_MAPPING = "Map the request and the reply with --set request=... and --set reply=..."
+
+
+@contextmanager
+def _as_no_answer() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise CallError(str(error).rstrip("."), _NO_ANSWER) from error
 
 
 class HTTP(System[HTTPSettings]):
@@ -42,12 +55,20 @@ class HTTP(System[HTTPSettings]):
     def backbones(self, task: TaskName) -> dict[str, str]:
         return {"service": self.settings.url}
 
+    def revisions(self, context: Context) -> dict[str, str]:
+        """Headers can choose a model or a tenant, so a `version` holds only for the ones that it was run with."""
+        if self.settings.version is None:
+            return {}
+        return {"headers": stand_in(json.dumps(read_headers(self.settings.headers_from), sort_keys=True))}
+
     def check(self, data: TrainingData, task: TaskName) -> None:
         read_headers(self.settings.headers_from)
 
     def fit(self, data: TrainingData, context: Context) -> None:
         self._context, self._service = context, service_for(context)
-        self._client = Client(self.settings.url, self.settings.headers_from)
+        self._headers = read_headers(self.settings.headers_from)
+        self._client = Client(self.settings.url, self._headers)
+        self._path = self.settings.reply or shapes.ANSWERS[context.task]
 
     def predict(self, queries: Sequence[Query]) -> list[Prediction]:
         """The first call goes alone, so that a wrong address or key costs one request."""
@@ -68,7 +89,8 @@ class HTTP(System[HTTPSettings]):
         settings, context = self.settings, self._context
         default = shapes.default_request(query, context.task, settings.depth or DEFAULT_DEPTH, context.seed)
         body = jmespath.search(settings.request, default)
-        entry = Stage(SERVICE_REPLIES, 1, {"url": settings.url, "version": settings.version, "request": body})
+        sent = {"url": settings.url, "headers": self._headers, "request": body}
+        entry = Stage(SERVICE_REPLIES, 2, sent | {"version": settings.version, "seed": context.seed, "at": self._path})
         is_kept = settings.version is not None and self._service.caching
         attempts = 0
 
@@ -82,11 +104,15 @@ class HTTP(System[HTTPSettings]):
             if stored is None:
                 self._reserve()
             answer = Answer(*stored) if stored else retrying(self._service.limits.retries, stop)(attempt)
-            found = self._read(answer)
+            with _as_no_answer():
+                if not stored:  # the rest of a reply may repeat the request and its headers, and is never kept
+                    answer = answer._replace(values=shapes.answers(answer.values, self._path))
+                found = shapes.prediction(answer.values, self._path, context.task)
         except CallError as error:
-            self._observe(error)
+            cause = self._printable(error)
+            self._observe(error, cause)
             usage = Usage(calls=attempts, errors=attempts, unanswered=1)
-            return replace(EMPTY_PREDICTIONS[context.task], details={"error": str(error)}, usage=usage)
+            return replace(EMPTY_PREDICTIONS[context.task], details={"error": cause}, usage=usage)
         self._answered, self._failures = True, 0
         if is_kept and stored is None:
             context.cache.keep(entry, answer)
@@ -94,21 +120,18 @@ class HTTP(System[HTTPSettings]):
         usage = Usage(answer.seconds, calls, timing=[timing], errors=calls - 1, first_token=answer.first_event or 0.0)
         return replace(found, usage=usage)
 
-    def _read(self, answer: Answer) -> Prediction:
-        task = self._context.task
-        try:
-            return shapes.prediction(answer.values, self.settings.reply or shapes.ANSWERS[task], task)
-        except ValueError as error:
-            raise CallError(str(error).rstrip("."), _NO_ANSWER) from error
+    def _printable(self, error: CallError) -> str:
+        secrets = [*self._headers.values(), *secrets_in(self.settings)]
+        return " ".join(redacted(str(error)[:_READ_OF_AN_ERROR], secrets).split())[:_SHOWN_OF_AN_ERROR]
 
     def _reserve(self) -> None:
         with self._lock:
             if not self._service.budget.reserve(0):
                 raise Stopped(f"The next call would pass --max-calls {self._service.limits.max_calls}.")
 
-    def _observe(self, error: CallError) -> None:
+    def _observe(self, error: CallError, cause: str) -> None:
         """Raise an error if no other example would fare better."""
-        said = f"{self.settings.url}: {str(error).rstrip('.')}."
+        said = f"{without_secrets(self.settings.url)}: {cause.rstrip('.')}."
         self._failures += 1
         if self._service.under_load:
             return

@@ -37,6 +37,12 @@ def redacted(message: str, secrets: Iterable[str | None]) -> str:
     return "".join(_STAND_IN if is_hidden else "".join(letter for _, letter in run) for is_hidden, run in runs)
 
 
+def redacted_note(note: str, secrets: Iterable[str]) -> str:
+    """A note is ordinary prose, so it loses only the secrets that it holds whole."""
+    held = [secret for secret in secrets if secret in note]
+    return redacted(note, held) if held else note
+
+
 def _values(secret: str) -> list[str]:
     """The secret, and each value in it."""
     parts = re.split(r"[\s;,&\"']+", _NOT_SECRET.sub(" ", secret))

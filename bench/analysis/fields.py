@@ -1,0 +1,71 @@
+"""The fields of a run's dialogues: those that its folder keeps, and the others, which stay in the user's dataset."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ...datasets import InputError, load
+from ...datasets.model import SPLITS
+from ...datasets.own.kept_fields import FIELDS_FILE, named
+from ..store.folder import Run
+from ..tasks.base import Line
+
+ByName = dict[str, dict[str, str]]
+"""For each field, each dialogue's value."""
+
+
+class DialogueFields:
+    def __init__(self, run: Run, labels: Sequence[Line]) -> None:
+        self._run = run
+        self.stored = _by_name((label["dialogue"], label.get("fields", {})) for label in labels)
+        self.kept = [name for name in self.stored if name in run.record.kept_fields]
+        """The names of those that may be shown unasked."""
+
+    @property
+    def readable(self) -> list[str]:
+        """The names of all whose values can be had."""
+        others = self._in_dataset
+        return [*(self.stored if isinstance(others, InputError) else others | self.stored)]
+
+    def find(self, name: str) -> str | None:
+        """The field of this name. Raises `InputError` if it could only be in the dataset, which cannot be read."""
+        if name in self.stored:
+            return name
+        found = named(name, self.readable)
+        if not found and isinstance(error := self._in_dataset, InputError):
+            raise InputError(
+                f"The run keeps no field '{name}', so its dataset is needed. {error} Run it again or, to keep the "
+                f'field with the run, write keep = ["{name}"] in the dataset\'s {FIELDS_FILE}.'
+            )
+        return next(iter(found), None)
+
+    def values(self, name: str) -> Mapping[str, str]:
+        """By dialogue. `name` is one of `readable`."""
+        if name in self.stored:
+            return self.stored[name]
+        assert not isinstance(self._in_dataset, InputError)
+        return self._in_dataset[name]
+
+    @cached_property
+    def _in_dataset(self) -> ByName | InputError:
+        """The dataset may have grown, but must still have the run's dialogues as they were."""
+        folder, record = self._run
+        if record.dataset_folder is None:
+            return {}
+        try:
+            data, asked = load(Path(record.dataset_folder)), folder.dialogues()
+        except InputError as error:
+            return error
+        split = next(each for each in SPLITS if each == record.split)
+        now = {each.id: [[turn.speaker, turn.text] for turn in each.turns] for each in data.splits[split]}
+        if changed := [id for id, turns in asked.items() if now.get(id, [])[: len(turns)] != turns]:
+            return InputError(f"The dialogue '{changed[0]}' of {record.dataset_folder} has changed since the run.")
+        return _by_name((id, data.fields[split].get(id, {})) for id in asked)
+
+
+def _by_name(dialogues: Iterable[tuple[str, Mapping[str, str]]]) -> ByName:
+    by_name: ByName = {}
+    for id, fields in dialogues:
+        for name, value in fields.items():
+            by_name.setdefault(name, {})[id] = value
+    return by_name

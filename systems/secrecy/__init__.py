@@ -1,0 +1,1 @@
+"""Keeps secrets out of all that is stored or shown."""

@@ -121,7 +121,7 @@ class SystemContract:
         case.require_alike(alone, case.predictions, "a prediction depends on the other queries, or on a cached stage")
 
     def test_changing_a_turn_changes_no_prediction_up_to_that_turn(self, case: _Case) -> None:
-        """In `extract`, where a query is a whole dialogue, the changed dialogue is another one."""
+        """In `extract`, where a dialogue has one query, the changed dialogue is another one."""
         turns = [(d, list(d.turns)) for d in case.dialogues]
         edited = turns if TASKS[case.task].per_turn else turns[:1]
         for changed, (_, own) in zip(cycle(_CHANGED_TURNS), edited):

@@ -170,18 +170,19 @@ class JobRunner:
         except Exception as error:
             record.reuse = context.cache.reused.totals()
             record.status = "stopped" if isinstance(error, Stopped) else "failed"
-            record.error = without_secrets_of(job, describe(error))
+            record.error = printable_error(job, error)
             with suppress(OSError):  # on a full disk the run stays "running", which is resumed just the same
                 folder.save(record)
                 if not isinstance(error, Stopped | InputError):
-                    (folder.path / "error.txt").write_text(without_secrets_of(job, traceback.format_exc()), "utf-8")
+                    trace = redacted(traceback.format_exc(), secrets_in(job.settings))
+                    (folder.path / "error.txt").write_text(trace, "utf-8")
             raise
-        record.notes = [*notes, *self.system.notes, *TASKS[job.task].notes(predictions, job.dataset)]
+        notes += [redacted_note(note, secrets_in(job.settings)) for note in self.system.notes]
+        record.notes = [*notes, *TASKS[job.task].notes(predictions, job.dataset)]
         if self.system.services():
             record.error_rate = _error_rate(predictions)
         if self.system.llms():
             record.notes += seen_test_set(job.dataset.name)
-        record.notes = [redacted_note(note, secrets_in(job.settings)) for note in record.notes]
         record.status, record.reuse = "complete", context.cache.reused.totals()
         folder.save(record)
         (folder.path / "error.txt").unlink(missing_ok=True)
@@ -270,10 +271,10 @@ class JobRunner:
         self.record.seconds[what] = round(time.monotonic() - started, 3)
 
 
-def without_secrets_of(job: Job, message: str) -> str:
-    """A system's error may repeat its settings."""
-    secrets = secrets_in(job.settings)
-    return redacted(message, secrets) if secrets else message
+def printable_error(job: Job, error: Exception) -> str:
+    """A system's error may repeat its settings. The message of a `Stopped` is crsbench's own, and is already safe."""
+    secrets = [] if isinstance(error, Stopped) else secrets_in(job.settings)
+    return redacted(describe(error), secrets)
 
 
 def _error_rate(lines: Sequence[Line]) -> float | None:

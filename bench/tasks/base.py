@@ -285,7 +285,7 @@ class Task(ABC, Generic[C]):
 
 
 def question(query: Query, **label: Any) -> Question:
-    """`turn` is the number of the turn to predict, or None where the query is the whole dialogue."""
+    """`turn` is the number of the turn to predict, or None where the query is about the dialogue."""
     turn = len(query.turns) if query.speaker else None
     return Question(query, {"id": query.id, "dialogue": query.dialogue, "turn": turn, **label})
 

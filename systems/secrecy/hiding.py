@@ -23,7 +23,7 @@ _ADDRESS = re.compile(
 )
 _USUAL_SEGMENT = re.compile(
     r"v\d{1,2}(alpha|beta)?\d?|api|openai|chat|completions|extract|filters|generate|invocations|invoke|messages"
-    r"|predict|recommend|recommendations|respond|responses|search"
+    r"|predict|recommend|recommendations|respond|responses|search|answer|ask|items|query|rank|reply|request|service"
 )
 _SECRET_NAME = re.compile(
     r"secret|passw(or)?d|credential|authori[sz]ation|cookie|^(key|token|auth|headers?)$"

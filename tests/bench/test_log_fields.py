@@ -80,7 +80,7 @@ def test_a_bad_choice_of_fields_is_refused(logs, text, cause):
 @pytest.mark.parametrize("change", ["gone", "rewritten"])
 def test_without_the_runs_own_dialogues_a_slice_is_refused_and_its_floor_fails(logs, out, tmp_path, change):
     scored(logs, out)
-    assert check(tmp_path / "b.json", out, update=True, floor="em[lang=lingua-de]=0.9").passed
+    assert check(tmp_path / "b.json", out, update=True, systems="mine", floor="em[lang=lingua-de]=0.9").passed
     write_lines(logs / "dialogues.jsonl", [chat(number + 1) | {"id": f"c{number}"} for number in range(6)])
     if change == "gone":
         shutil.rmtree(logs)
@@ -103,7 +103,7 @@ def test_a_failed_check_shows_only_the_values_of_fields_that_a_rule_names(logs, 
 def test_the_fields_in_a_run_of_format_2_are_shown_only_when_asked_for(logs, out):
     (logs / "fields.toml").write_text('keep = ["lang", "api_key"]')
     scored(logs, out, wrong=[0])
-    path = only(out, "*/*/mine-*/run.json")
+    path = only(out, "mine-*/run.json")
     record = {key: value for key, value in json.loads(path.read_text()).items() if key not in SINCE_FORMAT_3}
     path.write_text(json.dumps(record | {"format_version": 2}))
     assert "SECRET" not in report(out, systems="mine").render("html")

@@ -79,7 +79,8 @@ def test_a_services_secret_is_sent_and_never_kept(place, version, out, tmp_path,
         stopped = run("http", set=changes | {"reply": "nothing", "max_unanswered": 0}, out=tmp_path / "other", **SHOP)
         timed = profile("http", set=changes, requests=3, warmup=1, out=tmp_path / "timed", **SHOP)
     assert SECRET in str([service.requests, service.headers, url])
-    assert "2 of 5 examples got no answer" in str(result) and stopped.failures
+    assert "2 of 5 examples got no answer" in str(result), str(result)
+    assert stopped.failures
     shown = [result, stopped.failures, timed, compare("http", "mentions", out), *all_outputs(out, tmp_path)]
     assert holding(*shown) == []
 
@@ -109,10 +110,11 @@ def test_a_plugins_secrets_are_never_kept_and_another_makes_a_new_run(out, tmp_p
     assert holding(*results, failed.failures, *all_outputs(out, tmp_path)) == []
 
 
-def test_a_slurm_job_gets_a_secret_that_its_files_lack(out, holding):
+def test_a_slurm_job_gets_a_secret_that_its_files_lack(out, tmp_path, holding):
     with scripted_service(lambda request: {"filters": {}}) as service:
         changes = {"url": service.url, "request": f"{{key: '{SECRET}'}}"}
-        result = run("http", set=changes, executor="slurm", slurm={"cluster": "local"}, out=out, **SHOP)
+        (tmp_path / "local.toml").write_text('[slurm]\ncluster = "local"\n')
+        result = run("http", set=changes, executor="slurm", config=tmp_path / "local.toml", out=out, **SHOP)
     assert result.failures == [] and service.requests[0] == {"key": SECRET}
     assert holding(result) == []
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ....datasets.common.errors import Stopped, describe
+from ....datasets.common.errors import Stopped
 from ....systems import Context
 from ...config.run_config import RunConfig
 from ...store.folder import Run
 from ...store.record import title
-from ..job_runner import JobRunner, without_secrets_of
+from ..job_runner import JobRunner, printable_error
 from ..plan import Job
 
 Jobs = Sequence[tuple[Job, Context]]
@@ -22,6 +22,6 @@ def run_serially(config: RunConfig, jobs: Jobs) -> tuple[list[Run], list[str]]:
         except Exception as error:
             how = "stopped" if isinstance(error, Stopped) else "failed"
             name = title(job.label, job.dataset.name, job.task, job.seed, job.setup.name)
-            failures.append(f"{name} {how}. {without_secrets_of(job, describe(error))}")
+            failures.append(f"{name} {how}. {printable_error(job, error)}")
             context.progress.note(failures[-1])
     return runs, failures

@@ -31,4 +31,4 @@ def has_changed(judgement: Judgement, candidates: Sequence[Run]) -> bool:
         if f"{judgement.versus} (".startswith(f"{run.record.label} ("):
             rows.setdefault(run.record.row_key, {})[run.record.seed] = run
     complete = [own.values() for own in rows.values() if all(run.record.status == "complete" for run in own.values())]
-    return bool(rows) and judgement.versus_fingerprint not in map(rival_fingerprint, complete)
+    return bool(rows) and judgement.versus_fingerprint not in [rival_fingerprint(own) for own in complete]

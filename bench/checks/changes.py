@@ -45,7 +45,7 @@ def _from_counts(score: Score, seeds: int, runs: Sequence[Statistics], places: S
     def gains(rows: Array) -> Array:
         """What the baseline's score would gain if one dialogue alone had these counts."""
         moved = evaluate(formula, totals + (rows - usual)) - evaluate(formula, totals)
-        return metric.gain(1) * np.nan_to_num(moved)
+        return np.asarray(metric.gain(1) * np.nan_to_num(moved))
 
     if then.shape == stored.shape:
         before, after = score.mean, fmean(run.value for run in runs)

@@ -134,7 +134,7 @@ def _hold_against(
         findings += own_findings
         notes += own_notes
         seen.add(line)
-    notes += [f"Not checked: {key.title}." for key in rows if key not in judged.values()]
+    notes += [f"Not checked: {key.title}." for key in rows if key not in judged and key not in judged.values()]
     return findings, notes, [run.record for key in rows if key in judged.values() for run in rows[key]]
 
 

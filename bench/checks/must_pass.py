@@ -64,7 +64,7 @@ def _is_yes(value: str, field: str, dialogue: str) -> bool:
 
 
 def _wrong(table: Table, marked: set[str]) -> list[str]:
-    wrong = {}
+    wrong: dict[str, None] = {}
     for run in table.entries[0].runs:
         scorer = RunScorer(run)
         lines = {line["id"]: line for line in scorer.stored.lines}

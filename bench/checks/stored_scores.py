@@ -48,7 +48,8 @@ class Score(BaseModel):
 
     def pulls(self) -> Array:
         """[seeds, dialogues]. Raises `ValueError` if `dialogues` is damaged."""
-        return np.array([line.split() for line in self.dialogues.splitlines()], dtype=float, ndmin=2) * self.unit
+        steps: Array = np.array([line.split() for line in self.dialogues.splitlines()], dtype=float, ndmin=2)
+        return steps * self.unit
 
     @property
     def size(self) -> int:

@@ -29,7 +29,7 @@ def with_contexts(
     hardware = Hardware(config.device, config.precision, StageCache(fresh=config.round))
     if config.executor == "local":  # a cluster's login node need not have the device that its workers use
         hardware.require_device()
-    llm = service(config.limits, hardware, cache)
+    llm = service(config.limits, hardware, cache, config.command_id)
     part, parts = config.shard
     ignore(config.out)
     _restore_ledgers(config.out)

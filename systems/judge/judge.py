@@ -65,7 +65,8 @@ class Judge(LLMSystem[PromptSettings]):
         """Of all that decides the ratings. A service's address is no part of it, and the model's version is."""
         revisions = self.revisions(self.context)
         llm = self.settings.llm
-        version = service_for(self.context).version(Route(llm, self.settings.request_fields))
+        service, route = service_for(self.context), Route(llm, self.settings.request_fields)
+        version = "" if service.is_undescribed(route) else service.version(route)
         weights = revisions[llm] if parse(llm).backend == LOCAL else version or None
         sampling = self.settings.model_dump(include={"temperature", "reasoning_effort", "request_fields"})
         asked = [each.model_dump() for each in (rubric, rubric.of_turns) if each]

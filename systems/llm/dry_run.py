@@ -31,8 +31,8 @@ class Work:
 class DryRunService(Service):
     """Counts what would be sent, and sends nothing."""
 
-    def __init__(self, limits: Limits, hardware: Hardware, cache: StageCache) -> None:
-        super().__init__(limits, hardware, cache)
+    def __init__(self, limits: Limits, hardware: Hardware, cache: StageCache, command_id: str | None = None) -> None:
+        super().__init__(limits, hardware, cache, command_id)
         self.planned: dict[str, Reply] = {}
         """By cache key, so that a call that two runs share counts once."""
         self.work: dict[str, Work] = {}

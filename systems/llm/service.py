@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
+from uuid import uuid4
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -14,7 +15,7 @@ from ..reuse import REPLIES
 from ..stages import Stage, StageCache
 from .backends.address import LOCAL, parse, without_address
 from .backends.base import Backend, BatchingBackend
-from .backends.dispatch import Dispatcher
+from .backends.dispatch import Dispatcher, Undescribed
 from .backends.local import Local
 from .backends.registry import REGISTRY
 from .budget import Budget
@@ -23,7 +24,7 @@ from .served import ServedModel
 
 _REPLY = TypeAdapter(Reply)
 UNKNOWN_VERSION = "unknown"
-"""The version of a model whose service did not answer. No reply is stored under it."""
+"""The version of a model that cannot be asked. No reply is stored under it."""
 
 
 class Call(NamedTuple):
@@ -82,8 +83,14 @@ class Service:
     """One serves all runs of a command, so they share loaded models and the budget."""
 
     def __init__(
-        self, limits: Limits | None = None, hardware: Hardware | None = None, cache: StageCache | None = None
+        self,
+        limits: Limits | None = None,
+        hardware: Hardware | None = None,
+        cache: StageCache | None = None,
+        command_id: str | None = None,
     ) -> None:
+        """`command_id` is the same in all of a command's workers."""
+        self._one_off_version = f"undescribed-{(command_id or uuid4().hex)[:12]}"
         self.limits, self._hardware, self._cache = limits or Limits(), hardware or Hardware(), cache or StageCache()
         self.budget = Budget(self.limits.max_calls, self.limits.max_tokens)
         self._models: dict[str, ConnectedModel] = {}
@@ -112,7 +119,8 @@ class Service:
     def version(self, route: Route) -> str:
         """A name for the model that the service has now, or empty if it cannot say. The service is asked once.
 
-        If it does not answer, no stored run has the name that is returned, and `complete` raises the cause.
+        If it does not answer, the name is this command's own, so nothing that another has stored is used. If it
+        refuses, no stored run has the name that is returned, and `complete` raises the cause.
         """
         model = self.model(route.llm)
         if not model.can_change:
@@ -122,10 +130,17 @@ class Service:
             self._served[route] = ServedModel(partial(model.describe, route.fields), who, self._cache)
             try:
                 self._versions[route] = self._identify(self._served[route])
+            except Undescribed:
+                self._versions[route] = self._one_off_version
+                del self._served[route]
             except Exception as error:
                 self._versions[route] = error
         version = self._versions[route]
         return version if isinstance(version, str) else UNKNOWN_VERSION
+
+    def is_undescribed(self, route: Route) -> bool:
+        """Whether the service gave no answer when it was asked for its model."""
+        return self.version(route) == self._one_off_version
 
     def _identify(self, served: ServedModel) -> str:
         return served.identify().name

@@ -167,6 +167,8 @@ class LLMSystem(System[L]):
         for llm in dict.fromkeys(self.llms().values()):
             for caveat in self._service.model(llm).backend.caveats:
                 self.note(caveat, context)
+            if self._service.caching and self._service.is_undescribed(Route(llm, self.settings.request_fields)):
+                self.note("The service did not say which model it has, so no stored reply was used.", context)
         if not self.settings.check_prompt_length:
             self.note("It was not checked that the server read the whole of each prompt.", context)
 

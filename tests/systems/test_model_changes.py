@@ -107,6 +107,16 @@ def test_a_server_that_is_down_lets_nothing_stored_pass(server, em, out):
     assert (em(), len(server.asked)) == (1, LIMIT)
 
 
+@pytest.mark.parametrize("refusal", ["drop", (400, "unexpected prompt")])
+def test_a_server_that_answers_all_but_the_probe_is_asked_anew_each_time(server, out, refusal):
+    server.reject = lambda body: "Reply with OK" in str(body["messages"]) and refusal
+    first = run("nl2api", llm=server.llm(), limit=LIMIT, retries=0, seeds=2, out=out)
+    assert asked(first, "em") == {"nl2api": 1} and "did not say which model" in str(first)
+    swap(server)
+    assert asked(run("nl2api", llm=server.llm(), limit=LIMIT, retries=0, out=out), "em") == {"nl2api": 0}
+    assert asked(report(out), "em") == {"nl2api": 0}
+
+
 def test_a_change_during_a_run_stops_it_and_its_replies_are_not_kept(server, em, out):
     right = server.model
     server.says = lambda: {"model": "second" if len(server.asked) > 1 else "first"}

@@ -30,6 +30,10 @@ class _CutPrompt(Stopped):
     """It stops one run. Others on the same model may have shorter prompts."""
 
 
+class Undescribed(Stopped):
+    """The probe for the model's version got no reply. A gateway or a mock may still answer the prompts it expects."""
+
+
 class Dispatcher:
     def __init__(self, name: str, backend: Backend, limits: Limits, *, gives_up: bool = True) -> None:
         """`name` is what messages call the model. With `gives_up`, many failures in a row end all its calls."""
@@ -58,7 +62,7 @@ class Dispatcher:
         retried = retrying(self._limits.retries, threading.Event())
         found = self._guarded(partial(retried, self._describe, probe), probe)
         if isinstance(found, Failure):
-            raise self._fatal or Stopped(
+            raise self._fatal or Undescribed(
                 f"A probe for the model's version got no reply ({found.cause}). Run it again once the service is up."
             )
         return found
@@ -131,8 +135,18 @@ class Dispatcher:
         except CallError as error:
             if error.status != 400:
                 raise
-            facts = self._backend.describe(probe._replace(max_tokens=_ROOM_TO_THINK))
+            facts = self._describe_with_room(probe)
         return {str(name): str(value) for name, value in facts.items()}
+
+    def _describe_with_room(self, probe: Request) -> Mapping[str, str]:
+        """A reasoning model refuses a short reply. If the cause of a refusal is another, a real call will show it."""
+        try:
+            return self._backend.describe(probe._replace(max_tokens=_ROOM_TO_THINK))
+        except CallError as error:
+            if error.status != 400:
+                raise
+            cause = self._printable(str(error), probe)
+            raise Undescribed(f"{self.who} refused a probe for the model's version ({cause}).") from None
 
     def _call(self, request: Request, stop: threading.Event) -> Reply | Failure:
         """One call with its retries and probes. Setting `stop` ends a wait between them."""
@@ -152,7 +166,7 @@ class Dispatcher:
         """An error of the back end becomes a `Failure` without secrets. One that will not pass ends all its calls."""
         try:
             return work()
-        except _CutPrompt:
+        except (_CutPrompt, Undescribed):
             raise
         except CallError as error:
             cause = f"{self.who}: {self._printable(str(error), request)}"

@@ -1,96 +1,256 @@
-"""One entry of a list, as an LLM writes it: which part of it may be the title, and which year it gives."""
+"""One entry of a list: which part of it may be the title, and which year it gives.
+
+An entry is cut into parts at its dashes, colons, commas and brackets. A part can be dropped from the title only if it
+cannot be more of a name: a year, a fact such as a genre or a price, or a reason.
+"""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
 
 from ..text import clean
+from .keys import words
+from .markup import LIST_MARK, MARKED, PICTURES, after_mark, inner, simplified
+from .vocabulary import CLAUSE_WORDS, SMALL_WORDS, is_detail_field, is_label, is_title_field, is_variant
+from .wording import SHORTEST_REMARK, has_case, is_person, is_sentence, is_title_case, word_count
 
-LIST_MARK = re.compile(
-    r"\s*(?:#+\s*)?(?:\*\*)?(?:(?P<number>[#(\[]?\d{1,3}(?:[.):\]](?!\d)|\s+-(?=\s))|#\d{1,3})|[-*+•·\u2013]\s)\s*"
+__all__ = ["MARKED", "SMALL_WORDS", "inner"]
+
+IsKnown = Callable[[str], bool]
+"""Whether an entry names an item of the catalogue."""
+Kind = Literal["year", "fact", "reason", "name"]
+
+_LONGEST_ENTRY, _MOST_PARTS = 500, 12
+"""In characters and in parts. The title is at the start, so the rest is not read."""
+_REMEMBERED = 2**12
+_CREDIT = re.compile(r"(?:directed |written )?(?:by|von|de)\s+")
+_SEPARATOR = re.compile(
+    r"(?P<dash>\s(?:-+|[|/=]|[-=]>)\s|(?<=\S)-\s|--|(?<!\d)[\u2013\u2014]+|[\u2013\u2014]+(?!\d)"
+    rf"|[{PICTURES}]+|\s(?=[$€£¥]\d))"
+    r"|(?P<colon>:(?!\d|//)|\uff1a)"
+    r"|(?P<comma>[,;]\s|[\uff0c\uff1b、])"
+    r"|(?P<stop>(?<=\w\w\w[.!])(?<!dir\.)\s|(?<=。))"
+    r"|(?P<footnote>\[\d\d?\])|(?P<bracket>[(\[\uff08【])|(?P<after>[)\]\uff09】])"
+    rf"|(?P<credit>(?<!directed)(?<!written)\s(?={_CREDIT.pattern}))"
+    r"|(?P<clause>\s(?=(?:is|was|because|which|starring|featuring|for its)\s))"
 )
-MARKED = re.compile(
-    r"\*\*(.+?)\*\*|__(.+?)__|\*([^*]+)\*|(?<!\w)_([^_]+)_(?!\w)|`([^`]+)`|\[([^\]]+)\]\([^)]*\)"
-    r"|\"([^\"]+)\"|“([^”]+)”|„([^“”]+)[“”]|«([^»]+)»|「([^」]+)」|『([^』]+)』|《([^》]+)》"
-    r"|(?<!\w)['\u2018](\S.*?)['\u2019](?!\w)"
+_YEAR = re.compile(
+    r"(?:(?:from|released|published|year)\s(?:in\s)?)?(1[5-9]\d\d|20\d\d)"
+    r"(?:[-\u2013](?:\d{2,4}|present)?|\s?(?:年|년|\u0433)|\s(?:\w+\s)?(?:film|movie|novel|book|remake|series|version))?\.?",
+    re.IGNORECASE,
 )
-"""Text in emphasis, quotation marks or a link. Exactly one group matches."""
-SEPARATOR = re.compile(r"\s+-+\s+|\s*[\u2013\u2014]\s*|:\s+|\s+\|\s+|[,;]\s+|(?<=\w\w\w)\.\s+|\s*[(\[]")
-SMALL_WORDS = frozenset(
-    {"a", "an", "the", "and", "or", "but", "nor", "of", "in", "on", "at", "to", "for", "from", "with", "by", "as", "vs"}
-    | {"into", "over", "upon", "up", "de", "la", "le", "du", "von", "van", "der"}
+_FACT = re.compile(
+    r"(?:about |around |from |~)?(?:[$€£¥]\s?\d[\d.,]*(?:\s?[-\u2013]\s?\W?[\d.,]+)?|\d[\d.,]*\s?"
+    r"(?:[$€£%]|usd|eur|/\s?(?:5|10|100)|stars?|min(?:ute)?s?|pages))\.?|pg(?:-13)?|rated .*|dir\..*|https?:.*",
+    re.IGNORECASE,
 )
-"""Those that a title leaves in lower case."""
-_YEAR = re.compile(r"\s*[(\[][^()\[\]]*?(?<!\d)(1[89]\d\d|20\d\d)(?!\d)[^()\[\]]*[)\]]")
-_BARE_YEAR = re.compile(r"(?:,| -| from)\s+(1[89]\d\d|20\d\d)(?=$|[.,:]| -)")
-_CLAUSE = re.compile(r" (?:(?:directed )?by [A-Z]\S+ [A-Z]|(?:is|was|because|which|starring|featuring|for its) )")
-_SHORTEST_SENTENCE = 6
-_LONGEST_ENTRY = 500
+"""A price, a rating, a length, a director or an address."""
+_NUMBERED_PART = re.compile(
+    r"(?:mark|mk|part|vol\.?|volume|gen|episode|chapter|season)\s(?:\d|[IVX]+\b)", re.IGNORECASE
+)
+_LATIN = re.compile("[A-Za-z]")
 
 
 class Reading(NamedTuple):
     title: str
     year: int | None = None
+    dropped: Sequence[str] = ()
+    """Words beside the title that may be more of a name. The reading holds if they are the item's attributes."""
 
 
-def readings(entry: str) -> Iterator[Reading]:
-    """What the entry may name, the longest first. None of them drops a subtitle, which would name another film."""
-    text = clean(entry[:_LONGEST_ENTRY])
-    yield Reading(text)
-    if mark := LIST_MARK.match(text):
-        text = text[mark.end() :]
-        text = f"**{text}" if "**" in mark[0] and text.count("**") % 2 else text
+class Part(NamedTuple):
+    separator: str
+    """The name of a group of `_SEPARATOR`, or `mark` where only the end of an emphasis or a quotation sets it apart."""
+    start: int
+    """Where the separator starts."""
+    text: str
+
+
+class Entry:
+    """An entry without its list mark.
+
+    Attributes:
+        text: Without the emphasis or quotation marks that it starts with.
+        marked_end: Where those ended, or 0 if it had none.
+        parts: All that follows the first separator.
+        head: All before it.
+        field: The `Genre` of `Genre: Drama`, or else empty.
+    """
+
+    def __init__(self, written: str) -> None:
+        self.text, self.marked_end, self._is_quoted = simplified(written[:_LONGEST_ENTRY]), 0, False
+        while (marked := MARKED.match(self.text)) and (title := inner(marked).strip()):
+            self.marked_end, self._is_quoted = len(title.rstrip(":,\uff1a ")), marked[0][0] not in "*_"
+            self.text = title + self.text[marked.end() :]
+        self.parts = self._parts()
+        self.head = self.text[: self.parts[0].start].strip() if self.parts else self.text
+        self.field = self.head if self.parts and self.parts[0].separator == "colon" else ""
+
+    def after(self, part: Part) -> str:
+        """The text from the part on, without its separator."""
+        return self.text[self.text.index(part.text, part.start + (part.separator == "dash")) :].strip(" -")
+
+    def readings(self) -> Iterator[Reading]:
+        """Those in which the title starts the entry, the longest first."""
+        yield Reading(self.text)
+        for place in reversed(range(len(self.parts))):
+            yield self._cut_at(place)
+
+    def is_reason(self, part: Part) -> bool:
+        return self._kinds[part] == "reason"
+
+    def _parts(self) -> list[Part]:
+        cuts = [(*found.span(), str(found.lastgroup)) for found in _SEPARATOR.finditer(self.text, 1)]
+        following = next((start for start, _, _ in cuts if start >= self.marked_end), len(self.text))
+        if self.marked_end and self.text[self.marked_end : following].strip():
+            cuts = sorted([*cuts, (self.marked_end, self.marked_end, "mark")])
+        cuts = cuts[:_MOST_PARTS]
+        ends = [*(start for start, _, _ in cuts[1:]), len(self.text)]
+        return [
+            Part(separator, start, self.text[after:end].strip())
+            for (start, after, separator), end in zip(cuts, ends, strict=False)
+        ]
+
+    def _cut_at(self, place: int) -> Reading:
+        """The reading in which the title ends before this part."""
+        year, dropped, is_closed = None, [], False
+        for part in self.parts[place:]:
+            kind = self._kinds[part]
+            if kind == "reason":
+                break
+            if kind == "year":
+                year = year or int(_YEAR.sub(r"\1", part.text))
+            elif kind == "name" and not self._is_past_the_name(part, is_closed=is_closed):
+                dropped.append(_CREDIT.sub("", part.text, count=1) if part.separator == "credit" else part.text)
+            is_closed = is_closed or kind == "year" or (kind == "fact" and part.separator == "credit")
+        return Reading(self.text[: self.parts[place].start].strip(), year, dropped)
+
+    def _is_past_the_name(self, part: Part, *, is_closed: bool) -> bool:
+        """A year, a credit or a closing mark ends a name, unless a model, a size or a subtitle follows."""
+        is_rating = re.fullmatch(r"\d\.\d", part.text) and part.separator != "mark"
+        if (is_variant(part.text) or _NUMBERED_PART.match(part.text)) and not is_rating:
+            return False
+        if is_closed or not 0 < self.marked_end <= part.start:
+            return is_closed
+        if part.separator == "mark":
+            first = part.text.split()[0]
+            return first in SMALL_WORDS or (not is_variant(first) and (self._is_quoted or not has_case(first)))
+        is_subtitle = part.separator == "colon" and has_case(part.text) and is_title_case(self.after(part))
+        return not is_subtitle or part.start > self.marked_end
+
+    @cached_property
+    def _kinds(self) -> dict[Part, Kind]:
+        return {part: self._kind(part) for part in self.parts}
+
+    def _kind(self, part: Part) -> Kind:
+        text = part.text
+        if _YEAR.fullmatch(text) and part.separator != "mark":
+            return "year"
+        if not words(text) or _FACT.fullmatch(text):
+            return "fact"
+        first = text.split()[0]
+        if part.separator == "credit":
+            credited = _CREDIT.sub("", text, count=1).split()
+            return "fact" if any(is_person(" ".join(credited[:length])) for length in (2, 3)) else "name"
+        if is_variant(text) or _NUMBERED_PART.match(text):
+            return "name"
+        if part.separator in ("mark", "after") and is_variant(first) and first not in SMALL_WORDS:
+            return "name"
+        if is_detail_field(text) and self.after(part).startswith(f"{text}:"):
+            return "reason"
+        if part.separator != "mark" and (is_label(text) or self._is_translation(part)):
+            return "fact"
+        if is_sentence(text) or (first.lower() in CLAUSE_WORDS - {"is", "was"} and is_sentence(self.after(part))):
+            return "reason"
+        return "reason" if self._is_remark(part) else "name"
+
+    def _is_remark(self, part: Part) -> bool:
+        """Whether a few words are written as no subtitle is: in lower case, or after a dash as a short sentence."""
+        if part.separator not in ("dash", "colon", "stop") or part.start < self.marked_end:
+            return False
+        if not has_case(part.text):
+            return part.separator == "dash" and word_count(part.text) >= SHORTEST_REMARK
+        if is_title_case(part.text) or self.text[: part.start].islower():
+            return False
+        is_like_sentence = part.text.startswith(("A ", "An ")) or part.text.endswith((".", "!"))
+        return part.text.split()[0].islower() or (part.separator == "dash" and is_like_sentence)
+
+    def _is_translation(self, part: Part) -> bool:
+        """Whether it is in brackets, and either it or the title is in Latin letters, and the other is not."""
+        both = (self.text[: part.start], part.text)
+        have_letters = all(any(map(str.isalpha, text)) for text in both)
+        return part.separator == "bracket" and have_letters and sum(bool(_LATIN.search(text)) for text in both) == 1
+
+
+@lru_cache(_REMEMBERED)
+def parsed(written: str) -> Entry:
+    return Entry(written)
+
+
+def readings(written: str) -> Iterator[Reading]:
+    """What an entry may name, the longest first."""
+    text = clean(written[:_LONGEST_ENTRY])
+    mark = LIST_MARK.match(text)
+    may_start_title = not mark or mark["weak"] or mark["bracketed"] or mark["hashed"]
+    if may_start_title and "~~" not in text:
         yield Reading(text)
-    year = _year(text)
-    marked = MARKED.match(text)
-    if marked and not text[marked.end() :].lstrip()[:1].isupper():  # else only part of the title is marked
-        text = inner(marked).rstrip(":,")
-    dated = _YEAR.search(text)
-    text = text[: dated.start()] if dated and dated.start() else text
-    yield Reading(text, year)
-    end = _start_of_reason(text)
-    for separator in reversed([*SEPARATOR.finditer(text, end)]):
-        yield Reading(text[: separator.start()], year)
-    yield Reading(text[:end], year)
-    if bare := _BARE_YEAR.search(text):
-        yield Reading(text[: bare.start()], int(bare[1]))
+    if mark:
+        yield from _readings(parsed(after_mark(mark)))
+    if may_start_title:
+        yield from _readings(parsed(text))
 
 
-def inner(marked: re.Match[str]) -> str:
-    """The text inside a match of `MARKED`."""
-    return next(group for group in marked.groups() if group is not None)
+def _readings(entry: Entry) -> Iterator[Reading]:
+    """Those in which the title starts the entry, and then those in which a label, an author or a brand does."""
+    yield from entry.readings()
+    if entry.parts and entry.parts[0].separator in ("dash", "colon", "comma", "mark"):
+        rest = parsed(entry.after(entry.parts[0]))
+        is_set_apart = rest.marked_end and all(part.separator != "mark" for part in rest.parts)
+        is_no_title = not is_title_case(entry.head) if entry.field else is_person(entry.head) and not entry.marked_end
+        is_sure = is_label(entry.head) or (is_set_apart and is_no_title)
+        yield from rest.readings() if is_sure else _after_attribute(entry.head, rest)
+    author, possessive, title = entry.text.replace("\u2019", "'").partition("'s ")
+    if possessive:
+        rest = parsed(title)
+        yield from rest.readings() if rest.marked_end and is_person(author) else _after_attribute(author, rest)
+    brand, space, model = entry.text.partition(" ")
+    if space:
+        yield from _after_attribute(brand, parsed(model))
 
 
-def shown(entry: str) -> str:
+def _after_attribute(attribute: str, rest: Entry) -> Iterator[Reading]:
+    return (reading._replace(dropped=[attribute, *reading.dropped]) for reading in rest.readings())
+
+
+def shown(written: str) -> str:
     """The entry without its marks and its reason, as a list of unknown titles should have it."""
-    *_, last = readings(entry)
-    title = last.title.strip(' *"“”')
-    return f"{title} ({last.year})" if last.year else title
+    mark = LIST_MARK.match(written)
+    entry = parsed(after_mark(mark) if mark and not mark["weak"] else written)
+    if is_title_field(entry.field):
+        entry = parsed(entry.after(entry.parts[0]))
+    *_, shortest = (reading for reading in entry.readings() if not reading.dropped)
+    return f"{shortest.title} ({shortest.year})" if shortest.year else shortest.title
 
 
-def _year(text: str) -> int | None:
-    """The year that follows the title. One in the reason may be another film's."""
-    dated = _YEAR.search(text)
-    return int(dated[1]) if dated and 0 < dated.start() <= _start_of_reason(text) else None
+def may_be_title(written: str) -> bool:
+    """Whether an entry that the catalogue lacks is a name, and no question, label or sentence."""
+    entry, title = parsed(written), shown(written)
+    if not words(title) or is_label(title) or is_detail_field(entry.head):
+        return False
+    if entry.text.endswith("?") and not (entry.marked_end and is_title_case(title) and not entry.field):
+        return False
+    return bool(entry.marked_end) or not is_sentence(parsed(title).head)
 
 
-def _start_of_reason(text: str) -> int:
-    """Where the first part starts that is in brackets, or that reads as a sentence and not as a subtitle."""
-    clause = _CLAUSE.search(text)
-    end = clause.start() if clause else len(text)
-    separators = [*SEPARATOR.finditer(text)]
-    for separator, following in zip(separators, [*separators[1:], None], strict=False):
-        if not 0 < separator.start() < end:
-            continue
-        part = text[separator.end() : following.start() if following else None]
-        if separator[0].strip() in ("(", "[") or _is_sentence(part, text[: separator.start()]):
-            return separator.start()
-    return end
+def is_written_as_title(written: str) -> bool:
+    """Whether it may be a title, and has the marks or the capitals of one. Only English titles need those."""
+    has_capitals = is_title_case(parsed(shown(written)).head)
+    return may_be_title(written) and (has_capitals or bool(parsed(written).marked_end) or not written.isascii())
 
 
-def _is_sentence(part: str, title: str) -> bool:
-    """Where the title has no capitals either, only its length can tell."""
-    found = part.split()
-    if title.islower():
-        return len(found) >= _SHORTEST_SENTENCE
-    return any(word.islower() and word.strip(".") not in SMALL_WORDS for word in found)
+def has_year_or_credit(written: str) -> bool:
+    """Whether a year or an author follows its first words, which makes them a title."""
+    entry = parsed(written)
+    is_credited = any(part.separator == "credit" and is_person(_CREDIT.sub("", part.text)) for part in entry.parts[:1])
+    return is_credited or any(reading.year for reading in entry.readings())

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from ..dbpedia import RESOURCE
 from ..model import Item
@@ -18,29 +19,66 @@ _SAME_AS = {
     **{word: str(number) for words in (_NUMBER_WORDS, _ROMAN) for number, word in enumerate(words.split(), 1)},
     **{word: f"{n}{({1: 'st', 2: 'nd', 3: 'rd'}).get(n, 'th')}" for n, word in enumerate(_ORDINALS.split(), 1)},
     **{"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "seventy": "70", "eighty": "80", "ninety": "90"},
-    **{"volume": "vol", "pt": "part", "versus": "vs", "doctor": "dr", "mister": "mr"},
+    **{"volume": "vol", "pt": "part", "versus": "vs", "doctor": "dr", "mister": "mr", "plus": "+"},
 }
-_LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
-"""In other scripts, such a mark makes another letter."""
+_ACCENT = re.compile(r"(?<=[a-z\u03b1-\u03c9])[\u0300-\u036f]+")
+"""On a Latin or Greek letter. In other scripts, such a mark makes another letter."""
+_SPELLED = str.maketrans(
+    {"&": " and ", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d"}
+    | {"¼": " 1/4", "½": " 1/2", "¾": " 3/4", "×": "x", "−": "-"}
+    | dict.fromkeys("'\u2019™®©\u00ad\ufe0e\ufe0f")
+)
 _TRAILING_ARTICLE = re.compile(rf",\s*(?:{'|'.join(_ARTICLES)})\s*$")
-_WORD = re.compile(r"[^\W_]+|(?<=\w)[+#]+")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_BARE_FRACTION = re.compile(r"(?<!\S)(?=\.\d)")
+_PLAIN = re.compile("[A-Za-z0-9 ]*")
+_PIECE = re.compile(r"(?P<word>(?:(?<!\S)-(?=\d))?(?:[^\W_]|(?<=\d)\.(?=\d))+|(?<=\w)[+#]+)|\S")
+"""A word, with the sign and decimal point of a number in it, or else one character."""
+_NOT_BETWEEN_DIGITS = re.compile(r"(?<!\d) | (?!\d)")
 
 
 def words(title: str) -> list[str]:
     """In lower case, without accents, apostrophes or punctuation, and with `&` spelled out."""
-    text = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", title.casefold()))
-    text = unicodedata.normalize("NFC", re.sub("['\u2019]", "", text))
-    return _WORD.findall(text.replace("&", " and "))
+    if _PLAIN.fullmatch(title):
+        return title.lower().split()
+    text = unicodedata.normalize("NFKD", title.casefold().translate(_SPELLED))
+    text = unicodedata.normalize("NFC", _ACCENT.sub("", text))
+    text = _BARE_FRACTION.sub("0", _DECIMAL_COMMA.sub(".", _THOUSANDS.sub("", text)))
+    found: list[str] = []
+    end = -1
+    for piece in _PIECE.finditer(text):
+        is_vowel_sign = not piece["word"] and piece.start() == end and unicodedata.category(piece[0]) in ("Mn", "Mc")
+        if not piece["word"] and not is_vowel_sign:
+            continue
+        if piece.start() == end and piece[0][0] not in "+#":
+            found[-1] += piece[0]
+        else:
+            found.append(piece[0])
+        end = piece.end()
+    return found
 
 
 def keys(title: str) -> tuple[str, str, str]:
     """The title but for case; only its words; and those without an article, and with numerals as digits."""
     cased = clean(title).casefold()
-    spelled = "".join(words(cased)) or cased
-    parts = words(_TRAILING_ARTICLE.sub("", cased))
+    parts = words(cased)
+    spelled = _joined(parts) or cased
+    if _TRAILING_ARTICLE.search(cased):
+        del parts[-1]
     if len(parts) > 1 and parts[0] in _ARTICLES:
         del parts[0]
-    return cased, spelled, "".join(_SAME_AS.get(word, word) for word in parts) or spelled
+    return cased, spelled, _joined(_SAME_AS.get(word, word) for word in parts) or spelled
+
+
+def is_numeral(word: str) -> bool:
+    """Whether one of `words` has a digit, or is a number in letters."""
+    return any(map(str.isdigit, _SAME_AS.get(word, word)))
+
+
+def _joined(parts: Iterable[str]) -> str:
+    """Without spaces, so that `Spider-Man` is `Spiderman`. Those between digits stay, so that `1/2` is not `12`."""
+    return _NOT_BETWEEN_DIGITS.sub("", " ".join(parts))
 
 
 def year_of(item: Item) -> int | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
 from ..dbpedia import RESOURCE
@@ -11,7 +11,7 @@ from ..files.fields import as_known
 from ..model import Dataset, TrainingData
 from ..text import clean
 from . import entries, lists
-from .keys import bare_title, keys, year_of
+from .keys import bare_title, keys, words, year_of
 
 Trouble = Literal["unknown", "ambiguous", "repeated"]
 
@@ -29,6 +29,18 @@ class Doubt(NamedTuple):
     kind: Trouble
     name: str
     candidates: Sequence[str]
+
+
+class NoList(list[str]):
+    """What `titles_in` gives for a reply that has no list. It is empty, and keeps the reply for reports."""
+
+    def __init__(self, reply: str) -> None:
+        super().__init__()
+        self.reply = reply
+
+    def __getitem__(self, place: Any) -> Any:
+        """Its first k entries are no list either."""
+        return self if isinstance(place, slice) else super().__getitem__(place)
 
 
 def is_miss(place: object) -> bool:
@@ -58,6 +70,7 @@ class TitleResolver:
         self._whole: dict[str, list[str]] = {}
         self._by_key: tuple[dict[str, list[str]], ...] = ({}, {}, {})
         self._years = {item.id: year_of(item) for item in data.catalogue}
+        self._attributes = {item.id: item.attributes for item in data.catalogue}
         for item in sorted(data.catalogue, key=lambda item: (-counts[item.id], item.id)):
             address = [item.id.strip("<>")] if item.id.startswith(RESOURCE) else []
             self._ids |= dict.fromkeys((f"@{item.id}", trec_word(item.id), *address), item.id)
@@ -83,15 +96,16 @@ class TitleResolver:
         return self._remembered(title)
 
     def titles_in(self, reply: str) -> list[str]:
-        """Find the list in an LLM's reply: numbered, in bullets, a table, JSON, or plain lines or commas.
+        """Find the list that answers in an LLM's reply: in Markdown, in JSON, on plain lines or in sentences.
 
         Args:
-            reply: The whole text. Reasoning, and the words around the list, are passed over.
+            reply: The whole text. Reasoning, details, questions and what the customer already likes are passed over.
 
         Returns:
-            The entries in order, known or not, for `Ranking(titles=...)`. It is empty if the reply has no list.
+            The entries in order, known or not, for `Ranking(titles=...)`. It is empty if the reply has no list, and a
+            ranking that is made of it then counts as a bad reply.
         """
-        return lists.entries(reply, lambda entry: bool(self.candidates(entry)))
+        return lists.entries(reply, lambda entry: bool(self.candidates(entry))) or NoList(reply)
 
     def _candidates(self, name: str) -> Sequence[str]:
         if id := self._ids.get(as_known(name, self._years)):
@@ -99,12 +113,21 @@ class TitleResolver:
         whole = self._whole.get(clean(name).casefold(), [])
         if len(whole) == 1 and name.rstrip().endswith(")"):
             return whole
-        for title, year in entries.readings(name):
-            if title.startswith("@") and title in self._ids:
+        for title, year, dropped in entries.readings(name):
+            if title.startswith("@") and title in self._ids and not dropped:
                 return (self._ids[title],)
-            if title and (found := self._dated(title, year)):
+            found = self._dated(title, year) if title else []
+            if found and dropped:
+                found = [id for id in found if self._are_attributes(dropped, id)]
+            if found:
                 return found
-        return ()
+        return whole
+
+    def _are_attributes(self, texts: Sequence[str], id: str) -> bool:
+        """Whether each is the item's author, brand or the like, or that one's last word, and so no subtitle."""
+        values = [words(pair.value) for pair in self._attributes[id]]
+        forms = {"".join(form) for value in values for form in (value, value[-1:])}
+        return all("".join(words(text)) in forms for text in texts)
 
     def _dated(self, title: str, year: int | None) -> list[str]:
         """The namesakes with the nearest year and, of those, the closest spelling."""

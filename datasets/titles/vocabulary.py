@@ -1,0 +1,126 @@
+"""The English words by which a name is told from what is said about it. Each is in the form that `words` gives."""
+
+import re
+
+from .keys import is_numeral, words
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _with_plurals(text: str) -> frozenset[str]:
+    return frozenset(form for word in text.split() for form in (word, f"{word}s", f"{word.removesuffix('y')}ies"))
+
+
+SMALL_WORDS = _set(
+    "a an the and or but nor of in on at to for from with by as vs into over upon up de la le du von van der"
+)
+"""Those that a title leaves in lower case."""
+CLAUSE_WORDS = _set(
+    "is was are has have because which that since if it its this these they you your i we will would could might may "
+    "should offers features provides delivers comes follows tells explores combines stands starring featuring"
+)
+"""Those that start a clause or carry one."""
+PRAISE = _set(
+    "best great good excellent perfect top favorite favourite classic classics popular recommended highly must "
+    "masterpiece fun funny brilliant amazing ideal affordable acclaimed"
+)
+TITLE_FIELDS = _with_plurals("title name recommendation suggestion pick choice option answer result model")
+KINDS = _with_plurals("item movie film show book novel product game album song")
+GENRES = _with_plurals(
+    "action adventure animation animated anime biography comedy contemporary crime documentary drama dystopian "
+    "family fantasy fiction nonfiction non historical history horror literary memoir musical mystery noir poetry "
+    "psychological romance romantic rom com sci fi science superhero suspense thriller war western"
+)
+GROUPINGS = _with_plurals(
+    "budget mid range midrange premium value overall alternative runner beginner advanced age kid children adult teen "
+    "young modern other more honorable honourable mention bonus list summary conclusion final thought category my our"
+)
+"""Those of a heading that groups titles, besides the genres."""
+DETAILS = _with_plurals(
+    "genre director directed author writer cast star starring actor year release released date published publisher "
+    "rating score rank price cost length runtime page plot synopsis description summary theme reason why pro con note "
+    "tip feature spec brand artist language detail explanation tag question"
+)
+"""Those that name a fact about an item, as in `Genre: Drama`."""
+_VARIANTS = _set(
+    "mini micro nano lite light slim air plus + pro max ultra se fe xl xxl xs s m l small medium large big compact mark "
+    "mk gen generation series part pt vol volume episode chapter season book edition version cut pack set kit bundle "
+    "size oled wireless black white silver gold gray grey blue red green pink "
+    "gb tb mb mm cm km g kg ml oz lb w kw hz mah inch inches in ft qt watt watts"
+)
+_KINDS_OF_VARIANT = _set("edition version cut generation gen pack size")
+_LONGEST_VARIANT = 3
+_LABEL_WORDS = PRAISE | TITLE_FIELDS | KINDS | GENRES | GROUPINGS
+
+OFFER = re.compile(
+    r"\b(?:recommend\w*|suggest\w*|try|consider|check out|go (?:with|for)|(?:how|what) about|why not|picks?|choices?"
+    r"|options?|alternatives?|here(?: are| is|.s)|(?:might|may|could|should|would|will|.ll|.d)(?: \w+)? "
+    r"(?:like|enjoy|love|watch|read|buy|get|choose))\b",
+    re.IGNORECASE,
+)
+"""Words with which a title is put forward."""
+REJECTION = re.compile(
+    r"(?:\bnot|n.t|\bnever) (?:\w+ )?(?:recommend|suggest|buy|watch|read|includ)\w*|\b(?:avoid|skip|exclud)\w*",
+    re.IGNORECASE,
+)
+FIRST_PICK = re.compile(r"\b(?:top|first|best|main) (?:pick|choice|recommendation|suggestion|overall)\b", re.IGNORECASE)
+FINAL_LIST = re.compile(r"\b(?:final|revised|corrected) (?:answer|list|ranking|recommendations)\b", re.IGNORECASE)
+ADVICE = re.compile(
+    r"\b(?:(?:things|points|what) to consider|factors|criteria|tips|steps|questions|themes|tell me|let me know|where to)\b",
+    re.IGNORECASE,
+)
+"""Words that introduce a list of other things than titles."""
+_TASTE = re.compile(
+    r"(?:^(?:user |customer |already |previously )*|\b(?:you|youve|user|customer)(?: have| has| already| said you)* )"
+    r"(?:liked?|likes|loved?|enjoy(?:ed)?|mentioned|seen|saw|watched|read|own|bought|disliked?)"
+    r"(?: (?:these|those|the following|before|already|so far|earlier|are|were|include|movies|films|books|titles|items))*$"
+    r"|^(?:your|user) (?:\w+ )?(?:favou?rites?|history|likes)(?: \w+)?$|^similar to$"
+)
+_SUPPOSING = re.compile(r"\b(?:similar|based on|like (?:those|the|what)|if)\b")
+
+
+def is_variant(text: str) -> bool:
+    """Whether it gives only a model, a size or a place in a series, as `mini`, `128 GB` and `Part Two` do."""
+    found = words(text)
+    if found and len(found) <= _LONGEST_VARIANT and found[-1] in _KINDS_OF_VARIANT:
+        return True
+    return bool(found) and all(word in _VARIANTS or is_numeral(word) for word in found)
+
+
+def is_label(text: str) -> bool:
+    """Whether it only sorts or praises titles, as `Best Overall`, `Sci-Fi Thriller` and `Pick 2` do."""
+    found = [word for word in words(text) if word not in ("and", "for") and not word.isdigit()]
+    return bool(found) and _LABEL_WORDS.issuperset(found)
+
+
+def is_title_field(name: str) -> bool:
+    """Whether a field or a column of this name holds titles, as `movie_title` does and `Director name` does not."""
+    found = words(name)
+    return is_label(name) and GENRES.isdisjoint(found) and not (TITLE_FIELDS | KINDS).isdisjoint(found)
+
+
+def is_detail_field(name: str) -> bool:
+    """Whether a field of this name holds a fact about an item, as `Release year` and `Why you will like it` do."""
+    found = [word for word in words(name) if word not in SMALL_WORDS]
+    if found[:1] == ["why"]:
+        return True
+    return not DETAILS.isdisjoint(found) and (DETAILS | {"key", "main", "name"}).issuperset(found)
+
+
+def is_example(lead_in: str) -> bool:
+    """Whether these words introduce an example of a reply's format."""
+    last_sentence = {*words(re.split(r"[.!?]\s", lead_in)[-1])}
+    is_answer = not last_sentence.isdisjoint(("my", "recommendations", "recommend", "are"))
+    return not is_answer and not last_sentence.isdisjoint(("format", "template", "schema", "example", "placeholder"))
+
+
+def is_aside(lead_in: str) -> bool:
+    """Whether what follows these words is no answer: details, what to avoid, or what the customer already likes."""
+    last_clause = re.split(r"[.!?,;]\s", lead_in)[-1]
+    said = " ".join(words(last_clause))
+    if is_detail_field(lead_in) or (REJECTION.search(last_clause) and not OFFER.search(REJECTION.sub("", lead_in))):
+        return True
+    taste = _TASTE.search(said)
+    return bool(taste and not _SUPPOSING.search(said[: taste.start()]))

@@ -1,0 +1,269 @@
+"""Which list of a reply answers, and where its titles end. The films, books and products are invented."""
+
+import json
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crsbench.datasets import Dataset, Filter, Item, TitleResolver
+
+TITLES = {
+    "otters": "Twelve Otters (1995)",
+    "moss": "Moss, Rain and Ladders (2010)",
+    "ember": "Ember (2001)",
+    "ferry99": "Oval Ferry (1999)",
+    "ferry05": "Oval Ferry (2005)",
+    "orbit": "Orbit: Unlikely (1996)",
+    "garden": "The Tin Garden (1980)",
+    "year": "1984",
+    "1984": "Salt Road",
+    "1": "Comedy",
+    "it": "It (2017)",
+    "phone": "zPhone 15",
+    "camera": "Lumo EX R6",
+    "cable": "Cable 1.5 m",
+    "pipe": "Pipe 1/2 in",
+    "bag": "Sleeping Bag -5",
+    "drill": "Drill (1800 W)",
+    "disk": "Korva T7 1TB",
+    "hindi": "नीला दाल",
+    "thai": "บ้านดิน",
+    "korean": "푸른 등대",
+    "chinese": "雨中灯塔",
+    "russian": "Тихий маяк",
+}
+ATTRIBUTES = {"1984": (Filter("author", "Ada Quill"),), "camera": (Filter("brand", "Norda"),)}
+
+
+def resolver_of(titles):
+    items = [Item(id, title, attributes=ATTRIBUTES.get(id, ())) for id, title in titles.items()]
+    return TitleResolver(Dataset("d", {"train": [], "valid": []}, items))
+
+
+RESOLVER = resolver_of(TITLES)
+
+
+def read(reply, resolver=RESOLVER):
+    return [resolver.find(entry) for entry in resolver.titles_in(reply)]
+
+
+SAME_ITEM = {
+    "ember": [
+        *("Ember - strong", "Ember - A slow burn", "Ember: A tense thriller", "Ember - Sci-Fi Thriller", "Ember!"),
+        *("Ember (2001) - Ada Quill", "**Ember** - Ada Quill", "**Ember** (Ada Quill)", '"Ember" by Quill'),
+        *("Ember by J.R.R. Quill", "Ember (Director: Ada Quill)", "Ember [2001]", "Ember (2001 film)", "🔥 Ember 🔥"),
+        *("**Title:** Ember", "Best overall: **Ember**", "**For a rainy night:** *Ember*", "Ada Quill's *Ember*"),
+        *("***Ember***", '**"Ember"** (2001)', "<b>Ember</b>", "Ember ⭐ 8.5/10", "Ember - This one is long."),
+        *("**Ember** is slow, but worth it", "Ember | 2001 | Drama", "Ada Quill - *Ember*", "Ember [1]", "1️⃣ Ember"),
+        *("Ember—a slow burn", "Ember (2001): Ada Quill directs.", "**Ember:** Two cops chase a thief across town."),
+    ],
+    "1984": ["Salt Road - Ada Quill", "Salt Road (Ada Quill)", "Ada Quill: Salt Road", "Salt Road by Quill", "1984"],
+    "year": ["1. 1984", '"1984"', "1984 - bleak"],
+    "phone": ["zPhone 15 - $799", "**zPhone 15** (799 €)", "zphone15", "zPhone™ 15", "**zPhone 15** - Best Value"],
+    "camera": ["Norda Lumo EX R6", "Lumo EX-R6: great in low light"],
+    "cable": ["Cable 1,5 m", "Cable (1.5m)"],
+    "pipe": ["Pipe ½ in"],
+    "drill": ["Drill (1800 W) - strong", "Drill 1800W", "Drill, 1800 W"],
+    "disk": ["Korva T7 (1 TB)", "**Korva T7** - 1TB - fast"],
+    "hindi": ["नीला दाल - यह एक अच्छी फ़िल्म है।"],
+    "korean": ["푸른 등대 - 김하늘 감독의 걸작", "푸른 등대 (Blue Lighthouse)", "**푸른 등대**는 좋은 영화입니다."],
+    "chinese": ["《雨中灯塔》王小明", "雨中灯塔\uff1a一部关于海边小镇的小说。", "1、雨中灯塔\uff082019年\uff09"],
+    "russian": ["«Тихий маяк» — Анна Перова", "Анна Перова — «Тихий маяк»", "Тихий маяк — книга для зимы"],
+}
+ANOTHER_ITEM = [
+    *("Ember - Rekindled", "Ember: Far from home", "Ember - Far from home", "Ember: Far from home.", "Ember (Part II)"),
+    *("**Ember**: Rekindled", "**Ember** Rekindled", "**Ember: far from home** - fun", "Ember: Rekindled, a fun film"),
+    *("Ember - Rekindled is a fun film", "Ember is falling", "Ember by Night", "Ember, actually", "Dark Sky: Ember"),
+    *("Gone Away - like *Ember*", "**Gone Away**: *Ember* fans will love it", "~~Ember~~", "Ember (2001): Part Two"),
+    *("**zPhone 15** mini", "zPhone 15 - mini", "zPhone 15 (128 GB)", "zPhone 15+", '"zPhone 15" Pro - a fine phone'),
+    *("zPhone 15, blue", "zPhone 1.5", "**zPhone 15** case", "Lumo EX R6 (Mark III)", "**Lumo EX R6** (Mark III)"),
+    *("Lumo EX R6 - second edition", "Other Lumo EX R6", "Cable 15 m", "Pipe 12 in", "Pipe 1.2 in", "Sleeping Bag 5"),
+    *("Drill (1900 W)", "Korva T7 (2TB)", "Salt Road - Dark Tide", "नीला दिल", "บ้านดีน", "푸른 등대: 마지막 파도"),
+    *("푸른 등대 - 귀환", "雨中灯塔\uff1a归来", "《雨中灯塔》2", "Тихий маяк: Новая волна", "Тихии маяк"),
+]
+
+
+@pytest.mark.parametrize(("id", "written"), [(id, each) for id, forms in SAME_ITEM.items() for each in forms])
+def test_words_that_cannot_be_more_of_a_name_are_dropped(id, written):
+    assert RESOLVER.find(written) == id
+
+
+@pytest.mark.parametrize("written", ANOTHER_ITEM)
+def test_words_that_may_be_more_of_a_name_are_kept(written):
+    assert RESOLVER.find(written) is None
+
+
+A, B, C, OTHER = "Twelve Otters", "Gone Away", "Ember", "The Tin Garden"
+LAYOUTS = {
+    "headings": "# Movie Night\n## {A}\n- Genre: Drama\n## {B}\n- {O}\n## {C}\nSlow.\n## Final thoughts\nEnjoy!",
+    "nested": "- **{A}**\n  - Genre: Drama\n- **{B}**\n  - {O}\n  - Oval Ferry\n  - It\n- **{C}**",
+    "details not indented": "1. {A}\n- {O}\n2. {B}\n\nIt is like {O}.\n\n3. {C}\n- Oval Ferry",
+    "details as siblings": "- {A}\n- Genre: Drama\n- {B}\n- Why: it is slow\n- {C}",
+    "bold lines": "Since you liked **{O}**, try:\n\n**{A}** - fun.\nSimilar:\n- It\n\n**{B}** - sad.\n\n**{C}** - hot.",
+    "questions": "**{A}** - fun.\n**{B}** - sad.\n**{C}** - hot.\n\nTo refine:\n1. Old films?\n2. Seen {O}?",
+    "liked list": "Films you liked:\n1. {O}\n2. It\n\nMy picks:\n1. {A}\n2. {B}\n3. {C}",
+    "liked lines": "You have already seen:\n{O}\nIt\n\nI recommend:\n{A}\n{B}\n{C}",
+    "to avoid": "1. {A}\n2. {B}\n3. {C}\n\nI would not recommend:\n1. {O}",
+    "like those": "Here are films similar to the ones you liked:\n- {A}\n- {B}\n- {C}",
+    "praise first": "**{O}** - a great choice!\n\nYou may also enjoy:\n1. {A}\n2. {B}\n3. {C}",
+    "under the liked title": "## {O}\n1. {A}\n2. {B}\n3. {C}",
+    "criteria first": "Things to consider:\n1. **Mood**: light or dark\n2. **Time**\n\nPicks:\n1. {A}\n2. {B}\n3. {C}",
+    "example first": 'For example: ["{O}", "It"]\n\nMy answer: ["{A}", "{B}", "{C}"]',
+    "example last": "1. {A}\n2. {B}\n3. {C}\n\nExample format:\n1. {O}",
+    "in the format": 'Here is the list in JSON format:\n["{A}", "{B}", "{C}"]\nNotes:\n- They are all short.',
+    "draft": "Candidates:\n- {O}\n- {C}\n\nFinal ranking:\n1. {A}\n2. {B}\n3. {C}",
+    "summary": "1. {A}\n2. {B}\n3. {C}\n\nIn short:\n| Title | Year |\n|-|-|\n| {C} | 2001 |\n| {O} | 1980 |",
+    "genres": "### Comedy\n- {A}\n### Drama\n- {B}\n### Slow burns\n- {C}",
+    "genres in a list": "1. **Comedy**\n   - {A}\n2. **Thrillers**\n   - {B}\n   - {C}",
+    "genres on a line": "- **Drama:** {A}, {B}\n- **Crime:** {C}",
+    "top pick": "My top pick is **{A}**.\n\nAlternatives:\n- {B}\n- {C}",
+    "top pick heading": "### Top pick\n**{A}** - fun.\n### Alternatives\n1. {B}\n2. {C}",
+    "title fields": "1. **Title:** {A}\n   **Genre:** Drama\n2. **Title:** {B}\n3. **Title:** {C}",
+    "title fields below": "### Pick 1\n- Title: {A}\n### Pick 2\n- Title: {B}\n### Pick 3\n- Title: {C}\n- Genre: Drama",
+    "title lines": "Title: {A}\nMood: Calm\n\nTitle: {B}\nMood: Sad\n\nTitle: {C}\nMood: Tense",
+    "yaml": "```yaml\nbooks:\n  - name: {A}\n    pages: 300\n  - name: {B}\n  - name: {C}\n```",
+    "authors": "1. {A} - Ada Quill\n2. {B} - Ben T. Marsh\n3. {C} - Cora Lind",
+    "authors first": "1. Ada Quill - {A}\n2. Ben Marsh - {B}\n3. Cora Lind - {C}",
+    "short reasons": "1. {A} - Wet and wild\n2. {B} - Told backwards\n3. {C} - Cops and robbers",
+    "sentences as items": "1. If you liked *{O}*, try **{A}**.\n2. Watch **{B}** next.\n3. I also suggest {C}.",
+    "countdown": "3. {C}\n2. {B}\n1. {A}",
+    "other numbers": "#1 {A}\n#2 {B}\n#3 {C}",
+    "bold numbers": "**1.** {A}\n**2.** {B}\n**3.** {C}",
+    "html": "<ol><li>{A}</li><li>{B}</li><li>{C}</li></ol>",
+    "quoted": "> 1. {A}\n> 2. {B}\n> 3. {C}",
+    "json keys": '[{{"id": 1, "movieTitle": "{A}"}}, {{"movieTitle": "{B}", "like": "{O}"}}, {{"movieTitle": "{C}"}}]',
+    "json arrays": '{{"liked": ["{O}"], "recommendations": ["{A}", "{B}", "{C}"], "reasons": ["It", "b", "c"]}}',
+    "json by title": '{{"{A}": "fun", "{B}": "sad", "{C}": "hot"}}',
+    "json by rank": '[{{"rank": 3, "name": "{C}"}}, {{"rank": 1, "name": "{A}"}}, {{"rank": 2, "name": "{B}"}}]',
+    "json groups": '[{{"name": "Calm", "films": ["{A}", "{B}"]}}, {{"name": "Tense", "films": ["{C}"]}}]',
+    "json lines": '{{"title": "{A}"}}\n{{"title": "{B}"}}\n{{"title": "{C}"}}',
+    "json cut off": '["{A}", "{B}", "{C}", "It',
+    "python": "['{A}', '{B}', '{C}',]",
+    "table": "| Rank | Because you liked | Try |\n|-|-|-|\n| 1 | {O} | {A} |\n| 2 | It | {B} |\n| 3 | It | {C} |",
+    "table with names": "Director name | Film | Like\n-|-|-\nAda | {A} | {O}\nBen | {B} | It\nCora | {C} | It",
+    "table on its side": "| | {A} | {B} | {C} |\n|-|-|-|-|\n| Price | 1 | 2 | 3 |",
+    "sentence": "Since you liked {O}, I would recommend {A}, {B}, and {C}. Have you seen Oval Ferry?",
+    "sentences": "It depends. Try {A} by Ada Quill, which is better than {O}. I also suggest {B} or {C} for tonight.",
+    "paragraphs": "**{A}** is fun, like **{O}**.\n\n**{B}** is a sad one.\n\nFans of *It* will love **{C}**.",
+    "commas": "{A}, {B}, {C}",
+    "semicolons": "Sure! Recommendations: {A}; {B}; {C}.",
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_the_list_that_answers_is_read_at_its_top_level(layout):
+    assert read(LAYOUTS[layout].format(A=A, B=B, C=C, O=OTHER)) == ["otters", None, "ember"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("1. **Gone Away**\n   - Ember\n2. **Far Shore**\n   - It", [None, None]),
+        ("As you know **Ember**:\n1. Gone Away\n2. Far Shore", [None, None]),
+        ("Dramas:\n1. Gone Away\n2. Far Shore\n\nComedies:\n1. Ember", [None, None, "ember"]),
+        ("1. Gone Away (2001)\n2. Far Shore (2002)\n\nAlso:\n- Ember", [None, None, "ember"]),
+        ("| Title | Similar |\n|-|-|\n| Gone Away | Ember |", [None]),
+        ("1. Ember - Rekindled\n2. Twelve Otters - The Last Tide\n3. It - Dark Water", [None] * 3),
+        ("1. Ember\n2.\n3. It", ["ember", None, "it"]),
+        ("1. **Oval Ferry**\n   - Year: 2005\n2. Oval Ferry\n   - Year: 1970", ["ferry05", None]),
+        ("1. 1984\n2. It", ["year", "it"]),
+        ('[{"title": "1984"}, {"title": "Ember", "subtitle": "Rekindled"}]', ["year", None]),
+        ('["1984", "ember"]', ["1984", "ember"]),
+        ('[{"brand": "Korva", "model": "T7", "capacity": "1TB"}, {"brand": "Korva", "model": "T7"}]', ["disk", None]),
+        ("I recommend Ember.", ["ember"]),
+        ("Ember", ["ember"]),
+        ("I recommend Ember and Ashes.", [None]),
+        ("I recommend the zPhone 15 mini or the Lumo EX R6.", [None, "camera"]),
+        ("I suggest Orbit: Unlikely, Moss, Rain and Ladders, and Ember: Far from home.", ["orbit", "moss", None]),
+        ("ember, gone away, twelve otters", ["ember", None, "otters"]),
+        ("推荐\uff1a雨中灯塔、远山、雨中灯塔2。", ["chinese", None, None]),
+        ("我推荐《远山》和《雨中灯塔》。", [None, "chinese"]),
+    ],
+)
+def test_unknown_titles_keep_their_places_and_nothing_stands_in_for_them(reply, expected):
+    assert read(reply) == expected
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "It is hard to say. Tell me more!",
+        "I am glad that you liked **Ember**. What else do you enjoy?",
+        "1. Which genres do you like?\n2. Have you seen Ember?",
+        "Films you liked:\n- Ember\n- It",
+        "I would not recommend Ember.",
+        '{"error": "no answer"}',
+    ],
+)
+def test_a_reply_that_puts_no_title_forward_has_no_list(reply):
+    assert RESOLVER.titles_in(reply) == []
+
+
+@pytest.mark.parametrize("piece", ['["', '{"a":', "[a](", "*a ", "A, ", "- ", "1. A - b\n", "> ", "“", "A\n", "|a"])
+def test_a_reply_that_repeats_itself_is_read_quickly(piece):
+    started = time.process_time()
+    assert "ember" not in read(piece * 100_000)
+    assert time.process_time() - started < 5
+
+
+STOCK = {
+    "Amber Kiln": ["Amber Kiln: Far from home", "Amber Kiln - Reloaded", "Amber Kiln 2", "Amber Kiln (Part II)"],
+    "The Last Heron (1999)": ["The Last Heron (1979)", "The Last Heron: Dawn", "The Lost Heron (1999)"],
+    "Moss, Rain and Ladders": ["Moss, Rain and Ladders II", "Moss, Rain and Adders"],
+    "Orbit: Unlikely": ["Orbit: Unlikely - The Return", "Orbit: Likely"],
+    "zPhone 15": ["zPhone 15 mini", "zPhone 16", "zPhone 15 (128 GB)", "zPhone 15+"],
+    "Cable 1.5 m": ["Cable 15 m", "Cable 1.5 cm"],
+    "Drill (1800 W)": ["Drill (1900 W)", "Drill (1800 kW)"],
+    "Non-Stick Pan": ["Stick Pan", "Non-Stick Pan XL"],
+    "Тихий маяк": ["Тихий маяк 2", "Тихий маяк: Новая волна"],
+    "नीला दाल": ["नीला दिल"],
+    "푸른 등대": ["푸른 등대 2", "푸른 등대: 귀환"],
+    "雨中灯塔": ["雨中灯塔2", "雨中灯台"],
+}
+"""Each title, and that title with one thing changed."""
+SHOP = resolver_of({title: title for title in [*STOCK, OTHER]})
+
+
+@st.composite
+def writers(draw):
+    """A way to write titles out as a reply."""
+    mark = draw(st.sampled_from(["{}", "**{}**", "*{}*", '"{}"', "“{}”", "[{}](https://shop.example/a_b)", "`{}`"]))
+    reason = draw(st.sampled_from(["", " - a fine pick", ": You will like this one.", " — well made", " ($19.99)"]))
+    bullet = draw(
+        st.sampled_from(["{n}. ", "{n}) ", "({n}) ", "- ", "* ", "• ", "### ", "## {n}. ", "{n}. Title: ", ""])
+    )
+    detail = draw(st.sampled_from(["", "\n", "\n   - Genre: Drama", f"\n   - {OTHER}", "\n   Why: it suits you."]))
+    key = draw(st.sampled_from(["title", "Name", "product_name", "Book Title", "recommendation"]))
+    before = draw(
+        st.sampled_from(["", "Sure!\n\n", f"Since you liked **{OTHER}**, try these:\n", "<think>No.</think>"])
+    )
+    after = draw(st.sampled_from(["", "\n\nEnjoy!", f"\n\nTo refine:\n1. Old or new?\n2. More like {OTHER}?"]))
+    bodies = [
+        lambda titles: "\n".join(
+            f"{bullet.format(n=n)}{mark.format(title)}{reason}{detail}" for n, title in enumerate(titles, 1)
+        ),
+        lambda titles: "\n".join([f"| # | {key} |", "|-|-|", *(f"| 1 | {mark.format(title)} |" for title in titles)]),
+        lambda titles: f"```json\n{json.dumps({'results': [{key: title, 'like': OTHER} for title in titles]})}\n```",
+        lambda titles: repr(titles),
+        lambda titles: "I would recommend {}, {}, and {}.".format(*map(mark.format, titles)),
+    ]
+    body = draw(st.sampled_from([bodies[0], *bodies]))
+    return lambda titles: f"{before}{body(titles)}{after}"
+
+
+LABELS = st.lists(st.sampled_from(list(STOCK)), min_size=3, max_size=3, unique=True)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(LABELS, writers())
+def test_labels_in_any_ordinary_form_are_all_found_in_order(labels, write):
+    assert read(write(labels), SHOP) == labels
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(LABELS, writers(), st.integers(0, 2), st.data())
+def test_a_label_with_one_thing_changed_is_a_miss_that_keeps_its_place(labels, write, place, data):
+    written = [*labels[:place], data.draw(st.sampled_from(STOCK[labels[place]])), *labels[place + 1 :]]
+    assert read(write(written), SHOP) == [*labels[:place], None, *labels[place + 1 :]]

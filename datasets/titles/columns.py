@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from .entries import IsKnown
 from .keys import words
-from .vocabulary import is_aside, is_title_field
+from .prose import names_in
+from .vocabulary import is_aside, is_label, is_title_field
 
 Row = Mapping[str, str]
 
@@ -27,11 +28,22 @@ def titles_of(rows: Sequence[Row], is_known: IsKnown) -> list[str]:
         rows = [row for _, row in sorted(zip(map(int, ranks), rows, strict=True), key=lambda pair: pair[0])]
     names = [name for name in dict.fromkeys(name for row in rows for name in row) if not is_aside(name)]
     named = [name for name in names if is_title_field(name)]
-    columns = [[_entry(row, name, is_known) for row in rows] for name in named or names]
+    columns = [[entry for row in rows for entry in _entries(row, name, is_known)] for name in named or names]
     if named:
         return max(columns, key=lambda column: sum(map(is_known, column)))
     headings = list(rows[0])[1:]  # a comparison may have a column for each item
     return next((column for column in [*columns, headings] if any(map(is_known, column))), [])
+
+
+def _entries(row: Row, name: str, is_known: IsKnown) -> list[str]:
+    """A cell has one title. Under a name in the plural it may have several, and in a row of its own, a genre."""
+    entry = _entry(row, name, is_known)
+    if is_known(entry):
+        return [entry]
+    if is_label(entry) and len(row) > 1 and sum(map(bool, row.values())) == 1:
+        return []
+    series = names_in(entry, is_known) if name.endswith("s") else []
+    return series if len(series) > 1 else [entry]
 
 
 def _entry(row: Row, name: str, is_known: IsKnown) -> str:

@@ -7,24 +7,25 @@ cannot be more of a name: a year, a fact such as a genre or a price, or a reason
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ..text import clean
 from .keys import words
 from .markup import LIST_MARK, MARKED, PICTURES, after_mark, inner, simplified
-from .vocabulary import CLAUSE_WORDS, SMALL_WORDS, is_detail_field, is_label, is_title_field, is_variant
+from .vocabulary import CLAUSE_WORDS, SMALL_WORDS, is_detail_field, is_label, is_placeholder, is_title_field, is_variant
 from .wording import SHORTEST_REMARK, has_case, is_person, is_sentence, is_title_case, word_count
 
 __all__ = ["MARKED", "SMALL_WORDS", "inner"]
 
 IsKnown = Callable[[str], bool]
 """Whether an entry names an item of the catalogue."""
-Kind = Literal["year", "fact", "reason", "name"]
+Kind = Literal["year", "credit", "fact", "reason", "name"]
 
 _LONGEST_ENTRY, _MOST_PARTS = 500, 12
 """In characters and in parts. The title is at the start, so the rest is not read."""
 _REMEMBERED = 2**12
-_CREDIT = re.compile(r"(?:directed |written )?(?:by|von|de)\s+")
+_CREDIT = re.compile(r"(?:directed |written )?(?:by|von|de)\s+", re.IGNORECASE)
 _SEPARATOR = re.compile(
     r"(?P<dash>\s(?:-+|[|/=]|[-=]>)\s|(?<=\S)-\s|--|(?<!\d)[\u2013\u2014]+|[\u2013\u2014]+(?!\d)"
     rf"|[{PICTURES}]+|\s(?=[$€£¥]\d))"
@@ -33,7 +34,7 @@ _SEPARATOR = re.compile(
     r"|(?P<stop>(?<=\w\w\w[.!])(?<!dir\.)\s|(?<=。))"
     r"|(?P<footnote>\[\d\d?\])|(?P<bracket>[(\[\uff08【])|(?P<after>[)\]\uff09】])"
     rf"|(?P<credit>(?<!directed)(?<!written)\s(?={_CREDIT.pattern}))"
-    r"|(?P<clause>\s(?=(?:is|was|because|which|starring|featuring|for its)\s))"
+    r"|(?P<clause>\s(?=(?:is|was|because|since you|if you|which|starring|featuring|for its)\s))"
 )
 _YEAR = re.compile(
     r"(?:(?:from|released|published|year)\s(?:in\s)?)?(1[5-9]\d\d|20\d\d)"
@@ -49,6 +50,11 @@ _FACT = re.compile(
 _NUMBERED_PART = re.compile(
     r"(?:mark|mk|part|vol\.?|volume|gen|episode|chapter|season)\s(?:\d|[IVX]+\b)", re.IGNORECASE
 )
+_CAPACITY = re.compile(r"(\d[\w/ ]{0,30}?[GT]B) (?:of )?(?:storage|memory|RAM)", re.IGNORECASE)
+"""It states a fact about the item, whose title may or may not have the size."""
+_AUTHOR_BEFORE_QUOTE = re.compile(r"[^\W\d]{2,8}(?: [^\W\d]{1,8})? ?(?=[「『《])")
+_ADJECTIVES = re.compile(r"\S+, (?!(?:an?|the|which|one|with|starring|directed|by|from) )[a-z]")
+"""The start of `Tense, long and brilliant`, and not that of `Maverick, a fine sequel`."""
 _LATIN = re.compile("[A-Za-z]")
 
 
@@ -95,7 +101,10 @@ class Entry:
         """Those in which the title starts the entry, the longest first."""
         yield Reading(self.text)
         for place in reversed(range(len(self.parts))):
-            yield self._cut_at(place)
+            part, reading = self.parts[place], self._cut_at(place)
+            if capacity := _CAPACITY.fullmatch(part.text):
+                yield reading._replace(title=f"{reading.title} {capacity[1]}")
+            yield reading
 
     def is_reason(self, part: Part) -> bool:
         return self._kinds[part] == "reason"
@@ -114,7 +123,9 @@ class Entry:
 
     def _cut_at(self, place: int) -> Reading:
         """The reading in which the title ends before this part."""
-        year, dropped, is_closed = None, [], False
+        year, dropped = None, []
+        bracketed = takewhile(lambda part: part.separator != "after", self.parts[place:])
+        is_closed = self.parts[place].separator == "bracket" and any(self._kinds[part] == "year" for part in bracketed)
         for part in self.parts[place:]:
             kind = self._kinds[part]
             if kind == "reason":
@@ -123,7 +134,7 @@ class Entry:
                 year = year or int(_YEAR.sub(r"\1", part.text))
             elif kind == "name" and not self._is_past_the_name(part, is_closed=is_closed):
                 dropped.append(_CREDIT.sub("", part.text, count=1) if part.separator == "credit" else part.text)
-            is_closed = is_closed or kind == "year" or (kind == "fact" and part.separator == "credit")
+            is_closed = is_closed or kind in ("year", "credit")
         return Reading(self.text[: self.parts[place].start].strip(), year, dropped)
 
     def _is_past_the_name(self, part: Part, *, is_closed: bool) -> bool:
@@ -135,7 +146,9 @@ class Entry:
             return is_closed
         if part.separator == "mark":
             first = part.text.split()[0]
-            return first in SMALL_WORDS or (not is_variant(first) and (self._is_quoted or not has_case(first)))
+            return first in SMALL_WORDS or (
+                not is_variant(first) and (not has_case(first) or (self._is_quoted and first[0].isupper()))
+            )
         is_subtitle = part.separator == "colon" and has_case(part.text) and is_title_case(self.after(part))
         return not is_subtitle or part.start > self.marked_end
 
@@ -150,14 +163,15 @@ class Entry:
         if not words(text) or _FACT.fullmatch(text):
             return "fact"
         first = text.split()[0]
+        if _is_credit(text):
+            return "credit"
         if part.separator == "credit":
-            credited = _CREDIT.sub("", text, count=1).split()
-            return "fact" if any(is_person(" ".join(credited[:length])) for length in (2, 3)) else "name"
+            return "name"
         if is_variant(text) or _NUMBERED_PART.match(text):
             return "name"
         if part.separator in ("mark", "after") and is_variant(first) and first not in SMALL_WORDS:
             return "name"
-        if is_detail_field(text) and self.after(part).startswith(f"{text}:"):
+        if _CAPACITY.fullmatch(text) or (is_detail_field(text) and self.after(part).startswith(f"{text}:")):
             return "reason"
         if part.separator != "mark" and (is_label(text) or self._is_translation(part)):
             return "fact"
@@ -166,21 +180,29 @@ class Entry:
         return "reason" if self._is_remark(part) else "name"
 
     def _is_remark(self, part: Part) -> bool:
-        """Whether a few words are written as no subtitle is: in lower case, or after a dash as a short sentence."""
-        if part.separator not in ("dash", "colon", "stop") or part.start < self.marked_end:
+        """Whether a few words after a dash are written as no subtitle is: in lower case, or as a short sentence."""
+        if part.separator != "dash" or part.start < self.marked_end:
             return False
         if not has_case(part.text):
-            return part.separator == "dash" and word_count(part.text) >= SHORTEST_REMARK
-        if is_title_case(part.text) or self.text[: part.start].islower():
+            return word_count(part.text) >= SHORTEST_REMARK
+        if self.text[: part.start].islower():
             return False
-        is_like_sentence = part.text.startswith(("A ", "An ")) or part.text.endswith((".", "!"))
-        return part.text.split()[0].islower() or (part.separator == "dash" and is_like_sentence)
+        if is_title_case(part.text):
+            return bool(_ADJECTIVES.match(self.after(part))) and is_sentence(self.after(part))
+        return part.text.split()[0].islower() or part.text.startswith(("A ", "An ")) or part.text.endswith((".", "!"))
 
     def _is_translation(self, part: Part) -> bool:
         """Whether it is in brackets, and either it or the title is in Latin letters, and the other is not."""
         both = (self.text[: part.start], part.text)
         have_letters = all(any(map(str.isalpha, text)) for text in both)
         return part.separator == "bracket" and have_letters and sum(bool(_LATIN.search(text)) for text in both) == 1
+
+
+def _is_credit(text: str) -> bool:
+    """Whether it starts as `by Ada Quill` does. One name alone may be more of a title, as in `Stand by Me`."""
+    credit = _CREDIT.match(text)
+    names = text[credit.end() :].split() if credit else []
+    return any(is_person(" ".join(names[:length])) for length in (2, 3))
 
 
 @lru_cache(_REMEMBERED)
@@ -214,6 +236,8 @@ def _readings(entry: Entry) -> Iterator[Reading]:
     if possessive:
         rest = parsed(title)
         yield from rest.readings() if rest.marked_end and is_person(author) else _after_attribute(author, rest)
+    if author_first := _AUTHOR_BEFORE_QUOTE.match(entry.text):
+        yield from parsed(entry.text[author_first.end() :]).readings()
     brand, space, model = entry.text.partition(" ")
     if space:
         yield from _after_attribute(brand, parsed(model))
@@ -236,7 +260,7 @@ def shown(written: str) -> str:
 def may_be_title(written: str) -> bool:
     """Whether an entry that the catalogue lacks is a name, and no question, label or sentence."""
     entry, title = parsed(written), shown(written)
-    if not words(title) or is_label(title) or is_detail_field(entry.head):
+    if not words(title) or is_label(title) or is_placeholder(title) or is_detail_field(entry.head):
         return False
     if entry.text.endswith("?") and not (entry.marked_end and is_title_case(title) and not entry.field):
         return False
@@ -252,5 +276,5 @@ def is_written_as_title(written: str) -> bool:
 def has_year_or_credit(written: str) -> bool:
     """Whether a year or an author follows its first words, which makes them a title."""
     entry = parsed(written)
-    is_credited = any(part.separator == "credit" and is_person(_CREDIT.sub("", part.text)) for part in entry.parts[:1])
+    is_credited = any(_is_credit(part.text) for part in entry.parts[:1])
     return is_credited or any(reading.year for reading in entry.readings())

@@ -13,10 +13,10 @@ _NUMBER_WORDS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen twenty"
 )
-_ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
+ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth"
 _SAME_AS = {
-    **{word: str(number) for words in (_NUMBER_WORDS, _ROMAN) for number, word in enumerate(words.split(), 1)},
+    **{word: str(number) for words in (_NUMBER_WORDS, ROMAN) for number, word in enumerate(words.split(), 1)},
     **{word: f"{n}{({1: 'st', 2: 'nd', 3: 'rd'}).get(n, 'th')}" for n, word in enumerate(_ORDINALS.split(), 1)},
     **{"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "seventy": "70", "eighty": "80", "ninety": "90"},
     **{"volume": "vol", "pt": "part", "versus": "vs", "doctor": "dr", "mister": "mr", "plus": "+"},

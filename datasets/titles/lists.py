@@ -13,10 +13,27 @@ from .entries import IsKnown, has_year_or_credit, is_written_as_title
 from .outline import KEY, LINE, Node, outline
 from .prose import names_in
 from .siblings import are_mostly, read_siblings
-from .vocabulary import ADVICE, FINAL_LIST, FIRST_PICK, OFFER, is_aside, is_detail_field, is_example
+from .vocabulary import (
+    ADVICE,
+    FINAL_LIST,
+    FIRST_PICK,
+    FORMAT,
+    OFFER,
+    is_about_taste,
+    is_aside,
+    is_detail_field,
+    is_example,
+    is_first_offer,
+    is_question,
+)
 
-_LONGEST_REPLY = 100_000
-"""In characters. The rest is not read."""
+_LONGEST_REPLY, _MOST_TURNS = 100_000, 20
+"""In characters and in turns. The rest is not read."""
+_NEXT_TURN = re.compile(
+    r"^[ \t]*(?:\[\|human\|\]|###[ \t]*(?:human|user)\b|(?:user|human|seeker|customer):).*|[\[<]\|\w*(?:\|[\]>])?",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""Some models go on to invent the next turns of the chat. The first turn with a list is their answer."""
 
 
 class _Candidate(NamedTuple):
@@ -35,13 +52,23 @@ class _Candidate(NamedTuple):
 
 def entries(reply: str, is_known: IsKnown) -> list[str]:
     """The entries of the reply's list, in order. `is_known` only settles how the reply is laid out."""
-    nodes = outline(without_reasoning(reply[:_LONGEST_REPLY]).text)
+    turns = _NEXT_TURN.split(without_reasoning(reply[:_LONGEST_REPLY]).text)[:_MOST_TURNS]
+    shortest: list[str] = []
+    for turn in turns:
+        found = _answer(outline(turn), is_known)
+        if len(found) > 1:
+            return found
+        shortest = shortest or found
+    return shortest
+
+
+def _answer(nodes: Sequence[Node], is_known: IsKnown) -> list[str]:
     candidates = _without_drafts(list(_candidates(nodes, "", is_known)))
     lines = [entry for each in candidates if each.style == LINE for entry in each.entries]
     if len(lines) == 1:  # a single line is no list, and may name what the customer likes
         candidates = [each for each in candidates if each.style != LINE]
     if titled := [each for each in candidates if each.has_titles]:
-        found = _joined(titled)
+        found = _joined(_without_tastes(titled))
         pick = _first_pick(nodes, is_known)
         return found if pick is None or any(pick.strip("*") in entry for entry in found) else [pick, *found]
     named = max(lines, list(dict.fromkeys(_in_sentences(nodes, is_known))), key=len)
@@ -66,7 +93,7 @@ def _candidates(nodes: Sequence[Node], lead_in: str, is_known: IsKnown) -> Itera
     for node in nodes:
         if node in by_first_node:
             yield by_first_node[node]
-        elif node.children and node not in taken and not is_aside(node.text):
+        elif node.children and node not in taken and not is_aside(node.text) and not FORMAT.search(node.text):
             yield from _candidates(node.children, node.text or lead_in, is_known)
 
 
@@ -74,19 +101,27 @@ def _without_asides(nodes: Sequence[Node]) -> list[Node]:
     """Without the plain lines that follow a line such as `You liked:`, up to the next line that introduces some."""
     kept, is_left_out = [], False
     for node in nodes:
-        if node.style == LINE and (node.text.rstrip("* ").endswith(":") or OFFER.search(node.text)):
+        if node.style == LINE and node.text.rstrip("* ").endswith(":"):
             is_left_out = not node.children and is_aside(node.text) and not is_detail_field(node.text)
+        elif OFFER.search(node.text):
+            is_left_out = False
         if node.style != LINE or not is_left_out:
             kept.append(node)
     return kept
 
 
 def _without_drafts(candidates: list[_Candidate]) -> list[_Candidate]:
-    """Without all before a final list, and without examples of the format, unless there is nothing else."""
+    """Without all before a final list. Examples of the format and questions count only if there is nothing else."""
     finals = [at for at, each in enumerate(candidates) if FINAL_LIST.search(each.lead_in) and len(each.entries) > 1]
     candidates = candidates[max(finals, default=0) :]
-    answers = [each for each in candidates if not is_example(each.lead_in)]
+    answers = [each for each in candidates if not is_example(each.lead_in) and not is_question(each.lead_in)]
     return answers if any(each.has_titles for each in answers) else candidates
+
+
+def _without_tastes(candidates: list[_Candidate]) -> list[_Candidate]:
+    """Without the lists about the customer's taste that lead up to a list of recommendations."""
+    offer = next((place for place, each in enumerate(candidates) if is_first_offer(each.lead_in)), 0)
+    return [each for place, each in enumerate(candidates) if place >= offer or not is_about_taste(each.lead_in)]
 
 
 def _joined(candidates: Sequence[_Candidate]) -> list[str]:
@@ -114,7 +149,7 @@ def _in_sentences(nodes: Sequence[Node], is_known: IsKnown) -> Iterator[str]:
 def _first_pick(nodes: Sequence[Node], is_known: IsKnown) -> str | None:
     """The title that a reply calls its first choice, in the words before its list."""
     is_announced = False
-    for node in _in_order(nodes):
+    for node in (node for top in nodes for node in (top, *top.descendants())):
         if node.style != LINE and not node.is_heading:
             break
         if is_announced or FIRST_PICK.search(node.text):
@@ -122,9 +157,3 @@ def _first_pick(nodes: Sequence[Node], is_known: IsKnown) -> str | None:
                 return names[0]
             is_announced = not is_announced
     return None
-
-
-def _in_order(nodes: Sequence[Node]) -> Iterator[Node]:
-    for node in nodes:
-        yield node
-        yield from _in_order(node.children)

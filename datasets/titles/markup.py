@@ -13,7 +13,7 @@ LIST_MARK = re.compile(
     r"(?P<indent>\s*)(?P<heading>#+\s+)?(?P<bold>\*\*)?(?:"
     r"(?P<number>\d{1,3})(?:[.)\uff0e\uff09、](?!\d)|\ufe0f?\u20e3|(?P<weak>:(?!\d)|\s+[-\u2013\u2014](?=\s)))"
     r"|(?:#|No\. ?)(?P<hashed>\d{1,3})\b(?:[.:)]|\s+-(?=\s))?|[(\[\uff08](?P<bracketed>\d{1,3})[)\]\uff09]"
-    r"|(?P<circled>[①-⑳])|[-*+\u2013\u2014]\s|[•·・●◦▪‣]"
+    r"|(?P<circled>[①-⑳])|[-*+\u2013\u2014]\s(?:\[[ x]\]\s)?|[•·・●◦▪‣]"
     r")\s*(?(bold)(?P<closed>\*\*\s+)?)"
 )
 """A bullet or a number, also in forms that Markdown does not have. A `weak` one may be the start of a title."""

@@ -23,6 +23,8 @@ class _Split(NamedTuple):
     """Up to the next separator of any kind."""
     after: str
     is_reason: bool
+    may_be_reason: bool
+    """Whether it is one if most of the others are."""
 
 
 def with_titles_marked(entries: Sequence[str], is_known: IsKnown) -> list[str]:
@@ -31,14 +33,17 @@ def with_titles_marked(entries: Sequence[str], is_known: IsKnown) -> list[str]:
         splits = [_split(entry, separator) for entry in entries]
         found = list(filter(None, splits))
         is_column = len(found) == len(entries) >= _FEWEST_FOR_A_LAYOUT and separator != "colon"
+        start_in_lower_case = len(found) == len(entries) > 1 and all(split.part[0].islower() for split in found)
         if is_column and separator == "dash" and _have_authors_first(found, is_known):
             return [split.after for split in found]
         are_people = is_column and _have_authors_last(found)
-        are_remarks = is_column and not any(is_title_case(split.part) for split in found)
+        are_remarks = (is_column or start_in_lower_case) and not any(
+            is_title_case(split.part) or split.before.islower() for split in found
+        )
         if are_people or are_remarks or 2 * sum(split.is_reason for split in found) > len(entries):
             return [
                 f"**{split.before}** - {split.after}"
-                if split and (are_people or _may_be_reason(split)) and not is_known(entry)
+                if split and (are_people or split.may_be_reason) and not is_known(entry)
                 else entry
                 for entry, split in zip(entries, splits, strict=True)
             ]
@@ -52,7 +57,12 @@ def _split(written: str, separator: str) -> _Split | None:
     if part is None or entry.marked_end or "**" in entry.text[: part.start] or is_label(entry.text[: part.start]):
         return None
     after = entry.after(part)
-    return _Split(entry.text[: part.start].strip(), part.text, after, entry.is_reason(part) or is_sentence(after))
+    has_capitals = has_case(part.text) and is_title_case(part.text)
+    is_reason = entry.is_reason(part) or (not has_capitals and is_sentence(after))
+    following = entry.parts[entry.parts.index(part) + 1 :]
+    is_subject = bool(following) and following[0].separator in ("clause", "stop") and is_sentence(after)
+    may_be_reason = not is_variant(part.text) and (is_subject or not has_capitals)
+    return _Split(entry.text[: part.start].strip(), part.text, after, is_reason, may_be_reason)
 
 
 def _have_authors_first(splits: Sequence[_Split], is_known: IsKnown) -> bool:
@@ -64,7 +74,3 @@ def _have_authors_last(splits: Sequence[_Split]) -> bool:
     """Entries with one title and several endings are a series."""
     are_distinct = len({split.before for split in splits}) == len(splits)
     return are_distinct and all(is_person(split.part.split(" and ")[0]) for split in splits)
-
-
-def _may_be_reason(split: _Split) -> bool:
-    return not is_variant(split.part) and not (has_case(split.after) and is_title_case(split.after))

@@ -2,22 +2,39 @@
 
 import json
 import re
+import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, Any
 
+from .keys import ROMAN
 from .markup import LIST_MARK, after_mark, markdown, number_of
-from .vocabulary import is_title_field
+from .vocabulary import is_label, is_title_field
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-LINE, BULLET, NUMBERED, ROW, VALUE, KEY = "line", "bullet", "numbered", "row", "value", "key"
+LINE, BULLET, NUMBERED, ROW, ARRAY, VALUE, KEY = "line", "bullet", "numbered", "row", "array", "value", "key"
 """The styles of nodes. A heading's style is its tag, such as `h2`."""
-_NEXT_SPEAKER = re.compile(r"\s*(?:\[\||<\||###\s*(?:human|user)|(?:user|human|seeker|customer):)", re.IGNORECASE)
+_LONE_MARK = re.compile(r"^( {0,8}(?:\d{1,3}[.)]|-)) *\r?\n +(?=[^\W\d])", re.MULTILINE)
+"""A list mark whose item starts on the next line."""
+_HTML_BREAK = re.compile(r"<br ?/?>(?![^\n|]{0,500}\|)")
+"""One that is in no table's cell."""
 _FENCE = re.compile(r"\s*(?:```|~~~)\w*\s*")
 _NUMBER_IN_LINE = re.compile(r"(?<![^\s,;:])(\d{1,3})[.)]\s")
+_LINE_START = r"(?P<start> *(?:#+ )?)"
+_COUNTERS: Sequence[tuple[re.Pattern[str], Sequence[str]]] = (
+    (
+        re.compile(
+            _LINE_START + r"(?:Rank #?)?(?P<label>\d+)(?:st|nd|rd|th)?(?:[.:)]\s*(?!\d)|\s+(?:[-\u2013\u2014]\s)?)"
+        ),
+        [str(number) for number in range(1, 101)],
+    ),
+    (re.compile(_LINE_START + r"\(?(?P<label>[A-Za-z])[.)]\s+"), string.ascii_lowercase),
+    (re.compile(_LINE_START + r"(?P<label>\w)、"), "一二三四五六七八九十"),
+    (re.compile(_LINE_START + r"(?P<label>[IVXivx]+)[.)]\s+"), ROMAN.split()),
+)
 _JSON_START = re.compile(r"(?:[\[{]\s*){1,4}[\"']")
 _JSON_PIECE = re.compile(r"\"(?:[^\"\\\n]|\\.)*\"|[\[\]{}]")
 _PLACEHOLDER = re.compile("\ufffc(\\d+)\ufffc")
@@ -38,6 +55,12 @@ class Node:
     """The cells of a table's row or of a JSON object, by name."""
     children: list["Node"] = field(default_factory=list)
 
+    def descendants(self) -> Iterator["Node"]:
+        """In the reply's order."""
+        for child in self.children:
+            yield child
+            yield from child.descendants()
+
     @property
     def is_heading(self) -> bool:
         return re.fullmatch(r"h\d", self.style) is not None
@@ -45,21 +68,13 @@ class Node:
 
 def outline(reply: str) -> list[Node]:
     """The nodes at the top level."""
-    text, values = _without_json("\n".join(_own_lines(reply.replace("\ufffc", "").replace("<li>", "\n- "))))
+    text = _HTML_BREAK.sub("\n", reply.replace("\ufffc", "").replace("<li>", "\n- "))
+    lines = _LONE_MARK.sub(r"\1 ", text).splitlines()[:_MOST_LINES]
+    lines = [line.replace("```", " ") for line in lines if line.strip() and not _FENCE.fullmatch(line)]
+    text, values = _without_json("\n".join(lines))
     tokens: list[Token] = []
     markdown().block.parse(_as_markdown(text.splitlines()), markdown(), {}, tokens)
     return _nested(list(_blocks(iter(tokens), values)))
-
-
-def _own_lines(reply: str) -> Iterator[str]:
-    """After their list, some models go on to invent the next turns of the chat."""
-    has_listed = False
-    for line in reply.splitlines()[:_MOST_LINES]:
-        if has_listed and _NEXT_SPEAKER.match(line):
-            return
-        has_listed = has_listed or bool(LIST_MARK.match(line))
-        if line.strip() and not _FENCE.fullmatch(line):
-            yield line.replace("```", " ")
 
 
 def _without_json(text: str) -> tuple[str, list[Any]]:
@@ -104,17 +119,31 @@ def _as_markdown(lines: Sequence[str]) -> str:
     """With Markdown's own list marks, and with each line as a block, since a chat shows every line break."""
     if sum(bool(mark and number_of(mark)) for mark in map(LIST_MARK.match, lines)) <= 1:
         lines = [part for line in lines for part in _split_at_numbers(line)]
-    written, last_number = [], 0
-    for before, line in pairwise(["", *lines]):
-        if mark := LIST_MARK.match(line):
-            number = number_of(mark)
-            if number is None and not mark["heading"]:
-                line = f"{mark['indent']}- {after_mark(mark)}"
-            elif number is not None and not (mark["weak"] and number not in (1, last_number + 1)):
-                line, last_number = f"{mark['indent']}{mark['heading'] or ''}{number}. {after_mark(mark)}", number
+    written = []
+    for before, line in pairwise(["", *_with_counters_as_numbers(lines)]):
+        mark = LIST_MARK.match(line)
+        if mark and not mark["weak"] and (number := number_of(mark)) is not None:
+            line = f"{mark['indent']}{mark['heading'] or ''}{number}. {after_mark(mark)}"
+        elif mark and not mark["weak"] and not mark["heading"]:
+            line = f"{mark['indent']}- {after_mark(mark)}"
         is_next_row = "|" in before and "|" in line
         written.append(line if is_next_row else f"\n{line}")
     return "\n".join(written)
+
+
+def _with_counters_as_numbers(lines: Sequence[str]) -> list[str]:
+    """`b)`, `II.`, `2nd:`, `Rank 2:` or a bare `2` may start a title. They are list marks if the lines count up."""
+    numbered = list(lines)
+    for counter, labels in _COUNTERS:
+        counted: dict[int, re.Match[str]] = {}
+        for place, line in enumerate(numbered):
+            found = counter.match(line)
+            if found and len(counted) < len(labels) and found["label"].lower() == labels[len(counted)]:
+                counted[place] = found
+        if len(counted) > 1:
+            for number, (place, found) in enumerate(counted.items(), start=1):
+                numbered[place] = f"{found['start']}{number}. {found.string[found.end() :]}"
+    return numbered
 
 
 def _split_at_numbers(line: str) -> list[str]:
@@ -125,7 +154,9 @@ def _split_at_numbers(line: str) -> list[str]:
             starts.append(found.start())
     if len(starts) < 2:
         return [line]
-    return [line[start:end].strip(" ,;") for start, end in pairwise([0, *starts, len(line)])]
+    return [
+        re.sub(r" (?:and|or) $", "", line[start:end]).strip(" ,;") for start, end in pairwise([0, *starts, len(line)])
+    ]
 
 
 def _blocks(tokens: Iterator["Token"], values: Sequence[Any]) -> Iterator[Node]:
@@ -157,7 +188,8 @@ def _line(style: str, text: str, values: Sequence[Any]) -> Iterator[Node]:
         return
     for place, piece in enumerate(_PLACEHOLDER.split(text)):
         if place % 2:
-            yield from _from_json(values[int(piece)])
+            value = values[int(piece)]
+            yield from [Node(ARRAY, children=_from_json(value))] if isinstance(value, list) else _from_json(value)
         elif piece.strip(" ,`"):
             yield Node(style, piece.strip())
 
@@ -175,7 +207,10 @@ def _rows(tokens: Iterator["Token"]) -> Iterator[Node]:
 
 
 def _from_json(value: Any, depth: int = 0) -> list[Node]:
-    """An object with a title is a row. Any other object's keys introduce their values."""
+    """An object with a title is a row. Any other object's keys introduce their values.
+
+    Beside an array such as `recommendations`, the other values are no answer.
+    """
     if depth > _DEEPEST_JSON:
         return []
     if isinstance(value, list):
@@ -184,12 +219,13 @@ def _from_json(value: Any, depth: int = 0) -> list[Node]:
         return [node for part in value for node in _element(part, depth + 1)]
     if not isinstance(value, dict):
         return [Node(VALUE, "" if value is None else str(value))]
-    if all(name.isdecimal() for name in value):
+    if all(name[-1:].isdigit() for name in value) and len({name.rstrip(string.digits) for name in value}) == 1:
         return _from_json(list(value.values()), depth + 1)
-    if any(is_title_field(_spaced(name)) and isinstance(part, str) for name, part in value.items()):
-        lists = {name: part for name, part in value.items() if is_title_field(_spaced(name)) and isinstance(part, list)}
-        if not lists:
-            return _element(value, depth)
+    lists = {name: part for name, part in value.items() if isinstance(part, list) and is_label(_spaced(name))}
+    if not lists and any(is_title_field(_spaced(name)) and isinstance(part, str) for name, part in value.items()):
+        return _element(value, depth)
+    if any(is_title_field(_spaced(name)) for name in lists):
+        value = lists
     return [Node(KEY, _spaced(name), children=_under_key(part, depth + 1)) for name, part in value.items()]
 
 

@@ -1,53 +1,60 @@
-"""The names that sentences put forward, for a reply that has no other list."""
+"""The names that sentences put forward.
+
+A name is in emphasis or quotation marks, or is a run of words with capitals. Names with only a comma, `and` or `or`
+between them are a series, and the words before a series tell whether it is offered.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .entries import IsKnown
+from .entries import IsKnown, has_year_or_credit
 from .keys import words
 from .markup import MARKED, inner, simplified
-from .vocabulary import CLAUSE_WORDS, OFFER, PRAISE, REJECTION, SMALL_WORDS, is_label, is_variant
-from .wording import is_title_case
+from .vocabulary import (
+    CLAUSE_WORDS,
+    LOOKING_BACK,
+    NO_OFFER,
+    OFFER,
+    OFFERING_QUESTION,
+    PRAISE,
+    REJECTION,
+    SMALL_WORDS,
+    is_label,
+    is_variant,
+)
+from .wording import has_case, is_title_case
 
 _LONGEST_LINE = 5000
 """In characters. It holds a hundred titles between commas."""
 _TOKEN = re.compile(
     rf"(?:{MARKED.pattern})|\([^()]*\)|(?:[^\s,;:!?()*“「『《、。\uff0c\uff1a\uff1b\uff01\uff1f]|[,:](?=\d))+|\S"
 )
-_BETWEEN_NAMES = frozenset((",", ";", "|", "•", "、", "\uff0c", "\uff1b", "and", "or"))
+_BETWEEN_NAMES = frozenset((",", ";", "|", ">", "•", "、", "\uff0c", "\uff1b", "and", "or"))
 _COLONS, _STOPS = (":", "\uff1a"), (".", "!", "?", "。", "\uff01", "\uff1f")
-_ABBREVIATION = re.compile(r"(?:\w\.)+|(?:mrs?|ms|dr|st|jr|vs|vol|no|inc|bros)\.", re.IGNORECASE)
-_ANOTHER_THING = re.compile(
-    r"\b(?:liked|loved|enjoyed|mentioned|seen|saw|watched|(?:you|i)(?: have|.ve)? (?:like|love|enjoy|read|own)"
-    r"|(?:fans?|author|director|creators?|makers?|love|enjoyment|instead|reminiscent|style|vein) (?:of|for)|interest in"
-    r"|(?:similar|sequel|successor|compared) to|based on|than|unlike|not|by|from|starring|stars|with|your(?: old)?)"
-    r"(?: (?:the|an?|both|\w+ like))?$",
-    re.IGNORECASE,
-)
-"""Words after which a name is what the customer likes, a comparison or a person."""
-_POLITE_QUESTION = re.compile(r"\b(?:how about|what about|why not|may i|can i)\b", re.IGNORECASE)
-_AFTER_A_NAME = (
-    SMALL_WORDS | CLAUSE_WORDS | {"too", "next", "first", "instead", "tonight", "then", "also", "both", "so"}
-)
-_OPENING_WORDS = (
-    _AFTER_A_NAME | PRAISE | {"yes", "no", "sure", "ok", "okay", "well", "hi", "hello", "sorry", "im", "id"}
-)
+_ABBREVIATION = re.compile(r"(?:[A-Z]\.)+|(?:Mrs?|Ms|Dr|St|Jr|vs|Vol|Inc|Bros|e\.g)\.")
+_AFTER_A_NAME = SMALL_WORDS | CLAUSE_WORDS | {"too", "next", "first", "instead", "tonight", "then", "also", "both"}
+_INTERJECTIONS = frozenset(("yes", "no", "sure", "ok", "okay", "well", "hi", "hello", "sorry", "also"))
+_ORDINALS = frozenset(("first", "second", "third", "fourth", "fifth", "next", "finally", "lastly"))
+_OPENING_WORDS = _AFTER_A_NAME | PRAISE | _INTERJECTIONS
 _MOST_JOINED = 4
 """The most pieces into which a title's own commas and `and` may cut it."""
 
 
 class _Name(NamedTuple):
+    """A run of a sentence's tokens."""
+
     start: int
     end: int
-    """Both count tokens."""
     is_marked: bool
 
 
 def names_in(line: str, is_known: IsKnown) -> list[str]:
     """In order, known or not. A name that is only asked about, compared with or already liked is left out."""
-    line = simplified(line[:_LONGEST_LINE])
-    return [name for tokens in _sentences(line) for name in _Sentence(tokens, is_known).offered()]
+    sentences = [_Sentence(tokens, is_known) for tokens in _sentences(simplified(line[:_LONGEST_LINE]))]
+    if len(sentences) > 1 and LOOKING_BACK.search(sentences[1].text) and not OFFER.search(sentences[0].text):
+        del sentences[0]  # it answers what the customer said, as in "Heat is great! If you liked it, try Ronin."
+    return [name for sentence in sentences for name in sentence.offered()]
 
 
 def _sentences(line: str) -> Iterator[list[str]]:
@@ -66,51 +73,98 @@ def _sentences(line: str) -> Iterator[list[str]]:
 class _Sentence:
     def __init__(self, tokens: Sequence[str], is_known: IsKnown) -> None:
         self._tokens, self._is_known = tokens, is_known
-        self._text = " ".join(token for token in tokens if not MARKED.fullmatch(token))
-        self._has_capitals = any(not token.islower() and token.lower() != token.upper() for token in tokens[1:])
+        self.text = " ".join(token for token in tokens if not MARKED.fullmatch(token))
+        """Without its marked names."""
+        self._has_capitals = any(token != token.lower() and not _is_i(token) for token in tokens[1:])
+        self._has_marks = any(MARKED.fullmatch(token) and not token.rstrip("*").endswith(_COLONS) for token in tokens)
 
     def offered(self) -> Iterator[str]:
-        if self._tokens[-1] in ("?", "\uff1f") and not _POLITE_QUESTION.search(self._text):
+        if self._tokens[-1] in ("?", "\uff1f") and not OFFERING_QUESTION.search(self.text):
             return
-        names = list(self._names())
-        if any(name.is_marked for name in names):
-            names = [name for name in names if name.is_marked or self._is_known(self._written(name))]
-        end, is_offered = 0, False
-        for series in self._series(names):
+        end, is_first = 0, True
+        for series in self._series():
             before = " ".join(self._tokens[end : series[0].start])
             end = series[-1].end
-            if self._is_offered(series, before, is_first=not is_offered):
-                is_offered = True
-                yield from map(self._written, series)
+            if self._is_offered(series, before, is_first=is_first):
+                is_first = False
+                has_marks = any(name.is_marked for name in series)
+                yield from (self._written(one) for one in series if one.is_marked or not has_marks or self._knows(one))
 
     def _is_offered(self, series: Sequence[_Name], before: str, *, is_first: bool) -> bool:
-        clause = re.split(r"[,;:] |\bbut\b", before)[-1].strip()
-        offers = list(OFFER.finditer(clause))
+        """`before` is the text since the last series."""
+        clause = re.split(r"[,;](?: |$)|: |\bbut\b", before)[-1].strip(" :")
+        offer_ends = [offer.end() for offer in OFFER.finditer(clause)]
         if REJECTION.search(clause):
             return False
-        if offers and clause[offers[-1].end() :].strip() in ("", ":", "the", "is", "are"):
+        if is_label(clause) or any(clause[end:].strip() in ("", "the", "is", "is the", "are") for end in offer_ends):
             return True
-        if _ANOTHER_THING.search(clause.removesuffix(" :")) or (
-            clause.lower().endswith("like") and not (is_first and offers)
+        if (not is_first or before.lower().strip(" ,:") in _ORDINALS) and clause in (
+            "",
+            "and",
+            "or",
+            "the",
+            "and the",
+            "or the",
         ):
+            return True
+        is_comparison = clause.lower().endswith("like") and not (is_first and offer_ends)
+        if is_comparison or NO_OFFER.search(clause):
             return False
         if any(name.is_marked for name in series):
             return True
-        known = [self._written(name) for name in series if self._is_known(self._written(name))]
-        is_subject = series[0].start == 0 or len(series) > 1
-        return bool(known) and (bool(offers) or is_subject or any(" " in name for name in known))
+        known = [name for name in series if self._knows(name)]
+        if series[0].start == 0:
+            return bool(known) or (series[0].end > 1 and bool(OFFER.search(self.text)))
+        return bool(known) and (bool(offer_ends) or len(series) > 1 or known[0].end - known[0].start > 1)
+
+    def _series(self) -> Iterator[list[_Name]]:
+        series: list[_Name] = []
+        for name in self._names():
+            if series and not self._goes_on(series[-1], name):
+                yield self._rejoined(series)
+                series = []
+            series.append(name)
+        if series:
+            yield self._rejoined(series)
+
+    def _goes_on(self, last: _Name, name: _Name) -> bool:
+        """In "If you liked Heat, Ronin is for you", the comma ends a clause."""
+        between = [token for token in self._tokens[last.end : name.start] if token not in ("the", "then")]
+        is_subject = between == [","] and not CLAUSE_WORDS.isdisjoint(self._tokens[name.end : name.end + 1])
+        is_one_title = is_subject and not self._is_closed(last) and self._knows(last._replace(end=name.end))
+        return _BETWEEN_NAMES.issuperset(between) and (not is_subject or is_one_title)
+
+    def _rejoined(self, pieces: Sequence[_Name]) -> list[_Name]:
+        """A title may have commas or an `and` of its own. Only the last `and` of a series stands between two."""
+        names: list[_Name] = []
+        rest = list(pieces)
+        while rest:
+            first, size = rest[0], 1
+            for count, last in enumerate(rest[1:_MOST_JOINED], start=2):
+                if first.is_marked or last.is_marked or self._is_closed(first):
+                    break
+                has_and = count == 2 and self._tokens[first.end] == "and"
+                ends_series = last is rest[-1] and (bool(names) or all(map(self._knows, rest)))
+                if self._knows(first._replace(end=last.end)) or (has_and and not ends_series):
+                    size = count
+            names.append(first._replace(end=rest[size - 1].end))
+            del rest[:size]
+        return names
+
+    def _is_closed(self, name: _Name) -> bool:
+        """Whether it ends in a year or an author, after which no more of a title comes."""
+        return has_year_or_credit(self._written(name))
 
     def _names(self) -> Iterator[_Name]:
         place = self._start()
         while place < len(self._tokens):
             token = self._tokens[place]
             marked = MARKED.fullmatch(token)
-            if marked and (inner(marked).endswith(_COLONS) or (is_label(token) and not self._is_known(token))):
-                place += 1
-            elif marked or self._is_name_word(token):
-                end = self._end(place)
-                yield _Name(place, end, bool(marked))
-                place = end
+            is_heading = marked and (inner(marked).endswith(_COLONS) or (is_label(token) and not self._is_known(token)))
+            if not is_heading and (marked or self._is_name_word(token)):
+                name = _Name(place, self._end(place), bool(marked))
+                yield name
+                place = name.end
             else:
                 place += 1
 
@@ -118,88 +172,56 @@ class _Sentence:
         """Where the first name may start: after a label, and after a first word whose capital shows nothing."""
         tokens = self._tokens
         colon = next((place for place, token in enumerate(tokens) if token in _COLONS), 0)
-        lead_in = " ".join(tokens[:colon])
-        is_uncased = lead_in.lower() == lead_in.upper() and not lead_in.isdigit()
-        if colon and (is_label(lead_in) or (is_uncased and not self._is_known(lead_in))):
+        lead_in, whole = " ".join(tokens[:colon]), " ".join(tokens)
+        if is_label(lead_in) or (not has_case(lead_in) and not self._is_known(lead_in)):
             return colon + 1
-        if not self._has_capitals and (offer := OFFER.search(" ".join(tokens))):
-            return len(" ".join(tokens)[: offer.end()].split())
-        first = "".join(words(tokens[0]))
+        if not self._has_capitals and not self._has_marks and (offer := OFFER.search(whole)):
+            return len(whole[: offer.end()].split())
         if MARKED.fullmatch(tokens[0]) or not self._is_name_word(tokens[0]):
             return 0
-        end = self._end(0)
-        if self._is_known(" ".join(tokens[:end])):
-            return int(end == 1 and first in _OPENING_WORDS and not self._is_bare())
-        return int(
-            (first in _OPENING_WORDS - SMALL_WORDS or bool(OFFER.match(self._text)) or end == 1) and not self._is_bare()
-        )
-
-    def _is_bare(self) -> bool:
-        """Whether it has only names, and what stands between them."""
-        is_series = any(token in _BETWEEN_NAMES for token in self._tokens)
-        opens = "".join(words(self._tokens[0])) in ("yes", "no", "sure", "ok", "okay", "well") or OFFER.match(
-            self._text
-        )
-        return is_series and not opens and (is_title_case(self._text) or not self._has_capitals)
-
-    def _is_name_word(self, token: str) -> bool:
-        if token in _BETWEEN_NAMES or token[0] == "(" or not words(token) or re.fullmatch(r"I(?:['\u2019]\w+)?", token):
-            return False
-        return not token.islower() or not self._has_capitals
+        first, word = _Name(0, self._end(0), is_marked=False), "".join(words(tokens[0]))
+        if word in _INTERJECTIONS | _ORDINALS or OFFER.match(whole):
+            return 0 if first.end > 1 and self._knows(first) else 1
+        has_only_names = not _BETWEEN_NAMES.isdisjoint(tokens) and (is_title_case(self.text) or not self._has_capitals)
+        goes_on = tokens[first.end : first.end + 1] in (["and"], [","]) and first.end + 1 < len(tokens)
+        if has_only_names or (goes_on and self._knows(first._replace(end=self._end(first.end + 1)))):
+            return 0
+        if self._knows(first):
+            return 1 if first.end == 1 and word in _OPENING_WORDS else 0
+        has_more_capitals = any(token != token.lower() for token in tokens[1 : first.end])
+        return 0 if has_more_capitals and word not in _OPENING_WORDS - {"the", "a", "an"} else 1
 
     def _end(self, start: int) -> int:
-        """A name goes on up to the first word that cannot be more of it."""
-        tokens, end = self._tokens, start + 1
-        is_marked = bool(MARKED.fullmatch(tokens[start]))
-        for place in range(end, len(tokens)):
-            token, is_next = tokens[place], place == end
+        """A name goes on up to the first word that cannot be more of it. It takes in its year and its author."""
+        end = start + 1
+        is_closed = bool(MARKED.fullmatch(self._tokens[start]))
+        for place in range(end, len(self._tokens)):
+            token, is_next = self._tokens[place], place == end
             if MARKED.fullmatch(token) or token in _BETWEEN_NAMES or token in _STOPS:
                 break
-            if token[0] == "(" and is_next:
-                end = place + 1
-            elif token in SMALL_WORDS or token in (*_COLONS, "-", "&"):
-                if is_marked and token != ":":
-                    break
-            elif self._is_name_word(token) and not (
-                is_marked and token.lower() == token.upper() and not is_variant(token)
-            ):
-                end = place + 1
-            elif is_next and (is_variant(token) or not (is_marked or token in _AFTER_A_NAME or not token.islower())):
-                end = place + 1
-            else:
+            if token in ("by", ":") or (not is_closed and token in (*SMALL_WORDS, *_COLONS, "-", "&")):
+                is_closed = False
+                continue
+            is_more = token[0] == "(" or (token not in _AFTER_A_NAME and (is_variant(token) or token.islower()))
+            if is_closed:
+                is_more = token[0] == "(" or token[0].isupper() or (is_more and is_variant(token))
+            if not (is_next and is_more) and (is_closed or not self._is_name_word(token)):
                 break
+            end = place + 1
         return end
 
-    def _series(self, names: Sequence[_Name]) -> Iterator[list[_Name]]:
-        """The names that follow each other with only a comma, `and` or `or` between them."""
-        series: list[_Name] = []
-        for name in names:
-            between = self._tokens[series[-1].end : name.start] if series else ()
-            if series and not _BETWEEN_NAMES.issuperset(token for token in between if token not in ("the", "then")):
-                yield self._rejoined(series)
-                series = []
-            series.append(name)
-        if series:
-            yield self._rejoined(series)
+    def _is_name_word(self, token: str) -> bool:
+        """In a sentence without capitals, any word may be one, unless the names are marked."""
+        if token in _BETWEEN_NAMES or token[0] == "(" or not words(token) or _is_i(token):
+            return False
+        return not token.islower() if self._has_capitals else not self._has_marks and token not in CLAUSE_WORDS
 
-    def _rejoined(self, pieces: Sequence[_Name]) -> list[_Name]:
-        """A title may have commas or an `and` of its own. Only the last `and` of a series stands between two."""
-        names: list[_Name] = []
-        place = 0
-        while place < len(pieces):
-            first, size = pieces[place], 1
-            for more, last in enumerate(pieces[place + 1 : place + _MOST_JOINED], start=2):
-                if first.is_marked or last.is_marked:
-                    break
-                is_own_and = more == 2 and self._tokens[first.end : last.start] in (["and"], ["and", "the"])
-                is_last = last is pieces[-1] and (
-                    place > 0 or all(self._is_known(self._written(one)) for one in pieces)
-                )
-                if self._is_known(self._written(first._replace(end=last.end))) or (is_own_and and not is_last):
-                    size = more
-            names.append(first._replace(end=pieces[place + size - 1].end))
-            place += size
-        return names
+    def _knows(self, name: _Name) -> bool:
+        return self._is_known(self._written(name))
 
     def _written(self, name: _Name) -> str:
         return re.sub(r" (?=[,:;!?] )", "", " ".join(self._tokens[name.start : name.end]))
+
+
+def _is_i(token: str) -> bool:
+    return re.fullmatch(r"I(?:['\u2019]\w+)?", token) is not None

@@ -8,17 +8,18 @@ from .columns import titles_of
 from .entries import IsKnown, has_year_or_credit, may_be_title, parsed, shown
 from .keys import words
 from .notes import with_titles_marked
-from .outline import BULLET, KEY, LINE, NUMBERED, ROW, VALUE, Node
+from .outline import ARRAY, BULLET, KEY, LINE, NUMBERED, ROW, VALUE, Node
 from .prose import names_in
-from .vocabulary import GENRES, OFFER, is_detail_field, is_label, is_title_field
+from .vocabulary import GENRES, OFFER, is_detail_field, is_heading, is_label, is_title_field
 from .wording import is_sentence, is_title_case
 
 _YEAR_FIELD = re.compile(r"[\w ]*\byear: ?(\d{4})", re.IGNORECASE)
-_SENTENCE_ENDS = (".", "!", "?", ":", "。", "\uff1a")
 
 
 def read_siblings(siblings: Sequence[Node], is_known: IsKnown) -> dict[Node, list[str]]:
     """The entries of each sibling that has any, best first. It is empty if the siblings are no list of titles."""
+    if siblings[0].style == ARRAY:
+        return {}
     if siblings[0].style == ROW:
         return _from_rows(siblings, is_known)
     nodes = list(siblings) if siblings[0].style == VALUE else _with_details_nested(siblings)
@@ -65,7 +66,14 @@ def _title_nodes(texts: Mapping[Node, str], is_known: IsKnown) -> list[Node]:
         return []
     if nodes[0].style in (BULLET, NUMBERED, VALUE) or nodes[0].number is not None:
         return nodes
-    return [node for node, text in texts.items() if is_known(text) or may_be_title(text) or _title_below(node)]
+    return [node for node, text in texts.items() if is_known(text) or _may_be_title_line(text) or _title_below(node)]
+
+
+def _may_be_title_line(text: str) -> bool:
+    """Whether an unknown heading or line is a title, and not the words before or after the list."""
+    entry = parsed(text)
+    introduces = entry.text.endswith(":") and bool(OFFER.search(entry.text))
+    return may_be_title(text) and not introduces and not is_heading(entry.head)
 
 
 def _are_groups(texts: Mapping[Node, str], is_known: IsKnown) -> bool:
@@ -75,11 +83,28 @@ def _are_groups(texts: Mapping[Node, str], is_known: IsKnown) -> bool:
         return False
     first = parents[0]
     if any(is_known(text) and not is_label(text) for text in texts.values()):
-        has_list = any(child.style == NUMBERED and is_known(child.text) for child in first.children)
-        return has_list and first.is_heading and len(texts) == 1
+        return len(texts) == 1 and first.is_heading and _has_ranking(first, is_known)
     if are_mostly(list(texts.values()), has_year_or_credit):
         return False
-    return first.is_heading or first.style == KEY or any(_is_group_name(node.text) for node in parents)
+    names = [node.text for node in parents]
+    if first.style == KEY or any(map(is_label, names)) or are_mostly(names, _is_group_name):
+        return True
+    below = (node for parent in parents for node in parent.descendants())
+    return first.is_heading and (len(texts) == 1 or any(_may_be_entry(node, is_known) for node in below))
+
+
+def _may_be_entry(node: Node, is_known: IsKnown) -> bool:
+    return (
+        node.style in (NUMBERED, ROW, ARRAY)
+        or is_known(node.text)
+        or has_year_or_credit(node.text)
+        and may_be_title(node.text)
+    )
+
+
+def _has_ranking(node: Node, is_known: IsKnown) -> bool:
+    """Whether numbered titles stand under it. One title above those is what they are for, and not the answer."""
+    return any(child.style == NUMBERED and is_known(child.text) for child in node.children)
 
 
 def _is_group_name(text: str) -> bool:
@@ -93,22 +118,47 @@ def _is_group_name(text: str) -> bool:
 def _title_lines(texts: Mapping[Node, str], is_known: IsKnown) -> list[Node]:
     """The lines that start with a title in the way that the known ones do."""
     lines = {node: text for node, text in texts.items() if not _is_running_text(node.text, is_known)}
+    if any(map(is_known, lines.values())):  # where other lines are titles, one with commas is a title too
+        lines = {node: text for node, text in texts.items() if node in lines or _is_plain_title(text)}
     known = [node for node, text in lines.items() if is_known(text) and not (node.children and is_label(text))]
-    unknown = [
-        node for node, text in lines.items() if may_be_title(text) and not (node.children and _is_group_name(text))
-    ]
-    if not known:
-        fitting = [node for node in unknown if has_year_or_credit(lines[node]) or _has_title_field(node)]
-    elif all(map(_has_title_field, known)):
-        fitting = list(filter(_has_title_field, unknown))
-    elif all(parsed(lines[node]).marked_end for node in known):
-        fitting = [node for node in unknown if parsed(lines[node]).marked_end]
-    else:
+    if len(known) == 1 and _has_ranking(known[0], is_known):
+        return []
+    unknown = [node for node, text in lines.items() if _may_be_title_line(text)]
+    unknown = [node for node in unknown if not (node.children and _is_group_name(node.text))]
+    if known:
+        has_form = _form_of([lines[node] for node in known])
         order = list(lines)
-        between = {node for node in order[order.index(known[0]) : order.index(known[-1])] if is_title_case(node.text)}
-        fitting = [node for node in unknown if node in between or not shown(lines[node]).endswith(_SENTENCE_ENDS)]
+        between = {*order[order.index(known[0]) : order.index(known[-1])]}
+        fitting = [node for node in unknown if has_form(lines[node], node in between)]
+    else:
+        fitting = [node for node in unknown if has_year_or_credit(lines[node]) or _has_title_field(node.text)]
     chosen = {*known, *fitting}
     return [node for node in lines if node in chosen]
+
+
+def _form_of(known: Sequence[str]) -> Callable[[str, bool], bool]:
+    """A test of whether a line is written as the known ones are. It is told whether the line stands between those."""
+    have_fields = all(map(_has_title_field, known))
+    are_marked = all(parsed(line).marked_end for line in known)
+    have_capitals = all(is_title_case(parsed(line).head) for line in known)
+
+    def has_form(line: str, is_between: bool) -> bool:
+        entry, title = parsed(line), shown(line)
+        if have_fields:
+            return _has_title_field(line)
+        if are_marked and not entry.marked_end:
+            return False
+        if not entry.parts and title.endswith((".", ":", "。", "\uff1a")):
+            return False
+        if title.endswith(("!", "?")) and not entry.parts:
+            return is_between and is_title_case(title)
+        return is_between or not have_capitals or is_title_case(entry.head)
+
+    return has_form
+
+
+def _is_plain_title(line: str) -> bool:
+    return is_title_case(line) and not parsed(line).marked_end and not parsed(line).field
 
 
 def _is_running_text(line: str, is_known: IsKnown) -> bool:
@@ -142,11 +192,11 @@ def _entries(node: Node, text: str, is_known: IsKnown) -> list[str]:
     return [f"{text} ({year[1]})" if year and year[1] not in text else text]
 
 
-def _has_title_field(node: Node) -> bool:
-    return is_title_field(parsed(node.text).field)
+def _has_title_field(line: str) -> bool:
+    return is_title_field(parsed(line).field)
 
 
 def _title_below(node: Node) -> str:
     """The `Title: Heat` under a node such as `Pick 1`, if it has just one."""
-    found = [child.text for child in node.children if _has_title_field(child) and words(parsed(child.text).text)[1:]]
+    found = [child.text for child in node.children if _has_title_field(child.text)]
     return found[0] if len(found) == 1 and not may_be_title(node.text) else ""

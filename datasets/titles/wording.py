@@ -25,9 +25,9 @@ def is_sentence(text: str) -> bool:
     """Whether it says something, by its length or its words, and so is neither a name nor a subtitle."""
     if not has_case(text):
         return text.endswith((".", "。", "।")) or word_count(text) >= _SHORTEST_SENTENCE
-    if is_title_case(text):
+    first, *others = text.split() or [""]
+    if is_title_case(text) or (first == "The" and len(others) == 1):
         return False
-    first, *others = text.split()
     telling = [word for word in others if word.islower()]
     if first not in ("is", "was"):  # those alone show nothing, as in "Life is beautiful"
         telling.append(first)

@@ -57,30 +57,64 @@ SAME_ITEM = {
         *("**Title:** Ember", "Best overall: **Ember**", "**For a rainy night:** *Ember*", "Ada Quill's *Ember*"),
         *("***Ember***", '**"Ember"** (2001)', "<b>Ember</b>", "Ember ⭐ 8.5/10", "Ember - This one is long."),
         *("**Ember** is slow, but worth it", "Ember | 2001 | Drama", "Ada Quill - *Ember*", "Ember [1]", "1️⃣ Ember"),
-        *("Ember—a slow burn", "Ember (2001): Ada Quill directs.", "**Ember:** Two cops chase a thief across town."),
+        *(
+            "Ember—a slow burn",
+            "Ember, directed by Ada Quill",
+            "Ember (Ada Quill, 2001)",
+            "Ember - Tense, long and very slow.",
+            "Ember (2001): Ada Quill directs.",
+            "**Ember:** Two cops chase a thief across town.",
+        ),
     ],
     "1984": ["Salt Road - Ada Quill", "Salt Road (Ada Quill)", "Ada Quill: Salt Road", "Salt Road by Quill", "1984"],
     "year": ["1. 1984", '"1984"', "1984 - bleak"],
-    "phone": ["zPhone 15 - $799", "**zPhone 15** (799 €)", "zphone15", "zPhone™ 15", "**zPhone 15** - Best Value"],
+    "phone": [
+        "zPhone 15 - $799",
+        "**zPhone 15** (799 €)",
+        "zphone15",
+        "zPhone 15: 128GB storage",
+        "zPhone™ 15",
+        "**zPhone 15** - Best Value",
+    ],
     "camera": ["Norda Lumo EX R6", "Lumo EX-R6: great in low light"],
     "cable": ["Cable 1,5 m", "Cable (1.5m)"],
     "pipe": ["Pipe ½ in"],
     "drill": ["Drill (1800 W) - strong", "Drill 1800W", "Drill, 1800 W"],
-    "disk": ["Korva T7 (1 TB)", "**Korva T7** - 1TB - fast"],
+    "disk": ["Korva T7 (1 TB)", "**Korva T7** - 1TB - fast", "Korva T7: 1TB storage - $99"],
     "hindi": ["नीला दाल - यह एक अच्छी फ़िल्म है।"],
     "korean": ["푸른 등대 - 김하늘 감독의 걸작", "푸른 등대 (Blue Lighthouse)", "**푸른 등대**는 좋은 영화입니다."],
-    "chinese": ["《雨中灯塔》王小明", "雨中灯塔\uff1a一部关于海边小镇的小说。", "1、雨中灯塔\uff082019年\uff09"],
+    "chinese": [
+        "《雨中灯塔》王小明",
+        "**王小明「雨中灯塔」**",
+        "雨中灯塔\uff1a一部关于海边小镇的小说。",
+        "1、雨中灯塔\uff082019年\uff09",
+    ],
     "russian": ["«Тихий маяк» — Анна Перова", "Анна Перова — «Тихий маяк»", "Тихий маяк — книга для зимы"],
 }
 ANOTHER_ITEM = [
     *("Ember - Rekindled", "Ember: Far from home", "Ember - Far from home", "Ember: Far from home.", "Ember (Part II)"),
     *("**Ember**: Rekindled", "**Ember** Rekindled", "**Ember: far from home** - fun", "Ember: Rekindled, a fun film"),
-    *("Ember - Rekindled is a fun film", "Ember is falling", "Ember by Night", "Ember, actually", "Dark Sky: Ember"),
+    *(
+        "Ember - Rekindled is a fun film",
+        "Ember is falling",
+        "Ember: far from home",
+        "Ember: The movie",
+        "Ember by Night",
+        "Ember, actually",
+        "Dark Sky: Ember",
+    ),
     *("Gone Away - like *Ember*", "**Gone Away**: *Ember* fans will love it", "~~Ember~~", "Ember (2001): Part Two"),
     *("**zPhone 15** mini", "zPhone 15 - mini", "zPhone 15 (128 GB)", "zPhone 15+", '"zPhone 15" Pro - a fine phone'),
     *("zPhone 15, blue", "zPhone 1.5", "**zPhone 15** case", "Lumo EX R6 (Mark III)", "**Lumo EX R6** (Mark III)"),
     *("Lumo EX R6 - second edition", "Other Lumo EX R6", "Cable 15 m", "Pipe 12 in", "Pipe 1.2 in", "Sleeping Bag 5"),
-    *("Drill (1900 W)", "Korva T7 (2TB)", "Salt Road - Dark Tide", "नीला दिल", "บ้านดีน", "푸른 등대: 마지막 파도"),
+    *(
+        "Drill (1900 W)",
+        "Korva T7: 2TB storage",
+        "Salt Road - Dark Tide",
+        "नीला दिल",
+        "บ้านดีน",
+        "푸른 등대: 마지막 파도",
+    ),
     *("푸른 등대 - 귀환", "雨中灯塔\uff1a归来", "《雨中灯塔》2", "Тихий маяк: Новая волна", "Тихии маяк"),
 ]
 
@@ -147,6 +181,31 @@ LAYOUTS = {
     "sentence": "Since you liked {O}, I would recommend {A}, {B}, and {C}. Have you seen Oval Ferry?",
     "sentences": "It depends. Try {A} by Ada Quill, which is better than {O}. I also suggest {B} or {C} for tonight.",
     "paragraphs": "**{A}** is fun, like **{O}**.\n\n**{B}** is a sad one.\n\nFans of *It* will love **{C}**.",
+    "acknowledgement": "{O} is great! If you liked it, start with {A}. {B} is another option. {C} is slow.",
+    "subject": "If you liked {O}, {A} is for you. Then try {B} or {C}.",
+    "authors in a sentence": 'As you liked "{O}" by Ada Quill and "It" by Ben Marsh, read "{A}", "{B}" and "{C}".',
+    "labelled sentences": "Top Pick: {A} is a fine film.\n\nAlternative 1: {B} is slow.\n\nAlternative 2: {C} is hot.",
+    "marks on their own lines": "1.\n   name: {A}\n   size: 1\n2.\n   name: {B}\n3.\n   name: {C}\n   size: 2",
+    "under a line": "{O} (1980)\n* Genre: Drama\n\n1. {A}\n2. {B}\n3. {C}",
+    "invented turns": "{A}\n{B}\n{C}\n[|Human|] More!\n1. {O}\n2. It",
+    "letters": "a) {A}\nb) {B}\nc) {C}",
+    "roman numerals": "I. {A}\nII. {B}\nIII. {C}",
+    "ranks": "Rank 1: {A}\nRank 2: {B}\nRank 3: {C}",
+    "bare numbers": "1\t{A}\n2\t{B}\n3\t{C}",
+    "numbers and dashes": "1 - {A}\n2 - {B}\n3 - {C}",
+    "ordinals": "First, {A}. Second, {B}. Third, {C}.",
+    "taste first": "## Your taste\n- {O}\n- It\n## Recommendations\n- {A}\n- {B}\n- {C}",
+    "for a taste": "Based on your favorites:\n- {A}\n- {B}\n\nYou might also like:\n- {C}",
+    "asked about": "1. {A}\n2. {B}\n3. {C}\n\nHave you seen any of these?\n1. {O}\n2. It",
+    "json numbered keys": '{{"movie1": "{A}", "movie2": "{B}", "movie3": "{C}"}}',
+    "json with a title": '{{"title": "{O}", "picks": ["{A}", "{B}", "{C}"], "similar_movies": ["It"]}}',
+    "table of genres": "| Genre | Picks |\n|-|-|\n| Drama | {A}, {B} |\n| Crime | {C} |",
+    "series with years": "{A} (1995), {B} (2020), {C} (2001)",
+    "a heading on a line": "Movie Night Ideas\n\n{A}\n{B}\n{C}\nHappy watching",
+    "bold throughout": "**Here are my picks:**\n**{A}**\n**{B}**\n**{C}**\n**Enjoy!**",
+    "placeholders": '["Title A", "Title B"]\n["{A}", "{B}", "{C}"]',
+    "plots": "1. {A}: Ada is a thief who swims.\n2. {B}: Two cops go to sea.\n3. {C}: A town burns all night.",
+    "special tokens": "1. {A}<br>2. {B}<br>3. {C}<|im_end|>",
     "commas": "{A}, {B}, {C}",
     "semicolons": "Sure! Recommendations: {A}; {B}; {C}.",
 }
@@ -166,6 +225,11 @@ def test_the_list_that_answers_is_read_at_its_top_level(layout):
         ("1. Gone Away (2001)\n2. Far Shore (2002)\n\nAlso:\n- Ember", [None, None, "ember"]),
         ("| Title | Similar |\n|-|-|\n| Gone Away | Ember |", [None]),
         ("1. Ember - Rekindled\n2. Twelve Otters - The Last Tide\n3. It - Dark Water", [None] * 3),
+        ("1. Ember - Rekindled, a fine film\n2. It - a sad film\n3. Salt Road - a fine film", [None, "it", "1984"]),
+        ("1. ember - rekindled\n2. it - dark water\n3. salt road - the last tide", [None] * 3),
+        ("It\nEmber, Ashes\nSalt Road", ["it", None, "1984"]),
+        ("### Gone Away\nWatch **Ember** after it.\n### Far Shore\n- Genre: Drama", [None, None]),
+        ("1. Ember: Rekindled is a fine film.\n2. It: Dark Water is a sad film.", [None, None]),
         ("1. Ember\n2.\n3. It", ["ember", None, "it"]),
         ("1. **Oval Ferry**\n   - Year: 2005\n2. Oval Ferry\n   - Year: 1970", ["ferry05", None]),
         ("1. 1984\n2. It", ["year", "it"]),
@@ -194,6 +258,7 @@ def test_unknown_titles_keep_their_places_and_nothing_stands_in_for_them(reply, 
         "1. Which genres do you like?\n2. Have you seen Ember?",
         "Films you liked:\n- Ember\n- It",
         "I would not recommend Ember.",
+        'The format is ["Ember", "It"], but I cannot help.',
         '{"error": "no answer"}',
     ],
 )
@@ -240,6 +305,11 @@ def writers(draw):
         st.sampled_from(["", "Sure!\n\n", f"Since you liked **{OTHER}**, try these:\n", "<think>No.</think>"])
     )
     after = draw(st.sampled_from(["", "\n\nEnjoy!", f"\n\nTo refine:\n1. Old or new?\n2. More like {OTHER}?"]))
+
+    def in_sentence(title):
+        """Only its marks can show that a comma belongs to an unknown title."""
+        return f'"{title}"' if "," in title and title not in STOCK else mark.format(title)
+
     bodies = [
         lambda titles: "\n".join(
             f"{bullet.format(n=n)}{mark.format(title)}{reason}{detail}" for n, title in enumerate(titles, 1)
@@ -247,7 +317,7 @@ def writers(draw):
         lambda titles: "\n".join([f"| # | {key} |", "|-|-|", *(f"| 1 | {mark.format(title)} |" for title in titles)]),
         lambda titles: f"```json\n{json.dumps({'results': [{key: title, 'like': OTHER} for title in titles]})}\n```",
         lambda titles: repr(titles),
-        lambda titles: "I would recommend {}, {}, and {}.".format(*map(mark.format, titles)),
+        lambda titles: "I would recommend {}, {}, and {}.".format(*map(in_sentence, titles)),
     ]
     body = draw(st.sampled_from([bodies[0], *bodies]))
     return lambda titles: f"{before}{body(titles)}{after}"

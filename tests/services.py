@@ -23,7 +23,7 @@ def example_service(*flags):
 
 
 class Handler(BaseHTTPRequestHandler):
-    """`server.answer` gives a JSON value, a (status, text) pair, or an iterator of events to stream."""
+    """`server.answer` gives a JSON value, a (status, text) pair, or an iterator of events or raw bytes to stream."""
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -39,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
                 self.wfile.write((json.dumps(answer) if text is None else text).encode())
                 return
             for event in answer:
-                self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+                self.wfile.write(event if isinstance(event, bytes) else f"data: {json.dumps(event)}\n\n".encode())
                 time.sleep(0.03)
 
     def log_message(self, *arguments):

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from ...datasets import Dataset, InputError, examples
+from ...datasets.common.characters import whole_characters
 from ...datasets.common.digest import digest
 from ...datasets.common.writing import replace_file, writing_to
 from ...datasets.files.reading import File
@@ -240,4 +241,10 @@ def _with_turn(label: Line) -> Line:
 
 
 def _lines(values: Iterable[Line]) -> str:
-    return "".join(json.dumps(value) + "\n" for value in values)
+    return "".join(_line(value) + "\n" for value in values)
+
+
+def _line(value: Line) -> str:
+    """Half an emoji is replaced, since the file's reader refuses it."""
+    text = json.dumps(value)
+    return json.dumps(json.loads(whole_characters(json.dumps(value, ensure_ascii=False)))) if "\\ud" in text else text

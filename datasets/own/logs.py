@@ -11,6 +11,7 @@ from ..common.plurals import counted
 from ..files.fields import MISSING, Filters, value_texts
 from ..files.user_file import UserFile
 from .messages import MAX_MESSAGES, Placed, Record, Row, is_system_a_prompt, with_tool_use_marked
+from .order import in_order
 
 _LONGEST_FIELD = 200
 _DEEPEST_FIELD = 4
@@ -25,6 +26,8 @@ class Log:
     filters: Filters = None
     filters_name: str = "filters"
     fields: dict[str, str] = field(default_factory=dict)
+    is_record: bool = False
+    """Whether it is one record, and not a row for each message."""
 
 
 def read_logs(file: UserFile) -> dict[str, Log]:
@@ -42,9 +45,11 @@ def read_logs(file: UserFile) -> dict[str, Log]:
             raise InputError(f"{where}: dialogue '{row.dialogue}' passes the limit of {MAX_MESSAGES} messages.")
     if not logs:
         raise InputError(f"{file.name} has no dialogue.")
-    for log in logs.values():
-        log.messages = _in_order(log.messages)
-    _take_fields_from_rows(file, list(logs.values()))
+    times = _put_in_order(file, list(logs.values()))
+    _take_fields_from_rows(file, [log for log in logs.values() if not log.is_record], times)
+    for message in (message for log in logs.values() if log.is_record for message in log.messages):
+        if message.rest and message.role != "tool":
+            file.leave_out_fields({name: value for name, value in message.rest.items() if name not in times})
     _drop_backstage(file, list(logs.values()))
     return logs
 
@@ -67,10 +72,9 @@ def _add_record(file: UserFile, logs: dict[str, Log], where: str, record: dict[s
     whole = Record.of(where, record)
     if whole.id in logs:
         raise InputError(f"{where}: {whole.name_of('id')}: '{whole.id}' is there twice.")
-    for turn in whole.turns:
-        file.leave_out_fields({} if turn.role == "tool" else turn.rest)
     placed = [Placed.of(f"{where}: {name}.{number}.", turn) for number, turn in enumerate(whole.turns)]
-    logs[whole.id] = Log(where, placed, whole.filters, whole.name_of("filters"), dict(_fields(file, whole.rest)))
+    fields = dict(_fields(file, whole.rest))
+    logs[whole.id] = Log(where, placed, whole.filters, whole.name_of("filters"), fields, is_record=True)
 
 
 def _fields(file: UserFile, given: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
@@ -87,15 +91,15 @@ def _fields(file: UserFile, given: Mapping[str, Any], path: tuple[str, ...] = ()
             yield ".".join((*path, name)), text
 
 
-def _take_fields_from_rows(file: UserFile, logs: list[Log]) -> None:
-    """A column is a field of the dialogues if no dialogue has two values in it."""
+def _take_fields_from_rows(file: UserFile, logs: list[Log], times: list[str]) -> None:
+    """A column is a field of the dialogues if no dialogue has two values in it. `times` have been used."""
     varying: dict[str, str] = {}
     for log in logs:
         for message in log.messages:
             for name, text in _fields(file, message.rest):
                 if log.fields.setdefault(name, text) != text:
                     varying[name] = text
-    file.leave_out_fields(varying)
+    file.leave_out_fields({name: text for name, text in varying.items() if name not in times})
     for log in logs if varying else ():
         log.fields = {name: text for name, text in log.fields.items() if name not in varying}
 
@@ -115,9 +119,12 @@ def _drop_backstage(file: UserFile, logs: list[Log]) -> None:
         file.note(f"Left out, since they are no turns: {counted(dropped, 'system or tool message')}.")
 
 
-def _in_order(messages: list[Placed]) -> list[Placed]:
-    """By `turn` where the rows have it, and otherwise as they stand."""
-    lacking = [message for message in messages if message.turn is None]
-    if 0 < len(lacking) < len(messages):
-        raise InputError(f"{lacking[0].at('turn')}: it is empty, and other rows of this dialogue have one. Fill it in.")
-    return sorted(messages, key=lambda message: message.turn or 0)
+def _put_in_order(file: UserFile, logs: list[Log]) -> list[str]:
+    """Return the names of the fields whose times were used."""
+    ordered, times = in_order([log.messages for log in logs])
+    moved = sum(log.messages != messages for log, messages in zip(logs, ordered, strict=True))
+    if times and moved:
+        file.note(f"In {counted(moved, 'dialogue')}, the messages were put in the order of their times.")
+    for log, messages in zip(logs, ordered, strict=True):
+        log.messages = messages
+    return times

@@ -1,6 +1,7 @@
 """The records of a user's dialogues file, and which of a log's messages are turns of the dialogue."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import dropwhile
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
@@ -80,7 +81,7 @@ class Placed(NamedTuple):
 
     @classmethod
     def of(cls, where: str, message: Message) -> "Placed":
-        turn, rest = (message.turn, message.rest) if isinstance(message, Row) else (None, _NOTHING)
+        turn, rest = message.turn if isinstance(message, Row) else None, message.rest or _NOTHING
         items, entities = tuple(message.items), tuple(message.entities)
         return cls(where, message.written, message.role, message.text, items, entities, message.filters, turn, rest)
 
@@ -110,7 +111,9 @@ def with_tool_use_marked(message: Any) -> Any:
 
 def is_system_a_prompt(dialogues: Sequence[Sequence[Placed]]) -> bool:
     """Whether `system` stands for instructions in this file. In research corpora it is the recommender."""
-    if any(message.role in ("assistant", "tool") for messages in dialogues for message in messages):
+    others = {"tool", *(role for role, speaker in _SPEAKERS.items() if speaker == "recommender")} - {"system"}
+    if any(message.role in others for messages in dialogues for message in messages):
         return True
     has_roles = all(plain(messages[0].names["speaker"]) == "role" for messages in dialogues)
-    return has_roles and not any(message.role == "system" for messages in dialogues for message in messages[1:])
+    later = (message for messages in dialogues for message in dropwhile(lambda it: it.role == "system", messages))
+    return has_roles and not any(message.role == "system" for message in later)

@@ -11,14 +11,15 @@ import urllib3
 
 from ....datasets import InputError
 from ...llm.backends.errors import CallError
+from .events import Event, read_json, read_stream
 
 _LARGEST_REPLY = 2**24
 _MOST_CONNECTIONS = 1024
 
 
 class Answer(NamedTuple):
-    values: list[Any]
-    """The reply's JSON, or that of each event of a stream."""
+    events: list[Event]
+    """A reply that is no stream is one event."""
     seconds: float
     first_event: float | None
 
@@ -46,16 +47,13 @@ class Client:
                     first = time.perf_counter() - started
         except urllib3.exceptions.HTTPError as error:
             raise CallError(_cause(error, timeout)) from None
-        seconds, text = time.perf_counter() - started, received.decode("utf-8-sig", errors="replace")
+        seconds, body = time.perf_counter() - started, bytes(received)
         if response.status >= 300:
-            said = f"status {response.status}: {text}".rstrip(": ")
+            said = f"status {response.status}: {body.decode('utf-8-sig', errors='replace')}".rstrip(": ")
             raise CallError(said, response.status, response.headers.get("retry-after"))
-        is_stream = response.headers.get("content-type", "").startswith("text/event-stream")
-        try:
-            values = [json.loads(each) for each in (_events(text) if is_stream else [text])]
-        except (ValueError, RecursionError):
-            raise CallError(f"the reply is not JSON: {text}", response.status) from None
-        return Answer(values, seconds, first if is_stream else None)
+        if response.headers.get("content-type", "").lower().startswith("text/event-stream"):
+            return Answer(list(read_stream(body, response.status)), seconds, first)
+        return Answer(read_json(body, response.status), seconds, None)
 
 
 def read_headers(variable: str) -> dict[str, str]:
@@ -90,12 +88,6 @@ def _parts(response: Any, deadline: float) -> Iterator[bytes]:
             raise urllib3.exceptions.TimeoutError
         yield part
     response.release_conn()
-
-
-def _events(text: str) -> list[str]:
-    """The data of server-sent events. OpenAI's way to end a stream is no JSON."""
-    found = (line.removeprefix("data:").strip() for line in text.split("\n") if line.startswith("data:"))
-    return [data for data in found if data and data != "[DONE]"]
 
 
 def _cause(error: Exception, timeout: float) -> str:

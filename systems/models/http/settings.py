@@ -1,7 +1,7 @@
 """The settings of `http`."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import jmespath
 from pydantic import AfterValidator, Field
@@ -31,6 +31,7 @@ def _expression(text: str) -> str:
 
 
 Expression = Annotated[str, AfterValidator(_expression)]
+StreamMode = Literal["auto", "join", "last"]
 
 
 class HTTPSettings(Settings):
@@ -39,6 +40,10 @@ class HTTPSettings(Settings):
     """Turns the default request into the service's own. `@` leaves it as it is."""
     reply: Expression | None = None
     """Finds the answer in the service's reply. By default it is `items`, `text` or `filters`, by the task."""
+    stream: StreamMode = "auto"
+    """Whether a stream's events are parts to `join`, or the `last` holds the whole answer."""
+    event: str | None = None
+    """The type of a stream's events that hold the answer. By default any may."""
     headers_from: Annotated[str, Field(pattern=r"^[A-Za-z_]\w{0,99}$")] = "BENCH_HTTP_HEADERS"
     """The environment variable that holds the headers, as a JSON object or as `Name: value` lines."""
     version: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None

@@ -6,12 +6,21 @@ from typing import Any
 import jmespath
 
 from ....datasets import Query
+from ....datasets.common.characters import whole_characters
 from ....datasets.files.fields import value_texts
 from ....datasets.model import TaskName
 from ...base import Extraction, Prediction, Ranking, Response
+from .events import Event, error_in, reported_failure
+from .pieces import Piece, whole_filters, whole_list, whole_text
+from .settings import StreamMode
 
 ANSWERS: dict[TaskName, str] = {"recommend": "items", "respond": "text", "extract": "filters"}
 """The field of the default reply."""
+_KINDS = {
+    "recommend": (list, "list of ids or titles"),
+    "respond": (str, "text"),
+    "extract": (dict, "object from keys to values"),
+}
 _ROLES = {"seeker": "user", "recommender": "assistant"}
 
 
@@ -22,11 +31,21 @@ def default_request(query: Query, task: TaskName, depth: int, seed: int) -> dict
     return request | ({"mentioned": query.items, "depth": depth} if task == "recommend" else {})
 
 
-def answers(replies: Sequence[Any], path: str) -> list[Any]:
-    """What the reply, or each event of a stream, has at `path`. Raises `ValueError` if there is nothing."""
-    found = [value for reply in replies if (value := jmespath.search(path, reply)) is not None]
+def pieces(events: Sequence[Event], path: str, event_type: str | None) -> list[Piece]:
+    """What the reply, or each event of a stream, has at `path`.
+
+    Raises `CallError` if there is only an error beside an empty answer, and `ValueError` if there is nothing.
+    """
+    chosen = [event for event in events if event_type in (None, event.type)]
+    searched = (Piece(event.type, jmespath.search(path, event.value)) for event in chosen)
+    found = [piece for piece in searched if piece.value is not None]
+    last = events[-1].value if events else None
+    if found and error_in(last) and not any(piece.value for piece in found):
+        raise reported_failure(error_in(last))
+    if events and not chosen:
+        types = list(dict.fromkeys(event.type for event in events))
+        raise ValueError(f"the reply has no event of the type {event_type}; it has {', '.join(types[:10])}")
     if not found:
-        last = replies[-1] if replies else None
         has = (
             f"has the fields {', '.join(list(last)[:10])}"
             if isinstance(last, dict) and last
@@ -36,19 +55,18 @@ def answers(replies: Sequence[Any], path: str) -> list[Any]:
     return found
 
 
-def prediction(found: Sequence[Any], path: str, task: TaskName) -> Prediction:
-    """Of a stream, the texts are joined, and for another task the last answer counts.
-
-    Raises `ValueError` for an answer of the wrong kind.
-    """
-    if task == "respond" and all(isinstance(value, str) for value in found):
-        return Response("".join(found))
-    if task == "recommend" and isinstance(found[-1], list):
-        return Ranking(titles=[_name(item) for item in found[-1]])
-    if task == "extract" and isinstance(found[-1], dict):
-        return Extraction({key: value_texts(value) for key, value in found[-1].items()})
-    kinds = {"recommend": "list of ids or titles", "respond": "text", "extract": "object from keys to values"}
-    raise ValueError(f"what the reply has at {path} is no {kinds[task]}")
+def prediction(found: Sequence[Piece], path: str, task: TaskName, mode: StreamMode) -> Prediction:
+    """Raises `ValueError` for an answer of the wrong kind, and `InputError` for a stream with two readings."""
+    kind, described = _KINDS[task]
+    usable = [piece for piece in found if isinstance(piece.value, kind)]
+    if not isinstance(found[-1].value, kind) or (task == "respond" and len(usable) < len(found)):
+        raise ValueError(f"what the reply has at {path} is no {described}")
+    if task == "respond":
+        return Response(whole_characters(whole_text(usable, mode)))
+    if task == "recommend":
+        return Ranking(titles=whole_list([Piece(type, [*map(_name, items)]) for type, items in usable], mode))
+    states = [Piece(type, {key: value_texts(value) for key, value in state.items()}) for type, state in usable]
+    return Extraction(whole_filters(states, mode))
 
 
 def _name(item: object) -> str:
@@ -56,4 +74,4 @@ def _name(item: object) -> str:
         item = item.get("id", item.get("title"))
     if isinstance(item, bool) or not isinstance(item, str | int | float):
         raise ValueError("an item of the reply is no id or title, and has no field id or title")
-    return str(item)
+    return whole_characters(str(item))

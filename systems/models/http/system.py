@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 import jmespath
 
 from ....datasets import InputError, Query, TrainingData
+from ....datasets.common.characters import whole_characters
 from ....datasets.common.errors import Stopped
 from ....datasets.model import TaskName
 from ...base import DEFAULT_DEPTH, EMPTY_PREDICTIONS, Context, Prediction, System, Usage
@@ -21,7 +23,8 @@ from ...secrecy.hiding import secrets_in, stand_in, without_secrets
 from ...secrecy.redaction import redacted
 from ...stages import Stage
 from . import shapes
-from .client import Answer, Client, read_headers
+from .client import Client, read_headers
+from .pieces import Piece
 from .settings import HTTPSettings
 
 _NO_ANSWER = 200
@@ -30,10 +33,20 @@ _READ_OF_AN_ERROR, _SHOWN_OF_AN_ERROR = 2000, 200
 _MEND_THE_MAPPING = "Map the request and the reply with --set request=... and --set reply=..."
 
 
+class _Kept(NamedTuple):
+    """What is kept of a reply. The rest may repeat the request and its headers."""
+
+    pieces: Sequence[Piece]
+    seconds: float
+    first_event: float | None
+
+
 @contextmanager
 def _as_no_answer() -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except ValueError as error:
         raise CallError(str(error).rstrip("."), _NO_ANSWER) from error
 
@@ -90,24 +103,27 @@ class HTTP(System[HTTPSettings]):
         default = shapes.default_request(query, context.task, settings.depth or DEFAULT_DEPTH, context.seed)
         body = jmespath.search(settings.request, default)
         sent = {"url": settings.url, "headers": self._headers, "request": body}
-        entry = Stage(SERVICE_REPLIES, 2, sent | {"version": settings.version, "seed": context.seed, "at": self._path})
+        read = {"path": self._path, "event": settings.event}
+        entry = Stage(SERVICE_REPLIES, 3, sent | read | {"version": settings.version, "seed": context.seed})
         is_kept = settings.version is not None and self._service.caching
         attempts = 0
 
-        def attempt() -> Answer:
+        def attempt() -> _Kept:
             nonlocal attempts
             attempts += 1
-            return self._client.post(body, self._service.limits.timeout)
+            answer = self._client.post(body, self._service.limits.timeout)
+            with _as_no_answer():
+                pieces = shapes.pieces(answer.events, self._path, settings.event)
+            return _Kept(pieces, answer.seconds, answer.first_event)
 
         stored = context.cache.recall(entry) if is_kept else None
         try:
             if stored is None:
                 self._reserve()
-            answer = Answer(*stored) if stored else retrying(self._service.limits.retries, stop)(attempt)
+            answer = _Kept(*stored) if stored else retrying(self._service.limits.retries, stop)(attempt)
             with _as_no_answer():
-                if not stored:  # the rest of a reply may repeat the request and its headers, and is never kept
-                    answer = answer._replace(values=shapes.answers(answer.values, self._path))
-                found = shapes.prediction(answer.values, self._path, context.task)
+                pieces = [Piece(*piece) for piece in answer.pieces]
+                found = shapes.prediction(pieces, self._path, context.task, settings.stream)
         except CallError as error:
             cause = self._printable(error)
             self._observe(error, cause)
@@ -122,7 +138,8 @@ class HTTP(System[HTTPSettings]):
 
     def _printable(self, error: CallError) -> str:
         secrets = [*self._headers.values(), *secrets_in(self.settings)]
-        return " ".join(redacted(str(error)[:_READ_OF_AN_ERROR], secrets).split())[:_SHOWN_OF_AN_ERROR]
+        message = whole_characters(str(error)[:_READ_OF_AN_ERROR])
+        return " ".join(redacted(message, secrets).split())[:_SHOWN_OF_AN_ERROR]
 
     def _reserve(self) -> None:
         with self._lock:

@@ -72,7 +72,7 @@ def test_every_usual_stream_gives_the_text_once(words, style, newline, indent, e
     ],
 )
 def test_a_stream_with_two_readings_is_refused_until_a_setting_decides(events, mode, event, text):
-    with pytest.raises(InputError, match="stream=join .* stream=last"):
+    with pytest.raises(InputError, match=r"stream=join .* stream=last"):
         read(stream(*events))
     assert read(stream(*events), mode=mode, event=event).text == text
 

@@ -51,7 +51,8 @@ def report(
         all_versions: Keep the runs that newer code, prompts or data have replaced.
         per_example: Make the report's rows one for each example, in place of one for each score.
         by: Give the scores for each `turn`, each filter `key`, or each value of a field of the dialogues.
-        unresolved: List the names in the rankings that are unknown, ambiguous or repeated, in place of the scores.
+        unresolved: List the names in the rankings that are unknown, ambiguous or repeated, and the replies in which
+            no list was found, in place of the scores.
         layout: A TOML file, or a dict, with one table's names, groups, columns, caption and label. Arguments win.
         notes: What stands under a table: `full`, `short` or `none`. The default is `short` in LaTeX, and else `full`.
         cases: Show these examples or dialogues with each system's output, in place of the scores.

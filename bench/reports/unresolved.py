@@ -1,4 +1,4 @@
-"""`--unresolved`: every name in the rankings that was not simply one item of the catalogue."""
+"""`--unresolved`: every name in the rankings that was not simply one item, and every reply with no list."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,7 +22,7 @@ class Unresolved:
             for table, entry, run in runs.values()
             for doubt in table.task.doubts(RunScorer(run).stored)
         ]
-        """For each run, the commonest first."""
+        """For each run, the replies and then the names, each with the commonest first."""
 
     def sheets(self, view: View) -> Iterator[Sheet]:
         """One for each dataset and split."""
@@ -31,8 +31,7 @@ class Unresolved:
             cells = [*(str(row[field]) for field in _FIELDS[:-1]), "; ".join(row["candidates"])]
             by_data.setdefault(f"{view.names.dataset(row['dataset'])} ({row['split']})", []).append(cells)
         for data, rows in by_data.items():
-            yield Sheet(
-                f"{data} · names that are unknown, ambiguous or repeated", _FIELDS, rows, (0, 2, 3, 5), wrapped=(3, 5)
-            )
+            title = f"{data} · names that are unknown, ambiguous or repeated, and replies with no list"
+            yield Sheet(title, _FIELDS, rows, (0, 2, 3, 5), wrapped=(3, 5))
         if not by_data:
             yield Sheet("Every name in these runs' rankings is one item of the catalogue.", _FIELDS, [])

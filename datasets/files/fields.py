@@ -11,6 +11,7 @@ import jiter
 from pydantic import BaseModel, BeforeValidator, SkipValidation, ValidationError, model_validator
 
 from ..common.errors import invalid
+from .printed import printed_list
 
 MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 """How R, pandas, Excel and databases write an empty cell, in lower case."""
@@ -64,12 +65,16 @@ def _text(value: object) -> object:
 
 
 def _several(value: object) -> object:
-    """`a|b`, or a JSON list."""
+    """`a|b`, a JSON list, or a list as Python prints it."""
     if isinstance(value, str) and value.lstrip().startswith("[") and value.rstrip().endswith("]"):
         try:
             return parse_json(value)
         except ValueError as error:
+            if (printed := printed_list(value)) is not None:
+                return printed
             raise ValueError(f"it looks like a list, and is not JSON ({error}). Write a|b instead.") from error
+    if isinstance(value, str) and value.lstrip().startswith(("('", '("')) and (printed := printed_list(value)):
+        return printed
     text = _text(value)
     return [part for part in text.split("|") if part.strip()] if isinstance(text, str) else text
 

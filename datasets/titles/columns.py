@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from .cues import is_aside
 from .entries import IsKnown
 from .keys import words
 from .prose import names_in
-from .vocabulary import is_aside, is_label, is_title_field
+from .vocabulary import is_label, is_title_field
 
 Row = Mapping[str, str]
 

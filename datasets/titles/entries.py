@@ -13,7 +13,16 @@ from typing import Literal, NamedTuple
 from ..text import clean
 from .keys import words
 from .markup import LIST_MARK, MARKED, PICTURES, after_mark, inner, simplified
-from .vocabulary import CLAUSE_WORDS, SMALL_WORDS, is_detail_field, is_label, is_placeholder, is_title_field, is_variant
+from .vocabulary import (
+    CLAUSE_WORDS,
+    SMALL_WORDS,
+    is_detail_field,
+    is_label,
+    is_placeholder,
+    is_title_field,
+    is_variant,
+    is_verdict,
+)
 from .wording import SHORTEST_REMARK, has_case, is_person, is_sentence, is_title_case, word_count
 
 __all__ = ["MARKED", "SMALL_WORDS", "inner"]
@@ -135,7 +144,8 @@ class Entry:
             elif kind == "name" and not self._is_past_the_name(part, is_closed=is_closed):
                 dropped.append(_CREDIT.sub("", part.text, count=1) if part.separator == "credit" else part.text)
             is_closed = is_closed or kind in ("year", "credit")
-        return Reading(self.text[: self.parts[place].start].strip(), year, dropped)
+        end = self.parts[place].start + (self.parts[place].separator == "after")  # a title keeps its closing bracket
+        return Reading(self.text[:end].strip(), year, dropped)
 
     def _is_past_the_name(self, part: Part, *, is_closed: bool) -> bool:
         """A year, a credit or a closing mark ends a name, unless a model, a size or a subtitle follows."""
@@ -173,7 +183,7 @@ class Entry:
             return "name"
         if _CAPACITY.fullmatch(text) or (is_detail_field(text) and self.after(part).startswith(f"{text}:")):
             return "reason"
-        if part.separator != "mark" and (is_label(text) or self._is_translation(part)):
+        if part.separator != "mark" and (is_verdict(text) or self._is_translation(part)):
             return "fact"
         if is_sentence(text) or (first.lower() in CLAUSE_WORDS - {"is", "was"} and is_sentence(self.after(part))):
             return "reason"

@@ -9,11 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..reasoning import without_reasoning
-from .entries import IsKnown, has_year_or_credit, is_written_as_title
-from .outline import KEY, LINE, Node, outline
-from .prose import names_in
-from .siblings import are_mostly, read_siblings
-from .vocabulary import (
+from .cues import (
     ADVICE,
     FINAL_LIST,
     FIRST_PICK,
@@ -21,11 +17,15 @@ from .vocabulary import (
     OFFER,
     is_about_taste,
     is_aside,
-    is_detail_field,
     is_example,
     is_first_offer,
     is_question,
 )
+from .entries import IsKnown, has_year_or_credit, is_written_as_title
+from .outline import KEY, LINE, Node, outline
+from .prose import names_in
+from .siblings import are_mostly, read_siblings
+from .vocabulary import is_detail_field
 
 _LONGEST_REPLY, _MOST_TURNS = 100_000, 20
 """In characters and in turns. The rest is not read."""
@@ -150,10 +150,10 @@ def _first_pick(nodes: Sequence[Node], is_known: IsKnown) -> str | None:
     """The title that a reply calls its first choice, in the words before its list."""
     is_announced = False
     for node in (node for top in nodes for node in (top, *top.descendants())):
-        if node.style != LINE and not node.is_heading:
+        if node.style not in (LINE, KEY) and not node.is_heading:
             break
-        if is_announced or FIRST_PICK.search(node.text):
-            if names := names_in(node.text, is_known):
+        if is_announced or FIRST_PICK.search(node.text.replace("_", " ")):
+            if node.style != KEY and (names := names_in(node.text, is_known)):
                 return names[0]
             is_announced = not is_announced
     return None

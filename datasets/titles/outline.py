@@ -36,7 +36,7 @@ _COUNTERS: Sequence[tuple[re.Pattern[str], Sequence[str]]] = (
     (re.compile(_LINE_START + r"(?P<label>[IVXivx]+)[.)]\s+"), ROMAN.split()),
 )
 _JSON_START = re.compile(r"(?:[\[{]\s*){1,4}[\"']")
-_JSON_PIECE = re.compile(r"\"(?:[^\"\\\n]|\\.)*\"|[\[\]{}]")
+_JSON_PIECE = re.compile(r"\"(?:[^\"\\\n]|\\.)*(?P<closing>\"?)|[\[\]{}]")
 _PLACEHOLDER = re.compile("\ufffc(\\d+)\ufffc")
 """It stands for a piece of JSON while the Markdown around it is parsed."""
 _MOST_LINES = 2000
@@ -96,7 +96,7 @@ def _end_of_json(text: str, start: int) -> int:
     depth, end = 0, start + 1
     for piece in _JSON_PIECE.finditer(text, start):
         depth += (piece[0] in "[{") - (piece[0] in "]}")
-        end = piece.end()
+        end = end if piece["closing"] == "" else piece.end()
         if depth == 0:
             break
     return end
@@ -203,7 +203,8 @@ def _rows(tokens: Iterator["Token"]) -> Iterator[Node]:
             rows.append([])
         elif token.type == "inline":
             rows[-1].append(token.content)
-    return (Node(ROW, fields=dict(zip(rows[0], row, strict=True))) for row in rows[1:])
+    names = [name or str(place) for place, name in enumerate(rows[0])]
+    return (Node(ROW, fields=dict(zip(names, row, strict=True))) for row in rows[1:])
 
 
 def _from_json(value: Any, depth: int = 0) -> list[Node]:

@@ -8,21 +8,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from .cues import LOOKING_BACK, NO_OFFER, OFFER, OFFERING_QUESTION, REJECTION
 from .entries import IsKnown, has_year_or_credit
 from .keys import words
 from .markup import MARKED, inner, simplified
-from .vocabulary import (
-    CLAUSE_WORDS,
-    LOOKING_BACK,
-    NO_OFFER,
-    OFFER,
-    OFFERING_QUESTION,
-    PRAISE,
-    REJECTION,
-    SMALL_WORDS,
-    is_label,
-    is_variant,
-)
+from .vocabulary import CLAUSE_WORDS, PRAISE, SMALL_WORDS, is_label, is_variant
 from .wording import has_case, is_title_case
 
 _LONGEST_LINE = 5000

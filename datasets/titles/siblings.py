@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 from .columns import titles_of
+from .cues import OFFER
 from .entries import IsKnown, has_year_or_credit, may_be_title, parsed, shown
 from .keys import words
 from .notes import with_titles_marked
 from .outline import ARRAY, BULLET, KEY, LINE, NUMBERED, ROW, VALUE, Node
 from .prose import names_in
-from .vocabulary import GENRES, OFFER, is_detail_field, is_heading, is_label, is_title_field
+from .vocabulary import GENRES, is_detail_field, is_heading, is_label, is_title_field
 from .wording import is_sentence, is_title_case
 
 _YEAR_FIELD = re.compile(r"[\w ]*\byear: ?(\d{4})", re.IGNORECASE)
@@ -47,10 +48,10 @@ def _from_rows(rows: Sequence[Node], is_known: IsKnown) -> dict[Node, list[str]]
 
 
 def _with_details_nested(siblings: Sequence[Node]) -> list[Node]:
-    """A sibling such as `Genre: Drama` is a detail of the one before it."""
+    """A sibling with no number, such as `Genre: Drama`, is a detail of the one before it."""
     kept: list[Node] = []
     for node in siblings:
-        if node.children or not is_detail_field(parsed(node.text).field):
+        if node.children or node.number or not is_detail_field(parsed(node.text).field):
             kept.append(node)
         elif kept:
             kept[-1].children.append(node)
@@ -94,12 +95,8 @@ def _are_groups(texts: Mapping[Node, str], is_known: IsKnown) -> bool:
 
 
 def _may_be_entry(node: Node, is_known: IsKnown) -> bool:
-    return (
-        node.style in (NUMBERED, ROW, ARRAY)
-        or is_known(node.text)
-        or has_year_or_credit(node.text)
-        and may_be_title(node.text)
-    )
+    is_dated_title = has_year_or_credit(node.text) and may_be_title(node.text)
+    return node.style in (NUMBERED, ROW, ARRAY) or is_dated_title or is_known(node.text)
 
 
 def _has_ranking(node: Node, is_known: IsKnown) -> bool:

@@ -1,7 +1,5 @@
 """The English words by which a name is told from what is said about it. Each is in the form that `words` gives."""
 
-import re
-
 from .keys import is_numeral, words
 
 
@@ -19,7 +17,8 @@ SMALL_WORDS = _set(
 """Those that a title leaves in lower case."""
 CLAUSE_WORDS = _set(
     "is was are has have because which that since if it its this these they you your i we will would could might may "
-    "should offers features provides delivers comes follows tells explores combines stands starring featuring known while although"
+    "should offers features provides delivers comes follows tells explores combines stands "
+    "starring featuring known while although"
 )
 """Those that start a clause or carry one."""
 PRAISE = _set(
@@ -35,7 +34,8 @@ GENRES = _with_plurals(
 )
 GROUPINGS = _with_plurals(
     "budget mid range midrange premium value overall alternative runner beginner advanced age kid children adult teen "
-    "young modern other more honorable honourable mention bonus list summary overview conclusion idea final thought category my our"
+    "young modern other more honorable honourable mention bonus list summary overview conclusion "
+    "idea final thought category my our"
 )
 """Those of a heading that groups titles, besides the genres."""
 DETAILS = _with_plurals(
@@ -45,55 +45,14 @@ DETAILS = _with_plurals(
 )
 """Those that name a fact about an item, as in `Genre: Drama`."""
 _VARIANTS = _set(
-    "mini micro nano lite light slim air plus + pro max ultra se fe xl xxl xs s m l small medium large big compact mark "
-    "mk gen generation series part pt vol volume episode chapter season book edition version cut pack set kit bundle "
-    "size oled wireless black white silver gold gray grey blue red green pink "
+    "mini micro nano lite light slim air plus + pro max ultra se fe xl xxl xs s m l small medium large big compact "
+    "mark mk gen generation series part pt vol volume episode chapter season book edition version cut pack set kit "
+    "bundle size oled wireless black white silver gold gray grey blue red green pink "
     "gb tb mb mm cm km g kg ml oz lb w kw hz mah inch inches in ft qt watt watts"
 )
 _KINDS_OF_VARIANT = _set("edition version cut generation gen pack size")
 _LONGEST_VARIANT = 3
 _LABEL_WORDS = PRAISE | TITLE_FIELDS | KINDS | GENRES | GROUPINGS
-
-OFFER = re.compile(
-    r"\b(?:recommend\w*|suggest\w*|try|consider|check out|(?:go|start|begin) (?:with|for)|(?:how|what) about|why not|picks?|choices?"
-    r"|options?|alternatives?|here(?: are| is|.s)|(?:might|may|could|should|would|will|.ll|.d)(?: \w+)? "
-    r"(?:like|enjoy|love|watch|read|buy|get|choose))\b",
-    re.IGNORECASE,
-)
-"""Words with which a title is put forward."""
-REJECTION = re.compile(
-    r"(?:\bnot|n.t|\bnever) (?:\w+ )?(?:recommend|suggest|buy|watch|read|includ)\w*|\b(?:avoid|skip|exclud)\w*",
-    re.IGNORECASE,
-)
-OFFERING_QUESTION = re.compile(r"\b(?:how about|what about|why not|may i|can i)\b", re.IGNORECASE)
-NO_OFFER = re.compile(
-    r"\b(?:liked|loved|enjoyed|mentioned|seen|saw|watched|(?:you|i)(?: have|.ve)? (?:like|love|enjoy|read|own)"
-    r"|(?:fans?|author|director|creators?|makers?|love|enjoyment|instead|reminiscent|style|vein) (?:of|for)"
-    r"|(?:similar|sequel|successor|compared) to|interest in|based on|than|unlike|not|by|from|starring|stars|with"
-    r"|your(?: old)?)(?: (?:the|an?|both|watching|reading|\w+ like))?$",
-    re.IGNORECASE,
-)
-"""Last words after which a name is what the customer likes, a comparison or a person."""
-LOOKING_BACK = re.compile(r"\b(?:similar|you (?:liked?|loved?|enjoy(?:ed)?) (?:it|that|this))\b", re.IGNORECASE)
-FIRST_PICK = re.compile(r"\b(?:top|first|best|main) (?:pick|choice|recommendation|suggestion|overall)\b", re.IGNORECASE)
-FINAL_LIST = re.compile(r"\b(?:final|revised|corrected) (?:answer|list|ranking|recommendations)\b", re.IGNORECASE)
-FORMAT = re.compile(r"\b(?:format (?:is|should be)|example format|looks? like|schema|template)\W*$", re.IGNORECASE)
-"""Last words that surely introduce an example of a reply's format."""
-ADVICE = re.compile(
-    r"\b(?:(?:things|points|what) to consider|factors|criteria|tips|steps|questions|themes|tell me|let me know|where to)\b",
-    re.IGNORECASE,
-)
-"""Words that introduce a list of other things than titles."""
-_TASTE = re.compile(
-    r"(?:^(?:user |customer |already |previously )*|\b(?:you|youve|user|customer)(?: have| has| already| said you)* )"
-    r"(?:liked?|likes|loved?|enjoy(?:ed)?|mentioned|seen|saw|watched|read|own|bought|disliked?)"
-    r"(?: (?:these|those|the following|before|already|so far|earlier|are|were|include|movies|films|books|titles|items))*$"
-    r"|^(?:your|user) (?:\w+ )?(?:favou?rites?|history|likes)(?: \w+)?$|^similar to$"
-)
-_TASTE_WORDS = _with_plurals(
-    "liked like loved love enjoyed enjoy fan favorite favourite taste mentioned seen watched preference profile"
-)
-_SUPPOSING = re.compile(r"\b(?:similar|based on|like (?:those|the|what)|if)\b")
 
 
 def is_variant(text: str) -> bool:
@@ -108,6 +67,11 @@ def is_label(text: str) -> bool:
     """Whether it only sorts or praises titles, as `Best Overall`, `Sci-Fi Thriller` and `Pick 2` do."""
     found = [word for word in words(text) if word not in ("and", "for") and not word.isdigit()]
     return bool(found) and _LABEL_WORDS.issuperset(found)
+
+
+def is_verdict(text: str) -> bool:
+    """Whether it is a label that no product line would have after its name, as it might `Kids` or `Classic`."""
+    return is_label(text) and not (GROUPINGS | {"classic"}).issuperset(words(text))
 
 
 def is_title_field(name: str) -> bool:
@@ -134,37 +98,3 @@ def is_placeholder(text: str) -> bool:
     """Whether it stands for a title in an example, as `First title` and `string` do."""
     found = words(text)
     return "title" in found or found in (["string"], ["name"])
-
-
-def is_example(lead_in: str) -> bool:
-    """Whether these words introduce an example of a reply's format."""
-    last_sentence = {*words(re.split(r"[.!?]\s", lead_in)[-1])}
-    is_answer = not last_sentence.isdisjoint(("my", "recommendations", "recommend", "are"))
-    return not is_answer and not last_sentence.isdisjoint(("format", "template", "schema", "example", "placeholder"))
-
-
-def is_question(lead_in: str) -> bool:
-    """Whether these words ask the customer about what follows. `Want a comedy?` only names a group."""
-    asks = re.search(r"\b(?:have|did|do) you\b[^.!?]*\b(?:these|following)\b", lead_in, re.IGNORECASE)
-    return bool(asks) and not OFFER.search(lead_in)
-
-
-def is_about_taste(lead_in: str) -> bool:
-    """Whether these words speak of what the customer likes or has said, and offer nothing."""
-    found = {*words(lead_in)}
-    return not found.isdisjoint(_TASTE_WORDS) and found.isdisjoint(("if", "similar")) and not OFFER.search(lead_in)
-
-
-def is_first_offer(lead_in: str) -> bool:
-    """Whether these words offer titles, and not as more of an earlier list."""
-    return bool(OFFER.search(lead_in)) and {*words(lead_in)}.isdisjoint(("also", "more", "other", "additional", "if"))
-
-
-def is_aside(lead_in: str) -> bool:
-    """Whether what follows these words is no answer: details, what to avoid, or what the customer already likes."""
-    last_clause = re.split(r"[.!?,;]\s", lead_in)[-1]
-    said = " ".join(words(last_clause))
-    if is_detail_field(lead_in) or (REJECTION.search(last_clause) and not OFFER.search(REJECTION.sub("", lead_in))):
-        return True
-    taste = _TASTE.search(said)
-    return bool(taste and not _SUPPOSING.search(said[: taste.start()]))

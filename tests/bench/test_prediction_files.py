@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import shutil
 import zipfile
 
@@ -12,7 +13,7 @@ import pytest
 from crsbench.bench import export_sheet, report, run, score
 from crsbench.datasets import InputError
 from crsbench.datasets.files import reading
-from support import FAULTS, ROOT, lines, means
+from support import FAULTS, ROOT, lines, means, only
 
 BOOKS, BIKES, SHOP = ROOT / "examples" / "book-club", ROOT / "examples" / "bike-shop", FAULTS / "shop"
 RIGHT = {"d1:1": ["b2", "b3", "b1"], "d2:1": ["b3", "b2", "b1"]}
@@ -200,3 +201,72 @@ def test_reasoning_is_taken_out_of_responses_for_scores_and_raters(scored, out, 
     assert "think>" not in (tmp_path / "sheet.csv").read_text(encoding="utf-8")
     bleu, notes = scored("p.txt", "<think>You might like <movie>.\n<think>Have you read <movie>?", task="respond")
     assert (bleu, "In 2 the reasoning never ends" in notes) == (0, True)
+
+
+TWELVE_BOOKS = FAULTS / "twelve-books"
+
+
+@pytest.mark.parametrize("name", ["minus-inf.csv", "list-repr.csv", "example-then-list.jsonl"])
+def test_rankings_as_models_and_pandas_write_them(scored, name):
+    assert scored(name, dataset=TWELVE_BOOKS) == (1, "")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "['{}', '{}', '{}']",
+        "['{}' '{}'\n '{}']",
+        "('{}', '{}', '{}')",
+        "[np.str_('{}'), np.str_('{}'), np.str_('{}')]",
+        "{}|{}|\n{}",
+    ],
+)
+def test_a_list_in_a_cell_is_read_as_python_prints_it(scored, out, cell):
+    assert scored("p.csv", table("id,items", [(id, f'"{cell.format(*items)}"') for id, items in RIGHT.items()]))[0] == 1
+    assert {line["id"]: line["items"] for line in lines(only(out, "m-*") / "predictions.jsonl")} == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,items\nd1:1,['b1' ... 'b3']", "it looks like a list"),
+        ("id,item,score\nd1:1,b1,nan", "NaN has no place"),
+        ("id,item,rank\nd1:1,b1,inf", "rank"),
+    ],
+)
+def test_a_shortened_array_and_numbers_that_give_no_place_are_refused(scored, content, message):
+    with pytest.raises(InputError, match=message):
+        scored("p.csv", content)
+
+
+def test_infinite_scores_come_first_and_last(scored, out):
+    scored("p.jsonl", jsonl({"id": id, "items": {c: -math.inf, b: 0, a: math.inf}} for id, (a, b, c) in RIGHT.items()))
+    assert {line["id"]: line["items"] for line in lines(only(out, "m-*") / "predictions.jsonl")} == RIGHT
+
+
+def reciprocal_ranks(case, out):
+    score(FAULTS / case / "p.jsonl", dataset=FAULTS / case / "d", task="recommend", name="m", depth=10, out=out)
+    rows = report(out, systems="m", protocol="standard", per_example=True, metrics="mrr@10").rows
+    return {row["dialogue"]: row["mrr@10"] for row in rows}
+
+
+def test_each_layout_of_a_reply_gives_its_top_level_list(out):
+    found = reciprocal_ranks("titles-layouts", out)
+    assert (found.pop("nested"), list(found.values())) == (0.5, [1] * 11)
+
+
+def test_a_title_with_more_to_its_name_is_no_hit(out):
+    found = reciprocal_ranks("titles-false-hits", out)
+    assert (found.pop("miss-watts"), found.pop("miss-korean"), list(found.values())) == (1, 1, [0] * 6)
+
+
+@pytest.mark.parametrize("column", ["text", "prediction"])
+def test_a_reply_with_no_list_is_a_bad_reply_that_reports_show(scored, out, column):
+    replies = ["| Title |\n|---|\n| Amber Road |", "1. Blue Kiln\n2. Long Thaw", *["What do you like?"] * 2]
+    content = jsonl({"id": f"d{number}:1", column: reply} for number, reply in enumerate(replies))
+    recall, notes = scored("p.jsonl", content, dataset=TWELVE_BOOKS)
+    assert (recall, "no list was found: 2 of 4" in notes) == (0.5, True)
+    stored = lines(only(out, "m-*") / "predictions.jsonl")
+    assert [line.get("usage", {}).get("bad_replies", 0) for line in stored] == [0, 0, 1, 1]
+    (row,) = report(out, unresolved=True).rows
+    assert (row["kind"], row["name"], row["count"]) == ("no list", "What do you like?", 2)

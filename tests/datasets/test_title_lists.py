@@ -105,7 +105,14 @@ ANOTHER_ITEM = [
     ),
     *("Gone Away - like *Ember*", "**Gone Away**: *Ember* fans will love it", "~~Ember~~", "Ember (2001): Part Two"),
     *("**zPhone 15** mini", "zPhone 15 - mini", "zPhone 15 (128 GB)", "zPhone 15+", '"zPhone 15" Pro - a fine phone'),
-    *("zPhone 15, blue", "zPhone 1.5", "**zPhone 15** case", "Lumo EX R6 (Mark III)", "**Lumo EX R6** (Mark III)"),
+    *(
+        "zPhone 15, blue",
+        "zPhone 15 (Kids)",
+        "zPhone 1.5",
+        "**zPhone 15** case",
+        "Lumo EX R6 (Mark III)",
+        "**Lumo EX R6** (Mark III)",
+    ),
     *("Lumo EX R6 - second edition", "Other Lumo EX R6", "Cable 15 m", "Pipe 12 in", "Pipe 1.2 in", "Sleeping Bag 5"),
     *(
         "Drill (1900 W)",
@@ -155,7 +162,7 @@ LAYOUTS = {
     "top pick": "My top pick is **{A}**.\n\nAlternatives:\n- {B}\n- {C}",
     "top pick heading": "### Top pick\n**{A}** - fun.\n### Alternatives\n1. {B}\n2. {C}",
     "title fields": "1. **Title:** {A}\n   **Genre:** Drama\n2. **Title:** {B}\n3. **Title:** {C}",
-    "title fields below": "### Pick 1\n- Title: {A}\n### Pick 2\n- Title: {B}\n### Pick 3\n- Title: {C}\n- Genre: Drama",
+    "title fields below": "## Pick 1\n- Title: {A}\n## Pick 2\n- Title: {B}\n## Pick 3\n- Title: {C}\n- Genre: Drama",
     "title lines": "Title: {A}\nMood: Calm\n\nTitle: {B}\nMood: Sad\n\nTitle: {C}\nMood: Tense",
     "yaml": "```yaml\nbooks:\n  - name: {A}\n    pages: 300\n  - name: {B}\n  - name: {C}\n```",
     "authors": "1. {A} - Ada Quill\n2. {B} - Ben T. Marsh\n3. {C} - Cora Lind",
@@ -206,6 +213,7 @@ LAYOUTS = {
     "placeholders": '["Title A", "Title B"]\n["{A}", "{B}", "{C}"]',
     "plots": "1. {A}: Ada is a thief who swims.\n2. {B}: Two cops go to sea.\n3. {C}: A town burns all night.",
     "special tokens": "1. {A}<br>2. {B}<br>3. {C}<|im_end|>",
+    "json top pick": '{{"top_pick": "{A}", "alternatives": ["{B}", "{C}"]}}',
     "commas": "{A}, {B}, {C}",
     "semicolons": "Sure! Recommendations: {A}; {B}; {C}.",
 }

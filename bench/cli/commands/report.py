@@ -42,7 +42,7 @@ def report(
         str | None, Option(metavar="key|turn|FIELD", help="Slice the scores, with counts and intervals.")
     ] = None,
     unresolved: Annotated[
-        bool, Option("--unresolved", help="List the rankings' unknown, ambiguous and repeated names.")
+        bool, Option("--unresolved", help="List unknown, ambiguous and repeated names, and replies with no list.")
     ] = False,
     cases: Annotated[flags.Several, Option(metavar="ID,ID", help="Show these dialogues with each output.")] = None,
     appendix: Annotated[bool, Option("--appendix", help="List each system's settings and compute.")] = False,

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import BeforeValidator, FiniteFloat
+from pydantic import AfterValidator, BeforeValidator, FiniteFloat
 
 from ....datasets import InputError
 from ....datasets.common.errors import some
@@ -23,14 +23,22 @@ def _decimal_point(value: object) -> object:
 
 def _with_empty_places(value: object) -> object:
     """In `a||c`, c is third. Bars around the whole list are no places."""
-    if not isinstance(value, str) or "|" not in value or value.lstrip().startswith("["):
+    if not isinstance(value, str) or "|" not in value or value.lstrip().startswith(("[", "('")):
         return value
     text = value.strip()
     text = text[1:] if text.startswith("|") and text.endswith("|") else text
     return [part if part.strip() else _EMPTY_PLACE for part in text.rstrip("| ").split("|")] if text.strip("| ") else []
 
 
-_Number = Annotated[FiniteFloat, BeforeValidator(_decimal_point)]
+def _comparable(score: float) -> float:
+    if math.isnan(score):
+        raise ValueError("a score of NaN has no place in a ranking. Leave the item out, or give it -inf.")
+    return score
+
+
+_Rank = Annotated[FiniteFloat, BeforeValidator(_decimal_point)]
+_Score = Annotated[float, BeforeValidator(_decimal_point), AfterValidator(_comparable)]
+"""It may be infinite: `-inf` is the usual score of an item that a model rules out."""
 _EMPTY_PLACE = "(empty place)"
 
 
@@ -44,14 +52,18 @@ class _Reply(Identified):
     text: Text
 
 
+class _ItemsAsReply(Identified):
+    items: Text
+
+
 class _Scores(Identified):
-    items: dict[str, _Number]
+    items: dict[str, _Score]
 
 
 class _Row(Identified):
     item: Text
-    rank: _Number | None = None
-    score: _Number | None = None
+    rank: _Rank | None = None
+    score: _Score | None = None
 
 
 class _Place(NamedTuple):
@@ -72,7 +84,18 @@ def read_rankings(file: UserFile, records: Placed) -> Pairs:
         scored = (file.parse(_Scores, where, record) for where, record in records)
         places = [(row.id, [_Place(item.strip(), score=score) for item, score in row.items.items()]) for row in scored]
         return _by_score(file, places)
+    cells = [Identified.lookup("items", record) for _, record in records]
+    if all(isinstance(cell, str) for cell in cells) and any(map(_is_reply, cells)):  # under a name such as `prediction`
+        texts = (file.parse(_ItemsAsReply, where, record) for where, record in records)
+        return [(reply.id, reply.items) for reply in texts]
     return [_from_list(file, where, record) for where, record in records]
+
+
+def _is_reply(cell: str) -> bool:
+    """Whether it has several lines, and is no list in brackets or between bars that goes on in the next line."""
+    text = cell.strip()
+    has_markdown = re.search(r"^ *(?:\d+[.)] |[-*] |\|? *:?-+:? *\|)", text, re.MULTILINE)
+    return "\n" in text and not text.startswith("[") and ("|" not in text or bool(has_markdown))
 
 
 def read_trec(file: UserFile) -> Pairs:

@@ -32,13 +32,16 @@ def scored_targets(label: Line, protocol: str, paper_speakers: Sequence[Speaker]
 def depth_of(run: StoredRun) -> int:
     """What the system was asked for or, failing that, the most common length of its lists for the recommender's turns.
 
-    An empty list says nothing about the depth. Of two lengths that are as common, the greater is taken.
+    An empty list says nothing about the depth. Of two lengths that are as common, the greater is taken. Where bad
+    replies leave every list empty, the run scores 0 at the usual depth.
     """
     if run.depth:
         return run.depth
     sizes = [len(line["items"]) for line in run.lines]
     offered = [size for label, size in zip(run.labels, sizes, strict=True) if label["speaker"] == "recommender"]
     lengths = Counter(filter(None, offered if any(offered) else sizes))
+    if not lengths and any(line.get("usage", {}).get("bad_replies") for line in run.lines):
+        return DEFAULT_DEPTH
     if not lengths:
         raise Unscorable("every ranking is empty")
     return max(lengths, key=lambda length: (lengths[length], length))

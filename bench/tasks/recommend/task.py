@@ -29,6 +29,7 @@ from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_rankings, read_trec
 from .names import counted_doubts, doubt_notes, resolved_line
 from .protocols import PROTOCOLS, apply_protocol, scored_targets
+from .replies import from_reply, unlisted_replies, with_reply_counted
 
 _RIGHT_WITHIN = 10
 _UNKNOWN_SHARE = find_metric("unknown-share")
@@ -83,6 +84,7 @@ class Recommend(Task[RankingCase]):
             raise ValueError("its items are one text, not a list")
         if any(score != score for score in prediction.scores):
             raise ValueError("it has NaN scores")
+        prediction = with_reply_counted(prediction)
         depth = storing.depth or DEFAULT_DEPTH
         items, titles = list(prediction.items[:depth]), list(prediction.titles[:depth])
         rest = {**usage_if_any(prediction.usage), "details": dict(prediction.details)}
@@ -97,10 +99,18 @@ class Recommend(Task[RankingCase]):
         return {"items": items} | rest
 
     def notes(self, lines: Sequence[Line], dataset: Dataset) -> list[str]:
-        return doubt_notes(lines)
+        notes = doubt_notes(lines)
+        if unlisted := unlisted_replies(lines).total():
+            shown_by = "`bench report --unresolved` shows them."
+            notes.append(f"Replies in which no list was found: {unlisted:,} of {len(lines):,}. {shown_by}")
+        return notes
 
     def doubts(self, run: StoredRun) -> list[Line]:
-        return [
+        replies = [
+            {"name": reply, "kind": "no list", "count": count, "candidates": []}
+            for reply, count in unlisted_replies(run.lines).most_common()
+        ]
+        return replies + [
             {"name": name, "kind": kind, "count": count, "candidates": [f"{run.items[i].title} [{i}]" for i in ids]}
             for (kind, name, ids), count in counted_doubts(run.lines).most_common()
         ]
@@ -161,13 +171,12 @@ class Recommend(Task[RankingCase]):
         lines = [resolved_line(resolver, names[: depth or DEFAULT_DEPTH]) for names in listed]
         known = {item.id for item in dataset.catalogue}
         if all(known.isdisjoint(line["items"]) for line in lines):
-            raise InputError(f"None of the items is in {dataset.name}'s catalogue. {' '.join(doubt_notes(lines))}")
+            cause = " ".join(doubt_notes(lines)) or "No list was found for any example."
+            raise InputError(f"None of the items is in {dataset.name}'s catalogue. {cause}")
         for line, given in zip(lines, raw, strict=True):
             if isinstance(given, str):
-                line["details"] = {"reply": given}
-        if replies := [bool(names) for names, given in zip(listed, raw, strict=True) if isinstance(given, str)]:
-            if not all(replies):
-                notes.append(f"Replies in which no list was found: {replies.count(False):,} of {len(raw):,}.")
+                line |= from_reply(given, has_list=bool(line["items"]))
+        if any(isinstance(given, str) for given in raw):
             notes += seen_test_set(dataset.name)
         if depth and (longer := sum(len(names) > depth for names in listed)):
             notes.append(f"Rankings that were cut to the depth of {depth}: {longer:,} of {len(raw):,}.")

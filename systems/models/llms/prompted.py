@@ -22,6 +22,7 @@ _TYPICAL_RESPONSE = "That sounds good. Have you thought of trying something a li
 
 class Prompted(ChatSystem[PromptedSettings]):
     tasks = ("recommend", "respond")
+    version = 2
     settings_type = PromptedSettings
     presets = PROMPTED_PRESETS
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from .cues import is_aside
 from .entries import IsKnown
@@ -16,6 +17,8 @@ _MORE_OF_A_NAME = frozenset(("subtitle", "variant", "edition"))
 _SPECIFICATIONS = frozenset(("model", "size", "capacity", "storage", "memory", "color", "colour"))
 _YEARS = frozenset(("year", "released"))
 _RANKS = frozenset(("rank", "position"))
+_MOST_COLUMNS, _MOST_SPECIFICATIONS = 20, 3
+"""Further ones are not tried, which keeps a wide table quick to read."""
 _YEAR = re.compile(r"\W*(\d{4})\W*")
 
 
@@ -24,10 +27,12 @@ def titles_of(rows: Sequence[Row], is_known: IsKnown) -> list[str]:
 
     A column whose name says that it holds titles comes before any other, whatever the catalogue knows of those.
     """
+    rows = [dict(islice(row.items(), _MOST_COLUMNS)) for row in rows]
     ranks = [_cell(row, _RANKS) for row in rows]
     if all(rank.isdecimal() and len(rank) <= len(str(len(rows))) + 1 for rank in ranks):
         rows = [row for _, row in sorted(zip(map(int, ranks), rows, strict=True), key=lambda pair: pair[0])]
     names = [name for name in dict.fromkeys(name for row in rows for name in row) if not is_aside(name)]
+    del names[_MOST_COLUMNS:]
     named = [name for name in names if is_title_field(name)]
     columns = [[entry for row in rows for entry in _entries(row, name, is_known)] for name in named or names]
     if named:
@@ -64,6 +69,7 @@ def _full_names(row: Row, title: str) -> Iterator[str]:
     """A product's brand, model and size may have columns of their own. The title alone comes last."""
     brand = _cell(row, _BRANDS)
     sizes = [cell for name, cell in row.items() if not _SPECIFICATIONS.isdisjoint(words(name)) and cell != title]
+    del sizes[_MOST_SPECIFICATIONS:]
     for size in dict.fromkeys([" ".join(sizes), *sizes, ""]):
         for start in dict.fromkeys([brand, ""]):
             yield f"{start} {title} {size}".strip()

@@ -21,6 +21,8 @@ _LONE_MARK = re.compile(r"^( {0,8}(?:\d{1,3}[.)]|-)) *\r?\n +(?=[^\W\d])", re.MU
 """A list mark whose item starts on the next line."""
 _HTML_BREAK = re.compile(r"<br ?/?>(?![^\n|]{0,500}\|)")
 """One that is in no table's cell."""
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\ufffc\ufeff\u200b]")
+"""A terminal's colours, and characters of no width."""
 _FENCE = re.compile(r"\s*(?:```|~~~)\w*\s*")
 _NUMBER_IN_LINE = re.compile(r"(?<![^\s,;:])(\d{1,3})[.)]\s")
 _LINE_START = r"(?P<start> *(?:#+ )?)"
@@ -68,7 +70,7 @@ class Node:
 
 def outline(reply: str) -> list[Node]:
     """The nodes at the top level."""
-    text = _HTML_BREAK.sub("\n", reply.replace("\ufffc", "").replace("<li>", "\n- "))
+    text = _HTML_BREAK.sub("\n", _UNSEEN.sub("", reply).replace("<li>", "\n- "))
     lines = _LONE_MARK.sub(r"\1 ", text).splitlines()[:_MOST_LINES]
     lines = [line.replace("```", " ") for line in lines if line.strip() and not _FENCE.fullmatch(line)]
     text, values = _without_json("\n".join(lines))
@@ -120,7 +122,7 @@ def _as_markdown(lines: Sequence[str]) -> str:
     if sum(bool(mark and number_of(mark)) for mark in map(LIST_MARK.match, lines)) <= 1:
         lines = [part for line in lines for part in _split_at_numbers(line)]
     written = []
-    for before, line in pairwise(["", *_with_counters_as_numbers(lines)]):
+    for before, line in pairwise(["", *_with_table_heads(_with_counters_as_numbers(lines))]):
         mark = LIST_MARK.match(line)
         if mark and not mark["weak"] and (number := number_of(mark)) is not None:
             line = f"{mark['indent']}{mark['heading'] or ''}{number}. {after_mark(mark)}"
@@ -144,6 +146,17 @@ def _with_counters_as_numbers(lines: Sequence[str]) -> list[str]:
             for number, (place, found) in enumerate(counted.items(), start=1):
                 numbered[place] = f"{found['start']}{number}. {found.string[found.end() :]}"
     return numbered
+
+
+def _with_table_heads(lines: Sequence[str]) -> Iterator[str]:
+    """Rows between bars are a table also without the rule under their headings, and without headings."""
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        if "|" in before or not (line.startswith("|") and after.startswith("|")) or not after.strip("|:- "):
+            yield line
+            continue
+        cells = line.strip("| ").split("|")
+        rule = "|-" * len(cells) + "|"
+        yield from (line, rule) if any(map(is_title_field, cells)) else (rule.replace("-", " "), rule, line)
 
 
 def _split_at_numbers(line: str) -> list[str]:
@@ -217,7 +230,7 @@ def _from_json(value: Any, depth: int = 0) -> list[Node]:
     if isinstance(value, list):
         if len(value) == 1 and isinstance(value[0], list):
             return _from_json(value[0], depth + 1)
-        return [node for part in value for node in _element(part, depth + 1)]
+        return [node for part in value[:_MOST_LINES] for node in _element(part, depth + 1)]
     if not isinstance(value, dict):
         return [Node(VALUE, "" if value is None else str(value))]
     if all(name[-1:].isdigit() for name in value) and len({name.rstrip(string.digits) for name in value}) == 1:

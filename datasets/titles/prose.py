@@ -15,20 +15,21 @@ from .markup import MARKED, inner, simplified
 from .vocabulary import CLAUSE_WORDS, PRAISE, SMALL_WORDS, is_label, is_variant
 from .wording import has_case, is_title_case
 
-_LONGEST_LINE = 5000
+_LONGEST_LINE = 4000
 """In characters. It holds a hundred titles between commas."""
 _TOKEN = re.compile(
     rf"(?:{MARKED.pattern})|\([^()]*\)|(?:[^\s,;:!?()*“「『《、。\uff0c\uff1a\uff1b\uff01\uff1f]|[,:](?=\d))+|\S"
 )
 _BETWEEN_NAMES = frozenset((",", ";", "|", ">", "•", "、", "\uff0c", "\uff1b", "and", "or"))
+_WITHIN_NAMES = ("-", "\u2013", "&", "/", "+", "...", "…")
 _COLONS, _STOPS = (":", "\uff1a"), (".", "!", "?", "。", "\uff01", "\uff1f")
 _ABBREVIATION = re.compile(r"(?:[A-Z]\.)+|(?:Mrs?|Ms|Dr|St|Jr|vs|Vol|Inc|Bros|e\.g)\.")
 _AFTER_A_NAME = SMALL_WORDS | CLAUSE_WORDS | {"too", "next", "first", "instead", "tonight", "then", "also", "both"}
 _INTERJECTIONS = frozenset(("yes", "no", "sure", "ok", "okay", "well", "hi", "hello", "sorry", "also"))
 _ORDINALS = frozenset(("first", "second", "third", "fourth", "fifth", "next", "finally", "lastly"))
 _OPENING_WORDS = _AFTER_A_NAME | PRAISE | _INTERJECTIONS
-_MOST_JOINED = 4
-"""The most pieces into which a title's own commas and `and` may cut it."""
+_LONGEST_TITLE = 16
+"""In tokens, of a title that is neither marked nor one run of words with capitals."""
 
 
 class _Name(NamedTuple):
@@ -51,7 +52,12 @@ def _sentences(line: str) -> Iterator[list[str]]:
     tokens: list[str] = []
     for found in _TOKEN.finditer(line):
         token = found[0]
-        has_stop = len(token) > 1 and token.endswith(".") and not _ABBREVIATION.fullmatch(token)
+        has_stop = (
+            token.endswith(".")
+            and token.strip(".") != ""
+            and not token.endswith("...")
+            and not _ABBREVIATION.fullmatch(token)
+        )
         tokens += [token[:-1], "."] if has_stop else [token]
         if tokens[-1] in _STOPS and not line.startswith((",", " ("), found.end()):
             yield tokens
@@ -65,6 +71,7 @@ class _Sentence:
         self._tokens, self._is_known = tokens, is_known
         self.text = " ".join(token for token in tokens if not MARKED.fullmatch(token))
         """Without its marked names."""
+        self._words = ["-".join(words(token)) for token in tokens]
         self._has_capitals = any(token != token.lower() and not _is_i(token) for token in tokens[1:])
         self._has_marks = any(MARKED.fullmatch(token) and not token.rstrip("*").endswith(_COLONS) for token in tokens)
 
@@ -121,29 +128,25 @@ class _Sentence:
         """In "If you liked Heat, Ronin is for you", the comma ends a clause."""
         between = [token for token in self._tokens[last.end : name.start] if token not in ("the", "then")]
         is_subject = between == [","] and not CLAUSE_WORDS.isdisjoint(self._tokens[name.end : name.end + 1])
-        is_one_title = is_subject and not self._is_closed(last) and self._knows(last._replace(end=name.end))
-        return _BETWEEN_NAMES.issuperset(between) and (not is_subject or is_one_title)
+        return _BETWEEN_NAMES.issuperset(between) and not is_subject
 
     def _rejoined(self, pieces: Sequence[_Name]) -> list[_Name]:
-        """A title may have commas or an `and` of its own. Only the last `and` of a series stands between two."""
-        names: list[_Name] = []
-        rest = list(pieces)
-        while rest:
-            first, size = rest[0], 1
-            for count, last in enumerate(rest[1:_MOST_JOINED], start=2):
-                if first.is_marked or last.is_marked or self._is_closed(first):
-                    break
-                has_and = count == 2 and self._tokens[first.end] == "and"
-                ends_series = last is rest[-1] and (bool(names) or all(map(self._knows, rest)))
-                if self._knows(first._replace(end=last.end)) or (has_and and not ends_series):
-                    size = count
-            names.append(first._replace(end=rest[size - 1].end))
-            del rest[:size]
+        """An unknown title may have an `and` of its own. Only the last `and` of a series surely stands between two."""
+        names = [pieces[0]]
+        for piece in pieces[1:]:
+            last = names[-1]
+            ends_series = piece is pieces[-1] and len(names) > 1
+            are_apart = last.is_marked or piece.is_marked or has_year_or_credit(self._written(last))
+            if (
+                self._tokens[last.end] != "and"
+                or ends_series
+                or are_apart
+                or (self._knows(last) and self._knows(piece))
+            ):
+                names.append(piece)
+            else:
+                names[-1] = last._replace(end=piece.end)
         return names
-
-    def _is_closed(self, name: _Name) -> bool:
-        """Whether it ends in a year or an author, after which no more of a title comes."""
-        return has_year_or_credit(self._written(name))
 
     def _names(self) -> Iterator[_Name]:
         place = self._start()
@@ -151,12 +154,24 @@ class _Sentence:
             token = self._tokens[place]
             marked = MARKED.fullmatch(token)
             is_heading = marked and (inner(marked).endswith(_COLONS) or (is_label(token) and not self._is_known(token)))
-            if not is_heading and (marked or self._is_name_word(token)):
-                name = _Name(place, self._end(place), bool(marked))
-                yield name
-                place = name.end
-            else:
-                place += 1
+            end = self._end(place, place + 1) if not is_heading and (marked or self._is_name_word(token)) else place
+            if not marked and (end > place or _is_i(token)):
+                end = self._end_of_title(place, max(end, place + 1)) or end
+            if end > place:
+                yield _Name(place, end, bool(marked))
+            place = max(end, place + 1)
+
+    def _end_of_title(self, start: int, least: int) -> int | None:
+        """Where a name ends that starts with one of the catalogue's titles, if that goes on past `least`.
+
+        A title may have commas, an `and` or words in lower case.
+        """
+        for end in range(min(start + _LONGEST_TITLE, len(self._tokens)), least, -1):
+            if self._tokens[end - 1] in _BETWEEN_NAMES or not self._words[end - 1]:
+                continue
+            if self._is_known("-".join(filter(None, self._words[start:end]))):  # it has no separator to be cut at
+                return self._end(start, end)
+        return None
 
     def _start(self) -> int:
         """Where the first name may start: after a label, and after a first word whose capital shows nothing."""
@@ -169,27 +184,25 @@ class _Sentence:
             return len(whole[: offer.end()].split())
         if MARKED.fullmatch(tokens[0]) or not self._is_name_word(tokens[0]):
             return 0
-        first, word = _Name(0, self._end(0), is_marked=False), "".join(words(tokens[0]))
+        first, word = _Name(0, self._end(0, 1), is_marked=False), "".join(words(tokens[0]))
         if word in _INTERJECTIONS | _ORDINALS or OFFER.match(whole):
             return 0 if first.end > 1 and self._knows(first) else 1
         has_only_names = not _BETWEEN_NAMES.isdisjoint(tokens) and (is_title_case(self.text) or not self._has_capitals)
-        goes_on = tokens[first.end : first.end + 1] in (["and"], [","]) and first.end + 1 < len(tokens)
-        if has_only_names or (goes_on and self._knows(first._replace(end=self._end(first.end + 1)))):
+        if has_only_names or self._end_of_title(0, first.end):
             return 0
         if self._knows(first):
             return 1 if first.end == 1 and word in _OPENING_WORDS else 0
         has_more_capitals = any(token != token.lower() for token in tokens[1 : first.end])
         return 0 if has_more_capitals and word not in _OPENING_WORDS - {"the", "a", "an"} else 1
 
-    def _end(self, start: int) -> int:
-        """A name goes on up to the first word that cannot be more of it. It takes in its year and its author."""
-        end = start + 1
+    def _end(self, start: int, end: int) -> int:
+        """From `end`, a name goes on up to the first word that cannot be more of it. It takes in year and author."""
         is_closed = bool(MARKED.fullmatch(self._tokens[start]))
         for place in range(end, len(self._tokens)):
             token, is_next = self._tokens[place], place == end
             if MARKED.fullmatch(token) or token in _BETWEEN_NAMES or token in _STOPS:
                 break
-            if token in ("by", ":") or (not is_closed and token in (*SMALL_WORDS, *_COLONS, "-", "&")):
+            if token in ("by", ":") or (not is_closed and token in (*SMALL_WORDS, *_COLONS, *_WITHIN_NAMES)):
                 is_closed = False
                 continue
             is_more = token[0] == "(" or (token not in _AFTER_A_NAME and (is_variant(token) or token.islower()))
@@ -204,7 +217,9 @@ class _Sentence:
         """In a sentence without capitals, any word may be one, unless the names are marked."""
         if token in _BETWEEN_NAMES or token[0] == "(" or not words(token) or _is_i(token):
             return False
-        return not token.islower() if self._has_capitals else not self._has_marks and token not in CLAUSE_WORDS
+        if self._has_capitals:
+            return not token.islower() or token[0].isdigit()
+        return not self._has_marks and token not in CLAUSE_WORDS
 
     def _knows(self, name: _Name) -> bool:
         return self._is_known(self._written(name))

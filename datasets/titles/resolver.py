@@ -10,7 +10,7 @@ from ..examples import target_counts
 from ..files.fields import as_known
 from ..model import Dataset, TrainingData
 from ..text import clean
-from . import entries, lists
+from . import entries
 from .keys import bare_title, keys, words, year_of
 
 Trouble = Literal["unknown", "ambiguous", "repeated"]
@@ -105,6 +105,8 @@ class TitleResolver:
             The entries in order, known or not, for `Ranking(titles=...)`. It is empty if the reply has no list, and a
             ranking that is made of it then counts as a bad reply.
         """
+        from . import lists  # most commands read no reply, and need not compile its patterns
+
         return lists.entries(reply, lambda entry: bool(self.candidates(entry))) or NoList(reply)
 
     def _candidates(self, name: str) -> Sequence[str]:

@@ -23,7 +23,7 @@ def read_siblings(siblings: Sequence[Node], is_known: IsKnown) -> dict[Node, lis
         return {}
     if siblings[0].style == ROW:
         return _from_rows(siblings, is_known)
-    nodes = list(siblings) if siblings[0].style == VALUE else _with_details_nested(siblings)
+    nodes = list(siblings) if siblings[0].style == VALUE else _with_details_nested(siblings, is_known)
     if nodes and nodes[-1].number == 1 and all(one.number == (two.number or 0) + 1 for one, two in pairwise(nodes)):
         nodes.reverse()  # a countdown
     texts = dict(zip(nodes, with_titles_marked([node.text for node in nodes], is_known), strict=True))
@@ -47,11 +47,12 @@ def _from_rows(rows: Sequence[Node], is_known: IsKnown) -> dict[Node, list[str]]
     return {row: [] for row in rows} | {rows[0]: found}
 
 
-def _with_details_nested(siblings: Sequence[Node]) -> list[Node]:
+def _with_details_nested(siblings: Sequence[Node], is_known: IsKnown) -> list[Node]:
     """A sibling with no number, such as `Genre: Drama`, is a detail of the one before it."""
     kept: list[Node] = []
     for node in siblings:
-        if node.children or node.number or not is_detail_field(parsed(node.text).field):
+        field = parsed(node.text).field
+        if node.children or node.number or not is_detail_field(field) or (is_known(field) and is_known(node.text)):
             kept.append(node)
         elif kept:
             kept[-1].children.append(node)

@@ -214,6 +214,8 @@ LAYOUTS = {
     "plots": "1. {A}: Ada is a thief who swims.\n2. {B}: Two cops go to sea.\n3. {C}: A town burns all night.",
     "special tokens": "1. {A}<br>2. {B}<br>3. {C}<|im_end|>",
     "json top pick": '{{"top_pick": "{A}", "alternatives": ["{B}", "{C}"]}}',
+    "rows alone": "| {A} | Drama |\n| {B} | Drama |\n| {C} | Crime |",
+    "colours": "\x1b[32m1. {A}\n2. {B}\n3. {C}\x1b[0m",
     "commas": "{A}, {B}, {C}",
     "semicolons": "Sure! Recommendations: {A}; {B}; {C}.",
 }
@@ -246,6 +248,7 @@ def test_the_list_that_answers_is_read_at_its_top_level(layout):
         ('[{"brand": "Korva", "model": "T7", "capacity": "1TB"}, {"brand": "Korva", "model": "T7"}]', ["disk", None]),
         ("I recommend Ember.", ["ember"]),
         ("Ember", ["ember"]),
+        ("I recommend Ember \u2013 Rekindled, 20th Night, and It.", [None, None, "it"]),
         ("I recommend Ember and Ashes.", [None]),
         ("I recommend the zPhone 15 mini or the Lumo EX R6.", [None, "camera"]),
         ("I suggest Orbit: Unlikely, Moss, Rain and Ladders, and Ember: Far from home.", ["orbit", "moss", None]),

@@ -39,6 +39,27 @@ def _time_and_weight(usage: StoredUsage | None) -> tuple[float, int]:
     return (usage["seconds"], 0 if usage.get("unanswered") else 1) if usage else (0, 1)
 
 
+class AnswerCoverage(Metric):
+    """The share of the answers that were asked for which could be read, for a system that goes on without them.
+
+    A reranker whose model refuses keeps its base's order, and so its scores alone would not show the loss.
+    """
+
+    name, heading = "answer-coverage", "Answer coverage"
+    bounds = (0, 1)
+    digits = 3
+
+    def applies_to(self, task: str) -> bool:
+        return True
+
+    def statistics(self, cases: Sequence[Case]) -> Statistics | None:
+        usages = [case.usage or {} for case in cases]
+        counts = [(usage.get("answers", 0), usage.get("unread_answers", 0)) for usage in usages]
+        if not any(asked for asked, _ in counts):
+            return None
+        return Statistics.of("mean", [(asked - unread, asked) for asked, unread in counts])
+
+
 class ProfileMetric(Metric):
     """A figure that `bench profile` stores with a run."""
 
@@ -57,11 +78,13 @@ TOKENS = (
     UsageMetric("tokens-in", "tokens in", "tokens_in", 0),
     UsageMetric("tokens-out", "tokens out", "tokens_out", 0),
 )
+ANSWER_COVERAGE = AnswerCoverage()
 USAGE = (
     LATENCY,
     UsageMetric("calls", "calls", "calls", 1),
     *TOKENS,
     UsageMetric("bad-replies", "bad replies", "bad_replies", 2),
+    ANSWER_COVERAGE,
 )
 P50 = ProfileMetric("p50", "p50 (ms)", 2)
 COST = ProfileMetric("cost", "cost per 1,000", 4)
@@ -89,6 +112,9 @@ def usage_remarks(usages: Sequence[StoredUsage]) -> list[str]:
         said.append(f"Refused by a content filter or by the model, and counted with those: {refused:,}.")
     if truncated := sum(usage.get("truncated", 0) for usage in usages):
         said.append(f"Cut off before their answer: {truncated:,}. {_TRUNCATION_REMEDY}")
+    if unread := sum(usage.get("unread_answers", 0) for usage in usages):
+        asked = sum(usage.get("answers", 0) for usage in usages)
+        said.append(f"{unread:,} of {asked:,} answers could not be read in the end, which lowers the answer coverage.")
     if unconstrained := sum(usage.get("unconstrained", 0) for usage in usages):
         calls = sum(usage["calls"] for usage in usages)
         said.append(

@@ -8,6 +8,8 @@ from .cases import ResponseCase, TalkCase
 from .stats.statistics import Statistics
 
 PREFIX, WINS = "judged-", "-wins"
+COVERAGE = ".coverage"
+"""It ends the name of a score's coverage. No rubric's name has a full stop."""
 
 
 class Judged(Metric):
@@ -19,8 +21,14 @@ class Judged(Metric):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name, self.digits = name, 2
+        self.judgement_name = name
+        """What the judgement that it comes from is stored under."""
         rubric = name.removeprefix(PREFIX).removesuffix(WINS).replace("-", " ").capitalize()
         self.heading = f"{rubric} wins (judge)" if name.endswith(WINS) else f"{rubric} (judge)"
+
+    @property
+    def coverage(self) -> "Judged":
+        return judged(self.judgement_name + COVERAGE)
 
     def applies_to(self, task: str) -> bool:
         return task in ("respond", "converse")
@@ -34,7 +42,18 @@ class Judged(Metric):
         return super().statistics(cases)
 
 
+class JudgedCoverage(Judged):
+    """The share of the judged examples for which the judge's answer could be read. The others have the lowest score."""
+
+    bounds = (0, 1)
+
+    def __init__(self, score: Judged) -> None:
+        super().__init__(score.name)
+        self.name, self.digits = score.name + COVERAGE, 3
+        self.heading = score.heading.replace(" (judge)", " coverage")
+
+
 @cache
 def judged(name: str) -> Judged:
-    """The one metric of this name, such as `judged-relevance`."""
-    return Judged(name)
+    """The one metric of this name, such as `judged-relevance` or `judged-relevance.coverage`."""
+    return JudgedCoverage(judged(name.removesuffix(COVERAGE))) if name.endswith(COVERAGE) else Judged(name)

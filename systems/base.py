@@ -69,6 +69,8 @@ class Usage:
         errors: How many of the calls failed.
         unanswered: 1 if all of them did. The example then counts as wrong.
         first_token: The seconds until the answer started to arrive, where it was streamed.
+        answers: How many answers were asked for that the prediction can do without, as a reranker can.
+        unread_answers: How many of those could not be read. They lower the run's `answer-coverage`.
     """
 
     seconds: float = 0.0
@@ -83,6 +85,8 @@ class Usage:
     errors: int = 0
     unanswered: int = 0
     first_token: float = 0.0
+    answers: int = 0
+    unread_answers: int = 0
 
 
 @dataclass(frozen=True)

@@ -8,19 +8,24 @@ import numpy as np
 
 from ...datasets.examples import sample_ids
 from ...metrics import Metric
-from ...metrics.judged import Judged
+from ...metrics.judged import COVERAGE, Judged
 from ...metrics.stats.statistics import Statistics
 from ..store.judgements import Judgement
 from ..tasks.base import StoredRun
 
 
 def add_ratings(run: StoredRun, judgements: Mapping[str, Judgement]) -> None:
-    """Put the judge's scores in the run's lines. An example of its sample that has none gets the lowest."""
+    """Put the judge's scores in the run's lines.
+
+    An example of its sample that has none gets the lowest, and lowers the score's coverage.
+    """
     for name, judgement in judgements.items():
         sample = sample_ids((label["dialogue"] for label in run.labels), judgement.limit)
         for label, line in zip(run.labels, run.lines, strict=True):
             if label["dialogue"] in sample:
-                line.setdefault("judged", {})[name] = judgement.scores.get(label["id"], judgement.lowest_score)
+                ratings = line.setdefault("judged", {})
+                ratings[name] = judgement.scores.get(label["id"], judgement.lowest_score)
+                ratings[name + COVERAGE] = float(label["id"] in judgement.scores)
 
 
 def with_worst_for_unanswered(statistics: Statistics, metric: Metric, cases: Sequence[Any]) -> Statistics:

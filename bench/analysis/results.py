@@ -94,7 +94,8 @@ class SystemScores:
         return self.runs[0].folder.judgements.get(metric.name) if self.statistics(metric) else None
 
     def judge_signature(self, metric: Metric) -> str | None:
-        judgement = self.judgement(metric)
+        """Of the judge that a score, or its coverage, is from."""
+        judgement = self.judgement(judged(metric.judgement_name)) if isinstance(metric, Judged) else None
         return judgement.signature if judgement else None
 
     def comparable(self, metrics: Sequence[Metric]) -> list[Metric]:
@@ -144,10 +145,19 @@ class Table:
         return [entry for entry in self.entries if entry.values(metric)]
 
     @property
-    def judged(self) -> list[Metric]:
-        """The metrics of `bench judge` that some run has."""
+    def judged_scores(self) -> list[Judged]:
+        """The scores of `bench judge` that some run has."""
         names = (name for entry in self.entries for run in entry.runs for name in run.folder.judgements)
         return [judged(name) for name in dict.fromkeys(names)]
+
+    @property
+    def judged(self) -> list[Metric]:
+        """Those scores, each with its coverage if an answer of the judge could not be read."""
+        metrics: list[Metric] = []
+        for score in self.judged_scores:
+            is_whole = all(value == 1 for entry in self.entries for value in entry.values(score.coverage))
+            metrics += [score] if is_whole else [score, score.coverage]
+        return metrics
 
     @property
     def data(self) -> str:
@@ -240,15 +250,20 @@ def _put_in_order(entries: list[SystemScores]) -> None:
 def _keep_one_judge(table: Table) -> None:
     """A column has the judge that was used last. Runs that it did not judge are left blank."""
     seeds = [pair for entry in table.entries for pair in entry.seeds.values()]
-    for metric in table.judged:
+    for metric in table.judged_scores:
         found = [run.folder.judgements.get(metric.name) for run, _ in seeds]
         latest = max(filter(None, found), key=lambda judgement: judgement.made)
         for judgement, (_, summary) in zip(found, seeds, strict=True):
             if judgement is None:
-                summary.blanks[metric.name] = "`bench judge` has not judged all its runs"
+                _leave_blank(summary, metric, "`bench judge` has not judged all its runs")
             elif judgement.signature != latest.signature:
-                summary.metrics.pop(metric.name, None)
-                summary.blanks[metric.name] = f"it was judged in another way ({judgement.signature})"
+                _leave_blank(summary, metric, f"it was judged in another way ({judgement.signature})")
+
+
+def _leave_blank(summary: Summary, score: Judged, reason: str) -> None:
+    for name in (score.name, score.coverage.name):
+        summary.metrics.pop(name, None)
+        summary.blanks[name] = reason
 
 
 def _drop_stale_comparisons(table: Table, runs: Sequence[Run]) -> None:
@@ -262,10 +277,8 @@ def _drop_stale_comparisons(table: Table, runs: Sequence[Run]) -> None:
             if rival not in has_changed_since:
                 has_changed_since[rival] = has_changed(judgement, possible_rivals(run, runs))
             if has_changed_since[rival]:
-                summary.metrics.pop(name, None)
-                summary.blanks[name] = (
-                    f"{judgement.versus} has other responses now, so `bench judge` must compare again"
-                )
+                reason = f"{judgement.versus} has other responses now, so `bench judge` must compare again"
+                _leave_blank(summary, judged(name), reason)
 
 
 def _replaced(record: Record, *, shown: bool) -> str:

@@ -83,7 +83,8 @@ class RunScorer:
         summaries = self._cached(usual)
         if built_in := [metric for metric in others if not origin(metric)]:
             summaries = _joined(summaries, self._cached(built_in))
-        if uncached := [*filter(origin, others), *map(judged, self._folder.judgements)]:
+        ratings = [judged(name) for name in self._folder.judgements]
+        if uncached := [*filter(origin, others), *ratings, *(score.coverage for score in ratings)]:
             summaries = _joined(summaries, self._computed(uncached))
         return summaries
 

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 from ...datasets import InputError
+from ...metrics import Metric
+from ...metrics.costs import ANSWER_COVERAGE
+from ...metrics.judged import Judged
 from ..analysis.results import gather
 from ..analysis.view import View
 from .baseline import BaselineFile, Expected, Selection
@@ -27,7 +30,9 @@ def updated(stored: BaselineFile | None, rows: Rows, rules: Rules, given: Select
         if not any(table.having(metric) for table in tables):
             reasons = [why for table in tables for entry in table.entries if (why := entry.why_blank(metric))]
             raise InputError(f"No run has a value for {metric.name}{f', since {reasons[0]}' if reasons else ''}.")
-    expected = [Expected.of(table, entry, view.columns(table)) for table in tables for entry in table.entries]
+    expected = [
+        Expected.of(table, entry, _with_coverage(view.columns(table))) for table in tables for entry in table.entries
+    ]
     if stored:
         _require_no_loss(stored.expected, expected, given)
     held = {Key.of(each) for each in expected}
@@ -37,6 +42,12 @@ def updated(stored: BaselineFile | None, rows: Rows, rules: Rules, given: Select
         left_out |= {*stored.left_out}
     rosters = {table.signature: roster(table) for table in tables}
     return BaselineFile(rules=rules, selection=selection, left_out=sorted(left_out), expected=expected, rosters=rosters)
+
+
+def _with_coverage(metrics: Sequence[Metric]) -> list[Metric]:
+    """A baseline always holds the coverage of its scores, so that answers which can no longer be read fail a check."""
+    of_judges = [metric.coverage for metric in metrics if isinstance(metric, Judged)]
+    return list(dict.fromkeys([*metrics, *of_judges, ANSWER_COVERAGE]))
 
 
 def _without_replaced(rows: Rows, stored: BaselineFile, named: Sequence[str]) -> Rows:

@@ -6,11 +6,10 @@ from typing import Any, TypeVar, cast
 from ...datasets.common.errors import Stopped, require_known
 from ...systems import Context
 from ...systems.hardware import Hardware
-from ...systems.judge.judge import Judge, Rating
+from ...systems.judge.judge import Judge, JudgeSettings, Rating
 from ...systems.llm.dry_run import DryRunService
 from ...systems.llm.messages import Limits
 from ...systems.llm.service import Service
-from ...systems.llm.settings import PromptSettings
 from ...systems.presets import resolve
 from ...systems.progress import Progress
 from ...systems.stages import StageCache
@@ -35,8 +34,11 @@ class Connection:
     def planned(self, work: Callable[[Judge], object], dataset: str = "") -> list[str]:
         """What `work` would ask. Nothing is sent. The preset chooses its model by `dataset`."""
         service = DryRunService(self._config.limits, self._hardware, StageCache())
-        work(self._judge(service, Progress(), dataset))
+        judge = self._judge(service, Progress(), dataset)
+        work(judge)
         calls = f"In all: {calls_text(service.planned.values(), is_whole=True)}. Cached replies are not counted."
+        if service.planned and not judge.only_scores_options:
+            calls += " That allows for asking each question twice. If all answers can be read, it takes half as many."
         return [calls, *forecast_lines(service.work, self._hardware, self._config.concurrency)]
 
     def do(self, work: Callable[[Judge], T], dataset: str = "") -> T:
@@ -53,7 +55,7 @@ class Connection:
         settings = resolve(Judge, config.preset, dataset, config.set | ({"llm": config.llm} if config.llm else {}))
         task = next(name for name, each in TASKS.items() if each.rubric)
         context = Context(task, hardware=self._hardware, progress=progress, llm=service)
-        return Judge(cast(PromptSettings, settings), context)
+        return Judge(cast(JudgeSettings, settings), context)
 
 
 def rating_notes(ratings: Sequence[Rating | None], what: str, fate: str) -> list[str]:
@@ -69,7 +71,10 @@ def rating_notes(ratings: Sequence[Rating | None], what: str, fate: str) -> list
             "is kept. Choose another model, or allow longer replies with --set reply_tokens=N."
         )
     if lost:
-        notes.append(f"The judge's answer could not be read for {lost:,} of {len(ratings):,}, which {fate}.")
+        notes.append(
+            f"The judge's answer could not be read for {lost:,} of {len(ratings):,}, which {fate}. "
+            f"The coverage is {len(read) / len(ratings):.3f}."
+        )
     if not all(rating.has_probabilities for rating in read):
         notes.append("Where the back end gave no probabilities, the judge's written answer counts.")
     if flipped := sum(rating.flipped for rating in read):

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ...datasets import InputError
 from ...datasets.examples import sample_ids
-from ...metrics.judged import PREFIX, WINS
+from ...metrics.judged import COVERAGE, PREFIX, WINS
 from ...systems.judge.judge import Judge, Passage, Rating
 from ...systems.judge.rubric import Rubric
 from ...systems.reuse import now
@@ -69,7 +69,9 @@ class StoredRuns:
         results = gather(stored_runs(self._folder))
         chosen = {table.signature for table in self._tables}
         results = results._replace(tables=[table for table in results.tables if table.signature in chosen])
-        metrics = list(dict.fromkeys(each.metric for each in judged))
+        scores = dict.fromkeys(each.metric for each in judged)
+        usual = {metric.name for table in results.tables for metric in table.judged}
+        metrics = [name for score in scores for name in (score, score + COVERAGE) if name == score or name in usual]
         shown = {"systems": self._view.systems, "metrics": metrics, "errors": "ci"}
         return Report(results, View.of(shown | {"reference": None if self._view.systems else self._choices.versus}))
 

@@ -1,6 +1,7 @@
 """Asks an LLM to rate what an assistant said, or to choose between two assistants. It is never told who they are."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -8,17 +9,25 @@ from typing import Any, NamedTuple
 from ...datasets import MASK
 from ...datasets.common.digest import digest
 from ..base import Context
+from ..llm.asking import ask_at_most_twice
 from ..llm.backends.address import LOCAL, parse, without_address
 from ..llm.messages import Message
-from ..llm.scripts import Script
-from ..llm.service import Route, service_for
+from ..llm.options import Choice, choice_schema, read_choice
+from ..llm.scripts import Ask, Script
+from ..llm.service import Call, Route, service_for
 from ..llm.settings import PromptSettings
 from ..llm.system import LLMSystem
-from .answers import Answer, read_answer
 from .rubric import Rubric
 
 _LETTERS = ("A", "B")
 TIE = 0.5
+_ANSWER_TOKENS = 64
+"""Enough for one option as JSON, or as the input of Bedrock's tool."""
+
+
+class JudgeSettings(PromptSettings):
+    constrained: bool = True
+    """Whether the back end is asked to hold replies to the options."""
 
 
 class Said(NamedTuple):
@@ -49,17 +58,31 @@ class Rating(NamedTuple):
     """For a comparison: whether the winner changed with the order."""
 
 
-class Judge(LLMSystem[PromptSettings]):
-    settings_type = PromptSettings
+class Judge(LLMSystem[JudgeSettings]):
+    settings_type = JudgeSettings
     prompts_folder = Path(__file__).with_name("prompts")
 
-    def __init__(self, settings: PromptSettings, context: Context) -> None:
+    def __init__(self, settings: JudgeSettings, context: Context) -> None:
         super().__init__(settings)
         self._connect(context)
+        self._is_local = parse(settings.llm).backend == LOCAL
 
     @property
     def model(self) -> str:
         return without_address(self.settings.llm)
+
+    @property
+    def only_scores_options(self) -> bool:
+        """Whether the model writes nothing, and each option is scored. A local one does so unless it is to think."""
+        return self._is_local and self.settings.reasoning_effort in ("default", "none")
+
+    @property
+    def _sends_schema(self) -> bool:
+        """Not to a back end whose probabilities are for the reply's start, where JSON would have a brace."""
+        if not self.settings.constrained or self.only_scores_options:
+            return False
+        backend = service_for(self.context).model(self.settings.llm).backend
+        return backend.takes_schema and (self._is_local or self._probabilities in ("never", "answer"))
 
     def fingerprint(self, rubric: Rubric) -> str:
         """Of all that decides the ratings. A service's address is no part of it, and the model's version is."""
@@ -67,8 +90,10 @@ class Judge(LLMSystem[PromptSettings]):
         llm = self.settings.llm
         service, route = service_for(self.context), Route(llm, self.settings.request_fields)
         version = "" if service.is_undescribed(route) else service.version(route)
-        weights = revisions[llm] if parse(llm).backend == LOCAL else version or None
+        weights = revisions[llm] if self._is_local else version or None
         sampling = self.settings.model_dump(include={"temperature", "reasoning_effort", "request_fields"})
+        if self._sends_schema:
+            sampling["constrained"] = True
         asked = [each.model_dump() for each in (rubric, rubric.of_turns) if each]
         return digest(self.model, weights, sampling, revisions["prompts"], asked)[:8]
 
@@ -111,16 +136,24 @@ class Judge(LLMSystem[PromptSettings]):
         flipped = (wins[0] > TIE) != (wins[1] > TIE)
         return Rating(fmean(wins), as_a.has_probabilities and as_b.has_probabilities, flipped)
 
-    def _choose(self, template: str, options: Sequence[str], **variables: Any) -> Script[Answer | None]:
+    def _choose(self, template: str, options: Sequence[str], **variables: Any) -> Script[Choice | None]:
         assert self._templates
         instructions = self._templates.block(template, "instructions", {"rubric": variables["rubric"]})
         messages = [
             Message("system", instructions),
             Message("user", self._templates.block(template, "question", variables)),
         ]
-        ask = self._ask_among("judge", messages, options)
-        answer: Answer | None = yield ask._replace(read=lambda reply: read_answer(reply, options))
-        return answer
+        llm, subject = self.settings.llm, variables["rubric"].name
+        read = partial(read_choice, options=options, at_answer=self._probabilities == "answer", subject=subject)
+        if self.only_scores_options:
+            request = self._request(llm, tuple(messages))._replace(options=tuple(options))
+            scored: Choice | None = yield Ask("judge", Call(llm, request, options[0]), read)
+            return scored
+        request = self._short_request(messages, _ANSWER_TOKENS, choice_schema(options) if self._sends_schema else None)
+        if not self._is_local:
+            request = request._replace(options=tuple(options))
+        reminder = f"Write only one of these, and no other word: {', '.join(options)}."
+        return (yield from ask_at_most_twice("judge", Call(llm, request, options[0]), read, reminder))
 
 
 def _parts(passage: Passage, rubric: Rubric) -> list[Passage]:

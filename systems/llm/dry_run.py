@@ -48,7 +48,7 @@ class DryRunService(Service):
     ) -> dict[str, Reply | Failure]:
         for entry, call in wanted:
             request, typical = call.request, call.typical
-            written = estimate_tokens(typical) or min(request.max_tokens, SHORTEST_REPLY)
+            written = estimate_tokens(typical) or min(request.max_tokens, request.answer_tokens or SHORTEST_REPLY)
             if entry.key not in self.planned:
                 self.work.setdefault(llm, Work()).add(call, written)
             self.planned[entry.key] = Reply(typical, False, request.estimated_tokens, written)

@@ -39,6 +39,8 @@ class Request(NamedTuple):
         schema: A JSON schema that the reply must follow, as JSON text. Only a back end that `takes_schema` gets one.
         options: Texts with which the reply may start. A back end that `gives_probabilities` returns one for each.
         stream: Whether to stream the reply, if the back end can, so as to fill in `Reply.first_token`.
+        answer_tokens: Enough for the answer alone. The harness lowers `max_tokens` to it for a model that does not
+            think.
     """
 
     messages: tuple[Message, ...]
@@ -53,6 +55,7 @@ class Request(NamedTuple):
     schema: str | None = None
     options: tuple[str, ...] = ()
     stream: bool = False
+    answer_tokens: int | None = None
 
     @property
     def extra_fields(self) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from .backends.address import LOCAL
 from .backends.address import parse as parse_name
 from .messages import Message, Reply, Request
 from .models import PRESET_LLMS
-from .options import read_options
+from .options import read_choice
 from .scripts import Ask, Outcome, Script, run_scripts
 from .service import Call, Route, Service, service_for
 from .settings import OTHER_REPLY_TOKENS, PRESETS, LLMSettings, PromptSettings
@@ -197,11 +197,29 @@ class LLMSystem(System[L]):
         if message not in self.notes:
             self.note(message, self.context)
 
+    @property
+    def _probabilities(self) -> str:
+        """The back end's `gives_probabilities`."""
+        assert self._service
+        return self._service.model(self.settings.llm).backend.gives_probabilities
+
     def _ask_among(self, agent: str, messages: Sequence[Message], options: Sequence[str]) -> Ask:
         """A call that gives each option's share of the probability. Without probabilities, the one written has all."""
-        llm = self.settings.llm
+        llm, at_answer = self.settings.llm, self._probabilities == "answer"
+
+        def read(reply: Reply) -> Sequence[float] | None:
+            choice = read_choice(reply, options, at_answer=at_answer)
+            return choice.shares if choice else None
+
         request = self._request(llm, tuple(messages))._replace(options=tuple(options))
-        return Ask(agent, Call(llm, request, options[0]), lambda reply: read_options(reply, options))
+        return Ask(agent, Call(llm, request, options[0]), read)
+
+    def _short_request(self, messages: Sequence[Message], answer_tokens: int, schema: str | None) -> Request:
+        """For an answer of a known length. The limit holds unless the user has set one, or has asked for thinking."""
+        request = self._request(self.settings.llm, tuple(messages))._replace(schema=schema)
+        if self.settings.reply_tokens or request.effort not in (None, "none"):
+            return request
+        return request._replace(max_tokens=max(request.max_tokens, answer_tokens), answer_tokens=answer_tokens)
 
     def _load_templates(self) -> Templates | None:
         if not self.prompts_folder:

@@ -3,6 +3,7 @@
 import sys
 import time
 
+from ....datasets.reasoning import without_reasoning
 from ..messages import SHORTEST_REPLY, Reply, Request
 from .base import Backend
 from .errors import CallError, Cause
@@ -15,12 +16,29 @@ class Adapter:
         self._takes_system = backend.has_system_role
         self._takes_temperature = True
         self._takes_options = backend.gives_probabilities != "never"
+        self._thinks = False
+        """Whether the model has shown that it needs room to think, beyond a request's `answer_tokens`."""
         self._longest_reply = sys.maxsize
         self._schema_forms: dict[str, str | None] = {}
         """For each schema, the form in which the service has taken it."""
 
     def attempt(self, request: Request) -> Reply:
-        """One timed attempt, made again in another form for as long as the error tells what the service would take."""
+        """One timed attempt. A short answer gets a short limit, until that cuts off the model's thinking."""
+        limit = request.answer_tokens
+        if limit is None or limit >= request.max_tokens or self._thinks:
+            return self._attempt(request)
+        try:
+            reply = self._attempt(request._replace(max_tokens=limit, flexible=False))
+            if not _was_spent_on_thinking(reply, limit):
+                return reply
+        except CallError as error:
+            if not error.is_about(r"max\w*tokens"):
+                raise
+        self._thinks = True
+        return self._attempt(request)
+
+    def _attempt(self, request: Request) -> Reply:
+        """It is made again in another form for as long as the error tells what the service would take."""
         schema = request.schema
         form = self._schema_forms.get(schema, schema) if schema and self._backend.takes_schema else None
         sent = request._replace(schema=form)
@@ -78,6 +96,12 @@ class Adapter:
         if error.cause is Cause.REPLY_TOO_LONG:
             self._longest_reply = shorter.max_tokens
         return shorter
+
+
+def _was_spent_on_thinking(reply: Reply, limit: int) -> bool:
+    """No token is shorter than a character, so a cut-off reply with fewer has spent its tokens where we cannot see."""
+    answer = without_reasoning(reply.text)
+    return bool(answer.open_mark) or (reply.truncated and (answer.had_reasoning or len(answer.text) < limit))
 
 
 def _checked(answer: object, request: Request) -> Reply:

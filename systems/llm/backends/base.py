@@ -23,14 +23,15 @@ class Backend(ABC):
         takes_schema: Set it to True if `call` passes `request.schema` on. Otherwise reports say that the replies
             were not constrained.
         gives_probabilities: Whether `call` fills in `Reply.probabilities`: `never`, for options of one `token`, or
-            for any `text`.
+            for any `text`. Those are for the reply's start. With `answer`, they are for options of one token at the
+            place where the reply gives its answer, so a schema can be sent too.
         may_cut_prompts: Set it to False if the service refuses a prompt that is too long. Otherwise a few longer
             prompts are sent too, to see from `Reply.tokens_in` that it reads them whole.
     """
 
     has_system_role: bool = True
     takes_schema: bool = False
-    gives_probabilities: Literal["never", "token", "text"] = "never"
+    gives_probabilities: Literal["never", "token", "answer", "text"] = "never"
     may_cut_prompts: bool = True
 
     def __init__(self, model: str, address: str | None, limits: Limits) -> None:

@@ -92,7 +92,9 @@ class Local(BatchingBackend):
                 yield index, reply._replace(seconds=seconds, timing=timing)
 
     def _fitted(self, request: Request, prompt_tokens: int) -> Request:
-        """A flexible request, with no longer a reply than the model needs and has room for."""
+        """The request, with no longer a reply than the model needs and, if it is flexible, has room for."""
+        if request.answer_tokens and not self.chat_model.template.may_think(request):
+            request = request._replace(max_tokens=min(request.max_tokens, request.answer_tokens))
         if not request.flexible:
             return request
         needed = request.max_tokens if self.chat_model.template.may_think(request) else _WITHOUT_THINKING

@@ -4,12 +4,15 @@ import json
 import math
 import os
 import time
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import Any
 
 from ....datasets.reasoning import without_reasoning
 from ..messages import Limits, Reply, Request
+from ..options import written_option
 from .address import checked
 from .base import Backend
 from .errors import CallError
@@ -20,13 +23,15 @@ _LIKELIEST_TOKENS = 20
 """The most that OpenAI lists for one place of a reply."""
 _FEWER_LIKELIEST_TOKENS = 5
 """The most that some Azure deployments list."""
+_AROUND_AN_OPTION = ' \t\n"*:.,}'
+"""What a token may hold beside an option."""
 _CAUSE_FIELDS = ("code", "loc", "error", "message", "msg", "detail", "metadata", "raw")
 """Where services put an error's cause. Other fields may repeat the request."""
 
 
 class OpenAICompatible(Backend):
     takes_schema = True
-    gives_probabilities = "token"
+    gives_probabilities = "answer"
 
     def __init__(self, model: str, address: str | None, limits: Limits) -> None:
         super().__init__(model, checked(address or os.environ.get("OPENAI_BASE_URL") or _OPENAI), limits)
@@ -179,26 +184,27 @@ def _reply(completion: Any, options: Sequence[str]) -> Reply:
         choice.finish_reason == "length",
         *_tokens(completion.usage),
         refused=choice.finish_reason == "content_filter" or bool(choice.message.refusal),
-        probabilities=_probabilities(getattr(choice.logprobs, "content", None) or [], options),
+        probabilities=_probabilities(getattr(choice.logprobs, "content", None) or [], text, options),
     )
 
 
-def _probabilities(tokens: Sequence[Any], options: Sequence[str]) -> tuple[float, ...] | None:
-    """Each option's probability at the first place, outside any reasoning, where the model wrote one of them."""
-    wanted = [option.casefold() for option in options]
-    texts = [place.token for place in tokens]
-    for number, place in enumerate(tokens):
-        if place.token.strip().casefold() not in wanted:
-            continue
-        in_reasoning = without_reasoning("".join(texts[:number])).open_mark
-        if in_reasoning or without_reasoning("".join(texts[number:])).had_reasoning:
-            continue
-        found = dict.fromkeys(wanted, 0.0)
-        for other in place.top_logprobs or ():
-            if other.token.strip().casefold() in found:
-                found[other.token.strip().casefold()] += math.exp(other.logprob)
-        return tuple(found[option] for option in wanted) if any(found.values()) else None
-    return None
+def _probabilities(tokens: Sequence[Any], text: str, options: Sequence[str]) -> tuple[float, ...] | None:
+    """Each option's probability at the token with which `text` gives its answer."""
+    answer = without_reasoning(text).text.rstrip()
+    written = written_option(answer, options) if tokens and options else None
+    if written is None:
+        return None
+    # Some servers list the tokens of reasoning that the text lacks, so the place is found from the end.
+    listed = "".join(token.token for token in tokens)
+    start = listed.rfind(answer[written.start :])
+    if start < 0 or without_reasoning(listed[start:]).had_reasoning:
+        return None
+    token = tokens[bisect_right(list(accumulate(len(token.token) for token in tokens)), start)]
+    found = {option.casefold(): 0.0 for option in options}
+    for other in token.top_logprobs or ():
+        if (option := other.token.strip(_AROUND_AN_OPTION).casefold()) in found:
+            found[option] += math.exp(other.logprob)
+    return tuple(found[option.casefold()] for option in options) if any(found.values()) else None
 
 
 def _text(content: str | list[dict[str, Any]] | None) -> str:

@@ -26,11 +26,13 @@ def forms(schema: str) -> tuple[str | None, ...]:
 
 
 def without_list_limits(schema: str) -> Any:
-    """As a JSON value, with no `maxItems`."""
+    """As a JSON value, with no limits on the lengths of lists."""
     root = json.loads(schema)
     for part in _parts(root):
         if part.get("type") == "array":
             part.pop("maxItems", None)
+            if part.get("minItems", 0) > 1:  # Bedrock takes 0 and 1
+                del part["minItems"]
     return root
 
 

@@ -1,30 +1,45 @@
 """`llm-rerank`: an LLM reorders another recommender's best candidates. The rest of its ranking follows unchanged."""
 
+import json
 import random
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....datasets import InputError, Query, TrainingData
 from ....datasets.model import LONGEST_ATTRIBUTE, TaskName
-from ...base import Context, Prediction, Ranking, total_usage
-from ...llm.scripts import Script
-from ...llm.service import service_for
+from ....datasets.reasoning import without_reasoning
+from ...base import Context, Prediction, Ranking, Usage, total_usage
+from ...llm.asking import ask_at_most_twice
+from ...llm.messages import Reply
+from ...llm.options import shares_of
+from ...llm.scripts import Ask, Script
+from ...llm.service import Call
 from ...members import Member, preset_layer
 from ...stages import Stage
 from .base import ChatSystem
+from .orders import Order, order_schema, read_order
 from .settings import RERANK_PRESETS, RerankSettings
 
 _ATTRIBUTES = 6
 """How many of an item's attributes a list shows."""
+_TOKENS_AROUND_AN_ORDER, _TOKENS_PER_CANDIDATE = 64, 8
+"""Enough for the numbers as JSON with a line for each, or as the input of Bedrock's tool."""
+_REMINDER = 'Write only {"ranking": [...]} with the numbers of the candidates, and no other word.'
+
+
+class _Points(NamedTuple):
+    of_candidates: Sequence[float] = ()
+    """Empty, or equal for all, where no answer was read."""
+    usage: Usage = Usage()
+    """How many answers were asked for, and how many of them could not be read."""
 
 
 class Reranker(ChatSystem[RerankSettings]):
     tasks = ("recommend",)
     settings_type = RerankSettings
     presets = RERANK_PRESETS
-    version = 2
+    version = 3
 
     @classmethod
     def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -59,7 +74,7 @@ class Reranker(ChatSystem[RerankSettings]):
     def prepare(self, data: TrainingData) -> None:
         super().prepare(data)
         settings = self.settings
-        can_score = service_for(self.context).model(settings.llm).backend.gives_probabilities == "text"
+        can_score = self._probabilities == "text"
         if settings.method == "likelihood" and not can_score:
             raise InputError(
                 f"{settings.llm} cannot give a title's likelihood. Use a local model, or --set method=list."
@@ -84,37 +99,48 @@ class Reranker(ChatSystem[RerankSettings]):
         outcomes = self._run([score(query, ids) for query, ids in zip(queries, candidates, strict=True)])
         predictions: list[Prediction] = []
         for (items, usage), ids, outcome in zip(ranked, candidates, outcomes, strict=True):
-            order = sorted(range(len(outcome.result)), key=lambda place: -outcome.result[place])
+            points = outcome.result.of_candidates
+            order = sorted(range(len(points)), key=lambda place: -points[place])
             successors = {ids[place]: ids[best] for place, best in enumerate(order)}
             reordered = [successors.get(id, id) for id in items]
-            usage = total_usage([usage, outcome.usage])
+            usage = total_usage([usage, outcome.usage, outcome.result.usage])
             predictions.append(Ranking(reordered, details={"replies": outcome.replies}, usage=usage))
         return predictions
 
-    def _likelihoods(self, query: Query, candidates: Sequence[str]) -> Script[Sequence[float]]:
+    def _likelihoods(self, query: Query, candidates: Sequence[str]) -> Script[_Points]:
         """The prompt does not list the candidates, so their order cannot matter. A closing quote ends each title."""
         if len(candidates) < 2:
-            return ()
-        messages = self.render("likelihood", turns=self.shown_turns(query))
-        options = [f'"{self.titles[id]}"' for id in candidates]
-        shares = yield self._ask_among("likelihood", messages, options)
-        return shares or ()
+            return _Points()
+        llm, options = self.settings.llm, tuple(f'"{self.titles[id]}"' for id in candidates)
+        request = self._request(llm, tuple(self.render("likelihood", turns=self.shown_turns(query))))
+        shares = yield Ask("likelihood", Call(llm, request._replace(options=options), options[0]), shares_of)
+        return _Points(shares or (), Usage(answers=1, unread_answers=int(shares is None)))
 
-    def _borda_counts(self, query: Query, candidates: Sequence[str]) -> Script[Sequence[float]]:
+    def _borda_counts(self, query: Query, candidates: Sequence[str]) -> Script[_Points]:
         """In each reply, a candidate gets a point for every one that it is ahead of. Those left out share the rest."""
-        points = [0.0] * len(candidates)
+        size = len(candidates)
+        if size < 2:
+            return _Points()
+        points, unread = [0.0] * size, 0
         rng = random.Random(f"{self.context.seed} {query.id}")
-        for _ in range(self.settings.shuffles if len(candidates) > 1 else 0):
-            shown = rng.sample(range(len(candidates)), len(candidates))
-            ids = [candidates[place] for place in shown]
-            messages = self.render("rerank", turns=self.shown_turns(query), candidates=[*map(self._described, ids)])
-            chosen = yield self.ask(messages, partial(self._read_order, ids=ids))
-            for number, place in enumerate(shown if chosen else ()):
-                ahead_of = (
-                    len(shown) - 1 - chosen.index(number) if number in chosen else (len(shown) - 1 - len(chosen)) / 2
-                )
-                points[place] += ahead_of
-        return points
+        for _ in range(self.settings.shuffles):
+            shown = rng.sample(range(size), size)
+            order = yield from self._order(query, [candidates[place] for place in shown])
+            if order is None:
+                unread += 1
+                continue
+            for number, place in enumerate(shown, start=1):
+                points[place] += size - 1 - order.index(number) if number in order else (size - 1 - len(order)) / 2
+        return _Points(points, Usage(answers=self.settings.shuffles, unread_answers=unread))
+
+    def _order(self, query: Query, ids: Sequence[str]) -> Script[Order | None]:
+        """The model's order of the candidates, which it is shown as they stand in `ids`."""
+        messages = self.render("rerank", turns=self.shown_turns(query), candidates=[*map(self._described, ids)])
+        schema = order_schema(len(ids)) if self.settings.constrained else None
+        request = self._short_request(messages, _TOKENS_AROUND_AN_ORDER + _TOKENS_PER_CANDIDATE * len(ids), schema)
+        typical = json.dumps({"ranking": list(range(1, len(ids) + 1))})
+        read = partial(self._read_order, ids=ids)
+        return ask_at_most_twice("llm", Call(self.settings.llm, request, typical), read, _REMINDER)
 
     def _described(self, id: str) -> dict[str, Any]:
         item = self._items[id]
@@ -123,18 +149,9 @@ class Reranker(ChatSystem[RerankSettings]):
             "attributes": [p for p in item.attributes if len(p.value) <= LONGEST_ATTRIBUTE][:_ATTRIBUTES],
         }
 
-    def _read_order(self, reply: str, ids: Sequence[str]) -> list[int] | None:
-        """The places of the candidates that the reply names: by numbers in brackets, by titles, or by bare numbers."""
-        numbers = [int(number) - 1 for number in re.findall(r"\[(\d{1,3})\]", reply)]
-        if not numbers:
-            named = (
-                id
-                for title in self.resolver.titles_in(reply)
-                if not title.isdecimal()
-                for id in self.resolver.candidates(title)
-            )
-            numbers = [ids.index(id) for id in named if id in ids]
-        if not numbers:
-            unnumbered = re.sub(r"(?m)^\s*\d+[.)]\s+(?=\d)", "", reply)
-            numbers = [int(number) - 1 for number in re.findall(r"(?<![\w.])\d{1,3}(?!\w)", unnumbered)]
-        return list(dict.fromkeys(number for number in numbers if 0 <= number < len(ids))) or None
+    def _read_order(self, reply: Reply, ids: Sequence[str]) -> Order | None:
+        def numbers_of(title: str) -> list[int] | None:
+            named = self.resolver.candidates(title)
+            return [ids.index(id) + 1 for id in named if id in ids] if named else None
+
+        return read_order(without_reasoning(reply.text).text, len(ids), numbers_of)

@@ -37,6 +37,8 @@ class RerankSettings(ChatSettings):
     """`auto` is `likelihood` where the back end can score any text, and else `list`."""
     shuffles: PositiveInt = 3
     """With `list`: in how many random orders the candidates are shown."""
+    constrained: bool = True
+    """With `list`: whether the back end is asked to hold replies to the candidates' numbers."""
 
 
 PRESETS: dict[str, dict[str, Any]] = LLM_PRESETS

@@ -40,7 +40,7 @@ def _time_and_weight(usage: StoredUsage | None) -> tuple[float, int]:
 
 
 class AnswerCoverage(Metric):
-    """The share of the answers that were asked for which could be read, for a system that goes on without them.
+    """The mean share of an example's answers that could be read, for a system that goes on without the others.
 
     A reranker whose model refuses keeps its base's order, and so its scores alone would not show the loss.
     """
@@ -57,7 +57,7 @@ class AnswerCoverage(Metric):
         counts = [(usage.get("answers", 0), usage.get("unread_answers", 0)) for usage in usages]
         if not any(asked for asked, _ in counts):
             return None
-        return Statistics.of("mean", [(asked - unread, asked) for asked, unread in counts])
+        return Statistics.of("mean", [(1 - unread / asked, 1) if asked else (0, 0) for asked, unread in counts])
 
 
 class ProfileMetric(Metric):

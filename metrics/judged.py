@@ -21,14 +21,12 @@ class Judged(Metric):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name, self.digits = name, 2
-        self.judgement_name = name
-        """What the judgement that it comes from is stored under."""
         rubric = name.removeprefix(PREFIX).removesuffix(WINS).replace("-", " ").capitalize()
         self.heading = f"{rubric} wins (judge)" if name.endswith(WINS) else f"{rubric} (judge)"
 
     @property
     def coverage(self) -> "Judged":
-        return judged(self.judgement_name + COVERAGE)
+        return judged(self.name.removesuffix(COVERAGE) + COVERAGE)
 
     def applies_to(self, task: str) -> bool:
         return task in ("respond", "converse")

@@ -94,8 +94,7 @@ class SystemScores:
         return self.runs[0].folder.judgements.get(metric.name) if self.statistics(metric) else None
 
     def judge_signature(self, metric: Metric) -> str | None:
-        """Of the judge that a score, or its coverage, is from."""
-        judgement = self.judgement(judged(metric.judgement_name)) if isinstance(metric, Judged) else None
+        judgement = self.judgement(metric)
         return judgement.signature if judgement else None
 
     def comparable(self, metrics: Sequence[Metric]) -> list[Metric]:

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from crsbench.bench import report, run, score
+from crsbench.bench import check, report, run, score
 from crsbench.bench.config.run_config import configure
 from crsbench.bench.run.dry_run import dry_run_lines
 from crsbench.datasets import InputError, examples
@@ -98,7 +98,7 @@ def places(messages):
     return {title: number for number, title in re.findall(r"(?m)^\[(\d+)\] ([^{\n]+?)(?: \{|$)", messages[-1][1])}
 
 
-@pytest.mark.parametrize("form", ["[{number}] > [99]", "{number}", "1. {title}"])
+@pytest.mark.parametrize("form", ["[{number}] > [99]", "{number}", "1. {title}", '{{"ranking": [{number}]}}'])
 def test_a_reranker_that_knows_the_target_lifts_it_to_the_top_of_the_candidates(server, answers, out, form):
     def choose(messages):
         title = answers(messages)[1][0]
@@ -110,6 +110,58 @@ def test_a_reranker_that_knows_the_target_lifts_it_to_the_top_of_the_candidates(
     label = next(name for name in means(result, "recall@1") if name.startswith("llm-rerank"))
     assert means(result, "recall@1")[label] == means(result, "recall@50")["popularity"] > 0
     assert means(result, "recall@100")[label] == means(result, "recall@100")["popularity"]
+
+
+@pytest.mark.parametrize("backend", ["openai", "bedrock"])
+def test_a_reranker_asks_for_the_candidates_numbers_in_a_short_reply(server, demo, backend):
+    server.model = lambda messages: '{"ranking": [3, 1, 2]}'
+    changes = {"llm": server.llm(backend), "base": "popularity", "shuffles": 1}
+    query = examples(demo.splits["test"], "recommend")[0].query
+    (ranking,) = fitted("llm-rerank", demo, "recommend", changes).predict([query])
+    titles, numbers = {item.id: item.title for item in demo.catalogue}, places(server.asked[0])
+    assert [numbers[titles[id]] for id in ranking.items[:3]] == ["3", "1", "2"]
+    (body,) = server.bodies
+    assert '"enum": [1, 2, 3]' in json.dumps(body)
+    assert ("minItems" in json.dumps(body)) == (backend == "openai")
+    assert (body.get("max_tokens") or body["inferenceConfig"]["maxTokens"]) < 100
+    assert (ranking.usage.unconstrained, ranking.usage.unread_answers) == (0, 0)
+
+
+def test_a_refusal_keeps_the_order_and_fails_a_check_by_its_coverage(server, out, tmp_path):
+    def reranked():
+        options = {"set": {"base": "popularity", "shuffles": 1}, "tasks": "recommend", "limit": 1, "fresh": True}
+        return run("llm-rerank", llm=server.llm(), out=out, **options)
+
+    def coverage(result):
+        return [*means(result, "answer-coverage").values()]
+
+    server.model = lambda messages: "[1]" if "Write only" in messages[-1][1] else "Let me see."
+    assert coverage(reranked()) == [1]
+    assert check(tmp_path / "b.json", out, update=True, metrics="recall@50", protocol="standard").passed
+    server.model, server.asked = lambda messages: "Sorry, I cannot rank these 20 items.", []
+    assert coverage(reranked()) == [0]
+    ours, base = (lines(only(out, f"{name}*") / "predictions.jsonl") for name in ("llm-rerank", "popularity"))
+    base_items = {line["id"]: line["items"] for line in base}
+    assert all(line["items"] == base_items[line["id"]] and line["usage"]["bad_replies"] == 2 for line in ours)
+    assert len(server.asked) == 2 * len(ours)
+    (failure,) = check(tmp_path / "b.json", out).failures
+    assert "answer-coverage: 1.0000 to 0.0000" in failure
+
+
+def test_a_local_model_is_held_to_a_list_of_the_candidates(demo):
+    query = examples(demo.splits["test"], "recommend")[0].query
+    changes = {"base": "popularity", "method": "list", "shuffles": 1}
+    (ranking,) = fitted("llm-rerank", demo, "recommend", changes).predict([query])
+    (reply,) = ranking.details["replies"]
+    assert (len(json.loads(reply["text"])["ranking"]), reply["readable"]) == (3, True)
+
+
+@pytest.mark.parametrize("backend", ["openai", "bedrock"])
+def test_half_an_emoji_in_a_reply_fails_no_run(server, out, backend):
+    server.model = lambda messages: "1. Heat \ud83d"
+    result = run("llm", llm=server.llm(backend), tasks="recommend,respond", limit=1, out=out)
+    assert result.failures == []
+    assert "Heat \ufffd" in lines(next(out.glob("*/respond/llm*/predictions.jsonl")))[0]["text"]
 
 
 def test_shuffling_gives_a_model_that_keeps_the_order_no_favourite(server, demo):

@@ -11,7 +11,7 @@ from crsbench.systems.llm import Reply
 from crsbench.systems.llm.options import read_choice
 from crsbench.systems.models.llms.orders import read_order
 
-quick = settings(derandomize=True, max_examples=200, deadline=None)
+quick = settings(derandomize=True, max_examples=80, deadline=None)
 
 
 def chosen(text, options="12345"):

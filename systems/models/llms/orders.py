@@ -121,10 +121,12 @@ class _Reader:
         if block.type == "fence":
             yield from self._of_paragraph(_lines(block), "")
         elif block.type == "table":
-            header, *rows = (["".join(_lines(cell)) for cell in row] for part in block for row in part)
+            header, *rows = (
+                ["".join(_lines(cell)) for cell in row.children] for row in block.walk() if row.type == "tr"
+            )
             yield from self._of_rows([dict(zip(header, row, strict=True)) for row in rows])
         elif block.type in ("ordered_list", "bullet_list"):
-            entries = ["".join(_lines(item)[:1]) for item in block]
+            entries = ["".join(_lines(item)[:1]) for item in block.children]
             if block.type == "ordered_list" and len(entries) > 1 and _is_countdown(block):
                 entries.reverse()
             yield from self._of_entries(entries, is_numbered=block.type == "ordered_list")
@@ -246,7 +248,7 @@ def _disowns(text: str) -> bool:
 
 def _is_countdown(ordered_list: "SyntaxTreeNode") -> bool:
     """Whether its marks run down to 1, so that its best entry is the last."""
-    marks = [int(item.info) for item in ordered_list]
+    marks = [int(item.info) for item in ordered_list.children]
     return marks[-1] == 1 and all(mark == following + 1 for mark, following in pairwise(marks))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from ...datasets import InputError, Query, TrainingData
+from ...datasets.common.characters import whole_characters
 from ...datasets.model import TaskName
 from ...datasets.reasoning import without_reasoning
 from ..base import EMPTY_PREDICTIONS, Context, Prediction, Settings, System, require_settings
@@ -236,13 +237,16 @@ class LLMSystem(System[L]):
         return tuple(prompt)
 
     def _request(self, llm: str, messages: tuple[Message, ...], closing: str = "", reply_factor: int = 1) -> Request:
-        """`reply_factor` multiplies a fixed limit on the reply's tokens."""
+        """`reply_factor` multiplies a fixed limit on the reply's tokens.
+
+        A message may repeat half an emoji from the JSON of an earlier reply, and no client can send that.
+        """
         settings = self.settings
         may_think = llm not in PRESET_LLMS or settings.reasoning_effort not in ("default", "none")
         flexible = settings.reply_tokens is None and may_think
         longest = (settings.reply_tokens or settings.preset_reply_tokens) * reply_factor
         return Request(
-            messages,
+            tuple(Message(role, whole_characters(text)) for role, text in messages),
             OTHER_REPLY_TOKENS if flexible else longest,
             settings.temperature,
             self.context.seed,

@@ -11,10 +11,13 @@ import pytest
 from scipy import stats
 
 from crsbench.bench import check, compare, export_sheet, judge, judge_agreement, report, run, score
+from crsbench.bench.judge.connection import Connection
 from crsbench.bench.judge.people import of_arena
+from crsbench.bench.judge.stored import StoredRuns
 from crsbench.datasets import InputError
 from crsbench.datasets.common.errors import Stopped
 from crsbench.metrics.stats.agreement import correlations
+from crsbench.systems.progress import Progress
 from crsbench.systems.reuse import REPLIES
 from support import altered, bench, invent, lines, means, only, write_lines
 
@@ -102,7 +105,8 @@ def test_a_service_is_asked_for_one_of_the_options_in_a_short_reply(chats, serve
 def test_a_judge_that_thinks_gets_room_after_one_short_call(chats, server, out, lack_of_room):
     server.reject = lambda body: longest(body) < 3000 and lack_of_room
     server.model = lambda _: "<think>Is it a 2?</think>4"
-    assert (rated(out, server.llm()), [*map(longest, server.bodies)]) == (4, [64] + [4096] * 20)
+    assert rated(out, server.llm()) == 4
+    assert [longest(body) for body in server.bodies if "response_format" in body] == [64] + [4096] * 20
 
 
 @pytest.mark.parametrize(
@@ -127,7 +131,7 @@ def test_a_score_that_the_judge_quotes_is_not_its_own(chats, server, out):
 def test_an_answer_that_cannot_be_read_is_asked_for_once_more(chats, server, out, first, room):
     server.model = lambda _: "5" if len(server.asked) > 1 else "They say that they have seen 2 running shoes. " * 3
     server.faults = [first]
-    planned = bench("judge", out, "--llm", server.llm(), "--systems", "m", "--limit", 1, "--dry-run").stdout
+    (planned,) = StoredRuns(out, {"systems": "m"}, {"limit": 1}).plan(Connection(Progress(), llm=server.llm()))
     for _ in range(2):
         result = judge(out, llm=server.llm(), systems="m", limit=1)
     assert (means(result, "judged-relevance"), [*map(longest, server.bodies)]) == ({"m": 5}, [64, room])

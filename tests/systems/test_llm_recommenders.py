@@ -164,6 +164,12 @@ def test_half_an_emoji_in_a_reply_fails_no_run(server, out, backend):
     assert "Heat \ufffd" in lines(next(out.glob("*/respond/llm*/predictions.jsonl")))[0]["text"]
 
 
+def test_half_an_emoji_in_the_json_of_a_reply_can_go_into_the_next_prompt(server, out):
+    server.model = lambda messages: r'<response>["Heat \ud83d"]</response>'
+    assert run("nl2api-2s", llm=server.llm(), preset="smoke", limit=1, out=out).failures == []
+    assert "\ufffd" in server.asked[-1][-1][1]
+
+
 def test_shuffling_gives_a_model_that_keeps_the_order_no_favourite(server, demo):
     server.model = lambda messages: "[1] > [2] > [3]"
     changes = {"llm": server.llm(), "base": "popularity", "shuffles": 1}

@@ -3,6 +3,7 @@
 import sys
 import time
 
+from ....datasets.common.characters import whole_characters
 from ....datasets.reasoning import without_reasoning
 from ..messages import SHORTEST_REPLY, Reply, Request
 from .base import Backend
@@ -105,10 +106,11 @@ def _was_spent_on_thinking(reply: Reply, limit: int) -> bool:
 
 
 def _checked(answer: object, request: Request) -> Reply:
-    """A back end's answer as a `Reply`."""
+    """A back end's answer as a `Reply`, whose text can be stored and put into another prompt."""
     reply = Reply(answer) if isinstance(answer, str) else answer
     if not isinstance(reply, Reply) or not isinstance(reply.text, str):
         raise TypeError(f"call() must return a text, or a Reply with one, not {answer!r:.60}")
+    reply = reply._replace(text=whole_characters(reply.text))
     if reply.probabilities is None:
         return reply
     if len(reply.probabilities) != len(request.options) or not all(0 <= p <= 1.001 for p in reply.probabilities):

@@ -20,12 +20,13 @@ LABELS = _words(
 )
 """What a model calls its answer."""
 _CHOOSING = _words("rate give assign award say choose pick prefer select vote go")
-_PREFERRING = _words("better best wins stronger superior preferable preferred")
+_PREFERRING = _words("better best more wins stronger superior preferable preferred")
 _OWN_VOICE = _words("i i'd i'll my so thus therefore hence overall final deserves merits earns") | _PREFERRING
 """They show that a clause in the middle of a sentence is the model's own verdict, and not part of a description."""
 _NAMING = _words("assistant option response stars star points point")
 """They may stand beside an option that is otherwise alone: "Assistant B", "4 stars"."""
 _VERBS = _words("is was did does wins seems performs performed gave gives provides provided")
+_QUALITIES = _words("relevant helpful appropriate suitable interesting fluent informative")
 _LINKING = _words(
     "a an the this that it it's its here here's is was would will be should gets receives as of at with for to one "
     "reply message last assistant's conversation chat solid clear clearly slightly much actually did does seems "
@@ -38,7 +39,7 @@ _BEFORE_A_REASON = _words(", ; : - ( ) because since as for given due which with
 _CONDITIONAL = _words("if unless otherwise whether ?")
 _NOT_A_COUNTED_THING = _words(
     "or and to out of on at if is was would could might may seems fits too also instead for because since as but "
-    "stars point overall"
+    "point overall"
 )
 _BEFORE_A_RIVAL = _words("than over unlike to with of from")
 
@@ -117,10 +118,13 @@ class _Reader:
         self._are_numbers = options[0].isdecimal()
         self._are_letters = not self._are_numbers and len(options[0]) == 1
         about = _words(subject.lower().replace("-", " "))
-        self._stating = _STATING | about | (_VERBS if self._are_letters else frozenset())
-        self._announcing = LABELS | _CHOOSING | _PREFERRING | about | {"overall"}
+        self._stating = _STATING | about | (_VERBS | _QUALITIES if self._are_letters else frozenset())
+        self._announcing = LABELS | _CHOOSING | about | {"overall"}
         if self._are_numbers:
             self._announcing |= {"a", _SCALE_MARK}
+            self._stating -= _PREFERRING
+        else:
+            self._announcing |= _PREFERRING
 
     def value(self, sentence: Sequence[_Token], place: int) -> str | None:
         """The answer that a token would be, also one that is no option, such as 4.5 or a tie."""
@@ -163,10 +167,11 @@ class _Reader:
 
     def _rest_of_clause(self, sentence: Sequence[_Token], place: int) -> set[str] | None:
         """The words after the token, up to a reason or the sentence's end. None if they say something else."""
-        clause = set()
+        clause, is_labelled = set(), _word_at(sentence, place - 1) in LABELS
         for later in range(place + 1, len(sentence)):
             word = sentence[later].word
-            if word in _BEFORE_A_REASON or word in _SENTENCE_ENDS:
+            opens_a_sentence = is_labelled and sentence[later].written.istitle() and word not in _NAMING
+            if word in _BEFORE_A_REASON or word in _SENTENCE_ENDS or opens_a_sentence:
                 break
             if self.value(sentence, later) is not None or (word not in self._stating and word != _SCALE_MARK):
                 return None
@@ -180,12 +185,12 @@ class _Reader:
             return False
         if self._are_letters:
             about_it = takewhile(lambda token: token.word not in _JOINING, sentence[place + 1 : place + _LOOK_AHEAD])
-            is_praised = any(token.word in _PREFERRING or token.word in ("more", "also") for token in about_it)
+            is_praised = any(token.word in _PREFERRING or token.word == "also" for token in about_it)
             return value == "tie" or (before not in _BEFORE_A_RIVAL and (is_praised or not after.isalpha()))
         if not self._are_numbers:
             return not after.isalpha()
         is_rating = abs(float(value)) <= _HIGHEST_RATING or float(value) in _TOPS_OF_OTHER_SCALES
-        is_count = after.isalpha() and after not in _NOT_A_COUNTED_THING
+        is_count = after.isalpha() and after not in _NOT_A_COUNTED_THING and before not in ("or", "maybe", "perhaps")
         is_in_name = place > 1 and sentence[place - 1].written[0].isupper() and before not in self._stating
         is_pronoun_or_price = sentence[place].word == "one" or before in ("$", "\u20ac", "\u00a3")
         return is_rating and not (is_count or is_in_name or is_pronoun_or_price)

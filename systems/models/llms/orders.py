@@ -7,7 +7,7 @@ unless the words that introduce it call it something else. The reply has one rea
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from ...llm.structure import json_in, object_schema
@@ -22,7 +22,7 @@ Numbers = Callable[[str], Sequence[int] | None]
 """For a title: the numbers of the candidates that have it, or None if the catalogue lacks it."""
 
 _NO_CANDIDATE, _CONTRADICTION = -1, -2
-"""They stand in an order for an item that was not offered, and for a number beside another candidate's title."""
+"""In an order, they stand for an item that was not offered, and for a number that does not fit its entry."""
 
 _NAME = r"(?:(?:candidate|item|number|option) |#)"
 _NUMBER = rf"(?:{_NAME}?\[\d{{1,3}}\]|{_NAME}?\d{{1,3}}(?!\w|\.\d))"
@@ -40,11 +40,17 @@ _CLOSES_A_SEQUENCE = re.compile(r"[.!]*$|,? (?:because|since)\b| \(")
 _LEADS_UP = re.compile(r"(?::|\b(?:is|are|be|as))$")
 _ANNOUNCES = re.compile(r"\b(?:rank|order|sort|best|answer|recommend|result|here|top)", re.IGNORECASE)
 _DISOWNS = re.compile(
-    r"\b(?:not|no|cannot|unable|never|sorry|example|format|such as|as in|reversed?|ascending|increasing|random|original"
-    r"|unranked|unsorted|exclud\w+|avoid)\b|n['\u2019]t\b|\be\.g\b|\b(?:worst|least|lowest)\b",
+    r"\b(?:cannot|can['\u2019]t|won['\u2019]t|will not|unable|not able|sorry|example|format|such as|as in|e\.g"
+    r"|reversed?|ascending|increasing|worst|least|lowest|random|original|unranked|unsorted|no particular)\b",
     re.IGNORECASE,
 )
 """Words by which what follows is refused, is only an example, or may run the other way."""
+_NEGATION = re.compile(r"\b(?:not|no|never|exclud\w+|avoid)\b|n['\u2019]t\b", re.IGNORECASE)
+_RANK_LABEL = re.compile(
+    r"^(?:(?:rank|position|place) (\d+)[:.]|(\d+)(?:st|nd|rd|th)(?: place)?[:.]|(\d+):(?= \[)) ", re.I | re.MULTILINE
+)
+"""A list's mark that Markdown does not know."""
+_TURNED_DOWN = re.compile(r"[:\u2013\u2014-] (?:not|unsuitable)\b")
 _BEST_FIRST = re.compile(r"\b(?:best|most|highest)\b[\w -]{0,30}?\bto (?:the )?(?:worst|least|lowest)\b", re.IGNORECASE)
 _RETRACTION = re.compile(r"\b(?:actually|on second thoughts?|correction|wait)\b[^.\n]{0,80}\[\d", re.IGNORECASE)
 _CANDIDATE_COLUMNS = ("title", "name", "candidate", "item", "id", "number", "index")
@@ -93,7 +99,7 @@ class _Reader:
             yield from self._of_json(value)
             return
         introduction = ""
-        for block in SyntaxTreeNode(_markdown().parse(text)).children:
+        for block in SyntaxTreeNode(_markdown().parse(_RANK_LABEL.sub(r"\1\2\3. ", text))).children:
             if block.type in ("paragraph", "heading", "code_block"):
                 lines = _lines(block)
                 yield from self._of_paragraph(lines, introduction)
@@ -127,9 +133,10 @@ class _Reader:
             yield from self._of_rows([dict(zip(header, row, strict=True)) for row in rows])
         elif block.type in ("ordered_list", "bullet_list"):
             entries = ["".join(_lines(item)[:1]) for item in block.children]
-            if block.type == "ordered_list" and len(entries) > 1 and _is_countdown(block):
-                entries.reverse()
-            yield from self._of_entries(entries, is_numbered=block.type == "ordered_list")
+            marks = [int(item.info) for item in block.children if item.info]
+            for order in self._of_entries(entries, is_numbered=bool(marks)):
+                # Marks that do not rise are no ranks, and so must be the candidates' own numbers.
+                yield order if marks in (sorted(marks), order) else [_CONTRADICTION]
 
     def _of_json(self, value: dict[str, Any] | list[Any]) -> Iterator[Order]:
         if isinstance(value, dict):
@@ -206,7 +213,7 @@ class _Reader:
         order = [_NO_CANDIDATE if number is None else number for number in found]
         has_remarks = len(order) > 1 and not all(map(_SEQUENCE.fullmatch, entries))
         is_survey = has_remarks and order == list(range(1, len(order) + 1))
-        if is_numbered or not (is_survey or any(map(_SCORED.match, entries))):
+        if is_numbered or not (is_survey or any(map(_SCORED.match, entries)) or _TURNED_DOWN.search(entries[0])):
             yield order
 
     def _number(self, entry: str, *, is_number: bool = False) -> int | None:
@@ -243,13 +250,9 @@ class _Reader:
 
 
 def _disowns(text: str) -> bool:
-    return _DISOWNS.search(_BEST_FIRST.sub("", text)) is not None
-
-
-def _is_countdown(ordered_list: "SyntaxTreeNode") -> bool:
-    """Whether its marks run down to 1, so that its best entry is the last."""
-    marks = [int(item.info) for item in ordered_list.children]
-    return marks[-1] == 1 and all(mark == following + 1 for mark, following in pairwise(marks))
+    """A negation does so only in the clause that leads up to an order, and not in a finished sentence."""
+    last_clause = re.split(r"[,.!?]", text)[-1]
+    return bool(_DISOWNS.search(_BEST_FIRST.sub("", text)) or _NEGATION.search(last_clause))
 
 
 def _lines(block: "SyntaxTreeNode") -> list[str]:

@@ -22,6 +22,7 @@ from ..config.options import Labels, Lower, Options
 from ..store.formats import read_versioned
 from ..tasks.base import Protocol
 from ..tasks.registry import TASKS
+from .marks import marked_must_pass
 from .rules import Rules
 from .stored_scores import Score
 
@@ -70,6 +71,8 @@ class Expected(BaseModel):
     """By name, for a plug-in, a judged score, and a built-in metric after its first version."""
     parts: dict[str, FiniteFloat] = {}
     """For a task with parts, such as filter keys: each one's score."""
+    must_pass: int = 0
+    """How many dialogues have that mark, so that a log which loses it fails."""
 
     @classmethod
     def of(cls, table: Table, entry: SystemScores, shown: Sequence[Metric]) -> "Expected":
@@ -95,6 +98,7 @@ class Expected(BaseModel):
                 if has_own_signature(metric) or entry.judge_signature(metric)
             },
             parts=part_scores(table, entry),
+            must_pass=len(marked_must_pass(Slicer(table).fields)) if table.task.right_when else 0,
         )
 
     def record_of(self, name: str) -> MetricRecord:

@@ -1,6 +1,6 @@
 """`check`: are a folder's runs as good as those of a baseline file?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ...datasets import InputError
@@ -14,7 +14,7 @@ from ..store.record import Record
 from ..store.reuse import reuse_lines, when
 from ..tasks.registry import TASKS
 from .baseline import BaselineFile, Expected, MetricRecord, Selection, find_metrics_of
-from .findings import Metrics
+from .findings import ROUNDING, Metrics
 from .line import check_line
 from .matching import Key, Rows, judged_row, latest_rows
 from .rules import EVERY, Rules, rule_keys
@@ -103,9 +103,25 @@ def check(
     if update and failed:
         notes.append(f"{path} was not written, since these runs break its rules.")
     elif update:
+        notes += _drops_taken_in(stored.expected if stored else [], current.expected, known)
         write(path, current.model_dump_json(indent=1) + "\n")
         notes.append(f"Wrote {path}, with {counted(len(current.expected), 'line')} of scores.")
     return Verdict(findings, list(dict.fromkeys(notes)), reuse_lines(checked, lambda record: record.reused))
+
+
+def _drops_taken_in(before: Sequence[Expected], after: Sequence[Expected], metrics: Metrics) -> Iterator[str]:
+    """A sentence for each line whose scores an update makes worse."""
+    earlier = {(Key.of(each).subject, each.protocol): each.scores for each in before}
+    same_row = {(Key.of(each), each.protocol): each.scores for each in before}
+    for new in after:
+        old = same_row.get((Key.of(new), new.protocol)) or earlier.get((Key.of(new).subject, new.protocol), {})
+        worse = [
+            f"{name} {old[name].mean:.4f} to {score.mean:.4f}"
+            for name, score in new.scores.items()
+            if name in old and metrics[name].gain(old[name].mean - score.mean) > ROUNDING
+        ]
+        if worse:
+            yield f"The new baseline is worse than the old one for {new.title}: {', '.join(worse)}."
 
 
 def _hold_against(

@@ -14,6 +14,7 @@ from .overlap import Overlap
 from .rules import DEFAULT_TOLERANCE, Rules, amount, lookup
 from .verdict import Finding
 
+_MOST_NOISE_OF_ONE_SEED = 0.2
 _NEEDS_ALL = "it cannot be compared without all of the baseline's dialogues. If nothing else has failed, use --update."
 
 
@@ -48,10 +49,18 @@ def judge_changes(
     ]
 
 
+def _explained(gains: noise.Gains, metric: Metric, noisy_share: float) -> float:
+    """The largest drop that noise explains. One seed is weak evidence, so it explains no collapse of a share."""
+    limit = noise.noise_limit(gains, noisy_share)
+    return min(limit, _MOST_NOISE_OF_ONE_SEED) if not gains.has_seeds and metric.bounds == (0, 1) else limit
+
+
 def _judged(finding: Finding, change: Change, metric: Metric, tolerance: str, noisy_share: float) -> Finding:
     gains, drop = change.gains, metric.gain(change.before - change.after)
-    tolerated, explained = amount(tolerance, change.before), noise.noise_limit(gains, noisy_share)
-    finding = finding._replace(allowed_drop=max(tolerated, explained), fell=drop > ROUNDING)
+    tolerated, explained = amount(tolerance, change.before), _explained(gains, metric, noisy_share)
+    finding = finding._replace(
+        allowed_drop=max(tolerated, explained), fell=drop > ROUNDING, has_one_seed=not gains.has_seeds
+    )
     scores = f"{change.before:.4f} to {change.after:.4f}"
     if not finding.fell:
         return finding._replace(detail=scores)
@@ -61,7 +70,7 @@ def _judged(finding: Finding, change: Change, metric: Metric, tolerance: str, no
     evidence = f"the baseline's {len(gains.before)} seeds" if gains.has_seeds else "the dialogues that got better"
     if drop > explained + ROUNDING:
         noisy = f", and by more than the noise that {evidence} show ({explained:.4f})" if explained > ROUNDING else ""
-        may_be_noise = not gains.has_seeds or bool(gains.after.std(0).max() > ROUNDING)
+        may_be_noise = not gains.later_seeds_agree if len(gains.after) > 1 else not gains.has_seeds
         return finding._replace(outcome="failed", detail=worse + noisy, may_be_noise=may_be_noise)
     if change.is_exact and (lost := noise.lasting_losses(gains)):
         lasting = f"in {counted(lost, 'dialogue')} every seed is worse than any seed of the baseline"

@@ -23,7 +23,7 @@ _TIMED = (LATENCY.name, "p50", "p95", "p99", "throughput", *_OF_THIS_PROCESS)
 ROUNDING = 1e-12
 _ERRORS_FACTOR, _ERRORS_MARGIN = 2, 0.02
 """An error rate is far above the baseline's when it passes twice that, and 2% of the calls besides."""
-_ERRORS_LEVEL = 0.01
+_ERRORS_LEVEL = 0.02
 """How often a service with that rate may fail the check by chance."""
 
 Metrics = Mapping[str, Metric]

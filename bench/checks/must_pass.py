@@ -2,23 +2,19 @@
 
 from collections.abc import Iterator
 
-from pydantic import TypeAdapter, ValidationError
-
 from ...datasets import InputError
-from ...datasets.common.errors import listed, unknown
+from ...datasets.common.errors import listed
 from ...datasets.common.plurals import counted
-from ...datasets.own.kept_fields import MUST_PASS, named
-from ..analysis.fields import DialogueFields
 from ..analysis.results import Table
 from ..analysis.scoring import RunScorer
 from ..analysis.slices import Slicer
 from ..tasks.base import is_unanswered
 from .baseline import Expected
+from .marks import marked_by, marked_must_pass
 from .rules import Rules
 from .verdict import Finding
 
 _WHAT = "must-pass"
-_YES_OR_NO = TypeAdapter(bool)
 
 
 def must_pass(expected: Expected, table: Table, rules: Rules) -> Iterator[Finding]:
@@ -27,9 +23,12 @@ def must_pass(expected: Expected, table: Table, rules: Rules) -> Iterator[Findin
         return
     fields = Slicer(table).fields
     try:
-        marked = {id for name in named(MUST_PASS, fields.stored) for id in _marked(fields, name)}
+        marked = marked_must_pass(fields)
+        if len(marked) < expected.must_pass:
+            then = counted(expected.must_pass, "marked dialogue")
+            raise InputError(f"the baseline has {then}, and the run {len(marked):,}. If that is meant, use --update.")
         for rule in rules.must_pass:
-            if not (own := _marked(fields, rule)):
+            if not (own := marked_by(fields, rule)):
                 raise InputError(f"no dialogue has {rule}.")
             marked |= own
     except InputError as error:
@@ -42,25 +41,6 @@ def must_pass(expected: Expected, table: Table, rules: Rules) -> Iterator[Findin
         yield Finding(expected.title, _WHAT, "failed", detail)
     else:
         yield Finding(expected.title, _WHAT, "passed", f"right in {counted(len(marked), 'marked dialogue')}")
-
-
-def _marked(fields: DialogueFields, rule: str) -> set[str]:
-    """The dialogues with `FIELD=VALUE` or, for a bare `FIELD`, with a yes in it."""
-    name, has_value, wanted = (part.strip() for part in rule.partition("="))
-    field = fields.find(name)
-    if field is None:
-        raise unknown("field", name, fields.readable)
-    values = {id: value.strip() for id, value in fields.values(field).items()}
-    if has_value:
-        return {id for id, value in values.items() if value.casefold() == wanted.casefold()}
-    return {id for id, value in values.items() if _is_yes(value, field, id)}
-
-
-def _is_yes(value: str, field: str, dialogue: str) -> bool:
-    try:
-        return _YES_OR_NO.validate_python(value.removesuffix(".0") or False)
-    except ValidationError:
-        raise InputError(f"the {field} of dialogue '{dialogue}' is neither true nor false.") from None
 
 
 def _wrong(table: Table, marked: set[str]) -> list[str]:

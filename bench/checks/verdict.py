@@ -16,6 +16,10 @@ _MEASURE_NOISE = (
     "If the system's answers vary from run to run, this may be noise that the baseline has not seen. To measure it, "
     "run the unchanged system with more seeds, such as --seeds 3 or 5, and write the baseline from that with --update."
 )
+_ONE_SEED = (
+    "With one seed in the baseline, a further drop passes as noise if other dialogues get better at the same time. "
+    "With --seeds 3, only the noise between the seeds passes."
+)
 _COLUMNS = ("run", "what", "outcome", "detail")
 
 
@@ -30,6 +34,8 @@ class Finding(NamedTuple):
     """Whether the figure is worse than the baseline's, so that it is shown although it passes."""
     may_be_noise: bool = False
     """Whether it is a failed drop, of a system that may vary more than the baseline has seen."""
+    has_one_seed: bool = False
+    """Whether the baseline has. `allowed_drop` then grows with the dialogues that get better."""
 
 
 class Verdict:
@@ -79,7 +85,8 @@ class Verdict:
         for each in self._findings if self.passed else ():
             if each.allowed_drop is not None:
                 limits.setdefault(each.run, []).append(f"{each.what} {each.allowed_drop:.4f}")
-        return [f"{run} would fail on any drop beyond: {', '.join(own)}." for run, own in limits.items()]
+        sentences = [f"{run} would fail on any drop beyond: {', '.join(own)}." for run, own in limits.items()]
+        return [*sentences, _ONE_SEED] if sentences and any(each.has_one_seed for each in self._findings) else sentences
 
     def _text(self) -> str:
         lines = [

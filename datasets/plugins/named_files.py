@@ -17,21 +17,30 @@ _NATIVE_ENDINGS = {
 }
 """Of formats that are read in native code. Only these are looked for where a part of the name is computed."""
 _PATH_FUNCTIONS = ("join", "joinpath", "Path")
+_LOOKUP = re.compile(r"""(?:environ\[|environ\.get\(|getenv\()\s*["'](\w+)["']""")
+_SCRATCH = re.compile("TMP|TEMP(?!L)|SCRATCH|^SLURM_|^HOME$")
 _FILE_NAME = re.compile(r"[^\n\0]{1,255}\.\w+")
 
 
 def named_in_code(code: Iterable[Path], folders: Sequence[Path]) -> Iterator[Path]:
     """The files that the code spells out, as seen from each of the folders."""
     for pattern in filter(_FILE_NAME.fullmatch, dict.fromkeys(_patterns(code))):
+        is_in_a_folder = pattern.startswith("*/")
         pattern = os.path.expanduser(re.sub(r"^(\*/)+", "", pattern))
         ending = Path(pattern).suffix.lower()
+        is_file_name = (ending in TEXT_ENDINGS or is_in_a_folder) and not re.search(r"[*\s]|^\.\w+$", pattern)
         for folder in folders:
             if "*" in pattern and ending in _NATIVE_ENDINGS:
                 yield from (folder / name for name in glob.glob(pattern, root_dir=folder))
-            elif os.path.isfile(folder / pattern) or (
-                ending in TEXT_ENDINGS and not re.search(r"[*\s]|^\.\w+$", pattern)
-            ):
+            elif os.path.isfile(folder / pattern) or is_file_name:
                 yield folder / pattern  # a missing one too, which the code may use once it is there
+
+
+def variables_in_code(code: Iterable[Path]) -> Iterator[str]:
+    """The names of the environment variables that the code looks up, but for those of a machine's scratch space."""
+    for file in code:
+        names = _LOOKUP.findall(file.read_bytes().decode(errors="replace"))
+        yield from (name for name in names if not _SCRATCH.search(name))
 
 
 def named_by(value: object, folders: Sequence[Path]) -> Iterator[Path]:

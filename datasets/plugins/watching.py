@@ -19,10 +19,12 @@ from ..common.digest import digest
 from ..common.locations import cache_folder
 from .contents import MISSING, Stamp, fingerprint, stamp
 from .ledger import LEFT, WRITTEN, Ledger
-from .named_files import TEXT_ENDINGS, named_by, named_in_code
+from .named_files import TEXT_ENDINGS, named_by, named_in_code, variables_in_code
 
 _PLUGIN_FOLDER, _WORKING_FOLDER = "<plug-in folder>", "<working folder>"
 """Entries of a ledger beside the paths, since the same code finds other files from another place."""
+_VARIABLE = "$"
+"""Starts the entry of an environment variable, which counts while it names a file or a folder."""
 _NO_INPUTS = (
     *("/proc", "/sys"),
     *("~/.aws", "~/.azure", "~/.config/gcloud", "~/.netrc", "~/.cache/huggingface/token", "~/.triton"),
@@ -110,6 +112,8 @@ class Watch:
                     self._add(name, value)
             for path in named_in_code(code, [self._folder, Path()]):
                 self._read(path)
+            for name in variables_in_code(code):
+                self.ledger.add(_VARIABLE + name, self._now(_VARIABLE + name))
         return self.ledger.version
 
     def is_current(self) -> bool:
@@ -204,6 +208,9 @@ class Watch:
         """The fingerprint of a ledger's entry. That of a folder is of the names in it."""
         if name in (_PLUGIN_FOLDER, _WORKING_FOLDER):
             return digest(str(self._folder if name == _PLUGIN_FOLDER else self._working))
+        if name.startswith(_VARIABLE):
+            value = os.environ.get(name.removeprefix(_VARIABLE), "")
+            return digest(value) if os.path.exists(value) else MISSING
         path = Path(name)
         if name.endswith(_SQLITE_LOG) and os.path.isfile(path) and not path.stat().st_size:
             return MISSING

@@ -39,6 +39,11 @@ class Gains(NamedTuple):
         """Whether the earlier runs show how far the system varies by itself."""
         return len(self.before) > 1
 
+    @property
+    def later_seeds_agree(self) -> bool:
+        """Whether there are several later runs, and they score the same in every dialogue."""
+        return len(self.after) > 1 and bool(np.ptp(self.after, axis=0).max() <= _ROUNDING)
+
 
 def noise_limit(gains: Gains, noisy_share: float) -> float:
     """The largest drop that noise explains.
@@ -48,9 +53,12 @@ def noise_limit(gains: Gains, noisy_share: float) -> float:
 
     With one, noise is as likely to help a dialogue as to harm it, so its variance is twice that of the improvements.
     A score that few dialogues move, such as Recall@1, can lack those by chance. It is taken to have at least
-    `noisy_share` of noise in its changes, which `share_of_noise` gives for all of the system's scores together.
+    `noisy_share` of noise in its changes, which `share_of_noise` gives for all of the system's scores together. But
+    later seeds that all agree show that there is no noise.
     """
     if not gains.has_seeds:
+        if gains.later_seeds_agree:
+            return 0.0
         share = max(_own_share(gains), noisy_share)
         return DEVIATIONS * math.sqrt(share * np.square(gains.changes).sum())
     by_dialogue = gains.before.var(0, ddof=1).sum()

@@ -30,6 +30,7 @@ _SECRET_NAME = re.compile(
     r"|(api|access|auth|bearer|hf|license|private|session|subscription)_?(key|token)s?$",
     re.IGNORECASE,
 )
+_DOUBLE_QUOTED = re.compile(r'"([^"]*)"\s*(:?)')
 _NEXT_CHANGE = r",\s*[\w.]+="
 _CHANGE = re.compile(
     rf"(?P<opening>\[\s*|,\s*)(?P<key>[\w.]+)=(?P<value>.*?)(?={_NEXT_CHANGE}|\](?:(?!{_NEXT_CHANGE})[^\]])*$"
@@ -112,11 +113,12 @@ def _change(change: re.Match[str], replace: Replace) -> str:
 
 
 def _request(expression: str, replace: Replace) -> str:
-    """A JMESPath expression is hidden as a whole if it has a constant."""
+    """A JMESPath expression is hidden as a whole if it has a constant, or a text in double quotes meant as one."""
     try:
         constants = _constants(jmespath.compile(expression).parsed)
     except jmespath.exceptions.JMESPathError:
         return replace(expression)
+    constants += [text for text, colon in _DOUBLE_QUOTED.findall(expression) if not colon]
     _with_texts_replaced([str(it) if isinstance(it, int | float) else it for it in constants], replace)
     return stand_in(expression) if constants else expression
 

@@ -2,8 +2,10 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import groupby
+from typing import Any
 from urllib.parse import unquote
 
 _STAND_IN = "[key]"
@@ -18,6 +20,9 @@ _PIECE = re.compile(
 )
 _NOT_SECRET = re.compile(r"^(cookie: *|(bearer|basic|token) +)|(?<![^\s;,&])[\w.-]+=(?=[^=\s;,&])")
 """The scheme of an `Authorization` header, and the name before a cookie's value."""
+_SEPARATOR = re.compile(r"[\s;,&\"']+")
+_KEY = re.compile(r"(?=.*\d)(?=.*[a-zA-Z])\S{8,}|\S{20,}")
+"""What can be no ordinary word or number."""
 _MASK = r"(?:\*{2,}|\.{3,}|…)"
 _BESIDE_A_MASK = re.compile(rf"(?P<head>[\w-]*){_MASK}(?P<tail>[\w-]*)")
 
@@ -43,9 +48,24 @@ def redacted_note(note: str, secrets: Iterable[str]) -> str:
     return redacted(note, held) if held else note
 
 
+def without_keys(answer: Any, secrets: Iterable[str], allowed: Container[str] = ()) -> Any:
+    """A JSON value without the keys that it repeats. An answer is scored, so words that could be meant stay."""
+    parts = (part for secret in secrets for part in _SEPARATOR.split(_NOT_SECRET.sub(" ", secret)))
+    keys = [part for part in parts if _KEY.fullmatch(part) and part not in allowed]
+    return _replaced(answer, keys) if keys else answer
+
+
+def _replaced(value: Any, keys: Sequence[str]) -> Any:
+    if isinstance(value, dict):
+        return {_replaced(name, keys): _replaced(part, keys) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_replaced(part, keys) for part in value]
+    return reduce(lambda text, key: text.replace(key, _STAND_IN), keys, value) if isinstance(value, str) else value
+
+
 def _values(secret: str) -> list[str]:
     """The secret, and each value in it."""
-    parts = re.split(r"[\s;,&\"']+", _NOT_SECRET.sub(" ", secret))
+    parts = _SEPARATOR.split(_NOT_SECRET.sub(" ", secret))
     whole = re.sub(r"^(bearer|basic|token) +", "", secret.strip())
     return [value for value in (whole, *parts) if len(value) >= _SHORTEST_SECRET]
 

@@ -1,5 +1,6 @@
 """Finds an item's names in a text, however they are written: in prose, or in a file name, a slug or an address."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -159,7 +160,7 @@ def _id_pattern(id: str) -> str:
 
 
 def _decoded(text: str) -> str:
-    return unicodedata.normalize("NFC", unquote(text))
+    return unicodedata.normalize("NFC", html.unescape(unquote(text)))
 
 
 @lru_cache(_REMEMBERED_TEXTS)

@@ -305,3 +305,18 @@ def test_a_large_file_is_read_again_only_once_it_is_touched(tmp_path, monkeypatc
     time.sleep(0.02)  # for the file system's clock
     edit(file, "x" * 2**21)
     assert contents.fingerprint(file) != first
+
+
+def test_a_file_that_appears_and_a_variable_that_names_another_are_noticed(home, out, monkeypatch):
+    def said():
+        assert run(system, limit=1, out=out).failures == []
+        return report(out, systems="Mine", per_example=True, protocol="standard").rows[0]["prediction"]
+
+    system = plugin(home, "return open(os.environ['WORDS']).read() + str(os.path.exists(f'{HERE}/switch.on'))")
+    (home / "other.txt").write_text("2")
+    monkeypatch.setenv("WORDS", str(home / "w.txt"))
+    assert said() == "1False"
+    monkeypatch.setenv("WORDS", str(home / "other.txt"))
+    assert said() == "2False"
+    (home / "switch.on").touch()
+    assert said() == "2True"

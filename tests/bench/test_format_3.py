@@ -21,7 +21,7 @@ def test_an_earlier_record_is_migrated_and_keeps_its_id(version):
     for folder in folders:
         stored, record = json.loads((folder.path / "run.json").read_bytes()), folder.record()
         assert (stored["format_version"], record.format_version) == (version, 3)
-        assert (record.command, record.sharded, record.labelled) == (stored["requested"], False, False)
+        assert (record.command, record.sharded, record.labelled) == (stored["requested"], None, False)
         assert record.is_live == (record.system == "http")
         assert folder.path.name.endswith(record.id)
     assert version == 1 or any(folder.profile() for folder in folders)

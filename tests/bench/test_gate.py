@@ -248,3 +248,19 @@ def test_wins_are_blank_once_the_rival_has_other_responses(responses, server, ou
     for options in ({}, {"by": "turn"}):
         assert "a" not in means(report(out, **options), "judged-relevance-wins")
     assert "b has other responses now" in check(tmp_path / "b.json", out).failures[0]
+
+
+def test_a_mark_that_the_log_has_lost_fails_until_the_baseline_takes_that_in(shop):
+    shop.write(20, lambda n: {"must_pass": n == 1})
+    shop.accept()
+    shop.write(20)
+    shop.run(right)
+    assert shop.failed() == {"must-pass"}
+    assert shop.check(update=True).passed and shop.failed() == set()
+
+
+def test_an_update_says_what_it_makes_worse(shop):
+    shop.accept()
+    shop.run(wrong_in({3}))
+    assert "em 1.0000 to 0.9500" in str(shop.check(update=True))
+    assert "worse" not in str(shop.check(update=True)).replace(str(shop.baseline), "")

@@ -47,6 +47,13 @@ def test_a_deterministic_system_fails_on_any_drop(chats, newly_wrong, long_wrong
     assert passes("extract", [after] * seeds, [before] * seeds)
 
 
+@pytest.mark.parametrize(("chats", "worse", "better", "seeds"), [(10, 7, 2, 1), (24, 9, 3, 1), (24, 4, 2, 3)])
+def test_a_few_mended_chats_excuse_no_collapse_and_nothing_if_the_seeds_agree(chats, worse, better, seeds):
+    before = extraction([n >= better for n in range(chats)])
+    after = extraction([n < chats - worse for n in range(chats)])
+    assert not passes("extract", [before], [after] * seeds)
+
+
 def test_a_noisy_service_that_has_not_changed_passes():
     rng = random.Random(0)
     assert fmean(passes("extract", noisy_seeds(rng), noisy_seeds(rng)) for _ in range(TRIALS)) >= 0.95

@@ -40,8 +40,9 @@ def test_a_stopped_run_resumes_at_a_whole_batch(out, tmp_path, monkeypatch):
     stored.write_bytes(stored.read_bytes()[:-30])
     watcher = Watcher()
     execute(configure(None, systems="recent", out=out), watcher)
-    assert watcher.steps["recent: predicting"][0] == 40
-    run("recent", out=tmp_path / "whole")
+    whole = Watcher()
+    execute(configure(None, systems="recent", out=tmp_path / "whole"), whole)
+    assert watcher.steps["recent: predicting"] == whole.steps["recent: predicting"][2:]
     assert stored.read_bytes() == only(tmp_path / "whole", "recent*/predictions.jsonl").read_bytes()
 
 

@@ -81,8 +81,19 @@ def test_a_services_secret_is_sent_and_never_kept(place, version, out, tmp_path,
     assert SECRET in str([service.requests, service.headers, url])
     assert "2 of 5 examples got no answer" in str(result), str(result)
     assert stopped.failures
-    shown = [result, stopped.failures, timed, compare("http", "mentions", out), *all_outputs(out, tmp_path)]
+    shown = [result, stopped.failures, timed, compare("http", "mentions", folder=out), *all_outputs(out, tmp_path)]
     assert holding(*shown) == []
+
+
+@pytest.mark.parametrize("task", ["respond", "extract"])
+def test_a_key_that_an_answer_repeats_is_not_kept_and_a_word_is(task, out, tmp_path, holding, monkeypatch):
+    monkeypatch.setenv("BENCH_HTTP_HEADERS", f"Authorization: Bearer {SECRET}")
+    said = f"north {SECRET}"
+    with scripted_service(lambda request: {"text": said, "filters": {"brand": said}}) as service:
+        changes = {"url": service.url, "request": "{shop: 'north'}", "version": "1"}
+        result = run("http", set=changes, out=out, **SHOP | {"tasks": task})
+    assert holding(result, *all_outputs(out, tmp_path)) == []
+    assert "north [key]" in only(out, "http*/predictions.jsonl").read_text()
 
 
 def test_an_llms_secrets_are_never_kept(server, out, tmp_path, holding):
@@ -123,6 +134,9 @@ def test_a_mistyped_request_is_not_repeated(out):
     with pytest.raises(InputError, match="no JMESPath") as raised:
         run("http", set={"url": "http://127.0.0.1:1", "request": f"{{key '{SECRET}'}}"}, out=out, **SHOP)
     assert SECRET not in str(raised.value)
+    with pytest.raises(InputError, match="not a header") as raised:
+        run("http", set={"url": "http://127.0.0.1:1", "headers_from": f"Authorization: {SECRET}"}, out=out, **SHOP)
+    assert SECRET not in str(raised.value)
 
 
 def test_a_run_of_format_2_is_shown_without_the_secrets_that_it_holds(out, tmp_path):
@@ -144,6 +158,7 @@ def test_hiding_takes_the_secret_out_once_and_for_all(secret):
         {"dsn": f"postgres://me:{secret}@host.test/"},
         {"group": {"endpoint": f"https://host.test/search?key={secret}"}},
         {"request": f"{{a: messages[].content, b: '{secret}'}}"},
+        {"request": f'{{"a": messages, "b": "{secret}"}}'},
         {"request_fields": json.dumps({"a": [{"b": secret}]})},
         {"members": f"a.py:A [width=2, api_key={secret}] + hybrid [width=3]"},
         {"base": f"http [request={{a: x[].y, b: '{secret}'}}, depth=5]"},

@@ -22,6 +22,7 @@ def scored(tmp_path, out, numbers, predict, labels=label):
     """Every third dialogue is German."""
     (folder := tmp_path / "shop").mkdir(exist_ok=True)
     (folder / "filters.csv").write_text(FILTERS)
+    (folder / "fields.toml").write_text('keep = ["lang", "odd"]')
     messages = [{"role": "user", "content": "Hi."}]
     chats = [
         {"id": f"c{n}", "lang": "en" if n % 3 else "DE", "messages": messages, "filters": labels(n)} for n in numbers
@@ -42,6 +43,8 @@ def noisy(number):
 def test_a_slice_scores_what_its_dialogues_score_alone(tmp_path, out):
     scored(tmp_path, out, range(30), noisy)
     rows = report(out, by="Lang", protocol="standard", systems="m").rows
+    with pytest.raises(InputError, match="Did you mean 'lang'"):
+        report(out, by="langs")
     alone = scored(tmp_path, tmp_path / "alone", range(0, 30, 3), noisy).rows
     for metric in ("em", "f1", "fed"):
         (ours,) = [row for row in rows if (row["slice"], row["metric"]) == ("DE", metric)]
@@ -50,8 +53,6 @@ def test_a_slice_scores_what_its_dialogues_score_alone(tmp_path, out):
             theirs[name] for name in ("mean", "low", "high", "n")
         ]
     assert {row["slice"] for row in report(out, by="lang", per_example=True).rows} == {"DE", "en"}
-    with pytest.raises(InputError, match="Did you mean 'lang'"):
-        report(out, by="langs")
 
 
 def test_turns_add_up_to_the_whole(out):

@@ -58,6 +58,7 @@ def test_a_title_is_seen_in_any_form_and_one_with_another_word_is_not(form):
         ("The Matrix", "series", "matrix"),
         ("Rocky II", "tag", "rocky2"),
         ("Fast & Furious", "tag", "fast-and-furious"),
+        ("Tom & Vera", "tag", "Tom &#38; Vera fans"),
         ("Schindler's List", "tag", "schindlers-list"),
         ("Spiderman", "hero", "spider man"),
         ("Grüne Höhle", "tag", "gruene-hoehle"),

@@ -102,9 +102,10 @@ def test_a_server_that_is_down_lets_nothing_stored_pass(server, em, out):
     server.reject = lambda body: "drop"
     result = run("nl2api", llm=server.llm(), limit=LIMIT, retries=0, out=out)
     assert (asked(result, "em"), asked(report(out), "em")) == ({}, {})
-    assert "once the service is up" in result.failures[0]
+    assert "got no reply" in result.failures[0]
     server.reject = lambda body: None
-    assert (em(), len(server.asked)) == (1, LIMIT)
+    server.asked.clear()
+    assert (em(), server.asked) == (1, [])
 
 
 @pytest.mark.parametrize("refusal", ["drop", (400, "unexpected prompt")])

@@ -128,3 +128,7 @@ def test_half_an_emoji_from_a_plug_in_fails_no_run(out, tmp_path):
     )
     assert run(f"{tmp_path}/half.py:Half", limit=1, out=out).failures == []
     assert lines(only(out, "*Half*") / "predictions.jsonl")[0]["text"] == "Hi \ufffd"
+
+
+def test_a_null_in_a_ranking_keeps_its_place():
+    assert list(read(stream({"items": [None, "a"]}), "recommend").titles) == ["", "a"]

@@ -19,6 +19,13 @@ def _url(url: str) -> str:
     return url
 
 
+def _variable(name: str) -> str:
+    """A header that is given in its place is not repeated."""
+    if not re.fullmatch(r"[A-Za-z_]\w{0,99}", name):
+        raise ValueError("write the name of the environment variable that holds the headers, and not a header.")
+    return name
+
+
 def _expression(text: str) -> str:
     try:
         jmespath.compile(text)
@@ -44,7 +51,7 @@ class HTTPSettings(Settings):
     """Whether a stream's events are parts to `join`, or the `last` holds the whole answer."""
     event: str | None = None
     """The type of a stream's events that hold the answer. By default any may."""
-    headers_from: Annotated[str, Field(pattern=r"^[A-Za-z_]\w{0,99}$")] = "BENCH_HTTP_HEADERS"
+    headers_from: Annotated[str, AfterValidator(_variable)] = "BENCH_HTTP_HEADERS"
     """The environment variable that holds the headers, as a JSON object or as `Name: value` lines."""
     version: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     """Says that the service stays the same for as long as this does, so that its answers can be kept."""

@@ -70,6 +70,9 @@ def prediction(found: Sequence[Piece], path: str, task: TaskName, mode: StreamMo
 
 
 def _name(item: object) -> str:
+    """A null is a miss that keeps its place."""
+    if item is None:
+        return ""
     if isinstance(item, dict):
         item = item.get("id", item.get("title"))
     if isinstance(item, bool) or not isinstance(item, str | int | float):

@@ -20,7 +20,7 @@ from ...llm.backends.retrying import FAILURES_IN_A_ROW, retrying
 from ...llm.service import service_for
 from ...reuse import SERVICE_REPLIES
 from ...secrecy.hiding import secrets_in, stand_in, without_secrets
-from ...secrecy.redaction import redacted
+from ...secrecy.redaction import redacted, without_keys
 from ...stages import Stage
 from . import shapes
 from .client import Client, read_headers
@@ -81,6 +81,8 @@ class HTTP(System[HTTPSettings]):
         self._context, self._service = context, service_for(context)
         self._headers = read_headers(self.settings.headers_from)
         self._client = Client(self.settings.url, self._headers)
+        self._secrets = [*self._headers.values(), *secrets_in(self.settings)]
+        self._item_ids = {item.id for item in data.catalogue}
         self._path = self.settings.reply or shapes.ANSWERS[context.task]
 
     def predict(self, queries: Sequence[Query]) -> list[Prediction]:
@@ -114,6 +116,8 @@ class HTTP(System[HTTPSettings]):
             answer = self._client.post(body, self._service.limits.timeout)
             with _as_no_answer():
                 pieces = shapes.pieces(answer.events, self._path, settings.event)
+            values = without_keys([piece.value for piece in pieces], self._secrets, self._item_ids)
+            pieces = [piece._replace(value=value) for piece, value in zip(pieces, values, strict=True)]
             return _Kept(pieces, answer.seconds, answer.first_event)
 
         stored = context.cache.recall(entry) if is_kept else None
@@ -137,9 +141,8 @@ class HTTP(System[HTTPSettings]):
         return replace(found, usage=usage)
 
     def _printable(self, error: CallError) -> str:
-        secrets = [*self._headers.values(), *secrets_in(self.settings)]
         message = whole_characters(str(error)[:_READ_OF_AN_ERROR])
-        return " ".join(redacted(message, secrets).split())[:_SHOWN_OF_AN_ERROR]
+        return " ".join(redacted(message, self._secrets).split())[:_SHOWN_OF_AN_ERROR]
 
     def _reserve(self) -> None:
         with self._lock:

@@ -1,11 +1,14 @@
-"""Preferences as key-value filters, and the one normal form for labels and predictions."""
+"""Preferences as key-value filters, and the keys that a shop has."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-KeyType = Literal["choice", "text", "exact", "number"]
+KeyType = Literal["choice", "text", "name", "exact", "boolean", "number"]
 
-_NO_PREFERENCE = {"", "none", "notmentioned", "dontcare", "donotcare", "doesntcare", "doesnotcare"}
+_BLANK = re.compile(r"""[-\s\u2013\u2014_?!.,;:/"'()\[\]{}]*""")
+"""What people put in place of a value. Other signs are values, as `$$` and `***` are."""
+_NO_PREFERENCE = {"none", "notmentioned", "dontcare", "donotcare", "doesntcare", "doesnotcare"}
 
 
 class Filter(NamedTuple):
@@ -33,17 +36,21 @@ class FilterKey(_KeyFields):
 
     Attributes:
         name: In lower case and without spaces.
-        values: All that a `choice` can take. For another type they are only examples.
+        values: All that a `choice` can take. A `boolean` has `yes` and `no`. For another type they are only examples.
         meaning: The key in plain words, where its name is not.
-        type: `choice` (the default with values), `text` (the default without), `exact` for text that is never matched
-            fuzzily, or `number` for a value or an interval such as `<=500` or `400-600`.
-        unit: Of a number, such as `kg`. A value may have it or not.
-        minimum: The lowest that a number can be. With 0, `0-500` is the same as `<=500`.
+        type: `choice` (the default with values); `text` (the default without), which forgives one slip in a long word;
+            `name`, which is matched fuzzily; `exact` for text that forgives nothing; `boolean`; or `number` for a
+            value or an interval such as `<=500` or `400-600`.
+        unit: Of a number, such as `kg`. A value may have it, have another that converts to it, or have none.
+        minimum: The lowest that a number can be, or None if there is no limit. With 0, `0-500` is the same as `<=500`.
+            That default gives way to None if a label goes below 0.
+        decimal: The decimal mark, `.` or `,`, of numbers that would have two readings without it, such as `1.200`.
     """
 
     type: KeyType
     unit: str
-    minimum: float
+    minimum: float | None
+    decimal: str
 
     def __new__(
         cls,
@@ -52,10 +59,12 @@ class FilterKey(_KeyFields):
         meaning: str = "",
         type: KeyType | None = None,
         unit: str = "",
-        minimum: float = 0.0,
+        minimum: float | None = 0.0,
+        decimal: str = "",
     ) -> "FilterKey":
-        key = super().__new__(cls, name, values, meaning)
-        key.type, key.unit, key.minimum = type or ("choice" if values else "text"), unit, float(minimum)
+        key = super().__new__(cls, name, ("yes", "no") if type == "boolean" else values, meaning)
+        key.type, key.unit, key.decimal = type or ("choice" if values else "text"), unit, decimal
+        key.minimum = None if minimum is None else float(minimum)
         return key
 
     def _replace(self, **changes: Any) -> "FilterKey":
@@ -64,14 +73,14 @@ class FilterKey(_KeyFields):
     @property
     def open(self) -> bool:
         """Whether its values cannot be listed."""
-        return self.type != "choice"
+        return self.type not in ("choice", "boolean")
 
     @property
     def typing(self) -> dict[str, Any]:
-        """The type, unit and minimum of an `exact` or `number` key. It is empty for the others."""
+        """The type, and what a `number` has besides. It is empty for a `choice` and a `text`."""
         if self.type == "number":
-            return {"type": self.type, "unit": self.unit, "minimum": self.minimum}
-        return {"type": self.type} if self.type == "exact" else {}
+            return {"type": self.type, "unit": self.unit, "minimum": self.minimum, "decimal": self.decimal}
+        return {} if self.type in ("choice", "text") else {"type": self.type}
 
 
 class FilterSpace(NamedTuple):
@@ -118,7 +127,7 @@ def expand(filters: Mapping[str, str | Iterable[str]]) -> tuple[Filter, ...]:
     pairs: dict[tuple[str, str], Filter] = {}
     for key, values in filters.items():
         for value in (values if isinstance(values, str) else "|".join(values)).split("|"):
-            if "".join(filter(str.isalnum, value.lower())) not in _NO_PREFERENCE:
+            if not _BLANK.fullmatch(value) and "".join(filter(str.isalnum, value.lower())) not in _NO_PREFERENCE:
                 pair = Filter(squeezed(key), " ".join(value.lower().split()))
                 pairs.setdefault((pair.key, squeezed(value)), pair)
     return tuple(pairs.values())

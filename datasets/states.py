@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from .examples import FilterExample
+from .files.fields import unpadded
 from .filters import Filter
 from .model import Turn
 from .text import has_words
@@ -23,7 +24,7 @@ def first_mention(turns: Sequence[Turn], pair: Filter) -> tuple[int, str] | None
 def as_said(value: str) -> str:
     """Without the sign of an exclusion or a bound. Of an interval, its upper end."""
     bare = value.lstrip("!<>=")
-    return re.split(r"-|\.\.| <=?", bare)[-1] if re.fullmatch(r"[\d.<= -]*\d", bare) else bare
+    return unpadded(re.split(r"-|\.\.| <=?", bare)[-1]) if re.fullmatch(r"[\d.<= -]*\d", bare) else bare
 
 
 def states(example: FilterExample) -> Sequence[Sequence[Filter]]:

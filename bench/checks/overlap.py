@@ -18,8 +18,8 @@ from .stored_scores import pack, unpack
 
 _LEAST_SHARE = 0.5
 """Of the baseline's dialogues, that a run must have."""
-_EXAMPLES = 4
-"""The place in a signature of the examples' fingerprint."""
+_EXAMPLES, _OPTIONS = 4, 5
+"""The places in a signature of the examples' fingerprint and of the protocol's options."""
 
 
 class Incomparable(Exception):
@@ -54,6 +54,8 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
     scorer = RunScorer(entry.runs[0])
     scored = scorer.scored(table.protocol)
     ids = list(dict.fromkeys(case.dialogue for case in scored.cases))
+    if expected.signature.endswith(tuple(f"|{options}|v1" for options in table.task.earlier_options)):
+        expected = expected.model_copy(update={"signature": _with_part(expected.signature, _OPTIONS, scored.options)})
     if table.signature == expected.signature:
         _require_size(expected, len(ids))
         return Overlap(ids, list(range(len(ids))), entry, is_whole=True, all_ids=ids)
@@ -93,8 +95,7 @@ def _marks(scorer: RunScorer, table: Table) -> Mapping[str, tuple[str, str]]:
     labels = {label["id"]: label for label in scorer.stored.labels}
     by_dialogue: dict[str, list[Line]] = {}
     for case in scorer.scored(table.protocol).cases:
-        label = {name: value for name, value in labels[case.id].items() if name != "fields"}
-        by_dialogue.setdefault(case.dialogue, []).append(label)
+        by_dialogue.setdefault(case.dialogue, []).append(table.task.right_answer(labels[case.id]))
     return {id: (digest(id)[:12], digest(own)[:6]) for id, own in by_dialogue.items()}
 
 
@@ -116,8 +117,13 @@ def _signature_of(dialogues: set[str], scorer: RunScorer, table: Table) -> str |
 
 
 def _without_examples(text: str) -> str:
+    return _with_part(text, _EXAMPLES, "")
+
+
+def _with_part(text: str, place: int, part: str) -> str:
+    """A signature, with another part at this place."""
     parts = text.rsplit("|", 6)
-    parts[_EXAMPLES : _EXAMPLES + 1] = [""]
+    parts[place : place + 1] = [part]
     return "|".join(parts)
 
 

@@ -47,6 +47,8 @@ class StoredRun:
     """How many items the system was asked for, if that was said."""
     setup: str | None = None
     """The signature of the run's `Setup`."""
+    dataset: str = ""
+    """The name of the run's dataset."""
 
     def only(self, is_kept: Callable[[Line, Line], bool]) -> "StoredRun":
         """The run with some of its examples, chosen by their labels and predictions."""
@@ -172,6 +174,8 @@ class Task(ABC, Generic[C]):
     """What it means that a `Description` is right, to follow "only A"."""
     corrected_since_format_1: ClassVar[bool] = False
     """Whether a baseline from crsbench 0.1 may hold scores that were too high."""
+    earlier_options: ClassVar[Collection[str]] = ()
+    """Options in the signatures of earlier releases. A baseline with one of them is held against today's scores."""
 
     @property
     def needs(self) -> TaskName:
@@ -254,6 +258,10 @@ class Task(ABC, Generic[C]):
     def as_value(self, parts: list[str]) -> str | list[str]:
         """A description's label or prediction as one field of a row."""
         return "; ".join(parts)
+
+    def right_answer(self, label: Line) -> Line:
+        """The part of a stored label that tells whether an example is still labelled as a baseline has it."""
+        return {name: value for name, value in label.items() if name != "fields"}
 
     def upgraded_signature(self, signature: str) -> str:
         """Today's form of a signature that an earlier release stored."""

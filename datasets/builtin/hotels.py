@@ -21,7 +21,7 @@ SPACE = FilterSpace(
         FilterKey("bookpeople", tuple("12345678"), "number of guests"),
         FilterKey("bookstay", tuple("12345678"), "number of nights"),
         FilterKey("internet", ("yes", "no")),
-        FilterKey("name"),
+        FilterKey("name", type="name"),
         FilterKey("parking", ("yes", "no")),
         FilterKey("pricerange", ("cheap", "moderate", "expensive"), "price range"),
         FilterKey("stars", tuple("012345")),

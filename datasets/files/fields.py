@@ -14,12 +14,15 @@ from ..common.errors import invalid
 
 MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
 """How R, pandas, Excel and databases write an empty cell, in lower case."""
-_WHOLE_NUMBER = re.compile(r"-?\d+([.,]0+)?|\d(\.\d{1,4})?e\+(0[5-9]|1[0-4])")
+_THREE_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_PADDED = re.compile(r"(?<!\d)([1-9]\d{0,2}\.\d{3})0(?!\d)")
+_WHOLE_NUMBER = re.compile(r"(?![1-9]\d{0,2}[.,]000$)-?\d+([.,]0+)?|\d(\.\d{1,4})?e\+(0[5-9]|1[0-4])")
 _SIGNS = {
     **dict.fromkeys(("min", "minimum", "gte", "ge", "from"), ">="),
     **dict.fromkeys(("max", "maximum", "lte", "le", "to"), "<="),
-    **{"gt": ">", "lt": "<", "value": "", "eq": ""},
+    **{"gt": ">", "lt": "<", "eq": "="},
 }
+_EXCLUSIONS = ("not", "exclude", "ne", "neq", "nin")
 
 
 @lru_cache(maxsize=4096)
@@ -32,12 +35,22 @@ def as_known(text: str, known: Container[str]) -> str:
     """The form of a whole number that is among `known`, or else `text`.
 
     pandas writes 12 as `12.0` in a column that has gaps, and R writes 100000 as `1e+05`. Excel's `1.2E+07` is
-    rounded, and may stand for another number, so it stays as it is.
+    rounded, and may stand for another number, so it stays as it is. So does `12.000`, which may be twelve thousand.
     """
     if text in known or not _WHOLE_NUMBER.fullmatch(text):
         return text
     whole = str(int(float(text))) if "e" in text else re.split("[.,]", text)[0]
     return next((form for form in (whole, f"{whole}.0") if form in known), text)
+
+
+def padded(number: str) -> str:
+    """A number with a decimal point, in a form that has one reading: `1.1250` for `1.125`, which might be 1125."""
+    return f"{number}0" if _THREE_DECIMALS.fullmatch(number) else number
+
+
+def unpadded(text: str) -> str:
+    """The text, without the zeros that `padded` has added to its numbers."""
+    return _PADDED.sub(r"\1", text)
 
 
 def parse_json(text: str) -> Any:
@@ -81,18 +94,34 @@ def value_texts(value: object) -> list[str]:
     """
     if isinstance(value, list | tuple | set | frozenset):
         return [text for part in value for text in value_texts(part)]
-    if not isinstance(value, Mapping):
-        text = _text(value)
-        if not isinstance(text, str):
-            raise ValueError("a value is text, a number, or a list of those.")
-        return [text]
-    given = {plain(name): part for name, part in value.items() if part is not None}
-    unit = f" {given.pop('unit')}" if "unit" in given else ""
-    if len(given) == 1 and (excluded := given.get("not", given.get("exclude"))) is not None:
-        return [f"!{text}{unit}" for text in value_texts(excluded)]
-    if strays := [name for name in given if name not in _SIGNS]:
-        raise ValueError(f"'{strays[0][:40]}' is no bound. Use min, max, gt, lt, value, unit or not.")
-    return [" ".join(f"{_SIGNS[name]}{_text(part)}{unit}" for name, part in given.items())]
+    if isinstance(value, Mapping):
+        return _object_texts({plain(str(name)): part for name, part in value.items() if part is not None})
+    text = _text(value)
+    if not isinstance(text, str):
+        raise ValueError("a value is text, a number, or a list of those.")
+    return [padded(text) if isinstance(value, float) else text]
+
+
+def _object_texts(given: dict[str, Any]) -> list[str]:
+    """Of `{"min": 8, "max": 16, "unit": "GB"}`, `{"op": "<=", "value": 8}`, `{"value": 8}` or `{"not": 8}`."""
+    unit = "".join(f" {given.pop(name)}" for name in ("unit", "units", "currency") if name in given).rstrip()
+    operator = str(given.pop("op", None) or given.pop("operator", None) or "")
+    signed = []
+    for name, part in given.items():
+        is_value = name in ("value", "values", "amount", "in")
+        word = plain(operator) if is_value else name
+        if word in _EXCLUSIONS:
+            sign = "!"
+        elif word in _SIGNS:
+            sign = _SIGNS[word]
+        elif is_value:
+            sign = operator
+        else:
+            raise ValueError(f"'{name[:40]}' is no bound. Use min, max, gt, lt, value, unit, currency or not.")
+        signed += [(sign, text + unit) for text in value_texts(part) if text]
+    bounds = [sign + text for sign, text in signed if sign.startswith(("<", ">"))]
+    others = [text if sign in ("=", "==") else sign + text for sign, text in signed if not sign.startswith(("<", ">"))]
+    return [" ".join(bounds), *others] if bounds else others
 
 
 def _values(value: object) -> object:

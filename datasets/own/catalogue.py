@@ -1,6 +1,5 @@
 """A user's items, graph and filter space."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from typing import Annotated, Any, get_args
@@ -11,10 +10,14 @@ from ..common.errors import InputError, invalid, require_known, some
 from ..files.fields import MISSING, Fields, Several, Text, as_known
 from ..files.user_file import UserFile
 from ..filters import FilterKey, FilterSpace, KeyType, expand, squeezed
+from ..intervals import parse_interval
 from ..model import LONGEST_ATTRIBUTE, Graph, Item
 from ..text import clean
+from ..values import is_allowed
 
 Name = Annotated[Text, Field(min_length=1)]
+
+_DECIMAL_MARKS = {"": "", ".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 
 
 class _Item(Fields):
@@ -35,7 +38,13 @@ class _Edge(Fields):
 
 
 class _Key(Fields):
-    other_names = {"key": "name filter", "meaning": "description", "unit": "units", "minimum": "min"}
+    other_names = {
+        "key": "name filter",
+        "meaning": "description",
+        "unit": "units",
+        "minimum": "min",
+        "decimal": "decimal_mark decimal_separator",
+    }
     key: Name
     values: Several = []
     meaning: Text = ""
@@ -43,6 +52,7 @@ class _Key(Fields):
     type: Text = ""
     unit: Text = ""
     minimum: Text = ""
+    decimal: Text = ""
 
 
 def read_space(file: UserFile, domain: str) -> FilterSpace:
@@ -58,8 +68,7 @@ def read_space(file: UserFile, domain: str) -> FilterSpace:
         if dropped := [value for value in row.values if value and not expand({name: value})]:
             file.note(f"For {name}, {some(dropped, 'value')} taken to mean no preference, and never scored.")
         try:
-            kind, least = _filled(row.type).lower() or None, _minimum(_filled(row.minimum))
-            keys[name] = checked_key(name, tuple(values), clean(_filled(row.meaning)), kind, _filled(row.unit), least)
+            keys[name] = _key(name, tuple(values), row)
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
     if not keys:
@@ -67,21 +76,37 @@ def read_space(file: UserFile, domain: str) -> FilterSpace:
     return FilterSpace(domain, tuple(keys.values()))
 
 
-def checked_key(name: str, values: tuple[str, ...], meaning: str, kind: Any, unit: str, minimum: float) -> FilterKey:
+def checked_key(key: FilterKey) -> FilterKey:
     """Raises `InputError` if the type is unknown, or does not fit the rest."""
-    if kind is not None:
-        require_known("type", [kind], get_args(KeyType))
-    if kind == "choice" and not values:
-        raise InputError(f"{name} is a choice, so it needs values. For any text, give it the type text or exact.")
-    if kind != "number" and (unit or minimum):
-        raise InputError(f"{name} has a unit or a minimum, so give it the type number.")
-    return FilterKey(name, values, meaning, kind, unit, minimum)
+    require_known("type", [key.type], get_args(KeyType))
+    if key.type == "choice" and not key.values:
+        raise InputError(f"{key.name} is a choice, so it needs values. For any text, use the type text, name or exact.")
+    if key.type != "number" and (key.unit or key.minimum or key.decimal):
+        raise InputError(f"{key.name} has a unit, a minimum or a decimal mark, so give it the type number.")
+    return key._replace(decimal=_decimal_mark(key.decimal))
 
 
-def _minimum(cell: str) -> float:
-    if not re.fullmatch(r"(-?\d{1,15}([.,]\d{1,15})?([eE][-+]?\d\d?)?)?", cell):
-        raise InputError(f"minimum: it must be a number (got {cell!r:.60}).")
-    return float(cell.replace(",", ".") or 0)
+def _key(name: str, values: tuple[str, ...], row: _Key) -> FilterKey:
+    kind: Any = _filled(row.type).lower() or None
+    unit, decimal = _filled(row.unit), _decimal_mark(_filled(row.decimal))
+    minimum = _minimum(_filled(row.minimum), unit, decimal)
+    key = checked_key(FilterKey(name, values, clean(_filled(row.meaning)), kind, unit, minimum, decimal))
+    if key.type == "boolean" and (strays := [value for value in values if not is_allowed(value, key)]):
+        raise InputError(f"{some(strays, 'value')} neither yes nor no. Give {name} the type choice.")
+    return key
+
+
+def _decimal_mark(cell: str) -> str:
+    if cell.lower() not in _DECIMAL_MARKS:
+        raise InputError(f"decimal: it must be point or comma, or the mark itself (got {cell!r:.60}).")
+    return _DECIMAL_MARKS[cell.lower()]
+
+
+def _minimum(cell: str, unit: str, decimal: str) -> float:
+    interval = parse_interval(cell or "0", unit, None, decimal)
+    if interval is None or interval.low is None or interval.low != interval.high:
+        raise InputError(f"minimum: it must be a number with one reading, such as -20 or 1000 (got {cell!r:.60}).")
+    return float(interval.low)
 
 
 def read_catalogue(items: UserFile | None, edges: UserFile | None, space: FilterSpace) -> tuple[list[Item], Graph]:

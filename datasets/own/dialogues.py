@@ -14,6 +14,7 @@ from ..titles.masks import ID, mask_titles
 from ..values import checked_label
 from .logs import Log, read_logs
 from .messages import Placed
+from .minimums import unsettled_keys
 
 _MENTION = re.compile(rf"@({ID}|[{UNSPACED}]\w*)")
 _LONE_MENTION = re.compile(rf"(?<![^\W{UNSPACED}]){_MENTION.pattern}")
@@ -24,7 +25,7 @@ class DialogueReader:
     def __init__(self, catalogue: Sequence[Item], graph: Graph, space: FilterSpace) -> None:
         self._items = {item.id: item for item in catalogue}
         self._nodes = {name: node for node, name in enumerate(graph.entities)}
-        self._space = space
+        self._keys = unsettled_keys(space)
 
     def read(self, file: UserFile) -> tuple[list[Dialogue], dict[str, dict[str, str]]]:
         """The dialogues, and the other fields of those that have any, by id."""
@@ -56,7 +57,7 @@ class DialogueReader:
                 states.append(state)
             elif states:  # filters given with the reply belong to the customer's turn before it
                 states[-1] = state
-        if not self._space.keys:
+        if not self._keys:
             return LoggedDialogue(id, tuple(turns))
         where = f"{log.where}: dialogue '{id}'"
         if not states:
@@ -78,10 +79,10 @@ class DialogueReader:
         return text, mask_titles(masked, titles).replace("\0", MASK), tuple(item.id for item in items), entities
 
     def _filters(self, given: Mapping[str, list[str]], where: str) -> tuple[Filter, ...]:
-        if not self._space.keys:
+        if not self._keys:
             raise InputError(f"{where}: the folder has no filters file to say which keys there are.")
         try:
-            return checked_label(expand(given), self._space)
+            return checked_label(expand(given), self._keys)
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
 

@@ -16,6 +16,7 @@ from ..overlaps import overlaps
 from .catalogue import read_catalogue, read_space
 from .dialogues import DialogueReader
 from .kept_fields import FIELDS_FILE, private_fields
+from .minimums import settled
 from .names import dataset_name
 from .splitting import SPLIT_FILE, divided
 
@@ -46,7 +47,8 @@ def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
     space = read_space(files["filters"], domain) if "filters" in files else FilterSpace()
     catalogue, graph = read_catalogue(files.get("items"), files.get("graph"), space)
     reader = DialogueReader(catalogue, graph, space)
-    splits, fields = _read_splits(reader, files, shares)
+    as_read, fields = _read_splits(reader, files, shares)
+    space, splits = settled(space, as_read)
     tasks = _tasks([dialogue for dialogues in splits.values() for dialogue in dialogues], catalogue, space)
     if "recommend" not in tasks and "graph" not in files:
         graph = Graph()  # the one made from the attributes would serve no task

@@ -15,6 +15,7 @@ from ..overlaps import overlaps
 from ..text import clean
 from ..values import checked_label
 from .catalogue import checked_key
+from .minimums import settled, unsettled_keys
 from .names import dataset_name
 
 
@@ -42,7 +43,7 @@ def normalised(dataset: object, tasks: tuple[TaskName, ...], reserved: Container
     _check_catalogue(catalogue, graph)
     catalogue = [item._replace(attributes=_filters(item.attributes)) for item in catalogue]
     checker = _DialogueChecker(catalogue, graph, space, labelled="extract" in tasks)
-    splits = {split: checker.split(split, given.get(split, [])) for split in SPLITS}
+    space, splits = settled(space, {split: checker.split(split, given.get(split, [])) for split in SPLITS})
     if not splits["test"] and not splits["valid"]:
         raise InputError("it has no test dialogue.")
     name = dataset_name(dataset.name, reserved)
@@ -67,7 +68,9 @@ def _space(space: FilterSpace) -> FilterSpace:
     for key in (key if isinstance(key, FilterKey) else FilterKey(*key) for key in given):
         name, values, meaning = TypeAdapter(tuple[str, list[str], str]).validate_python(tuple(key))
         listed = tuple(pair.value for pair in expand({name: values}))
-        keys.append(checked_key(squeezed(name), listed, meaning, key.type, key.unit, key.minimum))
+        keys.append(
+            checked_key(FilterKey(squeezed(name), listed, meaning, key.type, key.unit, key.minimum, key.decimal))
+        )
     _refuse_repeats((key.name for key in keys), "filter key")
     return FilterSpace(domain, tuple(keys))
 
@@ -101,7 +104,7 @@ class _DialogueChecker:
     def __init__(self, catalogue: Sequence[Item], graph: Graph, space: FilterSpace, *, labelled: bool) -> None:
         self._entities = {item.id: item.entity for item in catalogue}
         self._nodes = range(len(graph.entities))
-        self._space, self._labelled = space, labelled
+        self._keys, self._labelled = unsettled_keys(space), labelled
 
     def split(self, split: Split, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
         _refuse_repeats((dialogue.id for dialogue in dialogues), f"{split} dialogue id")
@@ -143,4 +146,4 @@ class _DialogueChecker:
         return Preferences(self._label(final), tuple(map(self._label, states)))
 
     def _label(self, filters: Iterable[Filter]) -> tuple[Filter, ...]:
-        return checked_label(_filters(filters), self._space)
+        return checked_label(_filters(filters), self._keys)

@@ -1,7 +1,8 @@
-"""Fuzzy matching of filter values.
+"""Fuzzy matching of names.
 
 `similar` is PEARL's rule: `thefuzz.fuzz.ratio` of at least 75. By that alone `<=500` matches `>=500`, so `same_meaning`
-also needs the numbers, the comparison signs and the negation of the two values to agree. The words are English.
+also needs the numbers, the signs of comparisons and currencies, and the negation of the two values to agree. The
+words are English.
 """
 
 import re
@@ -46,15 +47,18 @@ def similar(one: str, other: str) -> bool:
 
 
 def same_meaning(one: str, other: str) -> bool:
-    """Whether two values in lower case are `similar`, and agree in their numbers, comparison signs and negation."""
+    """Whether two values in lower case are `similar`, and agree in their numbers, signs and negation."""
     return similar(one, other) and _exact_parts(one, other) == _exact_parts(other, one)
 
 
 def _exact_parts(value: str, other: str) -> tuple[list[Decimal | str], set[str], bool]:
-    """The numbers of `value` in order, its comparison signs, and whether it is negated."""
+    """The numbers of `value` in order, its signs, and whether it is negated."""
     value = unicodedata.normalize("NFKC", value)
     numbers = [_number(found) for found in _NUMBER.finditer(value)]
     signs = {sign for sign, pattern in _SIGNS.items() if re.search(pattern, value)}
+    signs |= {sign for sign in value if unicodedata.category(sign) == "Sc"}
+    if not any(map(str.isalnum, value)):  # a rating such as $$$ or ****
+        signs.add(value)
     if numbers:  # without one, "over" and "max" are ordinary words
         signs |= {sign for sign, words in _SIGN_WORDS.items() if re.search(rf"\b(?:{words})\b", value)}
     return numbers, signs, bool(_NEGATION.search(value)) or _negates_a_word(value, other)

@@ -53,7 +53,7 @@ def test_the_baseline_passes_its_runs_and_keeps_its_rules(old):
 
 def test_a_finished_run_is_not_made_again(old):
     before = {path: json.loads(path.read_bytes())["started"] for path in (old / "runs").rglob("run.json")}
-    assert run("recent,constant,mentions", limit=6, out=old / "runs").failures == []
+    assert run("recent,constant", limit=6, out=old / "runs").failures == []
     assert {path: json.loads(path.read_bytes())["started"] for path in (old / "runs").rglob("run.json")} == before
     assert check(old / "baseline.json", old / "runs").passed
 

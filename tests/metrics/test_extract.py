@@ -12,7 +12,8 @@ from support import stored_run, values_of
 
 
 def cases(predicted, wanted, protocol="standard"):
-    labels = [{"filters": each if isinstance(each, list) else expand(each), "open_keys": ["name"]} for each in wanted]
+    keys = {"open_keys": ["name"], "typed_keys": {"name": {"type": "name"}}}
+    labels = [{"filters": each if isinstance(each, list) else expand(each), **keys} for each in wanted]
     return TASKS["extract"].scored(stored_run(labels, [{"filters": each} for each in predicted]), protocol)
 
 

@@ -13,7 +13,7 @@ from crsbench.bench import run
 from crsbench.bench.config.run_config import configure
 from crsbench.bench.run import forecast
 from crsbench.bench.run.run import execute
-from crsbench.datasets import Filter, FilterKey, FilterSpace, InputError, Query, Turn, filter_examples
+from crsbench.datasets import Filter, FilterKey, FilterSpace, InputError, Item, Query, Turn, filter_examples
 from crsbench.datasets.filters import expand, grouped
 from crsbench.datasets.states import states
 from crsbench.systems.models.extractors import embedding, replies
@@ -352,3 +352,26 @@ def test_an_e5_encoder_gets_its_prefix(laptops, server, monkeypatch, changes, pr
     settings = {"llm": server.llm(), "curation": "template", "generated": 0} | changes
     make("pearl", settings, "paper").fit(laptops.training, cpu("extract"))
     assert given == {prefix}
+
+
+def test_the_prompt_the_schema_and_the_reader_know_every_type(extractor, laptops):
+    keys = (
+        FilterKey("smart", type="boolean"),
+        FilterKey("shop", type="name"),
+        FilterKey("colour"),
+        FilterKey("disk", type="number", unit="GB", decimal=","),
+    )
+    system = extractor("nl2api", replace(laptops, space=FilterSpace("things", keys), splits={"train": []}))
+    prompt = system.templates.block("nl2api", "instructions", {})
+    assert 'smart: ["yes", "no"]\nshop: any text\ncolour: any text, in the customer\'s words\n' in prompt
+    assert all(rule in prompt for rule in ("a point for decimals", '"yes" if the customer wants it'))
+    smart = system.schemas.filters()["properties"]["filters"]["items"]["anyOf"][0]["properties"]["smart"]
+    assert smart["enum"] == ["yes", "no", "any"]
+    found = system.read_filters('{"filters": [{"smart": true}, {"disk": ">=1.125"}, {"disk": "<=1 TB"}]}')
+    assert grouped(found) == {"smart": ["yes"], "disk": ["1.1250-1000"]}
+
+
+def test_the_sampler_gives_the_catalogues_values_as_a_reply_would_have_them():
+    space = FilterSpace("things", (FilterKey("smart", type="boolean"),))
+    sampler = FilterSampler(space, [Item("a", "A", attributes=expand({"smart": "TRUE"}))], [])
+    assert list(sampler.distinct(random.Random(0))) == [(Filter("smart", "yes"),)]

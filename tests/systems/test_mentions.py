@@ -4,7 +4,18 @@ import re
 import pytest
 
 from crsbench.bench import run
-from crsbench.datasets import Query, Turn, filter_examples
+from crsbench.datasets import (
+    Dialogue,
+    Filter,
+    FilterKey,
+    FilterSpace,
+    Graph,
+    Preferences,
+    Query,
+    TrainingData,
+    Turn,
+    filter_examples,
+)
 from crsbench.systems.models.mentions.model import Classifier
 from crsbench.systems.models.mentions.spotting import Spotter, words
 from servers import tagged, transcript
@@ -98,3 +109,29 @@ def test_the_probability_of_yes_is_read_after_any_reasoning(server, laptops):
     query = filter_examples(laptops.splits["test"])[0].query
     (outcome,) = system._run([system._opinions(query, {("os", "linux"): 0.5})])
     assert outcome.result == {("os", "linux"): pytest.approx(0.75)}
+
+
+def spotter(key, labels=()):
+    said = (Turn("seeker", "Hi.", "Hi."),)
+    train = [Dialogue(value, said, Preferences((Filter(key.name, value),))) for value in labels]
+    return Spotter(TrainingData(train, (), (), Graph(), FilterSpace("things", (key,))))
+
+
+@pytest.mark.parametrize(
+    ("key", "said", "value"),
+    [
+        (FilterKey("disk", type="number", unit="GB"), "At least 1 TB, please.", ">=1000"),
+        (FilterKey("disk", type="number", unit="GB"), "From 1 to 2TB.", "1000-2000"),
+        (FilterKey("price", type="number", unit="EUR"), "Under 2k.", "<2000"),
+        (FilterKey("price", type="number", unit="EUR", decimal=","), "Bis 1.200 Euro.", "<=1200"),
+        (FilterKey("load", type="number", unit="kg"), "1,200 kg", "1200"),
+        (FilterKey("dryer", type="boolean"), "Without a dryer.", "no"),
+    ],
+)
+def test_typed_values_are_found(key, said, value):
+    assert (key.name, value) in {mention.pair for mention in spotter(key)([words(said)])}
+
+
+@pytest.mark.parametrize(("kind", "learned"), [("text", ["men", "women"]), ("name", ["men"])])
+def test_only_names_that_are_alike_are_learned_as_one(kind, learned):
+    assert spotter(FilterKey("for", type=kind), ["men", "women"]).values["for"] == learned

@@ -1,4 +1,4 @@
-"""Filters in a file: a field or a column for each key, a row for each pair, or MultiWOZ_Evaluation's layout."""
+"""Filters in a file: a field or a column for each key, or a row for each pair."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,12 +6,11 @@ from typing import Any
 
 from ....datasets import Dataset, filter_examples
 from ....datasets.common.errors import some
-from ....datasets.files.fields import MISSING, Fields, Filters, Several, Text, Values, as_known, plain
+from ....datasets.files.fields import MISSING, Filters, Text, Values, as_known, plain
 from ....datasets.files.user_file import UserFile
 from ....datasets.filters import allowed_values, squeezed
 from ..prediction_files import Identified, Pairs, Placed, field_names
-
-_BOOKING = ("day", "people", "stay")
+from .multiwoz import with_hotel_filters
 
 
 class _Whole(Identified):
@@ -21,14 +20,6 @@ class _Whole(Identified):
 class _Pair(Identified):
     key: Text
     value: Values
-
-
-class _Turn(Fields):
-    state: dict[str, dict[str, Several]]
-
-
-class _Turns(Fields):
-    turns: list[_Turn]
 
 
 def read_filters(file: UserFile, records: Placed, dataset: Dataset) -> Pairs:
@@ -45,30 +36,12 @@ def read_filters(file: UserFile, records: Placed, dataset: Dataset) -> Pairs:
             if others:
                 file.note(f"{some(others, 'column')} no filter of {dataset.name}, and not scored.")
             records = [(where, _gathered(record, columns)) for where, record in records]
-        rows = (file.parse(_Whole, where, record) for where, record in records)
+        rows = (file.parse(_Whole, where, with_hotel_filters(record, dataset.space)) for where, record in records)
         pairs = [(row.id, row.filters or {}) for row in rows]
     if file.format != "csv":
         return pairs
     cells = _Cells(file, dataset)
     return [(id, {key: cells.values(key, written) for key, written in filters.items()}) for id, filters in pairs]
-
-
-def read_multiwoz(file: UserFile, dialogues: Mapping[str, list[Any]], ids: Sequence[str]) -> Pairs:
-    """The last turn's hotel state. The layout holds all of MultiWOZ, so it may have other dialogues than `ids`."""
-    wanted = {id.lower() for id in ids}
-    pairs: Pairs = []
-    others = []
-    for id, turns in dialogues.items():
-        bare = id.lower().removesuffix(".json")
-        if bare not in wanted:
-            others.append(id)
-            continue
-        last = _Turns.of(f"{file.name}, {id}, last of its", {"turns": turns[-1:]}).turns
-        state = next((slots for turn in last for domain, slots in turn.state.items() if domain.lower() == "hotel"), {})
-        pairs.append((bare, {f"book{slot}" if slot.lower() in _BOOKING else slot: state[slot] for slot in state}))
-    if others:
-        file.note(f"{some(others, 'dialogue')} not among the examples, and not scored.")
-    return pairs
 
 
 def _gathered(record: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
@@ -107,11 +80,13 @@ class _Cells:
         values = []
         for text in written:
             parts = [as_known(part.strip(), known) for part in re.split("[,;]", text) if part.strip()]
-            if squeezed(whole := as_known(text, known)) in known:
-                values.append(whole)
-            elif text.lower() in MISSING:
+            if text.lower() in MISSING and squeezed(text) not in known:
                 self._file.note(f"{text} is read as an empty cell.")
-            elif squeezed(key) not in self._numbers and all(squeezed(part) in known for part in parts):
+            elif squeezed(key) in self._numbers:
+                values.append(text)
+            elif squeezed(whole := as_known(text, known)) in known:
+                values.append(whole)
+            elif all(squeezed(part) in known for part in parts):
                 values += parts
             else:
                 values.append(text)

@@ -1,62 +1,67 @@
-"""The protocols of `extract`: when a predicted value counts as the labelled one."""
+"""The protocols of `extract`."""
+
+from collections.abc import Mapping
+from urllib.parse import quote
 
 from ....datasets.common.digest import digest
 from ....datasets.common.plurals import counted
-from ....datasets.filters import Filter, FilterKey, expand, squeezed
-from ....datasets.values import normal_filters, read_value
+from ....datasets.filters import Filter, FilterKey, expand
+from ....datasets.values import normal_filters
 from ....metrics import FilterCase
 from ....metrics.base import Unscorable
-from ....metrics.filters import fuzzy
+from ....metrics.filters import agreement, fuzzy
 from ....metrics.filters.matching import unmatched
 from ..base import Line, Protocol, Scored, StoredRun
+from .labels import right_answer, stored_keys
 
 PROTOCOLS: dict[Protocol, str] = {
-    "standard": "fuzzy matching for open keys only",
+    "standard": "values match as their key's type allows",
     "paper": "fuzzy matching for every key",
 }
-OPTIONS = {"standard": f"fuzz:{fuzzy.RATIO},keys:open,numbers:exact", "paper": f"fuzz:{fuzzy.RATIO},keys:all"}
-"""Each protocol's part of a signature."""
+EARLIER_OPTIONS = ("fuzz:75,keys:open", "fuzz:75,keys:open,numbers:exact", "fuzz:75,keys:all")
+"""Those of formats 1 and 2, whose rules differ from today's only where they were wrong."""
 
 
 def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[FilterCase]:
     """Under `paper`, a remark counts the matches that `standard` would not make."""
     if not run.labels:
         raise Unscorable("there are no examples")
+    keys = stored_keys(run)
     pairs = list(zip(run.labels, run.lines, strict=True))
-    cases = [_case(label, line, protocol) for label, line in pairs]
+    cases = [_case(label, line, keys, protocol) for label, line in pairs]
     remarks = []
     if protocol == "paper":
-        strict = (_case(label, line, "standard") for label, line in pairs)
+        strict = (_case(label, line, keys, "standard") for label, line in pairs)
         if loose := sum(max(case.matches - other.matches, 0) for case, other in zip(cases, strict, strict=True)):
             remarks.append(f"The paper protocol matches {counted(loose, 'value')} that standard does not.")
-    labels = [(label["id"], label["dialogue"], label["filters"], label["open_keys"]) for label in run.labels]
-    typed = [run.labels[0]["typed_keys"]] if "typed_keys" in run.labels[0] else []
-    return Scored(cases, len(cases), digest(labels, *typed), OPTIONS[protocol], remarks)
+    return Scored(cases, len(cases), _fingerprint(run), _options(keys, protocol), remarks)
 
 
-def _case(label: Line, line: Line, protocol: Protocol) -> FilterCase:
-    """An exclusion matches only an exclusion. An `exact` or `number` key is never fuzzy, under either protocol."""
-    typed = {name: FilterKey(name, **typing) for name, typing in label.get("typed_keys", {}).items()}
+def _fingerprint(run: StoredRun) -> str:
+    answers = map(right_answer, run.labels)
+    labels = [(answer["id"], answer["dialogue"], answer["filters"], answer["open_keys"]) for answer in answers]
+    typed = right_answer(run.labels[0]).get("typed_keys")
+    return digest(labels, typed) if typed else digest(labels)
 
-    def same(key: str, one: str, other: str) -> bool:
-        guess, wanted = read_value(one, typed.get(key)), read_value(other, typed.get(key))
-        if guess.excluded != wanted.excluded:
-            return False
-        if key in typed:
-            return guess == wanted if typed[key].type == "number" else squeezed(guess.text) == squeezed(wanted.text)
-        if protocol == "paper":
-            return fuzzy.similar(guess.text, wanted.text)
-        is_fuzzy = key in label["open_keys"] and guess != wanted
-        return squeezed(guess.text) == squeezed(wanted.text) or (
-            is_fuzzy and fuzzy.same_meaning(guess.text, wanted.text)
-        )
 
+def _options(keys: Mapping[str, FilterKey], protocol: Protocol) -> str:
+    """The protocol's part of a signature. It names the keys that are matched fuzzily."""
+    if protocol == "paper":
+        return f"fuzz:{fuzzy.RATIO},keys:all,units:converted"
+    names = "+".join(sorted(quote(key.name) for key in keys.values() if key.type == "name"))
+    return f"fuzz:{fuzzy.RATIO},keys:{names or 'none'},slip:{agreement.SHORTEST_WORD},units:converted"
+
+
+def _case(label: Line, line: Line, keys: Mapping[str, FilterKey], protocol: Protocol) -> FilterCase:
     def agree(guess: Filter, wanted: Filter) -> bool:
+        if guess.key != wanted.key:
+            return False
+        key = keys.get(guess.key) or FilterKey(guess.key, type="choice")
         ways = (wanted.value, *wanted.spellings)
-        return guess.key == wanted.key and any(same(guess.key, guess.value, way) for way in ways)
+        return any(agreement.same_value(guess.value, way, key, always_fuzzy=protocol == "paper") for way in ways)
 
-    predicted = normal_filters(expand(line["filters"]), typed)
-    wanted = tuple(Filter(key, value, tuple(spellings)) for key, value, spellings in label["filters"])
+    predicted = normal_filters(expand(line["filters"]), keys)
+    wanted = normal_filters((Filter(key, value, tuple(others)) for key, value, others in label["filters"]), keys)
     extra, lacking = unmatched(predicted, wanted, agree)
     matches, usage = len(wanted) - len(lacking), line.get("usage")
     return FilterCase(label["id"], label["dialogue"], predicted, wanted, matches, None, usage, extra, lacking)

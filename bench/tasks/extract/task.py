@@ -9,8 +9,8 @@ from ....datasets.common.errors import some
 from ....datasets.common.plurals import counted
 from ....datasets.files.fields import value_texts
 from ....datasets.files.user_file import UserFile
-from ....datasets.filters import expand, grouped, typings
-from ....datasets.values import is_allowed
+from ....datasets.filters import expand, grouped
+from ....datasets.values import has_two_readings, is_allowed
 from ....metrics import FilterCase
 from ....metrics.filters.pairs import edits
 from ....metrics.registry import find_metric, find_metrics
@@ -30,11 +30,11 @@ from ..base import (
     usage_fields,
 )
 from ..prediction_files import Pairs, no_plain_text, read_records
-from .files import read_filters, read_multiwoz
+from .files import read_filters
 from .keys import by_key, errors
-from .protocols import OPTIONS, PROTOCOLS, apply_protocol
-
-_FORMAT_1_OPTIONS = "|fuzz:75,keys:open|"
+from .labels import key_fields, right_answer
+from .multiwoz import has_states, last_states
+from .protocols import EARLIER_OPTIONS, PROTOCOLS, apply_protocol
 
 
 class Extract(Task[FilterCase]):
@@ -51,16 +51,15 @@ class Extract(Task[FilterCase]):
     per_turn = False
     right_when = "is exactly right"
     corrected_since_format_1 = True
+    earlier_options = EARLIER_OPTIONS
 
     def training_data(self, dataset: Dataset) -> TrainingData:
         """An extractor learns from the exemplar pool alone, so it is not given the validation split."""
         return dataset.training_replayed
 
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
-        open_keys = [key.name for key in dataset.space.keys if key.open]
-        typed = {"typed_keys": typings(dataset.space)} if typings(dataset.space) else {}
-        asked = filter_examples(dialogues)
-        return [question(query, filters=answer.filters, open_keys=open_keys, **typed) for query, answer in asked]
+        keys = key_fields(dataset.space)
+        return [question(query, filters=answer.filters, **keys) for query, answer in filter_examples(dialogues)]
 
     def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
         labels = [example.answer.filters for example in filter_examples(dialogues)]
@@ -77,17 +76,26 @@ class Extract(Task[FilterCase]):
 
     def notes(self, lines: Sequence[Line], dataset: Dataset) -> list[str]:
         allowed = {key.name: key for key in dataset.space.keys}
-        keys, values = Counter[str](), Counter[str]()
-        for line in lines:
-            for key, value, _ in expand(line["filters"]):
-                if key not in allowed:
-                    keys[key] += 1
-                elif not is_allowed(value, allowed[key]):
-                    values[f"{key}={value}"] += 1
+        keys, values, ambiguous = Counter[str](), Counter[str](), Counter[str]()
+        for (key, value, _), count in Counter(pair for line in lines for pair in expand(line["filters"])).items():
+            if key not in allowed:
+                keys[key] += count
+            elif not is_allowed(value, allowed[key]):
+                (ambiguous if has_two_readings(value, allowed[key]) else values)[f"{key}={value}"] += count
+        troubles = [
+            ("key", keys, "outside the filter space", ""),
+            ("value", values, "outside the filter space", ""),
+            (
+                "value",
+                ambiguous,
+                "wrong for having two readings",
+                " Give the key a `decimal` mark in the filters file.",
+            ),
+        ]
         return [
-            f"{some([name for name, _ in strays.most_common()], kind)} outside the filter space: "
-            f"{counted(strays.total(), 'predicted pair')}."
-            for kind, strays in (("key", keys), ("value", values))
+            f"{some([name for name, _ in strays.most_common()], kind)} {trouble}: "
+            f"{counted(strays.total(), 'predicted pair')}.{remedy}"
+            for kind, strays, trouble, remedy in troubles
             if strays
         ]
 
@@ -110,9 +118,8 @@ class Extract(Task[FilterCase]):
         needed = edits(case)
         return Description(_by_key(case.wanted), _by_key(case.predicted), not needed, f"{needed} edits from the label")
 
-    def upgraded_signature(self, signature: str) -> str:
-        """Format 1's `standard` differs from today's only where it was wrong."""
-        return signature.replace(_FORMAT_1_OPTIONS, f"|{OPTIONS['standard']}|")
+    def right_answer(self, label: Line) -> Line:
+        return right_answer(super().right_answer(label))
 
     def export_records(self, dataset: Dataset) -> dict[str, list[Line]]:
         domain, keys = dataset.space
@@ -127,8 +134,8 @@ class Extract(Task[FilterCase]):
         if file.format == "text":
             raise no_plain_text(file, self.name)
         records, by_id = read_records(file, ids)
-        if by_id is not None and all(isinstance(turns, list) for turns in by_id.values()):
-            return read_multiwoz(file, by_id, ids)
+        if by_id is not None and has_states(by_id, dataset.space):
+            records = last_states(file, by_id, ids, dataset.space)
         return read_filters(file, records, dataset)
 
     def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> tuple[list[Line], list[str]]:

@@ -36,7 +36,7 @@ Found = tuple[Sequence[Filter], Mapping[str, Any]]
 class Extractor(LLMSystem[E]):
     tasks = ("extract",)
     presets = PRESETS
-    version = 4
+    version = 5
 
     @classmethod
     def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -83,7 +83,8 @@ class Extractor(LLMSystem[E]):
         self.pool.sort(key=lambda example: clearest_first(example, data.space))
         seen = grouped(pair for example in self.pool for pair in example.answer.filters)
         self._meanings = {key.name: key.meaning or key.name for key in data.space.keys}
-        self.keys = {key.name: key for key in data.space.keys}
+        self.keys = {key.name: key._replace(decimal=".") for key in data.space.keys}
+        """For reading replies. The prompts ask for a decimal point, whichever mark the shop's own files have."""
         # Labels that never rule a value out list the others in its place, and so should the model.
         exclusions = not self.pool or any(value.startswith(EXCLUDES) for values in seen.values() for value in values)
         self.schemas = Schemas(data.space, exclusions=exclusions)
@@ -95,7 +96,7 @@ class Extractor(LLMSystem[E]):
             "examples": {
                 key.name: self.embed.representatives([*key.values, *seen.get(key.name, [])], settings.open_values)
                 for key in data.space.keys
-                if key.type in ("text", "exact")
+                if key.type in ("text", "name", "exact")
             },
         }
         self.make_exemplars(data)

@@ -115,15 +115,9 @@ def _key(space: FilterSpace, name: object) -> FilterKey | None:
 def _values(value: object, key: FilterKey | None) -> list[str]:
     if isinstance(value, list):
         return [each for part in value for each in _values(part, key)]
-    if isinstance(value, dict):
-        with suppress(ValueError):
-            return value_texts(value)
-    if isinstance(value, bool):
-        if key and "true" in key.values:
-            return [json.dumps(value)]
-        return ["yes" if value else "no"]
-    if isinstance(value, float) and value.is_integer():
-        return [str(int(value))]
     if isinstance(value, str) and value.strip().lower() == ANY and not (key and ANY in key.values):
         return []
-    return [] if value is None else [value if isinstance(value, str) else json.dumps(value)]
+    try:
+        return [text for text in value_texts(value) if text]
+    except ValueError:  # an object that is no bound counts as a wrong value
+        return [json.dumps(value)]

@@ -25,8 +25,10 @@ class FilterSampler:
     """
 
     def __init__(self, space: FilterSpace, catalogue: Sequence[Item], labels: Sequence[Sequence[Filter]]) -> None:
-        self._pairs = Counter(pair for item in catalogue for pair in permutations(item.attributes, 2))
-        self._stock = Counter(pair for item in catalogue for pair in item.attributes)
+        self._keys = {key.name: key for key in space.keys}
+        items = [normal_filters(item.attributes, self._keys) for item in catalogue]
+        self._pairs = Counter(pair for attributes in items for pair in permutations(attributes, 2))
+        self._stock = Counter(pair for attributes in items for pair in attributes)
         asked = Counter(Filter(pair.key, pair.value) for label in labels for pair in label)
         by_key = [grouped(label) for label in labels]
         self._sizes = [len(label) for label in by_key if label] or [1]
@@ -38,7 +40,7 @@ class FilterSampler:
         stocked, labelled = _of(key.name, self._stock), _of(key.name, asked)
         if key.type == "number":
             bounds = [Filter(key.name, sign + pair.value) for pair in stocked for sign in ("<=", ">=")]
-            valid = normal_filters((pair for pair in bounds if is_allowed(pair.value, key)), {key.name: key})
+            valid = normal_filters((pair for pair in bounds if is_allowed(pair.value, key)), self._keys)
             return {**dict.fromkeys(valid, 1 / max(len(valid), 1)), **labelled}
         weights: dict[Filter, float] = {**(stocked or labelled or {Filter(key.name, v): 1 for v in key.values})}
         scale = sum(weights.values()) / max(sum(labelled.values()), 1)
@@ -64,7 +66,7 @@ class FilterSampler:
             possible = {pair: weight for pair, weight in weights.items() if weight}
             drawn = [_take(possible, rng) for _ in range(min(rng.choice(self._widths[key]), len(possible)))]
             chosen += [pair for pair in drawn if pair.value.startswith(EXCLUDES) == drawn[0].value.startswith(EXCLUDES)]
-        return tuple(sorted(chosen))
+        return tuple(sorted(normal_filters(chosen, self._keys)))
 
     def _fit(self, pair: Filter, chosen: Sequence[Filter]) -> float:
         """The product of P(other | pair) in the catalogue, over the filters already chosen."""

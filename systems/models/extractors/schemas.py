@@ -42,7 +42,9 @@ class Schemas:
         return {"anyOf": [_object({key.name: self._values(key)}) for key in keys]}
 
     def _values(self, key: FilterKey) -> Schema:
-        """One value, or a list of several."""
+        """One value or, for any type but `boolean`, a list of several."""
+        if key.type == "boolean":
+            return _one_of([*key.values, ANY])
         if key.open:
             pattern = {"pattern": f"^({ANY}|{EXCLUDES}?({_INTERVAL}))$"} if key.type == "number" else {}
             value = {"type": "string", **pattern}

@@ -26,6 +26,7 @@ class CheckedMentions(LLMSystem[CheckedMentionsSettings]):
 
     tasks = ("extract",)
     settings_type = CheckedMentionsSettings
+    version = 2
     prompts_folder = Path(__file__).with_name("prompts")
 
     @property

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....datasets import FilterKey
-from ....datasets.values import is_allowed, read_value
+from ....datasets.intervals.units import measures
+from ....datasets.values import read_value
 
 SIGNS = {"": "equal", "<=": "at most", "<": "under", ">=": "at least", ">": "over"}
 RANGE = "range"
@@ -21,15 +22,27 @@ class Span(NamedTuple):
 
 
 def spans(said: Sequence[str], key: FilterKey) -> Iterator[Span]:
-    """For each number, the value itself and the four bounds. Two that are close may be a range."""
-    numbers = list(_numbers(said))
+    """For each number, the value itself and the four bounds. Two that are close may be a range.
+
+    A number such as `1.200` is read by the key's decimal mark, or else as in English.
+    """
+    key = key._replace(decimal=key.decimal or ".")
+    numbers = [(number + _unit(said[end - 1 : end + 1], key), start, end) for number, start, end in _numbers(said)]
     for (number, start, end), following in zip(numbers, [*numbers[1:], None], strict=False):
         written = [Span(sign + number, start, end, how) for sign, how in SIGNS.items()]
         if following and following[1] - end <= _MOST_WORDS_IN_A_RANGE:
             written.append(Span(f"{number}-{following[0]}", start, following[2], RANGE))
         for span in written:
-            if is_allowed(span.value, key):
-                yield span._replace(value=read_value(span.value, key).text)
+            value = read_value(span.value, key)
+            if value.is_allowed:
+                yield span._replace(value=value.text)
+
+
+def _unit(words: Sequence[str], key: FilterKey) -> str:
+    """The `k` of thousands or a unit that converts to the key's, from a number's last word and the word after it."""
+    joined = _NUMBER.sub("", words[0], count=1)
+    unit = joined or "".join(words[1:])
+    return unit if joined == "k" or (measures(key.unit) and measures(unit) == measures(key.unit)) else ""
 
 
 def _numbers(said: Sequence[str]) -> Iterator[tuple[str, int, int]]:

@@ -13,6 +13,7 @@ from ....datasets.filters import grouped
 from ....datasets.states import states
 from ....datasets.text import spaced
 from ....datasets.values import EXCLUDES, read_value
+from ....metrics.filters.agreement import same_value
 from . import numbers
 
 Pair = tuple[str, str]
@@ -55,8 +56,8 @@ class Spotter:
         labelled = [pair for example in pool for pair in example.answer.filters]
         self._keys = {key.name: key for key in data.space.keys}
         self._numbers = [key for key in data.space.keys if key.type == "number"]
-        self.values = {key.name: [] if key in self._numbers else list(key.values) for key in data.space.keys}
-        self.open = {key.name for key in data.space.keys if key.type in ("text", "exact")}
+        self.values = {key.name: [] if key.type == "number" else list(key.values) for key in data.space.keys}
+        self.open = {key.name for key in data.space.keys if key.type in ("text", "name", "exact")}
         self._exact = {key.name for key in data.space.keys if key.type == "exact"}
         self._excluding = {pair.key for pair in labelled if pair.value.startswith(EXCLUDES)}
         for item in data.catalogue:
@@ -84,10 +85,16 @@ class Spotter:
 
     def known(self, pair: Filter) -> Pair:
         """A label's pair, with the value spelled as the filter space or the catalogue has it."""
-        excluded, text = read_value(pair.value, self._keys.get(pair.key))
-        ratios = {value: fuzz.ratio(_joined(value), _joined(text)) for value in self.values.get(pair.key, ())}
-        best = max(ratios, key=ratios.__getitem__, default=None)
-        if not best or ratios[best] < (_SAME_NAME if pair.key in self.open - self._exact else 100):
+        key, listed = self._keys[pair.key], self.values[pair.key]
+        excluded, text, _ = read_value(pair.value, key)
+        if text in listed:
+            return pair.key, pair.value
+        if key.type == "name":
+            ratios = {value: fuzz.ratio(_joined(value), _joined(text)) for value in listed}
+            best = max((value for value in ratios if ratios[value] >= _SAME_NAME), key=ratios.__getitem__, default=None)
+        else:
+            best = next((value for value in listed if same_value(value, text, key)), None)
+        if not best:
             return pair.key, pair.value
         return pair.key, EXCLUDES + best if excluded else best
 

@@ -15,6 +15,7 @@ NOTHING_TO_LEARN = "There are no labelled dialogues to learn from, so it predict
 class Mentions(System[MentionsSettings]):
     tasks = ("extract",)
     settings_type = MentionsSettings
+    version = 2
 
     def fit(self, data: TrainingData, context: Context) -> None:
         """It takes seconds, so it is no cached stage."""

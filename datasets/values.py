@@ -24,6 +24,7 @@ _ANSWERS = {
     **dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "off", "nein", "falsch", "non", "faux", "falso"], "no"),
 }
 """What a `boolean` key takes: the words of people, programs, and spreadsheets in German, French and Spanish."""
+_ANY_TEXT = FilterKey("")
 _IN_WORDS = {"<=": "at most ", ">=": "at least ", "<": "under ", ">": "over ", "..": " to "}
 
 
@@ -43,7 +44,7 @@ def read_value(value: str, key: FilterKey | None = None) -> Value:
 
     One that the key lists is taken as it stands, even if it starts with `not`. So is a bound such as `not more than 5`.
     """
-    key = key or FilterKey("")
+    key = key or _ANY_TEXT
     if value in key.values and key.type != "number":
         return Value(False, value)
     value = _unquoted(value)
@@ -175,8 +176,10 @@ def _refusal(value: str, key: FilterKey) -> InputError:
 
 def _unquoted(text: str) -> str:
     """Without the quotation marks around all of it."""
-    closing, inner = _QUOTES.get(text[:1]), text[1:-1].strip()
-    return inner if closing and text.endswith(closing) and inner and closing not in inner else text
+    closing = _QUOTES.get(text[:1])
+    if not closing or not text.endswith(closing) or closing in text[1:-1]:
+        return text
+    return text[1:-1].strip() or text
 
 
 @lru_cache(maxsize=1024)

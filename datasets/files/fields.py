@@ -87,6 +87,11 @@ def _several(value: object) -> object:
     return [part for part in text.split("|") if part.strip()] if isinstance(text, str) else text
 
 
+def field_texts(value: object) -> list[str]:
+    """A plain value, or each one of a list, as text."""
+    return [str(_text(part)) for part in (value if isinstance(value, list) else [value])]
+
+
 def value_texts(value: object) -> list[str]:
     """A filter's values as JSON can have them: text, a number, true or false, bounds such as `{"min": 8}`, or a list.
 

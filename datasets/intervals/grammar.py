@@ -22,8 +22,9 @@ _LONGEST = 120
 """The characters of a value. A longer text is no interval, and is not parsed."""
 
 _BEFORE = {
-    "<=": r"<=|=<|≤|≦|at most|up to|not? more than|not exceeding|maximum(?: of)?|max\.?",
-    ">=": r">=|=>|≥|≧|at least|not? (?:less|fewer) than|(?:starting )?from|starting at|minimum(?: of)?|min\.?",
+    "<=": r"<=|=<|≤|≦|at most|up to|less than or equal to|not? more than|not exceeding|maximum(?: of)?|max\.?",
+    ">=": r">=|=>|≥|≧|at least|(?:more|greater) than or equal to|not? (?:less|fewer) than|"
+    r"(?:starting )?from|starting at|minimum(?: of)?|min\.?",
     "<": r"<|under|below|(?:less|fewer|lower) than",
     ">": r">|over|above|(?:more|greater|higher) than",
     "=": r"==?|exactly",

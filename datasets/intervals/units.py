@@ -1,5 +1,6 @@
 """Units as shops write them, in any letter case. pint converts between them, and currencies are never converted."""
 
+import math
 import re
 import unicodedata
 from decimal import Decimal
@@ -75,7 +76,7 @@ _SPELLINGS = {
         "fluid_ounce": "fl oz|floz",
         "gallon": "gal",
     },
-    "mass": {"milligram": "mg", "gram": "g", "kilogram": "kg|kilo", "tonne": "t", "ounce": "oz", "pound": "lb"},
+    "mass": {"milligram": "mg", "gram": "g|gr", "kilogram": "kg|kilo", "tonne": "t", "ounce": "oz", "pound": "lb"},
     "time": {
         "millisecond": "ms",
         "second": "s|sec",
@@ -138,8 +139,8 @@ def measures(unit: str) -> str:
 def is_same_unit(written: str, unit: str) -> bool:
     """Whether `written` is a way to write a key's unit."""
     forms, listed = _forms(written), _listed(unit)
-    if currency := _currency(unit):
-        return not currency.isdisjoint(forms)
+    if not _currency(unit).isdisjoint(forms):
+        return True
     if listed:
         return _listed(written) == listed or (listed.measures == "temperature" and bool({"°", "degree"} & {*forms}))
     return bool(unit) and not {*_forms(unit)}.isdisjoint(forms)
@@ -150,7 +151,7 @@ def converted(number: Decimal, written: str, unit: str) -> Decimal | None:
     if not written or is_same_unit(written, unit):
         return number
     source, target = _listed(written), _listed(unit)
-    if not unit or is_money(unit) or (source and target and source.measures != target.measures):
+    if not unit or (is_money(unit) and not target) or (source and target and source.measures != target.measures):
         return None
     if not source and (is_money(written) or not _SPELLED_OUT.fullmatch(written)):
         return None
@@ -161,12 +162,17 @@ def converted(number: Decimal, written: str, unit: str) -> Decimal | None:
 def _converted_by_pint(number: Decimal, source: str, target: str) -> Decimal | None:
     if not source or not target or (source != target and _REGIONAL & {source, target}):
         return None
+    from pint import PintError
+
     registry = _registry()
     # Bytes, per cents and degrees of angle all have no dimension, so the root units are compared instead.
     if registry.get_root_units(source)[1] != registry.get_root_units(target)[1]:
         return None
-    magnitude = registry.Quantity(float(number), source).to(target).magnitude
-    return Decimal(f"{round(magnitude, _DIGITS):.{_DIGITS}g}")
+    try:
+        magnitude = float(registry.Quantity(float(number), source).to(target).magnitude)
+    except (PintError, ArithmeticError, ValueError):  # a logarithmic unit, such as dBm, does not take every number
+        return None
+    return Decimal(f"{round(magnitude, _DIGITS):.{_DIGITS}g}") if math.isfinite(magnitude) else None
 
 
 def _name_in_pint(unit: str) -> str:
@@ -200,6 +206,6 @@ def _listed(unit: str) -> _Unit | None:
 
 @lru_cache(maxsize=4096)
 def _currency(unit: str) -> frozenset[str]:
-    """All the spellings of a currency, or none if the unit is no currency. As a key's unit, `pound` is a mass."""
-    spellings = (frozenset({code, *others.split("|")}) for code, others in _CURRENCIES.items() if not _listed(unit))
+    """All the spellings of a currency, or none if the unit is no currency."""
+    spellings = (frozenset({code, *others.split("|")}) for code, others in _CURRENCIES.items())
     return next((each for each in spellings if not each.isdisjoint(_forms(unit))), frozenset())

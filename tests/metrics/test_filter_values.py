@@ -50,7 +50,12 @@ TEXT, NAME, BOOLEAN = (FilterKey("k", type=kind) for kind in ("text", "name", "b
 BY_HAND = [
     (number("GB"), "1000", ["1 TB", "1tb", "1,000,000 MB", "1000 Gb", "1 terabyte", "8 terabits"], ["1 GB", "1 kg"]),
     (number("Gb"), "512-1000", ["512 GB - 1 TB", "512-1 TB", "0.512-1 TB"], ["512-1000 MB", "512 GB - 1"]),
-    (number("GB"), ">=8", ["8+", "8GB+", "8+ GB", "8 GB min", "min. 8", "Min: 8", "not less than 8"], ["8", "8 max"]),
+    (
+        number("GB"),
+        ">=8",
+        ["8+", "8GB+", "8+ GB", "8 GB min", "greater than or equal to 8", "min. 8", "Min: 8", "not less than 8"],
+        ["8", "8 max"],
+    ),
     (number("inch"), "15", ['15"', "15\u2033", "15\u201d", "15 in.", "15 inches", "38.1 cm"], ["15 cm", "15'", "38cm"]),
     (number("inch"), "15.6", ["15.6-inch", "15,6 Zoll", '"15.6"'], ["156"]),
     (
@@ -69,6 +74,8 @@ BY_HAND = [
     (number("EUR"), "500-2000", ["500-2k", "500-2.000"], ["5-2k"]),
     (number("EUR"), "1500000", ["1.5m", "€1,5 million", "1.500.000", "15,00,000"], ["1.5", "1.50.0"]),
     (number("CAD"), "5", ["$5", "C$5", "$5 CAD"], ["US$5", "$5 USD"]),
+    (number("pounds"), "5", ["£5", "5 lb"], ["$5"]),
+    (number("dBm"), "30", ["1 W"], ["0 W", "-1 W"]),
     (number("GBP"), "5", ["£5", "5 pounds"], ["5 lb"]),
     (number("kg"), "0.45359237", ["1 pound", "1 lbs", "16 oz"], ["£1", "1"]),
     (number("kg"), 1.125, [1.125, "1125 g", {"value": 1.125}, "1.1250"], ["1.125", "1,125", 1125]),
@@ -105,6 +112,7 @@ BY_HAND = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:.* encountered in log")  # 0 W has no value in dBm
 @pytest.mark.parametrize(("key", "label", "right", "wrong"), BY_HAND)
 def test_by_hand(key, label, right, wrong):
     assert [each for each in [label, *right] if not matches(key, label, each)] == []

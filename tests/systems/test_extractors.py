@@ -363,7 +363,7 @@ def test_the_prompt_the_schema_and_the_reader_know_every_type(extractor, laptops
     )
     system = extractor("nl2api", replace(laptops, space=FilterSpace("things", keys), splits={"train": []}))
     prompt = system.templates.block("nl2api", "instructions", {})
-    assert 'smart: ["yes", "no"]\nshop: any text\ncolour: any text, in the customer\'s words\n' in prompt
+    assert 'smart: ["yes", "no"]\nshop: any text\ncolour: any text\n' in prompt
     assert all(rule in prompt for rule in ("a point for decimals", '"yes" if the customer wants it'))
     smart = system.schemas.filters()["properties"]["filters"]["items"]["anyOf"][0]["properties"]["smart"]
     assert smart["enum"] == ["yes", "no", "any"]

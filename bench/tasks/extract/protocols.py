@@ -1,6 +1,7 @@
 """The protocols of `extract`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache
 from urllib.parse import quote
 
 from ....datasets.common.digest import digest
@@ -13,6 +14,8 @@ from ....metrics.filters import agreement, fuzzy
 from ....metrics.filters.matching import unmatched
 from ..base import Line, Protocol, Scored, StoredRun
 from .labels import right_answer, stored_keys
+
+Agree = Callable[[Filter, Filter], bool]
 
 PROTOCOLS: dict[Protocol, str] = {
     "standard": "values match as their key's type allows",
@@ -27,12 +30,13 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[FilterCase]:
     if not run.labels:
         raise Unscorable("there are no examples")
     keys = stored_keys(run)
-    pairs = list(zip(run.labels, run.lines, strict=True))
-    cases = [_case(label, line, keys, protocol) for label, line in pairs]
+    agree = _agreement(keys, protocol)
+    cases = [_case(label, line, keys, agree) for label, line in zip(run.labels, run.lines, strict=True)]
     remarks = []
     if protocol == "paper":
-        strict = (_case(label, line, keys, "standard") for label, line in pairs)
-        if loose := sum(max(case.matches - other.matches, 0) for case, other in zip(cases, strict, strict=True)):
+        strictly = _agreement(keys, "standard")
+        lacking = (unmatched(case.predicted, case.wanted, strictly)[1] for case in cases)
+        if loose := sum(max(len(more) - len(case.lacking), 0) for case, more in zip(cases, lacking, strict=True)):
             remarks.append(f"The paper protocol matches {counted(loose, 'value')} that standard does not.")
     return Scored(cases, len(cases), _fingerprint(run), _options(keys, protocol), remarks)
 
@@ -52,14 +56,17 @@ def _options(keys: Mapping[str, FilterKey], protocol: Protocol) -> str:
     return f"fuzz:{fuzzy.RATIO},keys:{names or 'none'},slip:{agreement.SHORTEST_WORD},units:converted"
 
 
-def _case(label: Line, line: Line, keys: Mapping[str, FilterKey], protocol: Protocol) -> FilterCase:
-    def agree(guess: Filter, wanted: Filter) -> bool:
-        if guess.key != wanted.key:
-            return False
-        key = keys.get(guess.key) or FilterKey(guess.key, type="choice")
+def _agreement(keys: Mapping[str, FilterKey], protocol: Protocol) -> Agree:
+    @cache
+    def with_any_spelling(value: str, wanted: Filter) -> bool:
+        key = keys.get(wanted.key) or FilterKey(wanted.key, type="choice")
         ways = (wanted.value, *wanted.spellings)
-        return any(agreement.same_value(guess.value, way, key, always_fuzzy=protocol == "paper") for way in ways)
+        return any(agreement.same_value(value, way, key, always_fuzzy=protocol == "paper") for way in ways)
 
+    return lambda guess, wanted: guess.key == wanted.key and with_any_spelling(guess.value, wanted)
+
+
+def _case(label: Line, line: Line, keys: Mapping[str, FilterKey], agree: Agree) -> FilterCase:
     predicted = normal_filters(expand(line["filters"]), keys)
     wanted = normal_filters((Filter(key, value, tuple(others)) for key, value, others in label["filters"]), keys)
     extra, lacking = unmatched(predicted, wanted, agree)

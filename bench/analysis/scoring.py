@@ -25,7 +25,7 @@ from ..tasks.registry import TASKS
 from .missing import add_ratings, with_worst_for_unanswered
 from .signatures import PROTOCOLS_VERSION, signature
 
-_STAGE_VERSION = 5
+_STAGE_VERSION = 6
 """Raise it when the cached files would be different for the same predictions and metrics."""
 
 

@@ -31,6 +31,11 @@ def metric_signature(of_table: str, metric: Metric, judge: str | None = None) ->
     return f"{of_table}|{metric.name}:v{metric.version}" if has_own_signature(metric) else of_table
 
 
+def options_of(signature: str) -> str:
+    """The protocol's options in a table's signature. It is empty for a text that is no signature."""
+    return signature.rpartition("|")[0].rpartition("|")[2]
+
+
 def unlike(one: str, other: str) -> str:
     """The first way in which two signatures differ, in words."""
     parts = ("task", "protocol", "dataset and split", "sample", "scored examples, labels or catalogue")

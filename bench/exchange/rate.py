@@ -16,7 +16,6 @@ from ...datasets.common.plurals import counted
 from ...datasets.files.fields import Fields, Text
 from ...datasets.files.reading import File
 from ...datasets.files.user_file import UserFile
-from ...datasets.reasoning import without_reasoning
 from ...metrics.stats.agreement import fleiss_kappa
 from ..analysis.names import Known, built_in
 from ..analysis.results import Table, gather, stored_runs
@@ -110,6 +109,7 @@ def export_sheet(
     entries = [entry for entry in table.entries if view.systems or not entry.trivial] or table.entries
     runs = {entry.label: entry.runs[0].folder.stored(entry.record) for entry in entries}
     labels, turns = runs[entries[0].label].labels, entries[0].runs[0].folder.dialogues()
+    said = {label: table.task.said(run) for label, run in runs.items()}
     rng = Random(seed)
     chosen = set(rng.sample(list(turns), min(dialogues, len(turns))))
     places = [place for place, label in enumerate(labels) if label["dialogue"] in chosen]
@@ -118,7 +118,7 @@ def export_sheet(
     for place in rng.sample(places, len(places)):
         authors: dict[str, list[str]] = {}
         for label in rng.sample(list(runs), len(runs)):
-            authors.setdefault(without_reasoning(runs[label].lines[place]["text"]).text, []).append(label)
+            authors.setdefault(" ".join(text for _, text in said[label][place]), []).append(label)
         earlier = context_of(labels[place]["dialogue"], labels[place]["turn"], turns)
         context = "\n".join(f"{speaker}: {text}" for speaker, text in earlier)
         for response, who in authors.items():

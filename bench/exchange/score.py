@@ -78,6 +78,7 @@ def score(
     data, everything = chosen.load()
     pairs = handler.read_file(source, layout, [query.id for query, _ in everything], data)
     asked, raw = _matched(source.name, pairs, everything, handler)
+    handler.check_file(source, raw, asked)
     lines, notes = handler.from_file(raw, data, depth)
     lines = [{"id": query.id, "details": {}, **line} for (query, _), line in zip(asked, lines, strict=True)]
     made = now()

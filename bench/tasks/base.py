@@ -247,9 +247,9 @@ class Task(ABC, Generic[C]):
     def describe(self, case: C, line: Line, top: int) -> Description:
         """`line` is the stored prediction. Of a ranking, the first `top` items are given."""
 
-    def said(self, line: Line) -> list[list[str]]:
-        """For a task with a `rubric`: the [speaker, text] of each turn that a stored prediction adds to its context."""
-        return []
+    def said(self, run: StoredRun) -> list[list[list[str]]]:
+        """What judges and raters read: for each prediction, the [speaker, text] of each turn that it adds."""
+        return [[] for _ in run.lines]
 
     def as_value(self, parts: list[str]) -> str | list[str]:
         """A description's label or prediction as one field of a row."""
@@ -258,6 +258,10 @@ class Task(ABC, Generic[C]):
     def upgraded_signature(self, signature: str) -> str:
         """Today's form of a signature that an earlier release stored."""
         return signature
+
+    def scored_as_before(self, run: StoredRun, protocol: Protocol, baseline_format: int) -> Scored[C] | None:
+        """By the rules of the release that wrote baselines of format 1 or 2. None if the protocol still has those."""
+        return None
 
     def doubts(self, run: StoredRun) -> list[Line]:
         """Each name in the predictions that was not simply one item: its `name`, `kind`, `count` and `candidates`."""
@@ -274,6 +278,9 @@ class Task(ABC, Generic[C]):
     @abstractmethod
     def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> Pairs:
         """A user's predictions. `ids` are the examples', in order, and `layout` is `--layout` in lower case."""
+
+    def check_file(self, file: UserFile, raw: Sequence[Any], questions: Sequence[Question]) -> None:
+        """Raises `InputError` if what `read_file` gave for the examples shows that it was made for others."""
 
     def required(self, questions: Sequence[Question], given: Collection[str]) -> Sequence[Question]:
         """The examples that a file must cover, if it has predictions for the ids `given`. With none, the fewest."""

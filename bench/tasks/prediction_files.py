@@ -34,7 +34,7 @@ class Identified(Fields):
         "rank": "ranks position",
         "score": "scores",
         "scores": "score",
-        "text": "response reply prediction output",
+        "text": "response reply prediction pred output",
         "filters": "preferences state prediction",
     }
     id: Text

@@ -28,7 +28,7 @@ class ItemFinder:
         return IdMasker(self._data.catalogue)
 
     def masked(self, response: str) -> tuple[str, list[str] | None]:
-        """The response with `MASK` for each item, and the items that its answer names.
+        """For `paper`: the response with `MASK` for each item, and the items that its answer names.
 
         They are None if it came with a mask, which does not say what it stands for.
         """

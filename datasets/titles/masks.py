@@ -5,12 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from ..model import MASK, Item
 from ..text import UNSPACED, clean, whole_word
+from .scanner import Mention
 
 CASED_UP_TO = 3  # characters: "It" and "Up" are titles, "it" and "up" are not
 _MASKS = re.compile(r"<movie>|__movie__|\[mask\]|\[item\]", re.IGNORECASE)
+_SPLIT_MASK = re.compile(r"< movie >|\[ (?:mask|item) \]", re.IGNORECASE)
+"""A mask that a tokeniser has cut in three."""
 ID = rf"[^\W{UNSPACED}](?:(?:[^\W{UNSPACED}]|[.-])*[^\W{UNSPACED}])?"
 """An id in running text. It ends where a script without spaces goes on."""
-_WORD = re.compile(rf"<http\S+?>|@?{ID}|@[{UNSPACED}]\w*")
+_WORD = re.compile(rf"<http\S{{1,2000}}?>|@?{ID}|@[{UNSPACED}]\w*")
 
 
 def mask_titles(text: str, titles: Iterable[str]) -> str:
@@ -20,6 +23,11 @@ def mask_titles(text: str, titles: Iterable[str]) -> str:
         for title in sorted(filter(None, titles), key=len, reverse=True)
     ]
     return re.sub(whole_word("|".join(patterns), text), MASK, text) if patterns else text
+
+
+def with_one_mask(text: str) -> str:
+    """With `MASK` for the masks that other systems write."""
+    return _SPLIT_MASK.sub(MASK, _MASKS.sub(MASK, text))
 
 
 class IdMasker:
@@ -34,6 +42,17 @@ class IdMasker:
         text = _MASKS.sub(MASK, clean(text))
         named = [self._ids[word] for word in _WORD.findall(text) if word in self._ids]
         return clean(_WORD.sub(lambda word: MASK if word[0] in self._ids else word[0], text)), named
+
+    def mentions(self, text: str, reference: str) -> list[Mention]:
+        """The ids in a response, except those that its reference has written out, as it may a model's number."""
+        found = [word for word in _WORD.finditer(text) if word[0] in self._ids]
+        written = set(_WORD.findall(reference)) if found else set()
+        return [Mention(*word.span(), self._ids[word[0]]) for word in found if word[0] not in written]
+
+
+def is_marked(id: str) -> bool:
+    """Whether an id in running text is written as nothing else would be: with its @, or as an address."""
+    return id.startswith(("@", "<"))
 
 
 def is_unmistakable(id: str) -> bool:

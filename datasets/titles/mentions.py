@@ -1,37 +1,28 @@
-"""Finds the catalogue's titles in running text, where many of them are ordinary words too."""
+"""Finds all that may be a title in running text, for the `paper` protocol and for a simulated customer's words.
+
+Published scores under `paper` rest on these rules, so they must not change. `standard` uses `firm.py`.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cached_property, partial
 
 from ..model import MASK, TrainingData
-from ..text import UNSPACED
 from .entries import MARKED, SMALL_WORDS, inner
-from .keys import bare_title, keys, words
+from .keys import bare_title, words
 from .masks import CASED_UP_TO
 from .resolver import TitleResolver
+from .scanner import Mention, TitleScanner
 
-_LETTERS = rf"[^\W_{UNSPACED}]+"
-_WORD = re.compile(rf"(?=\w)[{UNSPACED}]|{_LETTERS}(?:['\u2019](?!s\b){_LETTERS})*|['\u2019]s\b|&")
-"""Scripts without spaces are taken a character at a time."""
 _YEAR = re.compile(r"\s*\(\d{4}\)")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[^\w&]*$")
 _GOES_ON = re.compile(r"(?:[ -]|: | of (?:the )?| and the )(?!I\b)[A-Z]| \d\b(?! [a-z]+s\b)")
 """After a title, a sign that it is only the start of a longer name."""
 _FOLLOWS_A_NAME = re.compile(r"[a-z,] (?!I )[A-Z]\w* $")
-_NO_TITLE = re.compile(r"^['\u2019]|, (?:the|an?)$", re.IGNORECASE)
-"""A possessive's end, or an article that belongs to what follows."""
 _EMPHASIS = "*_`["
 _LOOK_BACK = 40
 _MORE_OFTEN = 3
-
-
-class Mention(NamedTuple):
-    start: int
-    end: int
-    item: str
 
 
 class MentionFinder:
@@ -43,14 +34,7 @@ class MentionFinder:
 
     def __init__(self, data: TrainingData, resolver: TitleResolver) -> None:
         self._data, self._resolver = data, resolver
-        self._titles: set[str] = set()
-        self._starts: set[str] = set()
-        for item in data.catalogue:
-            title = bare_title(item)
-            parts = [own for word in _WORD.findall(title) for own in words(word)]
-            self._titles.add(keys(title)[2])
-            for form in (parts, parts[1:] if parts[:1] == ["the"] else ["the", *parts]):
-                self._starts.update("".join(form[:length]) for length in range(1, len(form) + 1))
+        self._scanner = TitleScanner(map(bare_title, data.catalogue))
 
     def masked(self, text: str) -> tuple[str, list[str]]:
         """The text with `MASK` for each title, and the items in order."""
@@ -70,31 +54,10 @@ class MentionFinder:
                 found.append(_of_marked(marked, year, item))
             if item or title[:1].isupper():  # part of a title that the catalogue lacks is no other title
                 text = text[: marked.start()] + "," * len(marked[0]) + text[marked.end() :]
-        return sorted([*found, *self._unmarked(text)])
-
-    def _unmarked(self, text: str) -> Iterator[Mention]:
-        spans = [found.span() for found in _WORD.finditer(text)]
-        parts = ["".join(words(text[start:end])) for start, end in spans]
-        place = 0
-        while place < len(spans):
-            ends, joined = [], ""
-            for last in range(place, len(spans)):
-                joined += parts[last]
-                ends.append(spans[last][1])  # one word more than a title's start, which may be its numeral
-                if joined not in self._starts:
-                    break
-            candidates = (self._mention(text, spans[place][0], end) for end in reversed(ends))
-            mention = next(filter(None, candidates), None)
-            place += 1
-            if mention:
-                yield mention
-                while place < len(spans) and spans[place][0] < mention.end:
-                    place += 1
+        return sorted([*found, *self._scanner.scan(text, partial(self._mention, text))])
 
     def _mention(self, text: str, start: int, end: int) -> Mention | None:
         phrase = text[start:end]
-        if _NO_TITLE.search(phrase) or keys(phrase)[2] not in self._titles:
-            return None
         if year := _YEAR.match(text, end):
             item = self._resolver.find(phrase + year[0])
             return Mention(start, year.end(), item) if item and not self._is_end_of_name(text, start) else None

@@ -47,7 +47,8 @@ def corpus(responses: Sequence[Words], references: Sequence[Words], n: int) -> S
     ]
     length, wanted, *counts = map(sum, zip(*rows, strict=True))
     bleu = BLEU.compute_bleu(counts[:n], counts[n:], length, wanted, "exp", max_ngram_order=n)
-    return Statistics("bleu", np.array(rows, dtype=float), float(bleu.score) / 100)
+    score = min(float(bleu.score) / 100, 1.0)  # sacreBLEU's logarithms give a perfect match 100.00000000000004
+    return Statistics("bleu", np.array(rows, dtype=float), score)
 
 
 def sentence(responses: Sequence[Words], references: Sequence[Words], n: int) -> Statistics:

@@ -1,4 +1,4 @@
-"""The mean length of responses, in words between white space. A mask is a word, and no protocol changes the count."""
+"""The mean length of responses, in words between white space. A mask is a word."""
 
 import math
 

@@ -14,7 +14,7 @@ class NamesItem(Metric):
     bounds = (0, 1)
 
     def measure(self, case: ResponseCase) -> float:
-        return MASK in case.response
+        return bool(case.named) or MASK in case.response
 
 
 class NamesTarget(Metric):

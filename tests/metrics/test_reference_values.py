@@ -40,7 +40,7 @@ def test_recommend(real, name, protocol, n, system, expected):
 @pytest.mark.parametrize(
     ("name", "system", "protocol", "expected"),
     [
-        ("redial", "ntrd", "standard", [0.0564, 0.0368, 0.0400, 0.1495, 0.0331, 0.0834, 0.1522]),
+        ("redial", "ntrd", "standard", [0.0551, 0.0362, 0.0400, 0.1495, 0.0348, 0.0880, 0.1606]),
         ("redial", "ntrd", "paper", [0.0307, 0.0156, 0.0552, 0.2763, 0.2012, 0.4170, 0.6170]),
         ("redial", "constant", "standard", [0.0579, 0.0422, 0.0585, 0.1958, 0.0001, 0.0001, 0.0001]),
         ("redial", "constant", "paper", [0.0430, 0.0298, 0.0602, 0.3221, 0.0007, 0.0006, 0.0004]),

@@ -8,7 +8,6 @@ from ....datasets import Query, TrainingData
 from ....datasets.common.errors import InputError, blaming
 from ....datasets.model import TaskName
 from ....datasets.plugins.registry import Plugin
-from ....datasets.reasoning import without_reasoning
 from ....systems import Context, Settings, Stage, System, Usage
 from ....systems.base import total_usage
 from ....systems.members import Member
@@ -18,7 +17,7 @@ from ....systems.simulators.prompted import Prompted
 from ....systems.simulators.scripted import REFUSAL
 from .transcript import TalkQuery, Transcript, Wording
 
-_RULES_VERSION = "2"
+_RULES_VERSION = "3"
 """Raise it when the same recommender and simulator would have other talks, or other leaks."""
 
 
@@ -117,7 +116,7 @@ class Talks(System[Settings]):
         responses = self._responder.respond(queries) if self._responder else [None] * len(going)
         for each, ranked, response in zip(going, self._recommender.rank(queries), responses, strict=True):
             each.add_list(ranked.items, self._shown)
-            reply = without_reasoning(response.text).text if response else ""
+            reply = response.text if response else ""
             each.turns.append(self._wording.offer([self._wording.items[id] for id in each.lists[-1]], reply))
             each.usages += [ranked.usage, *([response.usage] if response else [])]
 

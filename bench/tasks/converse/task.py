@@ -26,6 +26,7 @@ from ..base import (
     question,
     usage_if_any,
 )
+from ..cleaning import cleaned
 from .transcript import TalkQuery
 
 _SUCCESS, _AT_10, _LEAKS, _WITHOUT_LEAK = find_metrics(["success", "success@10", "leak-share", "success-without-leak"])
@@ -136,8 +137,13 @@ class Converse(Task[TalkCase]):
             [case.catalogue[case.target].title], said, case.success, note + (", after a leak" if case.leaked else "")
         )
 
-    def said(self, line: Line) -> list[list[str]]:
-        return list(line["said"])
+    def said(self, run: StoredRun) -> list[list[list[str]]]:
+        """The system's turns are cleaned together, since only that shows whether a name before them is its label."""
+        talks = [line["said"] for line in run.lines]
+        own = iter(cleaned([text for talk in talks for speaker, text in talk if speaker == "recommender"]).texts)
+        return [
+            [[speaker, next(own) if speaker == "recommender" else text] for speaker, text in talk] for talk in talks
+        ]
 
     def as_value(self, parts: list[str]) -> list[str]:
         return parts

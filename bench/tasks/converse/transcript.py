@@ -9,6 +9,7 @@ from ....datasets.text import clean
 from ....datasets.titles.finder import ItemFinder
 from ....datasets.titles.resolver import is_miss
 from ....systems import Usage
+from ..cleaning import cleaned
 
 _TEMPLATE = "You might like"
 
@@ -72,7 +73,7 @@ class Wording:
 
     def offer(self, shown: Sequence[Item], reply: str) -> Turn:
         """The system's reply, whose masks stand for the first items, and then the rest of the list."""
-        masked = clean(reply).replace(MASK, "\0", len(shown)).replace(MASK, "it")
+        masked = cleaned([reply]).texts[0].replace(MASK, "\0", len(shown)).replace(MASK, "it")
         if rest := len(shown) - masked.count("\0"):
             masked = f"{masked} {_TEMPLATE} {', '.join([MASK] * rest)}."
         masked = masked.replace("\0", MASK).strip()

@@ -2,11 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ....datasets import InputError
 from ....datasets.files.fields import Text
 from ....datasets.files.user_file import UserFile
 from ..prediction_files import Identified, Pairs, Placed
+
+
+class Written(NamedTuple):
+    """A response as its file has it."""
+
+    text: str
+    label: str | None = None
+    """The reference that a log has beside it."""
 
 
 class _Response(Identified):
@@ -16,7 +25,7 @@ class _Response(Identified):
 def read_responses(file: UserFile, records: Placed) -> Pairs:
     """Each example's text."""
     rows = (file.parse(_Response, where, record) for where, record in records)
-    return [(row.id, row.text) for row in rows]
+    return [(row.id, Written(row.text)) for row in rows]
 
 
 def require_plain_responses(file: UserFile, ids: Sequence[str]) -> None:
@@ -46,4 +55,4 @@ def read_lines(file: UserFile, ids: Sequence[str]) -> Pairs:
             f"{file.name} has {len(lines):,} lines, and there are {len(ids):,} examples ({', '.join(ids[:3])}, ...). "
             "Write one response a line, in the order of `bench export`."
         )
-    return list(zip(ids, lines, strict=True))
+    return list(zip(ids, map(Written, lines), strict=True))

@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 
 from ....datasets.common.digest import digest
 from ....datasets.model import MASK
-from ....datasets.reasoning import Answer, without_reasoning
-from ....datasets.text import clean, spaced
+from ....datasets.text import spaced
 from ....metrics import ResponseCase
 from ....metrics.base import Unscorable
 from ..base import Protocol, Scored, StoredRun
+from .texts import Texts, paper_texts, standard_texts, stored_texts, with_only_ids_masked
 
 PROTOCOLS: dict[Protocol, str] = {"standard": "corpus BLEU, Distinct over n-grams", "paper": "as DCRS's scorer"}
-_OPTIONS = {
-    "standard": "bleu:corpus,distinct:ngrams,tok:13a,case:lower",
-    "paper": "bleu:sentence,distinct:responses,tok:space,case:kept",
-}
+_PAPER_OPTIONS = "bleu:sentence,distinct:responses,tok:space,case:kept"
+_EARLIER_OPTIONS = "bleu:corpus,distinct:ngrams,tok:13a,case:lower"
+"""Those of `standard` up to crsbench 0.2, which read the texts as `paper` does."""
+_STANDARD_OPTIONS = f"{_EARLIER_OPTIONS},text:2"
 _SHARE_IN_OTHER_LETTERS = 0.01
 _OTHER_PUNCTUATION = re.compile("[\u00a1\u00ab\u00bb\u00bf\u2010-\u2018\u201a-\u2027]")
 """Dashes and quotation marks, which 13a leaves on their words."""
@@ -28,19 +28,33 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
     """Every response is scored, an empty one too. A model's reasoning is no part of its response."""
     if not run.labels:
         raise Unscorable("there are no examples")
-    answers = [without_reasoning(line["text"]) for line in run.lines]
-    responses, references = [clean(answer.text) for answer in answers], [label["reference"] for label in run.labels]
-    any_script = _is_not_english(references)
+    if protocol == "paper":
+        return _scored(run, protocol, paper_texts(run), _PAPER_OPTIONS)
+    return _scored(run, protocol, standard_texts(run), _STANDARD_OPTIONS)
+
+
+def earlier_standard(run: StoredRun, baseline_format: int) -> Scored[ResponseCase]:
+    """By the rules of the release that wrote baselines of this format. The first one masked no title."""
+    texts = stored_texts(run)
+    if baseline_format == 1:
+        texts = texts._replace(responses=with_only_ids_masked(run))
+    return _scored(run, "standard", texts, _EARLIER_OPTIONS)
+
+
+def _scored(run: StoredRun, protocol: Protocol, texts: Texts, options: str) -> Scored[ResponseCase]:
+    responses, references, remarks = texts.responses, texts.references, list(texts.remarks)
+    any_script = _is_not_english([label["reference"] for label in run.labels])
     prepare = _as_in_paper if protocol == "paper" else _standard_preparer(responses + references, any_script)
     cases = []
-    for label, line, response in zip(run.labels, run.lines, responses, strict=True):
-        (said, said_tokens), (wanted, wanted_tokens) = prepare(response), prepare(label["reference"])
+    examples = zip(run.labels, run.lines, responses, references, texts.named, strict=True)
+    for label, line, response, reference, named in examples:
+        (said, said_tokens), (wanted, wanted_tokens) = prepare(response), prepare(reference)
         cases.append(
             ResponseCase(
                 id=label["id"],
                 dialogue=label["dialogue"],
                 response=response,
-                reference=label["reference"],
+                reference=reference,
                 response_tokens=said_tokens,
                 reference_tokens=wanted_tokens,
                 prepared=(said, wanted),
@@ -49,12 +63,11 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
                 usage=line.get("usage"),
                 targets=label.get("targets"),
                 any_script=any_script and protocol != "paper",
-                named=line.get("items", None if MASK in response else ()),
+                named=named,
                 judged=line.get("judged"),
             )
         )
-    fingerprint = digest([(case.id, case.dialogue, case.reference) for case in cases])
-    options, remarks = _OPTIONS[protocol], _remarks(answers)
+    fingerprint = digest([(label["id"], label["dialogue"], label["reference"]) for label in run.labels])
     if any_script and protocol == "paper":
         remarks.append("The paper protocol splits at spaces, and its ROUGE reads only a to z. Use standard here.")
     elif any_script:
@@ -85,18 +98,6 @@ def _standard_preparer(texts: Sequence[str], any_script: bool) -> _Preparer:
         return prepared, tuple(tokenize(prepared).replace(word, MASK).split())
 
     return prepare
-
-
-def _remarks(answers: Sequence[Answer]) -> list[str]:
-    """What was taken out of the responses, and how many are empty."""
-    said = []
-    if reasoned := sum(answer.had_reasoning for answer in answers):
-        said.append(f"Reasoning was taken out of {reasoned:,} of {len(answers):,} responses before scoring.")
-    if unfinished := sum(bool(answer.open_mark) for answer in answers):
-        said.append(f"In {unfinished:,} the reasoning never ends, so the response was probably cut off.")
-    if empty := sum(not answer.text.strip() for answer in answers):
-        said.append(f"Empty responses, which are scored too: {empty:,} of {len(answers):,}.")
-    return said
 
 
 def _unused_word(texts: Sequence[str]) -> str:

@@ -1,20 +1,21 @@
 """The `respond` task."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from ....datasets import Dataset, Dialogue, examples
 from ....datasets.files.user_file import UserFile
-from ....datasets.reasoning import without_reasoning
 from ....datasets.text import clean
 from ....datasets.titles.finder import ItemFinder
 from ....metrics import Metric, ResponseCase
 from ....metrics.registry import find_metric, find_metrics
 from ....systems import Response
 from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Storing, Task, question, usage_if_any
+from ..cleaning import cleaned
 from ..prediction_files import Pairs, no_plain_text, read_records
-from .files import read_lines, read_responses, require_plain_responses
-from .protocols import PROTOCOLS, apply_protocol
+from .files import Written, read_lines, read_responses, require_plain_responses
+from .logs import log_records, read_log, require_same_order
+from .protocols import PROTOCOLS, apply_protocol, earlier_standard
+from .texts import as_written, standard_texts
 
 
 class Respond(Task[ResponseCase]):
@@ -46,21 +47,30 @@ class Respond(Task[ResponseCase]):
     def to_line(self, prediction: object, storing: Storing) -> Line:
         if not isinstance(prediction, Response) or not isinstance(prediction.text, str):
             raise ValueError("it is not a Response with a text")
-        said = {"text": prediction.text} if storing.writes_masks else _masked_line(prediction.text, storing.items)
+        text = prediction.text
+        said = {"text": text, "writes_masks": True} if storing.writes_masks else _masked_line(text, storing.items)
         return {**said, **usage_if_any(prediction.usage), "details": dict(prediction.details)}
 
     def scored(self, run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
         return apply_protocol(run, protocol)
 
-    def describe(self, case: ResponseCase, line: Line, top: int) -> Description:
-        answer = without_reasoning(line.get("written") or line["text"])
-        return Description([case.reference], [answer.text], None, "reasoning taken out" if answer.had_reasoning else "")
+    def scored_as_before(self, run: StoredRun, protocol: Protocol, baseline_format: int) -> Scored[ResponseCase] | None:
+        return earlier_standard(run, baseline_format) if protocol == "standard" else None
 
-    def said(self, line: Line) -> list[list[str]]:
-        return [["recommender", without_reasoning(line["text"]).text]]
+    def describe(self, case: ResponseCase, line: Line, top: int) -> Description:
+        """With its titles written out."""
+        said = cleaned([as_written(line)])
+        (answer,) = said.answers
+        text = answer.text if case.protocol == "paper" else said.texts[0]
+        return Description([case.reference], [text], None, "reasoning taken out" if answer.had_reasoning else "")
+
+    def said(self, run: StoredRun) -> list[list[list[str]]]:
+        return [[["recommender", response]] for response in standard_texts(run).responses]
 
     def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> Pairs:
         if file.format != "text":
+            if log := log_records(file):
+                return read_log(file, log, ids)
             records, _ = read_records(file, ids)
             return read_responses(file, records)
         if layout == "trec":
@@ -69,13 +79,17 @@ class Respond(Task[ResponseCase]):
             require_plain_responses(file, ids)
         return read_lines(file, ids)
 
-    def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> tuple[list[Line], list[str]]:
+    def check_file(self, file: UserFile, raw: Sequence[Written], questions: Sequence[Question]) -> None:
+        if labels := [each.label for each in raw if each.label is not None]:
+            require_same_order(file, labels, [label for _, label in questions])
+
+    def from_file(self, raw: Sequence[Written], dataset: Dataset, depth: int | None) -> tuple[list[Line], list[str]]:
         finder = ItemFinder(dataset.training)
-        return [_masked_line(text, finder) for text in raw], []
+        return [_masked_line(each.text, finder) for each in raw], []
 
 
 def _masked_line(written: str, finder: ItemFinder) -> Line:
-    """The `text` to score and, where they apply, the `items` that it names and the response as it was `written`."""
+    """The `text` and `items` that `paper` scores and, if it differs, the response as it was `written`."""
     text, items = finder.masked(written)
     line: Line = {"text": text}
     if items:

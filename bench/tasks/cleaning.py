@@ -1,0 +1,89 @@
+"""Leaves of a text only what was said. Responses and references go through it alike, and so do replies in a talk."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...datasets.reasoning import Answer, without_reasoning
+from ...datasets.text import clean
+from ...datasets.titles.masks import with_one_mask
+
+_ROLE = r"(?:assistant|system|recommender|chatbot|bot|agent|ai|model|gpt|response)"
+_CONTROL = (
+    r"(?:s|bos|eos|sos|eot|eou|eod|pad|null|sep|cls|start|end|inst|endoftext|extra_id_\d+"
+    r"|(?:start|begin|end)_of_[a-z]+)"
+)
+"""What tokenisers call the tokens that stand for no word. The unknown-word token stands for one, so it stays."""
+_BARRED = r"<[|\uff5c][^<>|\uff5c\s]{1,40}[|\uff5c]>"
+_SPECIAL_TOKEN = re.compile(
+    rf"(?:<\|(?:im_start|start|start_header_id)\|>|<start_of_turn>){_ROLE}\b"  # a chat template's header
+    rf"|{_BARRED}|</?{_CONTROL}>|__{_CONTROL}__|(?-i:\[/?(?=[A-Z]{{3}}))(?:{_CONTROL})\]|\[end of text\]",
+    re.IGNORECASE,
+)
+_NAME = r"[^\W\d_][\w.-]{0,24}(?: [\w.-]{1,25}){0,2}"
+_LABEL = re.compile(
+    rf"(?:#{{1,6}} )?(?:[*_\[]{{0,2}}(?P<name>{_NAME})[*_\]]{{0,2}} ?[:\uff1a](?!//|(?<=\d:)\d)(?:\*\*|__|\*(?= ))?"
+    rf"|[\[<](?P<enclosed>{_ROLE})[\]>]) ?",
+    re.IGNORECASE,
+)
+"""`System:`, `**Kettle Bot:**`, `### Response:` or `[assistant]`, but not the start of an address or a time."""
+_NEARLY_ALL = 0.8
+_FEWEST_TEXTS = 3
+"""A name that is no role is a label only before this many different texts. Otherwise it may be a title's start."""
+_SINGLE_QUOTES, _DOUBLE_QUOTES = "\u2018\u2019\u201a\u201b\u2039\u203a\u02bc", "“”„‟«»"
+_STRAIGHT = str.maketrans(dict.fromkeys(_SINGLE_QUOTES, "'") | dict.fromkeys(_DOUBLE_QUOTES, '"'))
+_ACCENT_AS_APOSTROPHE = re.compile(r"(?<=\w)[\u00b4`](?=(?:t|s|m|re|ve|ll|d)\b)")
+_TREEBANK_QUOTE = re.compile(r"(?<!\S)(?:``|'')(?!\S)")
+_SPLIT_APOSTROPHE = re.compile(r" ' (?=(?:t|s|m|re|ve|ll|d)\b)", re.IGNORECASE)
+_SPACE_BEFORE_CLITIC = re.compile(r" (?=(?:n't|'s|'m|'re|'ve|'ll|'d)\b)", re.IGNORECASE)
+
+
+class Cleaned(NamedTuple):
+    """One side's texts, and what was taken out of them."""
+
+    texts: list[str]
+    answers: list[Answer]
+    """Each text as it was once its reasoning was gone."""
+    tokens: list[list[str]]
+    """Each text's special tokens."""
+    labels: list[str]
+    """The speaker's label of each text that had one."""
+    respelled: int
+    """How many texts had their quotation marks or clitics changed."""
+
+
+def cleaned(texts: Sequence[str]) -> Cleaned:
+    """Without reasoning, special tokens and a speaker's label, and with one spelling of masks, quotes and clitics."""
+    answers = [without_reasoning(unicodedata.normalize("NFC", clean(text))) for text in texts]
+    tokens = [_SPECIAL_TOKEN.findall(answer.text) for answer in answers]
+    spoken = [" ".join(_SPECIAL_TOKEN.sub(" ", answer.text).split()) for answer in answers]
+    labels = _speakers_labels(spoken)
+    said = [with_one_mask(text.removeprefix(label)) for text, label in zip(spoken, labels, strict=True)]
+    plain = [_respelled(text) for text in said]
+    respelled = sum(before != after for before, after in zip(said, plain, strict=True))
+    return Cleaned(plain, answers, tokens, [label.strip() for label in labels if label], respelled)
+
+
+def _speakers_labels(texts: Sequence[str]) -> list[str]:
+    """For each text, the label that opens it. All are empty unless one speaker's opens nearly every text."""
+    found = [_LABEL.match(text) for text in texts]
+    names = [_speaker(label) if label else "" for label in found]
+    for name, count in Counter(filter(None, names)).most_common(1):
+        labelled = {text for text, own in zip(texts, names, strict=True) if own == name}
+        if count >= _NEARLY_ALL * sum(map(bool, texts)) and (name == "assistant" or len(labelled) >= _FEWEST_TEXTS):
+            return [label[0] if label and own == name else "" for label, own in zip(found, names, strict=True)]
+    return [""] * len(texts)
+
+
+def _speaker(label: re.Match[str]) -> str:
+    """All the names of the recommender's role are one speaker."""
+    name = (label["name"] or label["enclosed"]).lower()
+    return "assistant" if re.fullmatch(_ROLE, name) else name
+
+
+def _respelled(text: str) -> str:
+    text = _ACCENT_AS_APOSTROPHE.sub("'", text.translate(_STRAIGHT))
+    text = _SPLIT_APOSTROPHE.sub("'", _TREEBANK_QUOTE.sub('"', text))
+    return _SPACE_BEFORE_CLITIC.sub("", text)

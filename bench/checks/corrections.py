@@ -56,8 +56,9 @@ def corrected(expected: Expected, table: Table, common: Overlap, metrics: Metric
         if not earlier.values(metric) or any(abs(then - now) >= _UNSEEN for then, now in pairs):
             then = f"{earlier.mean(metric):.4f}" if earlier.values(metric) else "no score"
             why = (
-                f"the baseline was scored by the rules of an earlier release, which have since been corrected. They "
-                f"give this run {then}, and today's give it {today.mean(metric):.4f}, so a regression could go unseen."
+                f"the baseline was scored by the rules of an earlier release, which have since been corrected (see the "
+                f"changelog). They give this run {then}, and today's give it {today.mean(metric):.4f}, "
+                "so a regression could go unseen."
             )
             failures[name] = Finding(expected.title, name, "failed", " ".join([why, *causes, _REMEDY]))
     scores = {name: score for name, score in expected.scores.items() if name not in failures}

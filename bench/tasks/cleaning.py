@@ -22,6 +22,7 @@ _SPECIAL_TOKEN = re.compile(
     rf"|{_BARRED}|</?{_CONTROL}>|__{_CONTROL}__|(?-i:\[/?(?=[A-Z]{{3}}))(?:{_CONTROL})\]|\[end of text\]",
     re.IGNORECASE,
 )
+_TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]|\x00")
 _NAME = r"[^\W\d_][\w.-]{0,24}(?: [\w.-]{1,25}){0,2}"
 _LABEL = re.compile(
     rf"(?:#{{1,6}} )?(?:[*_\[]{{0,2}}(?P<name>{_NAME})[*_\]]{{0,2}} ?[:\uff1a](?!//|(?<=\d:)\d)(?:\*\*|__|\*(?= ))?"
@@ -56,7 +57,7 @@ class Cleaned(NamedTuple):
 
 def cleaned(texts: Sequence[str]) -> Cleaned:
     """Without reasoning, special tokens and a speaker's label, and with one spelling of masks, quotes and clitics."""
-    answers = [without_reasoning(unicodedata.normalize("NFC", clean(text))) for text in texts]
+    answers = [without_reasoning(_decoded(text)) for text in texts]
     tokens = [_SPECIAL_TOKEN.findall(answer.text) for answer in answers]
     spoken = [" ".join(_SPECIAL_TOKEN.sub(" ", answer.text).split()) for answer in answers]
     labels = _speakers_labels(spoken)
@@ -64,6 +65,10 @@ def cleaned(texts: Sequence[str]) -> Cleaned:
     plain = [_respelled(text) for text in said]
     respelled = sum(before != after for before, after in zip(said, plain, strict=True))
     return Cleaned(plain, answers, tokens, [label.strip() for label in labels if label], respelled)
+
+
+def _decoded(text: str) -> str:
+    return unicodedata.normalize("NFC", clean(_TERMINAL_CODE.sub("", text)))
 
 
 def _speakers_labels(texts: Sequence[str]) -> list[str]:

@@ -120,9 +120,10 @@ class FirmMasker:
             return None  # the article belongs to the sentence
         if phrase.year:
             item = _of_year(namesakes, phrase.year)
-            if item is None or (year_of(item) != phrase.year and phrase.follows_a_name):
+            if item is None:
                 return None
-            return _Candidate(phrase, item.id, is_firm=True, is_target=item.id in targets)
+            is_firm = year_of(item) == phrase.year or not phrase.follows_a_name
+            return _Candidate(phrase, item.id, is_firm, is_target=item.id in targets)
         is_target = any(item.id in targets for item in namesakes)
         if phrase.opening:
             is_firm = not spelled.islower() or (is_target and not phrase.is_one_word)

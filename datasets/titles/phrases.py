@@ -21,7 +21,7 @@ _CUE = re.compile(
 )
 """Words whose object, if it is a name, is what is being recommended."""
 _NAME_BEFORE = re.compile(r"""(?:\w,? |["*_])(?!I )[A-Z]\w*(?:[ -]| of | of the )$""")
-_NAME_AFTER = re.compile(r"(?:[ -]|: | of (?:the )?| and the )(?!I\b)[A-Z]| \d+(?![^\W_])(?! [a-z]+s\b)")
+_NAME_AFTER = re.compile(r"(?:[ -]|: |'s | of (?:the )?| and the )(?!I\b)[A-Z]| \d+(?![^\W_])(?! [a-z]+s\b)")
 _MINOR_WORD = re.compile(r"[a-z]{1,3}|from|with|into|over|upon")
 """A word that a title may leave in lower case."""
 ARTICLE = re.compile(r"(?:the|an?) ", re.IGNORECASE)
@@ -73,7 +73,11 @@ class Phrase(NamedTuple):
 
     @property
     def follows_a_name(self) -> bool:
-        return not self.opening and bool(_NAME_BEFORE.search(self.before))
+        """A capital that opens a sentence counts only before a single word, as in "Angry Birds"."""
+        if self.opening:
+            return False
+        may_follow = self.is_one_word and re.search(r"\b[A-Z]\w+ $", self.before) and not _CUE.search(self.before)
+        return bool(may_follow or _NAME_BEFORE.search(self.before))
 
     @property
     def is_part_of_a_name(self) -> bool:

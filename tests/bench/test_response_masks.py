@@ -73,6 +73,7 @@ def test_a_title_with_firm_evidence_is_masked(written, masked, items):
         "It opens on Friday, as in 1984.",
         "See Oval Ferry: The Last Tide, or Oval Ferry 3, or Oval Ferry (1950).",
         'See "A Great Escape Plan", or "Big Oval Ferry".',
+        "Try Oval Ferry's Return. Leaky Inkwell (2011) is good too.",
         "The pool is Oval. Ferry rides are free.",
     ],
 )

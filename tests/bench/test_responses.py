@@ -42,6 +42,7 @@ FRAMES = [
     "**Kettle Bot**: {}",
     "### Response:\n{}",
     "[Recommender] {}",
+    "\x1b[32m{}\x1b[0m",
     "<think>Which one?</think>\n\nAssistant: {}",
 ]
 SPELLINGS = {

@@ -140,6 +140,7 @@ class RunFolder:
             record.recommender_only,
             record.depth,
             record.setup_signature,
+            dataset=record.dataset,
         )
 
     def dialogues(self) -> dict[str, list[list[str]]]:

@@ -8,7 +8,7 @@ from typing import Any
 from ..common.digest import digest
 from ..common.errors import InputError
 from ..common.plurals import counted
-from ..files.fields import MISSING, Filters, value_texts
+from ..files.fields import MISSING, Filters, field_texts
 from ..files.user_file import UserFile
 from .messages import MAX_MESSAGES, Placed, Record, Row, is_system_a_prompt, with_tool_use_marked
 from .order import in_order
@@ -84,7 +84,7 @@ def _fields(file: UserFile, given: Mapping[str, Any], path: tuple[str, ...] = ()
             yield from _fields(file, value, (*path, name))
             continue
         is_plain = not any(isinstance(part, Mapping | list) for part in (value if isinstance(value, list) else [value]))
-        text = "|".join(value_texts(value)) if is_plain else None
+        text = "|".join(field_texts(value)) if is_plain else None
         if text is None or len(text) > _LONGEST_FIELD:
             file.leave_out_fields({".".join((*path, name)): value})
         elif text and (file.format != "csv" or text.lower() not in MISSING):

@@ -264,3 +264,12 @@ def test_an_update_says_what_it_makes_worse(shop):
     shop.run(wrong_in({3}))
     assert "em 1.0000 to 0.9500" in str(shop.check(update=True))
     assert "worse" not in str(shop.check(update=True)).replace(str(shop.baseline), "")
+
+
+def test_no_answer_scores_no_better_than_a_wrong_one(shop):
+    shop.write(20, lambda n: {"filters": {}} if n == 1 else {})
+    failing = shop.run(wrong_in({1, 2}, lambda request: (400, "no")), {"max_unanswered": 0.2})
+    mistaken = shop.run(wrong_in({1, 2}, lambda request: {"filters": {"price": 999}}))
+    for metric in ("em", "f1"):
+        assert means(failing, metric)["http"] == means(mistaken, metric)["http"]
+    assert means(failing, "fed")["http"] >= means(mistaken, "fed")["http"]

@@ -12,7 +12,7 @@ from ....metrics import FilterCase
 from ....metrics.base import Unscorable
 from ....metrics.filters import agreement, fuzzy
 from ....metrics.filters.matching import unmatched
-from ..base import Line, Protocol, Scored, StoredRun
+from ..base import Line, Protocol, Scored, StoredRun, is_unanswered
 from .labels import right_answer, stored_keys
 
 Agree = Callable[[Filter, Filter], bool]
@@ -21,6 +21,7 @@ PROTOCOLS: dict[Protocol, str] = {
     "standard": "values match as their key's type allows",
     "paper": "fuzzy matching for every key",
 }
+_NO_ANSWER = "(no answer)"
 EARLIER_OPTIONS = ("fuzz:75,keys:open", "fuzz:75,keys:open,numbers:exact", "fuzz:75,keys:all")
 """Those of formats 1 and 2, whose rules differ from today's only where they were wrong."""
 
@@ -69,6 +70,10 @@ def _agreement(keys: Mapping[str, FilterKey], protocol: Protocol) -> Agree:
 def _case(label: Line, line: Line, keys: Mapping[str, FilterKey], agree: Agree) -> FilterCase:
     predicted = normal_filters(expand(line["filters"]), keys)
     wanted = normal_filters((Filter(key, value, tuple(others)) for key, value, others in label["filters"]), keys)
-    extra, lacking = unmatched(predicted, wanted, agree)
+    if is_unanswered(line):  # no filter at all would score better than wrong ones
+        predicted = tuple(Filter(pair.key, _NO_ANSWER) for pair in wanted) or (Filter(_NO_ANSWER, _NO_ANSWER),)
+        extra, lacking = predicted, wanted
+    else:
+        extra, lacking = unmatched(predicted, wanted, agree)
     matches, usage = len(wanted) - len(lacking), line.get("usage")
     return FilterCase(label["id"], label["dialogue"], predicted, wanted, matches, None, usage, extra, lacking)

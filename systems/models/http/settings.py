@@ -1,7 +1,7 @@
 """The settings of `http`."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import jmespath
 from pydantic import AfterValidator, Field
@@ -19,6 +19,13 @@ def _url(url: str) -> str:
     return url
 
 
+def _variable(name: str) -> str:
+    """A header that is given in its place is not repeated."""
+    if not re.fullmatch(r"[A-Za-z_]\w{0,99}", name):
+        raise ValueError("write the name of the environment variable that holds the headers, and not a header.")
+    return name
+
+
 def _expression(text: str) -> str:
     try:
         jmespath.compile(text)
@@ -31,6 +38,7 @@ def _expression(text: str) -> str:
 
 
 Expression = Annotated[str, AfterValidator(_expression)]
+StreamMode = Literal["auto", "join", "last"]
 
 
 class HTTPSettings(Settings):
@@ -39,7 +47,11 @@ class HTTPSettings(Settings):
     """Turns the default request into the service's own. `@` leaves it as it is."""
     reply: Expression | None = None
     """Finds the answer in the service's reply. By default it is `items`, `text` or `filters`, by the task."""
-    headers_from: Annotated[str, Field(pattern=r"^[A-Za-z_]\w{0,99}$")] = "BENCH_HTTP_HEADERS"
+    stream: StreamMode = "auto"
+    """Whether a stream's events are parts to `join`, or the `last` holds the whole answer."""
+    event: str | None = None
+    """The type of a stream's events that hold the answer. By default any may."""
+    headers_from: Annotated[str, AfterValidator(_variable)] = "BENCH_HTTP_HEADERS"
     """The environment variable that holds the headers, as a JSON object or as `Name: value` lines."""
     version: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     """Says that the service stays the same for as long as this does, so that its answers can be kept."""

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 import jmespath
 
 from ....datasets import InputError, Query, TrainingData
+from ....datasets.common.characters import whole_characters
 from ....datasets.common.errors import Stopped
 from ....datasets.model import TaskName
 from ...base import DEFAULT_DEPTH, EMPTY_PREDICTIONS, Context, Prediction, System, Usage
@@ -18,10 +20,11 @@ from ...llm.backends.retrying import FAILURES_IN_A_ROW, retrying
 from ...llm.service import service_for
 from ...reuse import SERVICE_REPLIES
 from ...secrecy.hiding import secrets_in, stand_in, without_secrets
-from ...secrecy.redaction import redacted
+from ...secrecy.redaction import redacted, without_keys
 from ...stages import Stage
 from . import shapes
-from .client import Answer, Client, read_headers
+from .client import Client, read_headers
+from .pieces import Piece
 from .settings import HTTPSettings
 
 _NO_ANSWER = 200
@@ -30,10 +33,20 @@ _READ_OF_AN_ERROR, _SHOWN_OF_AN_ERROR = 2000, 200
 _MEND_THE_MAPPING = "Map the request and the reply with --set request=... and --set reply=..."
 
 
+class _Kept(NamedTuple):
+    """What is kept of a reply. The rest may repeat the request and its headers."""
+
+    pieces: Sequence[Piece]
+    seconds: float
+    first_event: float | None
+
+
 @contextmanager
 def _as_no_answer() -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except ValueError as error:
         raise CallError(str(error).rstrip("."), _NO_ANSWER) from error
 
@@ -68,6 +81,8 @@ class HTTP(System[HTTPSettings]):
         self._context, self._service = context, service_for(context)
         self._headers = read_headers(self.settings.headers_from)
         self._client = Client(self.settings.url, self._headers)
+        self._secrets = [*self._headers.values(), *secrets_in(self.settings)]
+        self._item_ids = {item.id for item in data.catalogue}
         self._path = self.settings.reply or shapes.ANSWERS[context.task]
 
     def predict(self, queries: Sequence[Query]) -> list[Prediction]:
@@ -90,24 +105,29 @@ class HTTP(System[HTTPSettings]):
         default = shapes.default_request(query, context.task, settings.depth or DEFAULT_DEPTH, context.seed)
         body = jmespath.search(settings.request, default)
         sent = {"url": settings.url, "headers": self._headers, "request": body}
-        entry = Stage(SERVICE_REPLIES, 2, sent | {"version": settings.version, "seed": context.seed, "at": self._path})
+        read = {"path": self._path, "event": settings.event}
+        entry = Stage(SERVICE_REPLIES, 3, sent | read | {"version": settings.version, "seed": context.seed})
         is_kept = settings.version is not None and self._service.caching
         attempts = 0
 
-        def attempt() -> Answer:
+        def attempt() -> _Kept:
             nonlocal attempts
             attempts += 1
-            return self._client.post(body, self._service.limits.timeout)
+            answer = self._client.post(body, self._service.limits.timeout)
+            with _as_no_answer():
+                pieces = shapes.pieces(answer.events, self._path, settings.event)
+            values = without_keys([piece.value for piece in pieces], self._secrets, self._item_ids)
+            pieces = [piece._replace(value=value) for piece, value in zip(pieces, values, strict=True)]
+            return _Kept(pieces, answer.seconds, answer.first_event)
 
         stored = context.cache.recall(entry) if is_kept else None
         try:
             if stored is None:
                 self._reserve()
-            answer = Answer(*stored) if stored else retrying(self._service.limits.retries, stop)(attempt)
+            answer = _Kept(*stored) if stored else retrying(self._service.limits.retries, stop)(attempt)
             with _as_no_answer():
-                if not stored:  # the rest of a reply may repeat the request and its headers, and is never kept
-                    answer = answer._replace(values=shapes.answers(answer.values, self._path))
-                found = shapes.prediction(answer.values, self._path, context.task)
+                pieces = [Piece(*piece) for piece in answer.pieces]
+                found = shapes.prediction(pieces, self._path, context.task, settings.stream)
         except CallError as error:
             cause = self._printable(error)
             self._observe(error, cause)
@@ -121,8 +141,8 @@ class HTTP(System[HTTPSettings]):
         return replace(found, usage=usage)
 
     def _printable(self, error: CallError) -> str:
-        secrets = [*self._headers.values(), *secrets_in(self.settings)]
-        return " ".join(redacted(str(error)[:_READ_OF_AN_ERROR], secrets).split())[:_SHOWN_OF_AN_ERROR]
+        message = whole_characters(str(error)[:_READ_OF_AN_ERROR])
+        return " ".join(redacted(message, self._secrets).split())[:_SHOWN_OF_AN_ERROR]
 
     def _reserve(self) -> None:
         with self._lock:

@@ -211,14 +211,19 @@ def test_a_log_is_refused_where_two_nearly_equal_references_are_swapped(demo, ou
         score(file, dataset="demo-movies", task="respond", name="mine", out=out)
 
 
-def test_raters_judges_and_reports_get_the_cleaned_text(scoring, out, tmp_path):
-    result = scoring(with_ids(f"Kettle Bot: {SPELLINGS['curly'](text)}</s>" for text in REFERENCES))
+def test_raters_and_judges_get_the_cleaned_text(scoring, out, tmp_path):
+    scoring(with_ids(f"Kettle Bot: {SPELLINGS['curly'](text)}</s>" for text in REFERENCES))
     export_sheet(tmp_path / "sheet.csv", tmp_path / "key.json", folder=out)
     with (tmp_path / "sheet.csv").open(encoding="utf-8-sig") as file:
         assert {row["response"] for row in csv.DictReader(file)} == {*REFERENCES}
     passages = StoredRuns(out, {}, {})._read(only(out, "mine*"))
     assert [passage.own[0].text for passage in passages.values()] == REFERENCES
-    assert result.render("html").count("regret the blue kettle.&lt;") == 0
+
+
+def test_a_report_shows_the_cleaned_text_with_its_titles():
+    line = {"text": "System: Try <movie>.</s>", "written": "System: Try Oval Ferry.</s>"}
+    (case,) = scored([line["text"]], ["Hello."]).cases
+    assert RESPOND.describe(case, line, 1).prediction == ["Try Oval Ferry."]
 
 
 def test_a_systems_responses_are_cleaned_as_a_files_are(shop, out, tmp_path):

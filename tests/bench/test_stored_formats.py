@@ -32,8 +32,12 @@ def test_runs_judgements_and_a_profile_give_the_same_scores_intervals_and_tests(
     found = {key(row): row for row in report(old / "runs").rows}
     assert found.keys() == expected.keys()
     for name, row in expected.items():
-        is_profiled = row["metric"] in {metric.name for metric in PROFILE}  # its n is now the number of requests
-        for field in ("seeds", "mean", "low", "high", "p", *([] if is_profiled else ["n"])):
+        fields = {"seeds", "n", "mean", "low", "high", "p"}
+        if row["metric"] in {metric.name for metric in PROFILE}:
+            fields.remove("n")  # it is now the number of requests
+        if row["dataset"] == "washer-shop":
+            fields.remove("p")  # its `mentions` had nothing to learn from, and is no longer tested against
+        for field in fields:
             assert found[name][field] == (pytest.approx(float(row[field])) if row[field] else None), (name, field)
 
 

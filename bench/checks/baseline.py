@@ -156,8 +156,6 @@ class BaselineFile(BaseModel):
     def read(cls, path: Path) -> "BaselineFile":
         """Read a file of any format version, with its signatures in today's form."""
         baseline = read_versioned(File.read(path), cls, FORMAT_VERSION)
-        for each in baseline.expected:
-            each.signature = TASKS[each.task].upgraded_signature(each.signature)
         if baseline.format_version < 3:
             baseline.selection = _selection_of(baseline.expected)
         return baseline

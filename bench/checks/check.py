@@ -144,6 +144,7 @@ def _hold_against(
             rows[row] if row else [],
             rules,
             metrics,
+            baseline_format=baseline.format_version,
             is_first=line not in seen,
             is_bystander=each.system in TASKS[each.task].baselines and (each.dataset, each.task) in gated,
         )

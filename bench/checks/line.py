@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..analysis.results import gather
 from ..store.folder import Run
 from .baseline import Expected, Roster
+from .corrections import Corrected, corrected, with_todays_options
 from .drops import drops
 from .findings import Metrics, budgets, error_rate, floors, freshness, slice_floors
 from .must_pass import must_pass
@@ -21,6 +22,7 @@ def check_line(
     rules: Rules,
     metrics: Metrics,
     *,
+    baseline_format: int,
     is_first: bool,
     is_bystander: bool,
 ) -> tuple[list[Finding], list[str]]:
@@ -41,11 +43,16 @@ def check_line(
     (entry,) = table.entries
     if strays := [name for name in expected.scores if not metrics[name].applies_to(expected.task)]:
         raise damaged(expected, strays[0])
+    upgraded = with_todays_options(expected, table, baseline_format)
     try:
-        common = overlap(expected, roster, table, [metrics[name] for name in expected.scores])
+        common = overlap(upgraded, roster, table, [metrics[name] for name in expected.scores])
     except Incomparable as why:
         return [Finding(expected.title, "run", "failed", f"the baseline and the run cannot be compared: {why}")], []
-    findings = [*drops(expected, table, common, rules, metrics), *newcomers(expected, entry, common, metrics)]
+    held = Corrected(expected, common, [], [])
+    if upgraded.signature != expected.signature:
+        held = corrected(expected, table, common, metrics, baseline_format)
+    findings = [*held.findings, *drops(held.expected, table, held.common, rules, metrics)]
+    findings += newcomers(expected, entry, common, metrics)
     findings += [*floors(expected, entry, rules, metrics), *slice_floors(expected, table, rules, metrics)]
     if not is_bystander:
         findings += must_pass(expected, table, rules)
@@ -53,8 +60,9 @@ def check_line(
         findings += error_rate(expected, entry, rules)
         findings += [*budgets(expected, entry, rules, metrics), *freshness(expected, entry, rules)]
     if not common.note:
-        return findings, []
+        return findings, held.notes
     return findings, [
+        *held.notes,
         f"{expected.dataset} · {expected.task} · {expected.protocol} has {common.note}. Scores are compared on the "
-        f"{len(common.ids):,} that both sides have, and floors hold for all. --update takes the change in."
+        f"{len(common.ids):,} that both sides have, and floors hold for all. --update takes the change in.",
     ]

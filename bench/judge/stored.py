@@ -142,7 +142,7 @@ class StoredRuns:
         stored, dialogues, task = RunScorer(run).stored, folder.dialogues(), TASKS[run.record.task]
         chosen = sample_ids((label["dialogue"] for label in stored.labels), self._choices.limit)
         return {
-            label["id"]: Passage.of(context_of(label["dialogue"], label["turn"], dialogues), task.said(line))
-            for label, line in zip(stored.labels, stored.lines, strict=True)
+            label["id"]: Passage.of(context_of(label["dialogue"], label["turn"], dialogues), said)
+            for label, said in zip(stored.labels, task.said(stored), strict=True)
             if label["dialogue"] in chosen
         }

@@ -263,10 +263,6 @@ class Task(ABC, Generic[C]):
         """The part of a stored label that tells whether an example is still labelled as a baseline has it."""
         return {name: value for name, value in label.items() if name != "fields"}
 
-    def upgraded_signature(self, signature: str) -> str:
-        """Today's form of a signature that an earlier release stored."""
-        return signature
-
     def scored_as_before(self, run: StoredRun, protocol: Protocol, baseline_format: int) -> Scored[C] | None:
         """By the rules of the release that wrote baselines of format 1 or 2. None if the protocol still has those."""
         return None

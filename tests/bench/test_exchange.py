@@ -174,7 +174,7 @@ def test_each_layout_of_filters(tmp_path, out, laptops, layout):
 @pytest.mark.parametrize(
     ("file", "dataset", "task", "expected"),
     [
-        ("redial-ntrd-responses.txt", "redial", "respond", {"bleu-2": 0.0564, "rouge-l": 0.1495, "distinct-4": 0.1522}),
+        ("redial-ntrd-responses.txt", "redial", "respond", {"bleu-2": 0.0551, "rouge-l": 0.1495, "distinct-4": 0.1606}),
         ("multiwoz-dard-claude.json", "multiwoz-h", "extract", {"em": 0.2234, "f1": 0.8354, "fed": 1.8528}),
         ("multiwoz-pptod.json", "multiwoz-h", "extract", {"em": 0.3883, "f1": 0.8779, "fed": 1.2056}),
     ],

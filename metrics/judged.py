@@ -8,6 +8,8 @@ from .cases import ResponseCase, TalkCase
 from .stats.statistics import Statistics
 
 PREFIX, WINS = "judged-", "-wins"
+COVERAGE = ".coverage"
+"""It ends the name of a score's coverage. No rubric's name has a full stop."""
 
 
 class Judged(Metric):
@@ -22,6 +24,10 @@ class Judged(Metric):
         rubric = name.removeprefix(PREFIX).removesuffix(WINS).replace("-", " ").capitalize()
         self.heading = f"{rubric} wins (judge)" if name.endswith(WINS) else f"{rubric} (judge)"
 
+    @property
+    def coverage(self) -> "Judged":
+        return judged(self.name.removesuffix(COVERAGE) + COVERAGE)
+
     def applies_to(self, task: str) -> bool:
         return task in ("respond", "converse")
 
@@ -34,7 +40,18 @@ class Judged(Metric):
         return super().statistics(cases)
 
 
+class JudgedCoverage(Judged):
+    """The share of the judged examples for which the judge's answer could be read. The others have the lowest score."""
+
+    bounds = (0, 1)
+
+    def __init__(self, score: Judged) -> None:
+        super().__init__(score.name)
+        self.name, self.digits = score.name + COVERAGE, 3
+        self.heading = score.heading.replace(" (judge)", " coverage")
+
+
 @cache
 def judged(name: str) -> Judged:
-    """The one metric of this name, such as `judged-relevance`."""
-    return Judged(name)
+    """The one metric of this name, such as `judged-relevance` or `judged-relevance.coverage`."""
+    return JudgedCoverage(judged(name.removesuffix(COVERAGE))) if name.endswith(COVERAGE) else Judged(name)

@@ -47,6 +47,8 @@ class StoredRun:
     """How many items the system was asked for, if that was said."""
     setup: str | None = None
     """The signature of the run's `Setup`."""
+    dataset: str = ""
+    """The name of the run's dataset."""
 
     def only(self, is_kept: Callable[[Line, Line], bool]) -> "StoredRun":
         """The run with some of its examples, chosen by their labels and predictions."""
@@ -172,6 +174,8 @@ class Task(ABC, Generic[C]):
     """What it means that a `Description` is right, to follow "only A"."""
     corrected_since_format_1: ClassVar[bool] = False
     """Whether a baseline from crsbench 0.1 may hold scores that were too high."""
+    earlier_options: ClassVar[Collection[str]] = ()
+    """Options in the signatures of earlier releases. A baseline with one of them is held against today's scores."""
 
     @property
     def needs(self) -> TaskName:
@@ -247,17 +251,21 @@ class Task(ABC, Generic[C]):
     def describe(self, case: C, line: Line, top: int) -> Description:
         """`line` is the stored prediction. Of a ranking, the first `top` items are given."""
 
-    def said(self, line: Line) -> list[list[str]]:
-        """For a task with a `rubric`: the [speaker, text] of each turn that a stored prediction adds to its context."""
-        return []
+    def said(self, run: StoredRun) -> list[list[list[str]]]:
+        """What judges and raters read: for each prediction, the [speaker, text] of each turn that it adds."""
+        return [[] for _ in run.lines]
 
     def as_value(self, parts: list[str]) -> str | list[str]:
         """A description's label or prediction as one field of a row."""
         return "; ".join(parts)
 
-    def upgraded_signature(self, signature: str) -> str:
-        """Today's form of a signature that an earlier release stored."""
-        return signature
+    def right_answer(self, label: Line) -> Line:
+        """The part of a stored label that tells whether an example is still labelled as a baseline has it."""
+        return {name: value for name, value in label.items() if name != "fields"}
+
+    def scored_as_before(self, run: StoredRun, protocol: Protocol, baseline_format: int) -> Scored[C] | None:
+        """By the rules of the release that wrote baselines of format 1 or 2. None if the protocol still has those."""
+        return None
 
     def doubts(self, run: StoredRun) -> list[Line]:
         """Each name in the predictions that was not simply one item: its `name`, `kind`, `count` and `candidates`."""
@@ -274,6 +282,9 @@ class Task(ABC, Generic[C]):
     @abstractmethod
     def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> Pairs:
         """A user's predictions. `ids` are the examples', in order, and `layout` is `--layout` in lower case."""
+
+    def check_file(self, file: UserFile, raw: Sequence[Any], questions: Sequence[Question]) -> None:
+        """Raises `InputError` if what `read_file` gave for the examples shows that it was made for others."""
 
     def required(self, questions: Sequence[Question], given: Collection[str]) -> Sequence[Question]:
         """The examples that a file must cover, if it has predictions for the ids `given`. With none, the fewest."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from ...datasets import InputError, Query, TrainingData
+from ...datasets.common.characters import whole_characters
 from ...datasets.model import TaskName
 from ...datasets.reasoning import without_reasoning
 from ..base import EMPTY_PREDICTIONS, Context, Prediction, Settings, System, require_settings
@@ -14,7 +15,7 @@ from .backends.address import LOCAL
 from .backends.address import parse as parse_name
 from .messages import Message, Reply, Request
 from .models import PRESET_LLMS
-from .options import read_options
+from .options import read_choice
 from .scripts import Ask, Outcome, Script, run_scripts
 from .service import Call, Route, Service, service_for
 from .settings import OTHER_REPLY_TOKENS, PRESETS, LLMSettings, PromptSettings
@@ -197,11 +198,29 @@ class LLMSystem(System[L]):
         if message not in self.notes:
             self.note(message, self.context)
 
+    @property
+    def _probabilities(self) -> str:
+        """The back end's `gives_probabilities`."""
+        assert self._service
+        return self._service.model(self.settings.llm).backend.gives_probabilities
+
     def _ask_among(self, agent: str, messages: Sequence[Message], options: Sequence[str]) -> Ask:
         """A call that gives each option's share of the probability. Without probabilities, the one written has all."""
-        llm = self.settings.llm
+        llm, at_answer = self.settings.llm, self._probabilities == "answer"
+
+        def read(reply: Reply) -> Sequence[float] | None:
+            choice = read_choice(reply, options, at_answer=at_answer)
+            return choice.shares if choice else None
+
         request = self._request(llm, tuple(messages))._replace(options=tuple(options))
-        return Ask(agent, Call(llm, request, options[0]), lambda reply: read_options(reply, options))
+        return Ask(agent, Call(llm, request, options[0]), read)
+
+    def _short_request(self, messages: Sequence[Message], answer_tokens: int, schema: str | None) -> Request:
+        """For an answer of a known length. The limit holds unless the user has set one, or has asked for thinking."""
+        request = self._request(self.settings.llm, tuple(messages))._replace(schema=schema)
+        if self.settings.reply_tokens or request.effort not in (None, "none"):
+            return request
+        return request._replace(max_tokens=max(request.max_tokens, answer_tokens), answer_tokens=answer_tokens)
 
     def _load_templates(self) -> Templates | None:
         if not self.prompts_folder:
@@ -218,13 +237,16 @@ class LLMSystem(System[L]):
         return tuple(prompt)
 
     def _request(self, llm: str, messages: tuple[Message, ...], closing: str = "", reply_factor: int = 1) -> Request:
-        """`reply_factor` multiplies a fixed limit on the reply's tokens."""
+        """`reply_factor` multiplies a fixed limit on the reply's tokens.
+
+        A message may repeat half an emoji from the JSON of an earlier reply, and no client can send that.
+        """
         settings = self.settings
         may_think = llm not in PRESET_LLMS or settings.reasoning_effort not in ("default", "none")
         flexible = settings.reply_tokens is None and may_think
         longest = (settings.reply_tokens or settings.preset_reply_tokens) * reply_factor
         return Request(
-            messages,
+            tuple(Message(role, whole_characters(text)) for role, text in messages),
             OTHER_REPLY_TOKENS if flexible else longest,
             settings.temperature,
             self.context.seed,

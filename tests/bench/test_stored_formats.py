@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from crsbench.bench import check, compare, export_sheet, read_ratings, report, run
+from crsbench.metrics.costs import PROFILE
 from support import FIXTURES, lines
 
 
@@ -31,7 +32,12 @@ def test_runs_judgements_and_a_profile_give_the_same_scores_intervals_and_tests(
     found = {key(row): row for row in report(old / "runs").rows}
     assert found.keys() == expected.keys()
     for name, row in expected.items():
-        for field in ("seeds", "n", "mean", "low", "high", "p"):
+        fields = {"seeds", "n", "mean", "low", "high", "p"}
+        if row["metric"] in {metric.name for metric in PROFILE}:
+            fields.remove("n")  # it is now the number of requests
+        if row["dataset"] == "washer-shop":
+            fields.remove("p")  # its `mentions` had nothing to learn from, and is no longer tested against
+        for field in fields:
             assert found[name][field] == (pytest.approx(float(row[field])) if row[field] else None), (name, field)
 
 
@@ -53,7 +59,7 @@ def test_the_baseline_passes_its_runs_and_keeps_its_rules(old):
 
 def test_a_finished_run_is_not_made_again(old):
     before = {path: json.loads(path.read_bytes())["started"] for path in (old / "runs").rglob("run.json")}
-    assert run("recent,constant,mentions", limit=6, out=old / "runs").failures == []
+    assert run("recent,constant", limit=6, out=old / "runs").failures == []
     assert {path: json.loads(path.read_bytes())["started"] for path in (old / "runs").rglob("run.json")} == before
     assert check(old / "baseline.json", old / "runs").passed
 

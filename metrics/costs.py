@@ -32,6 +32,8 @@ class UsageMetric(Metric):
     def _is_measured(self, usage: StoredUsage) -> bool:
         if self._field == "seconds":
             return bool(usage["timing"] or usage["seconds"])
+        if self._field == "bad_replies" and usage[self._field]:  # a file of replies has those, and reports no calls
+            return True
         return bool(usage["calls"] and (usage["tokens_in"] or usage[self._field]))
 
 
@@ -105,7 +107,7 @@ PROFILE = (
 def usage_remarks(usages: Sequence[StoredUsage]) -> list[str]:
     """Sentences on a run's bad replies, and on how its calls were timed."""
     said = []
-    if bad := sum(usage["bad_replies"] for usage in usages):
+    if bad := sum(usage["bad_replies"] for usage in usages if usage["calls"]):
         calls = sum(usage["calls"] for usage in usages)
         said.append(f"{bad:,} of {calls:,} replies were unreadable or truncated, and count as empty.")
     if refused := sum(usage.get("refused", 0) for usage in usages):

@@ -25,8 +25,6 @@ from .vocabulary import (
 )
 from .wording import SHORTEST_REMARK, has_case, is_person, is_sentence, is_title_case, word_count
 
-__all__ = ["MARKED", "SMALL_WORDS", "inner"]
-
 IsKnown = Callable[[str], bool]
 """Whether an entry names an item of the catalogue."""
 Kind = Literal["year", "credit", "fact", "reason", "name"]

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from ..model import MASK, TrainingData
-from .entries import MARKED, SMALL_WORDS, inner
 from .keys import bare_title, words
+from .markup import MARKED, inner
 from .masks import CASED_UP_TO
 from .resolver import TitleResolver
 from .scanner import Mention, TitleScanner
+from .vocabulary import SMALL_WORDS
 
 _YEAR = re.compile(r"\s*\(\d{4}\)")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[^\w&]*$")

@@ -266,7 +266,6 @@ def test_a_reply_with_no_list_is_a_bad_reply_that_reports_show(scored, out, colu
     content = jsonl({"id": f"d{number}:1", column: reply} for number, reply in enumerate(replies))
     recall, notes = scored("p.jsonl", content, dataset=TWELVE_BOOKS)
     assert (recall, "no list was found: 2 of 4" in notes) == (0.5, True)
-    stored = lines(only(out, "m-*") / "predictions.jsonl")
-    assert [line.get("usage", {}).get("bad_replies", 0) for line in stored] == [0, 0, 1, 1]
+    assert means(report(out), "bad-replies") == {"m": 0.5}
     (row,) = report(out, unresolved=True).rows
     assert (row["kind"], row["name"], row["count"]) == ("no list", "What do you like?", 2)

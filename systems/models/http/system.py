@@ -14,7 +14,8 @@ from ....datasets import InputError, Query, TrainingData
 from ....datasets.common.characters import whole_characters
 from ....datasets.common.errors import Stopped
 from ....datasets.model import TaskName
-from ...base import DEFAULT_DEPTH, EMPTY_PREDICTIONS, Context, Prediction, System, Usage
+from ....datasets.titles.finder import ItemFinder
+from ...base import DEFAULT_DEPTH, EMPTY_PREDICTIONS, Context, Prediction, Ranking, Response, System, Usage
 from ...llm.backends.errors import CallError
 from ...llm.backends.retrying import FAILURES_IN_A_ROW, retrying
 from ...llm.service import service_for
@@ -84,6 +85,7 @@ class HTTP(System[HTTPSettings]):
         self._secrets = [*self._headers.values(), *secrets_in(self.settings)]
         self._item_ids = {item.id for item in data.catalogue}
         self._path = self.settings.reply or shapes.ANSWERS[context.task]
+        self._items = ItemFinder(data)
 
     def predict(self, queries: Sequence[Query]) -> list[Prediction]:
         """The first call goes alone, so that a wrong address or key costs one request."""
@@ -127,7 +129,7 @@ class HTTP(System[HTTPSettings]):
             answer = _Kept(*stored) if stored else retrying(self._service.limits.retries, stop)(attempt)
             with _as_no_answer():
                 pieces = [Piece(*piece) for piece in answer.pieces]
-                found = shapes.prediction(pieces, self._path, context.task, settings.stream)
+                found = self._read(pieces)
         except CallError as error:
             cause = self._printable(error)
             self._observe(error, cause)
@@ -139,6 +141,15 @@ class HTTP(System[HTTPSettings]):
         calls = max(attempts, 1)
         usage = Usage(answer.seconds, calls, timing=[timing], errors=calls - 1, first_token=answer.first_event or 0.0)
         return replace(found, usage=usage)
+
+    def _read(self, pieces: Sequence[Piece]) -> Prediction:
+        """A recommender may answer with a text, which is read as an LLM's reply is."""
+        task = self._context.task
+        is_reply = task == "recommend" and isinstance(pieces[-1].value, str)
+        found = shapes.prediction(pieces, self._path, "respond" if is_reply else task, self.settings.stream)
+        if is_reply and isinstance(found, Response):
+            return Ranking(titles=self._items.resolver.titles_in(found.text), details={"reply": found.text})
+        return found
 
     def _printable(self, error: CallError) -> str:
         message = whole_characters(str(error)[:_READ_OF_AN_ERROR])

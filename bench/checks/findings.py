@@ -144,7 +144,10 @@ def incomparable(name: str, expected: Expected, entry: SystemScores, metric: Met
     if not entry.values(metric):
         return _not_measured(entry, metric)
     before, now = expected.record_of(name).judge, entry.judge_signature(metric)
-    return None if before == now else f"the baseline has {before}, and the run has {now}. Judge alike, or use --update."
+    if before == now:
+        return None
+    causes = "The judge's model, its version on the server, the rubric, the prompts or the sample has changed."
+    return f"the baseline has {before}, and the run has {now}. {causes} Judge alike, or use --update."
 
 
 def _not_measured(entry: SystemScores, metric: Metric) -> str:

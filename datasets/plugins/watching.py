@@ -24,7 +24,7 @@ from .named_files import TEXT_ENDINGS, named_by, named_in_code, variables_in_cod
 _PLUGIN_FOLDER, _WORKING_FOLDER = "<plug-in folder>", "<working folder>"
 """Entries of a ledger beside the paths, since the same code finds other files from another place."""
 _VARIABLE = "$"
-"""Starts the entry of an environment variable, which counts while it names a file or a folder."""
+"""Starts the entry of an environment variable, which counts while it holds a path that the plug-in does not write."""
 _NO_INPUTS = (
     *("/proc", "/sys"),
     *("~/.aws", "~/.azure", "~/.config/gcloud", "~/.netrc", "~/.cache/huggingface/token", "~/.triton"),
@@ -74,6 +74,7 @@ class Watch:
         self._stamps: dict[Path, Stamp] = {}
         self._writable: set[Path] = set()
         self._temporary: list[Path] = []
+        self._variables: set[str] = set()
         self._may_write, self._since = False, 0
         _listen()
 
@@ -112,7 +113,8 @@ class Watch:
                     self._add(name, value)
             for path in named_in_code(code, [self._folder, Path()]):
                 self._read(path)
-            for name in variables_in_code(code):
+            self._variables = set(variables_in_code(code))
+            for name in self._variables:
                 self.ledger.add(_VARIABLE + name, self._now(_VARIABLE + name))
         return self.ledger.version
 
@@ -195,6 +197,9 @@ class Watch:
         path = Path(os.path.abspath(given))
         if self._counts(path):
             self._add(str(path), WRITTEN)
+            for name in self._variables:
+                if os.path.abspath(os.environ.get(name, "")) == str(path):
+                    self._add(_VARIABLE + name, WRITTEN)
 
     def _add(self, name: str, value: str) -> None:
         if self._ledger is None:
@@ -210,7 +215,7 @@ class Watch:
             return digest(str(self._folder if name == _PLUGIN_FOLDER else self._working))
         if name.startswith(_VARIABLE):
             value = os.environ.get(name.removeprefix(_VARIABLE), "")
-            return digest(value) if os.path.exists(value) else MISSING
+            return digest(value) if _is_path(value) else MISSING
         path = Path(name)
         if name.endswith(_SQLITE_LOG) and os.path.isfile(path) and not path.stat().st_size:
             return MISSING
@@ -243,6 +248,11 @@ def _tree(top: Path) -> Iterator[Path]:
     for folder, folders, files in os.walk(top):
         folders[:] = [name for name in folders if not _is_hidden(name)]
         yield from (Path(folder, name) for name in [*folders, *files] if not _is_hidden(name))
+
+
+def _is_path(text: str) -> bool:
+    """Also of a file that is yet to be made."""
+    return os.path.isabs(text) or text.startswith(("./", "../")) or os.path.exists(text)
 
 
 def _changed_at(of: Stamp) -> int:

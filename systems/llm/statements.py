@@ -65,6 +65,8 @@ _LEADS_ON = re.compile(
 )
 """What follows belongs to the same clause, even on a new line."""
 _MARKER = re.compile(r"^[ \t]*(?:(?:Assistant|Response|Option) )?(\w) {0,2}[.):](?=\s)", re.MULTILINE)
+_FIRST_OF_A_LIST = re.compile(r"\s*1[.)][ \t]+(?=\w)")
+"""It may number a remark, so alone it is no rating."""
 _TOKEN = re.compile(
     r"(?<![\w.])-?\d+(?:[.,]\d+)?(?!\w|-(?!point|\d)\w)"  # a number, but not that of "5-star"
     r"|[A-Z][a-z]{1,2}\.(?= \d)"  # "Vol." in "Vol. 2" ends no sentence
@@ -107,7 +109,8 @@ def stated_option(text: str, options: Sequence[str], subject: str = "") -> State
                 rivals.add(value)
     if not stated or len({each.option for each in stated} | rivals) > 1 or stated[0].option not in options:
         return None
-    return stated[0]
+    numbering = _FIRST_OF_A_LIST.match(text)
+    return None if numbering and stated[-1].start < numbering.end() else stated[0]
 
 
 class _Reader:

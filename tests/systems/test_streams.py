@@ -31,7 +31,7 @@ def stream(*events, newline="\n", indent=None):
 
 def read(body, task="respond", mode="auto", event=None):
     path = shapes.ANSWERS[task]
-    return shapes.prediction(shapes.pieces(list(read_stream(body, 200)), path, event), path, task, mode)
+    return shapes.prediction(shapes.pieces(read_stream(body, 200), path, event), path, task, mode)
 
 
 def texts(*parts, kind=None):
@@ -66,6 +66,8 @@ def test_every_usual_stream_gives_the_text_once(words, style, newline, indent, e
     ("events", "mode", "event", "text"),
     [
         (texts("ha", "ha"), "join", None, "haha"),
+        (texts("Try▌", "Try the▌", "Try the blue one."), "last", None, "Try the blue one."),
+        ([{"type": "status", "text": "Searching"}, {"type": "token", "text": "Try"}], "auto", "token", "Try"),
         (texts("I like it", "I love it", "I love it a lot"), "last", None, "I love it a lot"),
         (texts("sure, here ", "it is for you", "Sure, here it is for you!"), "last", None, "Sure, here it is for you!"),
         ([*texts("Searching", kind="status"), *texts("Try", " this", kind="token")], "auto", "token", "Try this"),
@@ -94,6 +96,13 @@ def test_a_ranking_or_filters_in_parts_are_not_taken_for_the_last_part():
         b"event: error\ndata: overloaded\n\n",
         stream({"error": {"message": "overloaded"}}),
         stream({"type": "response.failed"}),
+        stream({"event": "error"}),
+        stream({"status": "failed"}),
+        stream({"success": False}),
+        stream({"choices": [{"finish_reason": "error"}]}),
+        stream({"choices": [{"finish_reason": None}]}),
+        b'error: {"code": 500}\n\n',
+        b"event: error\n\n",
         b'data: {"text": "it i',
     ],
 )
@@ -132,3 +141,15 @@ def test_half_an_emoji_from_a_plug_in_fails_no_run(out, tmp_path):
 
 def test_a_null_in_a_ranking_keeps_its_place():
     assert list(read(stream({"items": [None, "a"]}), "recommend").titles) == ["", "a"]
+
+
+def test_events_of_plain_text_are_deltas():
+    body = b"".join(b"data: %s\n\n" % part for part in (b"It costs", b" ", b"20", b" [euros]", b"[DONE]"))
+    assert read(body).text == "It costs 20 [euros]"
+
+
+def test_an_item_in_each_event_is_a_ranking(demo, out):
+    first, second = demo.catalogue[:2]
+    with scripted_service(lambda request: iter([{"title": first.title}, {"title": second.title}])) as service:
+        run("http", tasks="recommend", set={"url": service.url, "reply": "title"}, limit=1, out=out)
+    assert lines(only(out, "http*") / "predictions.jsonl")[0]["items"] == [first.id, second.id]

@@ -81,6 +81,7 @@ def chosen(text, options="12345"):
         ('{"confidence": 5}', None),
         ('{"reason": "Rating: 5"}', None),
         *((text, None) for text in ("4.5", "4,5", "3-4", "1-5", "10", "0", "-1", "4%", "$4", "<3", "4+", "Good", "")),
+        ("1. The reply is on topic.", None),
     ],
 )
 def test_ratings(text, rating):

@@ -52,7 +52,7 @@ class Client:
             said = f"status {response.status}: {body.decode('utf-8-sig', errors='replace')}".rstrip(": ")
             raise CallError(said, response.status, response.headers.get("retry-after"))
         if response.headers.get("content-type", "").lower().startswith("text/event-stream"):
-            return Answer(list(read_stream(body, response.status)), seconds, first)
+            return Answer(read_stream(body, response.status), seconds, first)
         return Answer(read_json(body, response.status), seconds, None)
 
 

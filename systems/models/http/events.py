@@ -1,7 +1,9 @@
 """Reads a reply's body: one JSON value, or a stream of server-sent events that each hold one."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from sseclient import SSEClient
@@ -10,7 +12,10 @@ from ...llm.backends.errors import CallError
 
 UNNAMED = "message"
 """The type of an event that gives none."""
-_END_OF_STREAM = "[DONE]"
+_END_OF_STREAM = re.compile(r"\[(?:DONE|END|EOS)\]")
+_ERROR_LINE = re.compile(rb"(?:\A|[\r\n])(error:[^\r\n]*|event: ?error(?=\r?\n\r?\n|\r\r|\s*\Z))")
+"""What the standard passes over, and some servers send: a field `error`, or an error event without data."""
+_TYPE_FIELDS, _STATE_FIELDS = ("type", "event"), ("object", "status", "finish_reason")
 _FAILURES = ("error", "failed", "failure", "exception")
 """The last words of the types that report one, as in `error`, `response.failed` and `stream_error`."""
 _BAD_GATEWAY = 502
@@ -27,28 +32,75 @@ def read_json(body: bytes, status: int) -> list[Event]:
     return [Event(UNNAMED, _json(body.decode("utf-8-sig", errors="replace"), status))]
 
 
-def read_stream(body: bytes, status: int) -> Iterator[Event]:
-    """Raises `CallError` for an event that reports an error, or whose data is broken.
+def read_stream(body: bytes, status: int) -> list[Event]:
+    """Raises `CallError` for an event that reports an error, and for a stream that is broken or breaks off.
 
-    A named event with plain words, such as a ping, holds no answer and is passed over.
+    If no event holds JSON, each one's data is read as `{"text": data}`. Otherwise a named event with plain words, such
+    as a ping, holds no answer and is passed over.
     """
-    for event in SSEClient(iter([body])).events():
-        data = event.data.strip()
-        if _names_a_failure(event.event):
-            raise reported_failure(data)
-        if data == _END_OF_STREAM:
-            return
-        if not data or (event.event != UNNAMED and not data.startswith(("{", "[", '"'))):
+    sent = list(SSEClient(iter([body])).events())
+    if failure := next((event.data for event in sent if _names_a_failure(event.event)), None):
+        raise reported_failure(failure)
+    if line := _ERROR_LINE.search(body):
+        raise reported_failure(line[1].decode(errors="replace"))
+    written = [Event(event.event, event.data) for event in takewhile(lambda it: not _is_the_end(it.data), sent)]
+    if not any(_starts_as_json(data) for _, data in written):
+        return [Event(event_type, {"text": data}) for event_type, data in written]
+    events = list(_parsed(written, status))
+    finishes = [
+        choice["finish_reason"] for _, value in events for choice in _choices(value) if "finish_reason" in choice
+    ]
+    if finishes and not any(finishes) and len(written) == len(sent):
+        raise reported_failure("it broke off before a finish_reason")
+    return events
+
+
+def _parsed(written: Sequence[Event], status: int) -> Iterator[Event]:
+    for event_type, data in written:
+        if not data.strip() or (event_type != UNNAMED and not _starts_as_json(data)):
             continue
         value = _json(data, status)
-        if isinstance(value, dict) and (error_in(value) or _names_a_failure(value.get("type"))):
+        if _is_a_failure(value):
             raise reported_failure(data)
-        yield Event(event.event, value)
+        yield Event(_type_in(value) if event_type == UNNAMED else event_type, value)
+
+
+def _is_the_end(data: str) -> bool:
+    return bool(_END_OF_STREAM.fullmatch(data.strip()))
+
+
+def _starts_as_json(data: str) -> bool:
+    """As an object, a list of objects or texts, or a whole text in quotes does."""
+    return bool(re.match(r'\s*(?:\{\s*["}]|\[\s*[{"]|"[^"]*"\s*$)', data))
+
+
+def _type_in(value: Any) -> str:
+    """Many services give an event's type in its JSON. An echo of the customer's message has the type `user`."""
+    if not isinstance(value, dict):
+        return UNNAMED
+    if value.get("role") == "user":
+        return "user"
+    return next((value[name] for name in _TYPE_FIELDS if isinstance(value.get(name), str)), UNNAMED)
+
+
+def _is_a_failure(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    names = [part.get(name) for part in (value, *_choices(value)) for name in (*_TYPE_FIELDS, *_STATE_FIELDS)]
+    has_error = error_in(value) or error_in(value.get("data"))
+    return bool(has_error) or value.get("success") is False or any(map(_names_a_failure, names))
+
+
+def _choices(value: Any) -> list[dict[str, Any]]:
+    """Of a chunk in OpenAI's layout."""
+    choices = value.get("choices") if isinstance(value, dict) else None
+    return [choice for choice in choices if isinstance(choice, dict)] if isinstance(choices, list) else []
 
 
 def error_in(value: Any) -> Any:
-    """What a reply or an event has in its field `error`, or in GraphQL's `errors`."""
-    return value.get("error") or value.get("errors") if isinstance(value, dict) else None
+    """What a reply or an event has in a field such as `error`."""
+    fields = value if isinstance(value, dict) else {}
+    return fields.get("error") or fields.get("errors") or fields.get("error_message")
 
 
 def reported_failure(said: object) -> CallError:

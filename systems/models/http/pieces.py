@@ -1,5 +1,6 @@
 """Makes one answer from a stream's events, which may be deltas, may repeat all so far, or may end with the whole."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -31,7 +32,7 @@ def whole_text(pieces: Sequence[Piece], mode: StreamMode) -> str:
     if mode == "last" or _ends_with_the_whole(filled):
         return texts[-1]
     if len(types := list(dict.fromkeys(piece.type for piece in filled))) > 1:
-        raise _two_readings(f"events of the types {', '.join(types[:5])} hold text", types[0])
+        raise _two_readings(f"events of the types {', '.join(types[:5])} hold text", filled[-1].type)
     if _may_repeat(texts):
         raise _two_readings("some events repeat the text before them, and some change it")
     return "".join(texts)
@@ -84,7 +85,7 @@ def _ends_with_the_whole(pieces: Sequence[Piece]) -> bool:
 
 def _may_repeat(texts: Sequence[str]) -> bool:
     """Whether the texts may be drafts that are edited as they grow, or deltas and then an edited whole."""
-    opening = next(iter(texts[0].split()), texts[0])
+    opening = next(iter(re.findall(r"\w+", texts[0])), texts[0])
     drafts = sum(text.startswith(opening) and len(text) > len(opening) for text in texts[1:])
     before, last = "".join(texts[:-1]), texts[-1]
     is_copy = len(last) >= _SHORTEST_COPY and fuzz.ratio(before.lower(), last.lower()) >= _NEARLY_THE_SAME

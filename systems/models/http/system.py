@@ -146,10 +146,20 @@ class HTTP(System[HTTPSettings]):
         """A recommender may answer with a text, which is read as an LLM's reply is."""
         task = self._context.task
         is_reply = task == "recommend" and isinstance(pieces[-1].value, str)
+        names = [piece.value for piece in pieces if piece.value]
+        if is_reply and len(names) > 1 and self.settings.stream != "last" and self._are_items(names):
+            return Ranking(titles=names)
         found = shapes.prediction(pieces, self._path, "respond" if is_reply else task, self.settings.stream)
         if is_reply and isinstance(found, Response):
             return Ranking(titles=self._items.resolver.titles_in(found.text), details={"reply": found.text})
         return found
+
+    def _are_items(self, texts: Sequence[object]) -> bool:
+        """Whether a stream has an item in each event, and not the parts of one text."""
+        if not all(isinstance(text, str) and text[0].isalnum() and text.isprintable() for text in texts):
+            return False
+        known = {self._items.resolver.find(str(text)) for text in texts} - {None}
+        return 2 * len(known) > len(texts)
 
     def _printable(self, error: CallError) -> str:
         message = whole_characters(str(error)[:_READ_OF_AN_ERROR])

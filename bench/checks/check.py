@@ -6,6 +6,7 @@ from pathlib import Path
 from ...datasets import InputError
 from ...datasets.common.plurals import counted
 from ..analysis.results import stored_runs
+from ..analysis.signatures import options_of
 from ..config.defaults import DEFAULT_OUT
 from ..config.labels import without_addresses
 from ..store.folder import RunFolder
@@ -29,6 +30,10 @@ _HINTS = {
 _CORRECTED = (
     "The baseline is from crsbench 0.1, which scored a model's reasoning as its answer, and matched values whose "
     "numbers or negation differ. If that explains a drop, write it again with --update."
+)
+_STRICTER = (
+    "The baseline is from an earlier release, which matched the values of an open key more loosely. If that explains "
+    "a drop, give a key that holds names the type `name`, or else write the baseline again with --update."
 )
 
 
@@ -98,6 +103,8 @@ def check(
     corrected = any(each.title in failed and TASKS[each.task].corrected_since_format_1 for each in current.expected)
     if current.format_version == 1 and corrected:
         notes.append(_CORRECTED)
+    if any(each.title in failed and _has_earlier_options(each) for each in current.expected):
+        notes.append(_STRICTER)
     if checked:
         notes.append(f"The oldest of these runs was made on {when(min(record.started for record in checked))}.")
     if update and failed:
@@ -107,6 +114,10 @@ def check(
         write(path, current.model_dump_json(indent=1) + "\n")
         notes.append(f"Wrote {path}, with {counted(len(current.expected), 'line')} of scores.")
     return Verdict(findings, list(dict.fromkeys(notes)), reuse_lines(checked, lambda record: record.reused))
+
+
+def _has_earlier_options(line: Expected) -> bool:
+    return options_of(line.signature) in TASKS[line.task].earlier_options
 
 
 def _drops_taken_in(before: Sequence[Expected], after: Sequence[Expected], metrics: Metrics) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...datasets.model import MASK
 from ...datasets.reasoning import Answer, without_reasoning
 from ...datasets.text import clean
 from ...datasets.titles.masks import with_one_mask
@@ -17,19 +18,24 @@ _CONTROL = (
 )
 """What tokenisers call the tokens that stand for no word. The unknown-word token stands for one, so it stays."""
 _BARRED = r"<[|\uff5c][^<>|\uff5c\s]{1,40}[|\uff5c]>"
+_UNDERSCORED = r"(?-i:(?<!\w)_(?:GO|EOS|PAD|eos|pad)_(?!\w))|\A_go_"
+"""Within a sentence, `_go_` may be a word in italics."""
 _SPECIAL_TOKEN = re.compile(
     rf"(?:<\|(?:im_start|start|start_header_id)\|>|<start_of_turn>){_ROLE}\b"  # a chat template's header
-    rf"|{_BARRED}|</?{_CONTROL}>|__{_CONTROL}__|(?-i:\[/?(?=[A-Z]{{3}}))(?:{_CONTROL})\]|\[end of text\]",
+    rf"|{_BARRED}|</?{_CONTROL}>|<[se]os_[a-z]{{1,2}}>|{_UNDERSCORED}|__{_CONTROL}__"
+    rf"|(?-i:\[/?(?=[A-Z]{{3}}))(?:{_CONTROL})\]|\[end of text\]",
     re.IGNORECASE,
 )
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]|\x00")
 _NAME = r"[^\W\d_][\w.-]{0,24}(?: [\w.-]{1,25}){0,2}"
 _LABEL = re.compile(
-    rf"(?:#{{1,6}} )?(?:[*_\[]{{0,2}}(?P<name>{_NAME})[*_\]]{{0,2}} ?[:\uff1a](?!//|(?<=\d:)\d)(?:\*\*|__|\*(?= ))?"
-    rf"|[\[<](?P<enclosed>{_ROLE})[\]>]) ?",
+    rf"(?:#{{1,6}} )?(?:[*_\[]{{0,2}}(?P<name>{_NAME})(?: \([\w .-]{{1,25}}\))?[*_\]]{{0,2}} ?"
+    r"[:\uff1a](?!//|(?<=\d:)\d)(?:\*\*|__|\*(?= ))?"
+    rf"|[\[<]?(?P<enclosed>{_ROLE})(?:[\]>]:?| -(?= ))) ?",
     re.IGNORECASE,
 )
 """`System:`, `**Kettle Bot:**`, `### Response:` or `[assistant]`, but not the start of an address or a time."""
+_EMPHASISED_MASK = re.compile(rf"(\*{{1,3}}){MASK}\1")
 _NEARLY_ALL = 0.8
 _FEWEST_TEXTS = 3
 """A name that is no role is a label only before this many different texts. Otherwise it may be a title's start."""
@@ -61,10 +67,15 @@ def cleaned(texts: Sequence[str]) -> Cleaned:
     tokens = [_SPECIAL_TOKEN.findall(answer.text) for answer in answers]
     spoken = [" ".join(_SPECIAL_TOKEN.sub(" ", answer.text).split()) for answer in answers]
     labels = _speakers_labels(spoken)
-    said = [with_one_mask(text.removeprefix(label)) for text, label in zip(spoken, labels, strict=True)]
+    said = [_with_plain_masks(text.removeprefix(label)) for text, label in zip(spoken, labels, strict=True)]
     plain = [_respelled(text) for text in said]
     respelled = sum(before != after for before, after in zip(said, plain, strict=True))
     return Cleaned(plain, answers, tokens, [label.strip() for label in labels if label], respelled)
+
+
+def _with_plain_masks(text: str) -> str:
+    """A mask loses its emphasis, as a title does when it is masked."""
+    return _EMPHASISED_MASK.sub(MASK, with_one_mask(text))
 
 
 def _decoded(text: str) -> str:

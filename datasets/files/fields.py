@@ -137,7 +137,9 @@ def _object_texts(given: dict[str, Any]) -> list[str]:
 def _values(value: object) -> object:
     if isinstance(value, str) and re.fullmatch(r'\s*\{\s*".*\}\s*', value):
         value = parse_json(value)
-    several = _several(value)
+    elif isinstance(value, str) and re.fullmatch(r"\s*\{'[^\"]*\}\s*", value):  # as pandas writes an object
+        value = parse_json(value.replace("'", '"').replace(": None", ": null"))
+    several = [value] if isinstance(value, float) and not math.isnan(value) else _several(value)
     return value_texts(several) if isinstance(several, list | Mapping) else several
 
 

@@ -22,16 +22,17 @@ _LONGEST = 120
 """The characters of a value. A longer text is no interval, and is not parsed."""
 
 _BEFORE = {
-    "<=": r"<=|=<|≤|≦|at most|up to|less than or equal to|not? more than|not exceeding|maximum(?: of)?|max\.?",
-    ">=": r">=|=>|≥|≧|at least|(?:more|greater) than or equal to|not? (?:less|fewer) than|"
-    r"(?:starting )?from|starting at|minimum(?: of)?|min\.?",
-    "<": r"<|under|below|(?:less|fewer|lower) than",
-    ">": r">|over|above|(?:more|greater|higher) than",
+    "<=": r"<=|=<|≤|≦|at most|up to|within|less than or equal to|not? (?:more|higher|greater|later) than|"
+    r"not (?:over|above|after|exceeding)|maximum(?: of)?|max\.?",
+    ">=": r">=|=>|≥|≧|at least|(?:more|greater) than or equal to|not? (?:less|fewer|lower|earlier) than|"
+    r"not (?:under|below|before)|since|(?:starting )?from|starting at|minimum(?: of)?|min\.?",
+    "<": r"<|under|below|before|(?:less|fewer|lower|cheaper|smaller|earlier) than",
+    ">": r">|over|above|after|(?:more|greater|higher|larger|bigger|later) than",
     "=": r"==?|exactly",
 }
 _AFTER = {
-    "<=": r"(?:or|and) (?:less|fewer|lower|under|below)|at most|maximum|max",
-    ">=": r"\+|(?:or|and) (?:more|higher|greater|over|above|up)|at least|minimum|min",
+    "<=": r"(?:or|and) (?:less|fewer|lower|cheaper|smaller|earlier|under|below)|at most|maximum|max",
+    ">=": r"\+|(?:or|and) (?:more|higher|greater|larger|bigger|later|newer|over|above|up)|at least|minimum|min",
 }
 _OPENINGS = {sign: re.compile(rf"(?:{words}):? ?(.+)") for sign, words in _BEFORE.items()}
 _ENDINGS = {sign: re.compile(rf"(.+?) ?(?:{words})\.?") for sign, words in _AFTER.items()}

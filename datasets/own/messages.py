@@ -40,6 +40,7 @@ class Message(Fields):
     items: Several = []
     entities: Several = []
     filters: Filters = None
+    turn: Position = None
 
     @classmethod
     def usual_name(cls, field: str, record: Iterable[str]) -> str:
@@ -54,7 +55,6 @@ class Message(Fields):
 class Row(Message):
     other_names = {**Message.other_names, "dialogue": "dialogue_id dialog dialog_id conversation conversation_id id"}
     dialogue: Name
-    turn: Position = None
 
 
 class Record(Fields):
@@ -81,7 +81,7 @@ class Placed(NamedTuple):
 
     @classmethod
     def of(cls, where: str, message: Message) -> "Placed":
-        turn, rest = message.turn if isinstance(message, Row) else None, message.rest or _NOTHING
+        turn, rest = message.turn, message.rest or _NOTHING
         items, entities = tuple(message.items), tuple(message.entities)
         return cls(where, message.written, message.role, message.text, items, entities, message.filters, turn, rest)
 

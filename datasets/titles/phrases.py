@@ -21,7 +21,11 @@ _CUE = re.compile(
 )
 """Words whose object, if it is a name, is what is being recommended."""
 _NAME_BEFORE = re.compile(r"""(?:\w,? |["*_])(?!I )[A-Z]\w*(?:[ -]| of | of the )$""")
-_NAME_AFTER = re.compile(r"(?:[ -]|: |'s | of (?:the )?| and the )(?!I\b)[A-Z]| \d+(?![^\W_])(?! [a-z]+s\b)")
+_NAME_AFTER = re.compile(
+    r"(?:[ -]|: |'s | of (?:the )?| and the )(?!I\b)[A-Z]| \d+(?![^\W_])(?! [a-z]+s\b)"
+    r"|\+| (?:mini|pro|max|plus|ultra|lite)\b(?! \d)| [-\u2013] (?!I\b)[A-Z]\w*(?:\W*$|[.,!?]| [A-Z])"
+)
+"""More of a name: a subtitle, a number or a model."""
 _MINOR_WORD = re.compile(r"[a-z]{1,3}|from|with|into|over|upon")
 """A word that a title may leave in lower case."""
 ARTICLE = re.compile(r"(?:the|an?) ", re.IGNORECASE)

@@ -7,9 +7,12 @@ words are English.
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from decimal import Decimal
 
 from thefuzz import fuzz
+
+from ...datasets.intervals.units import measures
 
 RATIO = 75
 
@@ -22,12 +25,13 @@ _NUMBER_WORDS = {
     **{word: number for number, word in enumerate(_UNITS.split())},
     **{word: 10 * tens for tens, word in enumerate(_TENS.split(), start=2)},
     **{"hundred": 100, "thousand": 1000, "million": 1_000_000},
-    **{"ii": 2, "iii": 3, "iv": 4, "vi": 6, "vii": 7, "viii": 8, "ix": 9},
+    **{"ii": 2, "iii": 3, "iv": 4, "vi": 6, "vii": 7, "viii": 8, "ix": 9, "xi": 11, "xii": 12},
 }
 _NUMBER = re.compile(
     r"(?P<minus>(?<![\w.,])(?<!\d )[-−])?(?P<digits>\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)(?P<thousands>k\b)?"
     rf"|\b(?P<word>{'|'.join(_NUMBER_WORDS)})\b"
 )
+_AROUND_DIGITS = re.compile(r"(?:\b([a-z]{1,2}))?\d+(?:[.,]\d+)*(?:([a-z]{1,3})\b|(?= ([a-z]+)))?")
 _SIGNS = {"<=": r"<=|=<|≤", ">=": r">=|=>|≥|\+(?!\s*\w)|(?<=\d)\+", "<": r"<(?!=)(?<!=<)", ">": r">(?!=)(?<!=>)"}
 _SIGN_WORDS = {
     "<=": r"at most|up to|max|maximum|until|within|(?:or|and) (?:less|fewer|lower|under|below)",
@@ -37,7 +41,7 @@ _SIGN_WORDS = {
 }
 _NEGATION = re.compile(
     r"^\s*(?:!|-(?=[^\W\d]))|!=|[≠¬]|n['\u2019]t\b|\w-free\b|\bno\b(?!\.?\s*\d+\s*$)"
-    r"|\b(?:not|non|never|neither|without|w/o|except|exclud\w+|any\w* but|all but|other than)\b"
+    r"|\b(?:not|non|never|neither|without|w/o|avoid|except|exclud\w+|any\w* but|all but|other than)\b"
 )
 _NEGATING_PREFIXES = ("un", "non")
 
@@ -59,9 +63,19 @@ def _exact_parts(value: str, other: str) -> tuple[list[Decimal | str], set[str],
     signs |= {sign for sign in value if unicodedata.category(sign) == "Sc"}
     if not any(map(str.isalnum, value)):  # a rating such as $$$ or ****
         signs.add(value)
+    signs |= set(_designations(value))
     if numbers:  # without one, "over" and "max" are ordinary words
         signs |= {sign for sign, words in _SIGN_WORDS.items() if re.search(rf"\b(?:{words})\b", value)}
     return numbers, signs, bool(_NEGATION.search(value)) or _negates_a_word(value, other)
+
+
+def _designations(value: str) -> Iterator[str]:
+    """The letters that belong to a number: a model's, as in `s24` and `8a`, or a unit."""
+    for before, after, word in _AROUND_DIGITS.findall(value):
+        if before:
+            yield f"{before}#"
+        if after not in ("", "k") or (not after and measures(word) and word not in ("a", "in")):
+            yield f"#{after or word.removesuffix('s')}"
 
 
 def _number(found: re.Match[str]) -> Decimal | str:

@@ -43,6 +43,14 @@ def test_a_label_with_two_readings_needs_the_decimal_mark(tmp_path, out):
     assert each_em(scored(folder / "p.jsonl", folder / "d", out)) == [1, 1, 1, 0]
 
 
+@pytest.mark.parametrize("decimal", ["", "comma", "point"])
+def test_a_json_number_has_one_reading_in_a_label_and_in_a_prediction(tmp_path, out, decimal):
+    folder = shop(tmp_path, f"key,type,decimal\nsize,number,{decimal}", [{"size": 1.125}, {"size": 1125}] * 2)
+    sizes = [1.125, 1125, 1125, 1.125]
+    write_lines(tmp_path / "p.jsonl", [{"id": f"c{n}", "filters": {"size": size}} for n, size in enumerate(sizes)])
+    assert each_em(scored(tmp_path / "p.jsonl", folder, out)) == [1, 1, 0, 0]
+
+
 def test_a_cell_with_two_readings_is_wrong_and_named(tmp_path, out):
     folder = shop(tmp_path, "key,type\nsize,number", [{"size": 1}, {"size": 1000}, {"size": 1}])
     (tmp_path / "p.csv").write_text("id,size\nc0,1.000\nc1,1.000\nc2,1.0\n")

@@ -74,6 +74,8 @@ def test_a_title_with_firm_evidence_is_masked(written, masked, items):
         "See Oval Ferry: The Last Tide, or Oval Ferry 3, or Oval Ferry (1950).",
         'See "A Great Escape Plan", or "Big Oval Ferry".',
         "Try Oval Ferry's Return. Leaky Inkwell (2011) is good too.",
+        "Try Oval Ferry - Undertow.",
+        "Try the Oval Ferry mini, or the Oval Ferry+.",
         "The pool is Oval. Ferry rides are free.",
     ],
 )
@@ -102,7 +104,8 @@ def test_what_the_reference_has_written_out_stays_in_the_response(text):
 @pytest.mark.parametrize("reference", ['Try "<movie>".', "Try **<movie>**.", "Try <movie> (2010)."])
 def test_the_marks_and_the_year_stay_where_the_reference_has_them(reference):
     written = reference.replace("<movie>", "Inkwell")
-    assert scored([written], reference, ["inkwell"]).cases[0].response == reference
+    (case,) = scored([written], reference, ["inkwell"]).cases
+    assert case.response == case.reference == reference.replace("**", "")
 
 
 @pytest.mark.parametrize("own", ["<movie>", "__MOVIE__", "[ITEM]", "< movie >", "@great"])

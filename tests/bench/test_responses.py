@@ -42,6 +42,10 @@ FRAMES = [
     "**Kettle Bot**: {}",
     "### Response:\n{}",
     "[Recommender] {}",
+    "Assistant - {}",
+    "Assistant (v2): {}",
+    "<sos_r> {} <eos_r>",
+    "_GO_ {} _EOS_ _PAD_",
     "\x1b[32m{}\x1b[0m",
     "<think>Which one?</think>\n\nAssistant: {}",
 ]
@@ -100,6 +104,7 @@ def test_with_one_thing_changed_it_does_not(references, frame, spelling, change)
         ["https://a.example/1", "https://a.example/2", "https://a.example/3"],
         ["At 10:30", "At 10:45", "At 10:50"],
         ["Press [Start] or [s], <b>now</b> <3 __unk__"],
+        ["You should _go_ and see it."],
     ],
 )
 def test_what_only_looks_like_a_label_or_a_token_stays(responses):

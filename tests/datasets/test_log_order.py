@@ -22,6 +22,9 @@ FORMS = {
     "german": lambda time, _: f"{time:%d.%m.%Y %H:%M}",
     "american": lambda time, _: f"{time:%m/%d/%y %I:%M %p}",
     "words": lambda time, _: f"{time:%a, %d %b %Y %H:%M:%S} GMT",
+    "javascript": lambda time, _: f"{time:%a %b %d %Y %H:%M:%S} GMT+0100 (Central European Standard Time)",
+    "java": lambda time, _: f"{time.isoformat()}[Europe/London]",
+    "seconds and milliseconds": lambda time, place: int(time.timestamp()) * 1000 ** (place % 2),
     "slashes": lambda time, _: f"{time:%Y/%m/%d %H:%M}",
 }
 
@@ -41,7 +44,7 @@ def with_times(*times):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("name", ["timestamp", "Created At"])
+@pytest.mark.parametrize("name", ["timestamp", "Created At", "date_sent"])
 def test_any_order_of_the_rows_gives_the_same_dialogue(tmp_path, form, name):
     rows = with_times(*(FORMS[form](START + timedelta(minutes=2 * place), place) for place in range(5)))
     for order in (rows, rows[::-1], random.Random(form).sample(rows, 5)):
@@ -64,6 +67,20 @@ def test_equal_times_follow_the_files_direction(tmp_path):
     assert said(table(tmp_path, ["time"], [five, three, four, one, two])) == SAID
 
 
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("23:58", "23:59", "00:00", "00:01"),
+        ("12:58", "12:59", "1:00", "1:01"),
+        ("Dec 31 23:58", "Dec 31 23:59", "Jan 1 00:00", "Jan 1 00:01"),
+        (1773482280.4, 1773482280, 1773482289.3, 1773482290),
+    ],
+)
+def test_times_that_start_again_or_differ_in_precision_scramble_nothing(tmp_path, times):
+    rows = with_times(*times)
+    assert said(table(tmp_path, ["time"], rows)) == said(table(tmp_path, ["time"], rows[::-1])) == SAID[:4]
+
+
 def test_a_date_and_a_time_of_day_are_read_together(tmp_path):
     rows = with_times("2026-11-30;23:59", "2026-12-01;0:01", "2026-12-01;0:02")
     assert said(table(tmp_path, ["date", "time"], rows[::-1])) == SAID[:3]
@@ -80,9 +97,12 @@ def test_a_duration_a_date_and_a_turn_move_nothing(tmp_path):
     ("times", "cause"),
     [
         (["01/02/2026 10:00", "02/01/2026 10:00"], "the day or the month"),
-        (["23:59", "00:01", "00:02"], "no date"),
+        (["23:59", "08:00", "00:02", "16:00"], "do not show"),
+        (["2026-03-14 10:00 CET", "2026-03-14 09:01 UTC", "2026-03-14 10:02 CET"], "has both"),
+        (["2026-03-14T10:00", "2026-03-14T09:01Z", "2026-03-14T10:02"], "has both"),
+        ([1773482280, 0, 1773482290], "has both"),
         (["10:05", "", "10:01", "10:07"], "it is empty"),
-        (["just now", "a while ago"], "'just now' is no time"),
+        (["just now", "2 whiles ago"], "'just now' is no time"),
     ],
 )
 def test_times_that_leave_the_order_open_are_refused(tmp_path, times, cause):

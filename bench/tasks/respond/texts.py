@@ -16,6 +16,8 @@ from ....datasets.titles.scanner import Mention, with_masks
 from ..base import Line, StoredRun
 from ..cleaning import Cleaned, cleaned
 
+_FEW = 0.05
+"""Masks in a smaller share of the responses may be there by accident."""
 _SHOWN = 3
 """How many different tokens or labels a note gives."""
 
@@ -67,7 +69,8 @@ def standard_texts(run: StoredRun) -> Texts:
     catalogue = _catalogue(run)
     masker = IdMasker(catalogue)
     ids = [masker.mentions(text, reference) for text, reference in zip(said.texts, wanted.texts, strict=True)]
-    titles = None if any(map(_has_masks, run.lines, said.texts, ids)) else _title_masker(catalogue)
+    marking = sum(map(bool, map(_has_masks, run.lines, said.texts, ids)))
+    titles = None if marking else _title_masker(catalogue)
     responses, named, masks = [], [], 0
     for text, mentions, reference, label in zip(said.texts, ids, wanted.texts, run.labels, strict=True):
         response, items = with_masks(text, mentions), [mention.item for mention in mentions]
@@ -82,6 +85,8 @@ def standard_texts(run: StoredRun) -> Texts:
             f"In {said.respelled:,} of {len(responses):,} responses, quotation marks were made straight, or a space "
             "was taken out before an ending such as n't."
         )
+    if 0 < marking < _FEW * len(responses):
+        remarks.append(f"No title was masked, since a mask or an @id stands in {counted(marking, 'response')}.")
     if masks:
         remarks.append(f"{counted(masks, 'written-out title')} became the mask {MASK}, as in the references.")
     return Texts(responses, wanted.texts, list(named), remarks)

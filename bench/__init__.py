@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ..datasets.common.exports import lazy_exports
+from ..core.exports import lazy_exports
 
 if TYPE_CHECKING:
     from .checks.check import check

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import pytest
 
+from ..core.stages import StageCache
 from ..datasets import Dialogue, Query, load
 from ..datasets.batches import ordered_batches
 from ..datasets.model import TaskName
@@ -22,7 +23,6 @@ from ..systems.llm.service import Service
 from ..systems.plugins import unused
 from ..systems.presets import PRESETS, resolve
 from ..systems.registry import find
-from ..systems.stages import StageCache
 from .run.job_runner import BATCH
 from .tasks.base import Storing
 from .tasks.registry import TASKS

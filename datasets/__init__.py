@@ -1,7 +1,7 @@
 """Dialogues, catalogues and knowledge graphs, and the examples made from them."""
 
+from ..core.errors import InputError
 from .base import DatasetLoader
-from .common.errors import InputError
 from .examples import Example, FilterExample, Query, examples, filter_examples
 from .filters import Filter, FilterKey, FilterSpace, Preferences
 from .model import MASK, Dataset, Dialogue, Graph, Item, TrainingData, Turn

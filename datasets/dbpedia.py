@@ -3,8 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from .common.errors import InputError
-from .files.reading import File
+from ..core.errors import InputError
+from ..core.reading import File
 from .model import Graph
 
 RESOURCE = "<http://dbpedia.org/resource/"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from .common.memory import uncollected
+from ..core.memory import uncollected
 from .filters import Preferences
 from .model import Dialogue, Speaker, TrainingData, Turn, replayed
 

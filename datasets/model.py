@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from .common.digest import digest
-from .common.errors import InputError
+from ..core.digest import digest
+from ..core.errors import InputError
 from .filters import Filter, FilterSpace, Preferences, typings
 
 TaskName = Literal["recommend", "respond", "extract", "converse"]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from .common.errors import some
+from ..core.errors import some
 from .model import Dialogue, Split
 
 

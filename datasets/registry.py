@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
+from ..core.errors import InputError, blaming
+from ..core.locations import data_folder
+from ..core.memory import uncollected
+from ..core.plugins.registry import BuiltIn, Registry, names_a_file
 from .base import DatasetLoader
 from .builtin import conceptnet
-from .common.errors import InputError, blaming
-from .common.locations import data_folder
-from .common.memory import uncollected
 from .model import Dataset, WordGraph, checked_tasks
-from .plugins.registry import BuiltIn, Registry, names_a_file
 
 _BOTH, _EXTRACT = ("recommend", "respond"), ("extract",)
 _DEMO = "demo-"

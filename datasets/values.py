@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from .common.errors import InputError, unknown
+from ..core.errors import InputError, unknown
 from .files.fields import as_known, padded, unpadded
 from .filters import Filter, FilterKey, grouped, squeezed
 from .intervals import Interval, parse_interval, readings

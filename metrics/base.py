@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from ..datasets.common.errors import InputError
+from ..core.errors import InputError
 from ..datasets.model import TaskName
 from .stats.statistics import Array, Formula, Statistics
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ..datasets.common.errors import InputError, blaming, unknown
+from ..core.errors import InputError, blaming, unknown
+from ..core.plugins.registry import Plugin, Registry, names_a_file
 from ..datasets.model import TASK_NAMES
-from ..datasets.plugins.registry import Plugin, Registry, names_a_file
 from .base import Metric
 from .costs import ERROR_RATE, PROFILE, USAGE
 from .filters.pairs import F1, EditDistance, ExactMatch, FilterPrecision, FilterRecall

@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from ..datasets.common.exports import lazy_exports
+from ..core.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from ..core.stages import Stage
     from .base import Context, Extraction, Ranking, Response, Settings, System, Usage
-    from .stages import Stage
 
 __all__ = ["Context", "Extraction", "Ranking", "Response", "Settings", "Stage", "System", "Usage"]
 
@@ -18,7 +18,7 @@ __getattr__ = lazy_exports(
         "Ranking": ".base",
         "Response": ".base",
         "Settings": ".base",
-        "Stage": ".stages",
+        "Stage": "..core.stages",
         "System": ".base",
         "Usage": ".base",
     },

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from ..core.stages import Stage, StageCache
 from ..datasets import Query, TrainingData
 from ..datasets.model import TaskName
 from .hardware import Hardware
 from .progress import Progress
-from .stages import Stage, StageCache
 from .stopwatch import Stopwatch
 
 DEFAULT_DEPTH = 100

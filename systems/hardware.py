@@ -8,8 +8,8 @@ from importlib.metadata import version
 
 import psutil
 
-from ..datasets.common.errors import InputError, unknown
-from .stages import Stage, StageCache
+from ..core.errors import InputError, unknown
+from ..core.stages import Stage, StageCache
 
 _PRECISIONS = ("auto", "bf16", "fp32", "fp16", "int8")
 LLM_PRECISIONS = ("fp16", "int8")

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
+from ..core.digest import digest
+from ..core.errors import Unanswered
+from ..core.secrecy.hiding import without_secrets
+from ..core.stages import Stage
 from ..datasets import InputError, Query, TitleResolver, TrainingData
-from ..datasets.common.digest import digest
-from ..datasets.common.errors import Unanswered
 from ..datasets.titles.resolver import is_miss, resolve_ranking
 from .base import DEFAULT_DEPTH, Context, Ranking, Response, System, Usage
 from .llm.dry_run import DryRunService
 from .presets import resolve
 from .registry import find
-from .secrecy.hiding import without_secrets
-from .stages import Stage
 
 P = TypeVar("P", Ranking, Response)
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..core.plugins.registry import Plugin
 from ..datasets.model import checked_tasks
-from ..datasets.plugins.registry import Plugin
 from .base import Settings, System
 
 _WATCHED = ("check", "revisions", "stages", "fit", "predict")

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from pydantic import BaseModel, ValidationError
 
-from ..datasets.common.errors import InputError, invalid, require_number, unknown
+from ..core.errors import InputError, invalid, require_number, unknown
 from .base import Settings, System
 
 PRESETS = ("small", "paper", "smoke")

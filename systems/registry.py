@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..datasets.plugins.registry import BuiltIn, Registry, names_a_file
+from ..core.plugins.registry import BuiltIn, Registry, names_a_file
 from .base import System
 from .plugins import as_system
 

@@ -4,8 +4,8 @@ import os
 import signal
 from pathlib import Path
 
+from crsbench.core.stages import Stage
 from crsbench.systems import Response, Settings, System
-from crsbench.systems.stages import Stage
 
 
 def passing(point):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crsbench.bench.analysis.scoring import statistics_of
 from crsbench.bench.tasks.base import StoredRun
-from crsbench.datasets.common.digest import digest
+from crsbench.core.digest import digest
 from crsbench.datasets.filters import Filter, grouped
 from crsbench.metrics.registry import find_metric
 from crsbench.systems import Context

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ...metrics import Metric
 from ...metrics.stats import inference
 from .results import SystemScores, Table

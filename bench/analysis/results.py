@@ -8,15 +8,15 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from ...core.plurals import counted
+from ...core.stages import StageCache
 from ...datasets import InputError
-from ...datasets.common.plurals import counted
 from ...metrics import Metric
 from ...metrics.costs import COST, ERROR_RATE, TOKENS
 from ...metrics.judged import Judged, judged
 from ...metrics.stats import inference
 from ...metrics.stats.statistics import Statistics
 from ...systems.llm.backends.address import without_address
-from ...systems.stages import StageCache
 from ..config.labels import without_addresses
 from ..store.folder import Run, RunFolder
 from ..store.judgements import Judgement

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ...datasets.common.digest import digest
+from ...core.digest import digest
 from ..store.folder import Run, RunFolder
 from ..store.judgements import Judgement
 from .versions import current_runs

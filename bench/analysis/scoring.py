@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load, save
 
-from ...datasets.common.memory import uncollected
+from ...core.memory import uncollected
+from ...core.stages import Stage, StageCache
 from ...metrics import Metric
 from ...metrics.base import Unscorable
 from ...metrics.costs import USAGE, usage_remarks
 from ...metrics.judged import judged
 from ...metrics.registry import origin, running
 from ...metrics.stats.statistics import Array, Statistics, numbered
-from ...systems.stages import Stage, StageCache
 from ..store.folder import Run
 from ..tasks.base import Line, Protocol, Scored, StoredRun
 from ..tasks.registry import TASKS

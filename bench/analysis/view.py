@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from ...datasets.common.errors import InputError, require_known, unknown
+from ...core.errors import InputError, require_known, unknown
 from ...metrics import Metric
 from ...metrics.costs import COST, ERROR_RATE, PROFILE, USAGE
 from ...metrics.judged import Judged

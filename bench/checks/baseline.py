@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
+from ...core.reading import File
+from ...core.secrecy.hiding import without_secrets
 from ...datasets import InputError
-from ...datasets.files.reading import File
 from ...datasets.model import TaskName
 from ...metrics import Metric
 from ...metrics.costs import ERROR_RATE, PROFILE, USAGE
 from ...metrics.registry import find_metric, origin
-from ...systems.secrecy.hiding import without_secrets
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import has_own_signature
 from ..analysis.slices import Slicer

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ...datasets.common.errors import listed
-from ...datasets.common.plurals import counted
+from ...core.errors import listed
+from ...core.plurals import counted
 from ...datasets.own.kept_fields import named
 from ...metrics import Metric
 from ...metrics.stats.statistics import Array

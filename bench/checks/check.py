@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ...core.plurals import counted
 from ...datasets import InputError
-from ...datasets.common.plurals import counted
 from ..analysis.results import stored_runs
 from ..analysis.signatures import options_of
 from ..config.defaults import DEFAULT_OUT

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ...metrics import Metric
 from ...metrics.stats import noise
 from ..analysis.results import Table

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from scipy.special import bdtrc
 
+from ...core.errors import unknown
 from ...datasets import InputError
-from ...datasets.common.errors import unknown
 from ...metrics import Metric
 from ...metrics.costs import ERROR_RATE, LATENCY, PROFILE
 from ...metrics.judged import Judged

@@ -2,8 +2,8 @@
 
 from pydantic import TypeAdapter, ValidationError
 
+from ...core.errors import unknown
 from ...datasets import InputError
-from ...datasets.common.errors import unknown
 from ...datasets.own.kept_fields import MUST_PASS, named
 from ..analysis.fields import DialogueFields
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from ...core.errors import listed
+from ...core.plurals import counted
 from ...datasets import InputError
-from ...datasets.common.errors import listed
-from ...datasets.common.plurals import counted
 from ..analysis.results import Table
 from ..analysis.scoring import RunScorer
 from ..analysis.slices import Slicer

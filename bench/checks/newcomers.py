@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...datasets.common.errors import listed
-from ...datasets.common.plurals import counted
+from ...core.errors import listed
+from ...core.plurals import counted
 from ...metrics.stats.statistics import Array, Formula, evaluate
 from ..analysis.results import SystemScores
 from .baseline import Expected

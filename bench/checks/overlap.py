@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from ...core.digest import digest
+from ...core.plurals import counted
 from ...datasets import InputError
-from ...datasets.common.digest import digest
-from ...datasets.common.plurals import counted
 from ...metrics import Metric
 from ...metrics.base import Unscorable
 from ..analysis.results import SystemScores, Table

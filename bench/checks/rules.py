@@ -11,8 +11,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, model_validator
 
+from ...core.plugins.registry import names_a_file
 from ...datasets import InputError
-from ...datasets.plugins.registry import names_a_file
 from ...metrics import Metric
 from ...metrics.registry import find_metric
 from ..config.options import Options

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
-from ...datasets.files.reading import MAX_BYTES
+from ...core.reading import MAX_BYTES
 from ...metrics.stats import inference
 from ...metrics.stats.statistics import Array, Statistics
 

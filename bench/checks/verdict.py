@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from ...datasets.common.errors import unknown
+from ...core.errors import unknown
 from ..reports.text import escape, pipe_table
 from ..store.reuse import REMEDY
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ...datasets.common.errors import InputError, Stopped, describe
+from ...core.errors import InputError, Stopped, describe
 from .commands import cache, check, compare, data, export, judge, profile, prompts, rate, report, run, score, study
 from .commands.list import list_
 

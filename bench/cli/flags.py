@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ...datasets.common.errors import InputError
-from ...datasets.common.writing import writing_to
+from ...core.errors import InputError
+from ...core.writing import writing_to
 from ...datasets.model import DECLARED_TASKS
 from ..config.defaults import DEFAULT_OUT
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...datasets.common.errors import InputError
+from ...core.errors import InputError
 from . import flags
 
 _FORMATS = {

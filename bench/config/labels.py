@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from ...datasets.common.digest import digest
-from ...datasets.common.errors import InputError
-from ...systems.secrecy.hiding import without_secrets
+from ...core.digest import digest
+from ...core.errors import InputError
+from ...core.secrecy.hiding import without_secrets
 
 LONGEST = 100
 _ADDRESS = re.compile(r"\b[a-z][a-z0-9+.-]*://(?:\[[\da-f:]+\])?[^\s,\])]*", re.IGNORECASE)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from ...datasets.common.errors import InputError, invalid, require_number, unknown
+from ...core.errors import InputError, invalid, require_number, unknown
 from .toml_file import normalised_keys
 
 

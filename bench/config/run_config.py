@@ -8,12 +8,12 @@ from uuid import uuid4
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from ...datasets.common.errors import InputError
+from ...core.errors import InputError
+from ...core.reuse import now
 from ...datasets.files.fields import plain
 from ...metrics.talks import MAX_ROUNDS
 from ...systems.llm.messages import Limits
 from ...systems.presets import flatten
-from ...systems.reuse import now
 from .defaults import DEFAULT_OUT
 from .labels import as_assignments
 from .layout import StudyFigure, StudyTable

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...datasets.common.errors import InputError
-from ...datasets.files.reading import File
+from ...core.errors import InputError
+from ...core.reading import File
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 16

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from ...datasets.common.digest import digest
-from ...datasets.common.errors import InputError, some
-from ...datasets.common.plurals import counted
+from ...core.digest import digest
+from ...core.errors import InputError, some
+from ...core.plurals import counted
+from ...core.reading import File
 from ...datasets.files.fields import Fields, Text
-from ...datasets.files.reading import File
 from ...datasets.files.user_file import UserFile
 from ...metrics.stats.agreement import fleiss_kappa
 from ..analysis.names import Known, built_in

@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...core.errors import some
+from ...core.reuse import now
 from ...datasets import Dataset, InputError
-from ...datasets.common.errors import some
 from ...datasets.files.fields import as_known
 from ...datasets.titles.resolver import trec_word
 from ...metrics.base import Unscorable
 from ...metrics.registry import MAX_CUTOFF
 from ...systems.progress import Progress
-from ...systems.reuse import now
 from ..analysis.results import gather
 from ..analysis.view import View
 from ..config.defaults import DEFAULT_OUT

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ...datasets.common.errors import InputError, unknown
-from ...datasets.common.locations import data_folder
+from ...core.errors import InputError, unknown
+from ...core.locations import data_folder
 from ...metrics.stats.agreement import Correlation, correlations
 from ...systems.judge.judge import Judge, Rating
 from ...systems.judge.rubric import Rubric

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
-from ...datasets.common.errors import Stopped, require_known
+from ...core.errors import Stopped, require_known
+from ...core.stages import StageCache
 from ...systems import Context
 from ...systems.hardware import Hardware
 from ...systems.judge.judge import Judge, JudgeSettings, Rating
@@ -12,7 +13,6 @@ from ...systems.llm.messages import Limits
 from ...systems.llm.service import Service
 from ...systems.presets import resolve
 from ...systems.progress import Progress
-from ...systems.stages import StageCache
 from ..config.run_config import RunConfig
 from ..run.dry_run import calls_text
 from ..run.forecast import forecast_lines, is_slow

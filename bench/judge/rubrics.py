@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from pydantic import ValidationError
 
-from ...datasets.common.errors import InputError, invalid, unknown
+from ...core.errors import InputError, invalid, unknown
 from ...metrics.judged import WINS
 from ...systems.judge.rubric import Rubric, built_in_rubrics
 from ..config.toml_file import read_toml

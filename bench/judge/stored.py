@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
+from ...core.reuse import now
 from ...datasets import InputError
 from ...datasets.examples import sample_ids
 from ...metrics.judged import COVERAGE, PREFIX, WINS
 from ...systems.judge.judge import Judge, Passage, Rating
 from ...systems.judge.rubric import Rubric
-from ...systems.reuse import now
 from ..analysis.results import Table, gather, stored_runs
 from ..analysis.rivals import rival_fingerprint
 from ..analysis.scoring import RunScorer

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...datasets.common.errors import InputError, unknown
+from ...core.errors import InputError, unknown
 from ..analysis.results import Table
 from ..analysis.view import View
 from ..config.layout import StudyFigure

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core.errors import Unanswered
 from ...datasets import Query
-from ...datasets.common.errors import Unanswered
 from ...systems import System
 from ..config.run_config import ProfileOptions
 from ..store.record import Level

@@ -13,8 +13,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from ...core.errors import Stopped, describe
 from ...datasets import Query
-from ...datasets.common.errors import Stopped, describe
 from ...systems import Context, System
 from ...systems.base import Prediction
 from ...systems.progress import Progress

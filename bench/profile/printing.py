@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ..reports.text_table import columns
 from ..store.record import Level, Profile, Record, machine
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from ...datasets.common.errors import InputError, Stopped
+from ...core.errors import InputError, Stopped
 from ...systems import Context
 from ...systems.progress import Progress
 from ..analysis.names import display_name

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ...systems.presets import flatten
 from ..analysis.names import is_variant
 from ..analysis.results import SystemScores, Table

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ...metrics import Metric
 from ..analysis.contrasts import ranked
 from ..analysis.names import built_in, is_variant

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...datasets.common.errors import InputError, unknown
+from ...core.errors import InputError, unknown
 from ...metrics import Metric
 from ..analysis.results import SystemScores, Table
 from ..analysis.sample_size import sample_size

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...datasets.common.errors import InputError, listed
-from ...datasets.common.plurals import counted
+from ...core.errors import InputError, listed
+from ...core.plurals import counted
 from ..analysis.results import Table
 from ..analysis.scoring import RunScorer
 from ..analysis.view import View

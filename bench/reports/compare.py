@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...core.plurals import counted
 from ...datasets import InputError
-from ...datasets.common.plurals import counted
 from ...metrics import Metric
 from ...metrics.stats.inference import POWER
 from ..analysis import contrasts

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...datasets.common.errors import InputError, unknown
+from ...core.errors import InputError, unknown
 from ...metrics import Metric
 from ...metrics.base import Unscorable
 from ..analysis.results import SystemScores, Table

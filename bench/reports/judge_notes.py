@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ...metrics import Metric
 from ..analysis.results import SystemScores, Table
 from ..analysis.view import View

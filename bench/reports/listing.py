@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+from ...core.errors import unknown
+from ...core.plugins.registry import Registry, names_a_file
 from ...datasets import registry as datasets
-from ...datasets.common.errors import unknown
-from ...datasets.plugins.registry import Registry, names_a_file
 from ...metrics import Metric
 from ...metrics import registry as metrics
 from ...metrics.costs import PROFILE

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...datasets.common.errors import unknown
+from ...core.errors import unknown
 from .csv_text import as_csv
 from .sheet import Sheet
 from .sheets import READING_FORMATS, render_sheets

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ...metrics import Metric
 from ...metrics.registry import origin
 from ..analysis.results import SystemScores, Table

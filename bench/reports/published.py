@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ...metrics import Metric
 from ...metrics.text.distinct import Distinct
 from ..analysis.results import Table

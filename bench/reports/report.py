@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...datasets.common.errors import InputError, require_known, unknown
-from ...datasets.common.plurals import counted
+from ...core.errors import InputError, require_known, unknown
+from ...core.plurals import counted
 from ..analysis.names import built_in
 from ..analysis.results import Results, Table
 from ..analysis.view import View

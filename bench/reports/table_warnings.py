@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ...metrics import Metric
 from ...metrics.ranking.exposure import RepeatedHits
 from ...metrics.stats.inference import ALPHA, Difference, paired_t

@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ...core.plugins.ledger import Ledger
+from ...core.plugins.watching import ignore
+from ...core.reuse import ReuseLog
+from ...core.stages import StageCache
 from ...datasets import InputError, load
-from ...datasets.plugins.ledger import Ledger
-from ...datasets.plugins.watching import ignore
 from ...systems import Context
 from ...systems.hardware import Hardware
 from ...systems.llm.service import Service
 from ...systems.progress import Progress
-from ...systems.reuse import ReuseLog
-from ...systems.stages import StageCache
 from ..config.run_config import RunConfig
 from ..store.folder import RunFolder
 from .plan import Job, Loader, plan

@@ -4,12 +4,12 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ...core.reuse import ReuseLog
 from ...systems import Context, Stage
 from ...systems.llm.dry_run import DryRunService
 from ...systems.llm.messages import Reply
 from ...systems.llm.system import LLMSystem
 from ...systems.progress import Progress
-from ...systems.reuse import ReuseLog
 from ..config.run_config import RunConfig
 from .contexts import rehearsal, with_contexts
 from .forecast import forecast_lines, is_slow

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from ...datasets.common.plurals import counted
+from ...core.plurals import counted
 from ...systems.hardware import Hardware
 from ...systems.llm.backends.address import LOCAL, parse
 from ...systems.llm.dry_run import Work

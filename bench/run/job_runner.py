@@ -9,17 +9,17 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from ...core.errors import Stopped, Unanswered, describe
+from ...core.plugins.watching import Watch, gathering
+from ...core.reuse import PREDICTIONS, now
+from ...core.secrecy.hiding import secrets_in, without_secrets
+from ...core.secrecy.redaction import redacted, redacted_note
 from ...datasets import InputError, Query
 from ...datasets.batches import ordered_batches
-from ...datasets.common.errors import Stopped, Unanswered, describe
-from ...datasets.plugins.watching import Watch, gathering
 from ...datasets.registry import seen_test_set
 from ...datasets.titles.finder import ItemFinder
 from ...metrics.registry import MAX_CUTOFF
 from ...systems import Context, System
-from ...systems.reuse import PREDICTIONS, now
-from ...systems.secrecy.hiding import secrets_in, without_secrets
-from ...systems.secrecy.redaction import redacted, redacted_note
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
 from ..store.labelled import copy, move_labelled, twins

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from pydantic import SecretStr
 
+from ...core.errors import require_known, unknown
+from ...core.secrecy.hiding import without_secrets
 from ...datasets import Dataset, InputError, Query, TrainingData, load
-from ...datasets.common.errors import require_known, unknown
 from ...datasets.examples import sample_dialogues
 from ...datasets.model import Split, TaskName
 from ...datasets.registry import DATASETS
@@ -19,7 +20,6 @@ from ...systems.hardware import LLM_PRECISIONS
 from ...systems.plugins import unused
 from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
-from ...systems.secrecy.hiding import without_secrets
 from ..config.labels import given_labels, printable
 from ..config.run_config import RunConfig, no_systems
 from ..tasks.base import Question, Setup

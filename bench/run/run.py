@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...core.stages import StageCache
 from ...metrics import Metric
 from ...systems.progress import Progress
-from ...systems.stages import StageCache
 from ..analysis.results import Results, gather
 from ..analysis.view import View
 from ..config.run_config import RunConfig, configure

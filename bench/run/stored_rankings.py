@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ...core.digest import digest
 from ...datasets import InputError, Query
-from ...datasets.common.digest import digest
 from ...datasets.model import Split
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder

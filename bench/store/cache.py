@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from ...datasets.common.locations import cache_folder
-from ...systems.reuse import REPLIES
-from ...systems.stages import StageCache
+from ...core.locations import cache_folder
+from ...core.reuse import REPLIES
+from ...core.stages import StageCache
 
 DAYS = 30
 

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
+from ...core.characters import whole_characters
+from ...core.digest import digest
+from ...core.reading import File
+from ...core.writing import replace_file, writing_to
 from ...datasets import Dataset, InputError, examples
-from ...datasets.common.characters import whole_characters
-from ...datasets.common.digest import digest
-from ...datasets.common.writing import replace_file, writing_to
-from ...datasets.files.reading import File
 from ..tasks.base import Line, Question, StoredRun
 from .catalogue import catalogue_lines
 from .formats import NewerFormat, read_versioned

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, FiniteFloat, field_validator
 
-from ...datasets.common.digest import digest
-from ...datasets.common.locations import cache_folder
-from ...datasets.files.reading import File
+from ...core.digest import digest
+from ...core.locations import cache_folder
+from ...core.reading import File
 from .formats import read_versioned
 from .output import write
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ...datasets.common.errors import InputError
-from ...datasets.common.writing import replace_file
+from ...core.errors import InputError
+from ...core.writing import replace_file
 
 _BINARY_ENDINGS = {
     *(".pdf", ".png", ".jpg", ".jpeg", ".svg", ".eps", ".doc", ".docx", ".odt", ".rtf", ".pptx"),

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
+from ...core.digest import digest
+from ...core.reuse import Reuse
+from ...core.secrecy.hiding import secrets_in, without_secrets
+from ...core.secrecy.redaction import redacted, redacted_note
 from ...datasets import Dataset
-from ...datasets.common.digest import digest
 from ...datasets.model import Speaker, TaskName
-from ...systems.reuse import Reuse
-from ...systems.secrecy.hiding import secrets_in, without_secrets
-from ...systems.secrecy.redaction import redacted, redacted_note
 from ..config.labels import Label
 from ..tasks.registry import TASKS
 

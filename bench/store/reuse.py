@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 
-from ...systems.reuse import PREDICTIONS, REPLIES, SERVICE_REPLIES, STAGES
+from ...core.reuse import PREDICTIONS, REPLIES, SERVICE_REPLIES, STAGES
 from .record import Record
 
 REMEDY = "To make all of it anew, add --fresh to bench run."

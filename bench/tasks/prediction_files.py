@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...datasets.common.errors import InputError, unknown
+from ...core.errors import InputError, unknown
 from ...datasets.files.fields import Fields, Text
 from ...datasets.files.user_file import Format, UserFile
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from ..common.errors import InputError
+from ...core.errors import InputError
 from ..model import WordGraph
 
 

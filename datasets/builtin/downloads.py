@@ -9,9 +9,9 @@ from pathlib import Path
 import pooch
 from pydantic import BaseModel
 
-from ..common.errors import InputError
-from ..common.locations import cache_folder
-from ..files.reading import File
+from ...core.errors import InputError
+from ...core.locations import cache_folder
+from ...core.reading import File
 
 
 class Source(BaseModel):

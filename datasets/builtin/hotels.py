@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..common.errors import InputError
+from ...core.errors import InputError
+from ...core.reading import File
 from ..examples import sample_dialogues
-from ..files.reading import File
 from ..filters import FilterKey, FilterSpace, expand
 from ..model import Dataset, Dialogue, Item, Turn
 from ..text import clean

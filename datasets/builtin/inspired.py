@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
+from ...core.errors import InputError
+from ...core.reading import File
 from ..base import DatasetLoader
-from ..common.errors import InputError
 from ..dbpedia import label, read_graph
-from ..files.reading import File
 from ..model import Dataset, Dialogue, Item, Split, Turn
 from ..text import clean
 from ..titles.masks import mask_titles

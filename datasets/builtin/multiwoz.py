@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...core.errors import InputError
+from ...core.reading import File
 from ..base import DatasetLoader
-from ..common.errors import InputError
-from ..files.reading import File
 from ..filters import Filter, Preferences, expand
 from ..model import Dataset, Dialogue
 from .downloads import fetch, pinned

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from ...core.reading import File
 from ..base import DatasetLoader
-from ..files.reading import File
 from ..filters import Filter, Preferences, expand
 from ..model import Dataset, Dialogue
 from .downloads import fetch, pinned

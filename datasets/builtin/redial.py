@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from ...core.errors import InputError
+from ...core.reading import File
 from ..base import DatasetLoader
-from ..common.errors import InputError
 from ..dbpedia import read_graph
 from ..files.csv_tables import read_columns
-from ..files.reading import File
 from ..filters import Filter, expand
 from ..linking import Linker
 from ..model import MASK, Dataset, Dialogue, Graph, Item, Speaker, Turn

@@ -3,9 +3,9 @@
 import csv
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ..common.errors import InputError
+from ...core.errors import InputError
+from ...core.reading import File
 from .fields import plain
-from .reading import File
 
 _MAX_CELL = 2**24
 _SEPARATORS = ",;\t|"

@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, Self, get_args
 import jiter
 from pydantic import BaseModel, BeforeValidator, SkipValidation, ValidationError, model_validator
 
-from ..common.errors import invalid
+from ...core.errors import invalid
 from .printed import printed_list
 
 MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})

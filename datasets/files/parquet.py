@@ -7,8 +7,8 @@ import pyarrow
 import pyarrow.parquet
 from pydantic_core import to_jsonable_python
 
-from ..common.errors import InputError
-from .reading import MAX_BYTES, File, too_large
+from ...core.errors import InputError
+from ...core.reading import MAX_BYTES, File, too_large
 
 _ROWS_AT_ONCE = 1024
 _PANDAS_INDEX = "__index_level_"

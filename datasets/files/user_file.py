@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from ..common.errors import InputError, listed
+from ...core.errors import InputError, listed
+from ...core.reading import File
 from .csv_tables import read_table
 from .fields import Fields, parse_json
-from .reading import File
 
 F = TypeVar("F", bound=Fields)
 

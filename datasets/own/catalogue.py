@@ -6,7 +6,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, Field, ValidationError
 
-from ..common.errors import InputError, invalid, require_known, some
+from ...core.errors import InputError, invalid, require_known, some
 from ..files.fields import MISSING, Fields, Several, Text, as_known
 from ..files.user_file import UserFile
 from ..filters import FilterKey, FilterSpace, KeyType, expand, squeezed

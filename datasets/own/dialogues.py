@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Mapping, Sequence
 from itertools import groupby
 
-from ..common.errors import InputError, some
+from ...core.errors import InputError, some
 from ..files.fields import MISSING, as_known
 from ..files.user_file import UserFile
 from ..filters import Filter, FilterSpace, Preferences, expand

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import get_args
 
-from ..common.errors import InputError, listed
+from ...core.errors import InputError, listed
 from ..examples import TurnTask, examples
 from ..files.user_file import FORMATS, UserFile, ending
 from ..filters import FilterSpace

@@ -4,9 +4,9 @@ import tomllib
 from collections.abc import Collection
 from pathlib import Path
 
-from ..common.errors import InputError, require_known, unknown
+from ...core.errors import InputError, require_known, unknown
+from ...core.reading import File
 from ..files.fields import plain
-from ..files.reading import File
 
 FIELDS_FILE = "fields.toml"
 MUST_PASS = "must_pass"

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..common.errors import InputError, invalid, require_known, some
+from ...core.errors import InputError, invalid, require_known, some
 from ..files.fields import Text
 from ..filters import Filter, FilterKey, FilterSpace, Preferences, expand, squeezed
 from ..model import SPLITS, Dataset, Dialogue, Graph, Item, LoggedDialogue, Speaker, Split, TaskName

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..common.digest import digest
-from ..common.errors import InputError
-from ..common.plurals import counted
+from ...core.digest import digest
+from ...core.errors import InputError
+from ...core.plurals import counted
 from ..files.fields import MISSING, Filters, field_texts
 from ..files.user_file import UserFile
 from .messages import MAX_MESSAGES, Placed, Record, Row, is_system_a_prompt, with_tool_use_marked

@@ -6,7 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
-from ..common.errors import InputError, unknown
+from ...core.errors import InputError, unknown
 from ..files.fields import Fields, Filters, Position, Several, Text, plain
 from ..model import Speaker
 from .catalogue import Name

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from ..common.errors import InputError
+from ...core.errors import InputError
 from .messages import Placed
 from .times import CLOCK, SMALL_NUMBERS, YEARLESS, Time, day_first_readings, read_time, time_names, time_text
 

@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..common.errors import InputError, require_known
-from ..files.reading import File
+from ...core.errors import InputError, require_known
+from ...core.reading import File
 from ..model import SPLITS, Dialogue, Split
 
 SPLIT_FILE = "split.toml"

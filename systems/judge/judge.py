@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from ...core.digest import digest
 from ...datasets import MASK
-from ...datasets.common.digest import digest
 from ..base import Context
 from ..llm.asking import ask_at_most_twice
 from ..llm.backends.address import LOCAL, parse, without_address

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ...datasets.common.exports import lazy_exports
+from ...core.exports import lazy_exports
 
 if TYPE_CHECKING:
     from .backends.base import Backend

@@ -1,6 +1,6 @@
 """A limit on the calls and tokens of one command. Cached replies are free."""
 
-from ...datasets.common.errors import Stopped
+from ...core.errors import Stopped
 
 
 class Budget:

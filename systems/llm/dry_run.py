@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ...core.stages import Stage, StageCache
 from ..hardware import Hardware
 from ..progress import Progress
-from ..stages import Stage, StageCache
 from .messages import SHORTEST_REPLY, Failure, Limits, Message, Reply, estimate_tokens
 from .served import ServedModel
 from .service import UNKNOWN_VERSION, Call, Service

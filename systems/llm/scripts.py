@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ...datasets.common.errors import Unanswered
+from ...core.errors import Unanswered
 from ...datasets.reasoning import without_reasoning
 from ..base import Context, Usage
 from .messages import Failure, Reply

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from ...datasets.common.digest import digest
-from ..stages import Stage, StageCache
+from ...core.digest import digest
+from ...core.stages import Stage, StageCache
 
 Description = Mapping[str, str]
 """Facts about a model, by name, as `Backend.describe` gives them."""

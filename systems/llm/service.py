@@ -7,12 +7,12 @@ from uuid import uuid4
 
 from pydantic import TypeAdapter, ValidationError
 
-from ...datasets.common.errors import Stopped, blaming
+from ...core.errors import Stopped, blaming
+from ...core.reuse import REPLIES
+from ...core.stages import Stage, StageCache
 from ..base import Context
 from ..hardware import Hardware
 from ..progress import Progress
-from ..reuse import REPLIES
-from ..stages import Stage, StageCache
 from .backends.address import LOCAL, parse, without_address
 from .backends.base import Backend, BatchingBackend
 from .backends.dispatch import Dispatcher, Undescribed

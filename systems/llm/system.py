@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+from ...core.characters import whole_characters
 from ...datasets import InputError, Query, TrainingData
-from ...datasets.common.characters import whole_characters
 from ...datasets.model import TaskName
 from ...datasets.reasoning import without_reasoning
 from ..base import EMPTY_PREDICTIONS, Context, Prediction, Settings, System, require_settings

@@ -8,10 +8,10 @@ from typing import Any
 
 from jinja2 import DictLoader, Environment, StrictUndefined, TemplateError
 
+from ...core.digest import digest
+from ...core.errors import unknown
+from ...core.reading import File
 from ...datasets import Filter, InputError
-from ...datasets.common.digest import digest
-from ...datasets.common.errors import unknown
-from ...datasets.files.reading import File
 from ...datasets.filters import grouped
 from .messages import Message
 

@@ -5,7 +5,7 @@ Each name is imported on first use. `NeuralSystem` and the settings need no torc
 
 from typing import TYPE_CHECKING
 
-from ...datasets.common.exports import lazy_exports
+from ...core.exports import lazy_exports
 
 if TYPE_CHECKING:
     from .batching import pad

@@ -13,8 +13,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from ...datasets.common.errors import InputError, some
-from ...datasets.common.writing import UNFINISHED, replace_file, replacing
+from ...core.errors import InputError, some
+from ...core.writing import UNFINISHED, replace_file, replacing
 from .repeatability import keep_determinism
 from .validation import HISTORY
 

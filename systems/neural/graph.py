@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch_geometric.nn import RGCNConv
 
+from ...core.memory import uncollected
 from ...datasets import Graph, InputError, TrainingData
-from ...datasets.common.memory import uncollected
 from .batching import pad
 
 BASES = 8

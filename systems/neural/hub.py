@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...datasets.common.digest import digest
-from ...datasets.common.errors import InputError, some
-from ...datasets.common.plurals import counted
+from ...core.digest import digest
+from ...core.errors import InputError, some
+from ...core.plurals import counted
 
 _ANOTHER = "--set and --llm choose another model, or a local folder."
 OWN_ATTENTION = {"attn_implementation": None}

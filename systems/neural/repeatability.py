@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ...core.stages import Stage
 from ..base import Context
-from ..stages import Stage
 from .validation import HISTORY
 
 _FILE = "determinism.json"

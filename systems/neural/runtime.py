@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import torch
 import transformers
 
-from ...datasets.common.digest import digest
+from ...core.digest import digest
 from ..base import Context
 from .hub import disable_hub_kernels
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from ...core.stages import Stage
 from ...datasets import InputError, Query, TrainingData
 from ...datasets.model import TaskName
 from ..base import DEFAULT_DEPTH, Context, Response, Settings, require_settings
-from ..stages import Stage
 from .settings import FEW, NeuralSettings
 from .torch_system import Predictor, TorchSystem, trained_model, trained_stage
 

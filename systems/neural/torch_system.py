@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from ...core.stages import Stage
 from ...datasets import InputError, Query, TrainingData, examples
 from ...datasets.model import TaskName
 from ..base import Context, Prediction, S, Settings, System
-from ..stages import Stage
 from .hub import revision
 from .repeatability import unrepeatable
 from .settings import TooLarge

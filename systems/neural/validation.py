@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ...core.stages import Stage
 from ...datasets import Example, TrainingData
 from ...datasets.examples import by_popularity
 from ...metrics.cases import RankingCase
 from ...metrics.ranking.accuracy import NDCG, ranks_of
 from ..base import DEFAULT_DEPTH, Context, Ranking
-from ..stages import Stage
 
 HISTORY = "history.json"
 """Each epoch's training loss and validation score, in the folder of a finished training."""

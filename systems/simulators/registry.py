@@ -1,6 +1,6 @@
 """The simulators by name."""
 
-from ...datasets.plugins.registry import BuiltIn, Registry
+from ...core.plugins.registry import BuiltIn, Registry
 from .base import Simulator
 
 SILENT, PROMPTED = "silent", "llm"

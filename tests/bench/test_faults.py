@@ -16,10 +16,10 @@ from filelock import FileLock
 from crsbench.bench import report, run
 from crsbench.bench.run import job_runner
 from crsbench.bench.store.folder import RunFolder
+from crsbench.core.stages import Stage, StageCache
 from crsbench.datasets import examples
 from crsbench.datasets.batches import ordered_batches
 from crsbench.systems.neural import training
-from crsbench.systems.stages import Stage, StageCache
 from support import BENCH, ROOT, Watcher, bench, fitted, only
 
 pytestmark = pytest.mark.usefixtures("empty_cache")

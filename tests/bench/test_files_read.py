@@ -15,7 +15,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from crsbench.bench import report, run
-from crsbench.datasets.plugins import contents
+from crsbench.core.plugins import contents
 from support import FAULTS, install, lines, means
 
 pytestmark = pytest.mark.usefixtures("empty_cache")

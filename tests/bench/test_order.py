@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("empty_cache")
 
 PEEK = """
 import json, os
-from crsbench.datasets.common.errors import Unanswered
+from crsbench.core.errors import Unanswered
 from crsbench.systems import Ranking, Stage, System
 
 LONGEST = {}

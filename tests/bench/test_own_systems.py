@@ -9,7 +9,7 @@ from support import ROOT, asked, bench, means
 
 SOURCE = """
 from crsbench.systems import Response, System
-from crsbench.systems.stages import Stage
+from crsbench.core.stages import Stage
 from wording import END
 
 class Mine(System):

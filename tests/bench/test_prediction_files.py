@@ -11,8 +11,8 @@ import pyarrow.parquet
 import pytest
 
 from crsbench.bench import export_sheet, report, run, score
+from crsbench.core import reading
 from crsbench.datasets import InputError
-from crsbench.datasets.files import reading
 from support import FAULTS, ROOT, lines, means, only
 
 BOOKS, BIKES, SHOP = ROOT / "examples" / "book-club", ROOT / "examples" / "bike-shop", FAULTS / "shop"

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crsbench.bench import check, compare, profile, report, run
+from crsbench.core.secrecy.hiding import secrets_in, without_secrets
 from crsbench.datasets import InputError
-from crsbench.systems.secrecy.hiding import secrets_in, without_secrets
 from services import scripted_service
 from support import EXAMPLES, FIXTURES, means, only
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from crsbench.core.reading import File
 from crsbench.datasets import Graph, InputError, examples, load
 from crsbench.datasets.examples import sample_dialogues
 from crsbench.datasets.files.csv_tables import read_columns
-from crsbench.datasets.files.reading import File
 from crsbench.datasets.linking import Linker
 from crsbench.datasets.titles.masks import mask_titles
 

@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from crsbench.bench import run
+from crsbench.core.reading import File
 from crsbench.datasets import InputError, load
-from crsbench.datasets.files.reading import File
 from crsbench.datasets.filters import grouped
 from crsbench.datasets.model import LoggedDialogue, replayed
 from servers import Oracle

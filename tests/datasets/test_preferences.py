@@ -5,9 +5,9 @@ import json
 
 import pytest
 
+from crsbench.core.reading import File
 from crsbench.datasets import InputError, load
 from crsbench.datasets.builtin import multiwoz_2_2
-from crsbench.datasets.files.reading import File
 from crsbench.datasets.filters import grouped
 
 

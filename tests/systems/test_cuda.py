@@ -10,11 +10,11 @@ import torch
 from offline import CHAT, RandomBackbones
 
 from crsbench.bench import profile, run
+from crsbench.core.stages import StageCache
 from crsbench.datasets import examples
 from crsbench.systems import Context
 from crsbench.systems.hardware import Hardware
 from crsbench.systems.neural import training
-from crsbench.systems.stages import StageCache
 from support import Watcher, lines, make, only
 
 DEVICE = os.environ.get("BENCH_TEST_DEVICE", "cuda")

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from crsbench.bench import run
-from crsbench.datasets.common.errors import Stopped
+from crsbench.core.errors import Stopped
 from crsbench.systems.llm.backends.errors import CallError
 from crsbench.systems.llm.backends.prompt_length import FEW_WORDS, CutDetector
 from crsbench.systems.llm.messages import Limits, Message, Reply, Request

@@ -10,6 +10,7 @@ from offline import CHAT, RandomBackbones
 from torch import nn
 
 from crsbench.bench import report, run
+from crsbench.core.stages import Stage, StageCache
 from crsbench.datasets import InputError
 from crsbench.systems import hardware
 from crsbench.systems.hardware import Hardware
@@ -19,7 +20,6 @@ from crsbench.systems.neural.repeatability import unrepeatable
 from crsbench.systems.neural.runtime import prepare
 from crsbench.systems.neural.settings import Schedule, TooLarge
 from crsbench.systems.neural.training import Objective, train
-from crsbench.systems.stages import Stage, StageCache
 from support import cpu, only
 
 WARN, STRICT = 1, 2

@@ -91,7 +91,7 @@ def calls(node):
 
 def test_whatever_loads_a_model_calls_the_function_that_disables_them():
     pins = {}
-    for folder in ("bench", "systems", "metrics", "datasets"):
+    for folder in ("bench", "systems", "metrics", "datasets", "core"):
         for path in (ROOT / folder).rglob("*.py"):
             module = ast.parse(path.read_text(encoding="utf-8"))
             parts = [part for node in module.body for part in (node.body if type(node) is ast.ClassDef else [node])]

@@ -9,9 +9,9 @@ import pytest
 from crsbench.bench import judge, report, run
 from crsbench.bench.config.run_config import configure
 from crsbench.bench.run.dry_run import dry_run_lines
+from crsbench.core.stages import StageCache
 from crsbench.systems.llm.backends import model_list
 from crsbench.systems.llm.served import ServedModel
-from crsbench.systems.stages import StageCache
 from support import EXAMPLES, asked, means
 
 LIMIT = 3

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from crsbench.bench import run
+from crsbench.core.stages import StageCache
 from crsbench.datasets import InputError, examples
 from crsbench.systems.neural import GraphEncoder, NeuralSettings, NeuralSystem, Writer, training
 from crsbench.systems.neural.settings import DISTILGPT2
-from crsbench.systems.stages import StageCache
 from support import EXAMPLES, Watcher, cpu, make, means
 
 FILE = EXAMPLES / "graph_recommender.py"

@@ -12,7 +12,7 @@ import tenacity
 from huggingface_hub import snapshot_download
 
 from crsbench.bench import run
-from crsbench.datasets.common.errors import Stopped
+from crsbench.core.errors import Stopped
 from crsbench.datasets.filters import allowed_values, expand, squeezed
 from crsbench.systems.llm.messages import Limits, Message, Request
 from crsbench.systems.llm.models import SMOKE_LLM

@@ -7,8 +7,8 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from crsbench.bench import run
+from crsbench.core.secrecy.redaction import redacted
 from crsbench.datasets import InputError
-from crsbench.systems.secrecy.redaction import redacted
 from servers import KEY
 
 SECRET = 'Zq7/x+K"é\\9f&Lm=Tw4Rb'

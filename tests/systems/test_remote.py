@@ -6,8 +6,8 @@ import pytest
 
 from crsbench.bench import report, run
 from crsbench.bench.run import job_runner
+from crsbench.core.errors import Stopped
 from crsbench.datasets import InputError
-from crsbench.datasets.common.errors import Stopped
 from crsbench.systems.llm.messages import Failure, Limits, Message, Request
 from crsbench.systems.llm.service import Call, Service
 from crsbench.systems.progress import Progress

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from crsbench.core.stages import Stage, StageCache
 from crsbench.systems.neural.hub import revision
-from crsbench.systems.stages import Stage, StageCache
 from support import cpu, make
 
 STAGE = Stage("toy", 1, {"size": 3})

@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch import nn
 
+from crsbench.core.stages import StageCache
 from crsbench.datasets import examples
 from crsbench.systems.models.dcrs import retriever
 from crsbench.systems.neural import base_writer, ranker, recommendation, training
@@ -13,7 +14,6 @@ from crsbench.systems.neural.batching import shuffled_batches
 from crsbench.systems.neural.encoder import FrozenStates
 from crsbench.systems.neural.settings import Schedule
 from crsbench.systems.neural.training import Objective, train
-from crsbench.systems.stages import StageCache
 from support import Watcher, cpu, fitted
 
 FROZEN_BACKBONE = {

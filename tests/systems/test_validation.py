@@ -6,8 +6,8 @@ import math
 import pytest
 
 from crsbench.bench import report, run
+from crsbench.core.stages import StageCache
 from crsbench.systems.neural.validation import keep_writing_floor
-from crsbench.systems.stages import StageCache
 from support import Watcher, fitted, means
 
 BELOW = "below its trivial baseline"

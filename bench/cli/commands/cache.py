@@ -9,7 +9,7 @@ from .. import flags
 
 def cache(context: Context) -> None:
     """Show the cache's size, or prune it."""
-    from ....datasets.common.locations import cache_folder
+    from ....core.locations import cache_folder
     from ...reports.text_table import columns
     from ...store.cache import sizes
 

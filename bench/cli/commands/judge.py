@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ....datasets.common.errors import InputError, require_known
+from ....core.errors import InputError, require_known
 from ...config.defaults import DEFAULT_OUT
 from .. import flags
 

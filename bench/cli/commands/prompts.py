@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from ....datasets.common.errors import InputError
+from ....core.errors import InputError
 from .. import flags
 
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from ....datasets.common.writing import replace_file
+from ....core.writing import replace_file
 from ....systems.hardware import usable_gpus
 from ....systems.progress import Progress
 from ...config.run_config import RunConfig

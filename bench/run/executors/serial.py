@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....datasets.common.errors import Stopped
+from ....core.errors import Stopped
 from ....systems import Context
 from ...config.run_config import RunConfig
 from ...store.folder import Run

@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
 
+from ....core.secrecy.hiding import secrets_in
 from ....datasets import InputError
 from ....systems.progress import Progress
-from ....systems.secrecy.hiding import secrets_in
 from ...config.run_config import RunConfig
 from ...store.folder import Run
 from ...tasks.registry import TASKS

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ....core.plugins.registry import names_a_file
 from ....datasets import Dataset, InputError
-from ....datasets.plugins.registry import names_a_file
 from ....systems import Settings, System
 from ....systems.llm.backends.address import without_address
 from ....systems.members import Member

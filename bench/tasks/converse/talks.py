@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ....core.errors import InputError, blaming
+from ....core.plugins.registry import Plugin
 from ....datasets import Query, TrainingData
-from ....datasets.common.errors import InputError, blaming
 from ....datasets.model import TaskName
-from ....datasets.plugins.registry import Plugin
 from ....systems import Context, Settings, Stage, System, Usage
 from ....systems.base import total_usage
 from ....systems.members import Member

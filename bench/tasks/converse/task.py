@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from ....core.digest import digest
 from ....datasets import Dataset, Dialogue, InputError, examples
-from ....datasets.common.digest import digest
 from ....datasets.files.user_file import UserFile
 from ....metrics import Metric, TalkCase
 from ....metrics.base import Unscorable

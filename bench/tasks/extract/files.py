@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ....core.errors import some
 from ....datasets import Dataset, filter_examples
-from ....datasets.common.errors import some
 from ....datasets.files.fields import MISSING, Filters, Text, Values, as_known, plain
 from ....datasets.files.user_file import UserFile
 from ....datasets.filters import allowed_values, squeezed

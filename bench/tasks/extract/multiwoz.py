@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ....core.errors import some
 from ....datasets import FilterSpace, InputError
-from ....datasets.common.errors import some
 from ....datasets.files.fields import plain
 from ....datasets.files.user_file import UserFile
 from ..prediction_files import Identified, Placed

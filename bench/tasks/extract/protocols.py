@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from urllib.parse import quote
 
-from ....datasets.common.digest import digest
-from ....datasets.common.plurals import counted
+from ....core.digest import digest
+from ....core.plurals import counted
 from ....datasets.filters import Filter, FilterKey, expand
 from ....datasets.values import normal_filters
 from ....metrics import FilterCase

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ....core.errors import some
+from ....core.plurals import counted
 from ....datasets import Dataset, Dialogue, Filter, TrainingData, filter_examples
-from ....datasets.common.errors import some
-from ....datasets.common.plurals import counted
 from ....datasets.files.fields import value_texts
 from ....datasets.files.user_file import UserFile
 from ....datasets.filters import expand, grouped

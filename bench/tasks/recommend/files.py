@@ -9,8 +9,8 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, FiniteFloat
 
+from ....core.errors import some
 from ....datasets import InputError
-from ....datasets.common.errors import some
 from ....datasets.files.fields import Several, Text
 from ....datasets.files.user_file import UserFile
 from ....metrics.registry import MAX_CUTOFF

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ....datasets.common.errors import some
+from ....core.errors import some
 from ....datasets.titles.resolver import TitleResolver, resolve_ranking
 from ..base import Line
 

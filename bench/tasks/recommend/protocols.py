@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import filterfalse
 
-from ....datasets.common.digest import digest
+from ....core.digest import digest
 from ....datasets.model import Speaker
 from ....metrics import RankingCase
 from ....metrics.base import Unscorable

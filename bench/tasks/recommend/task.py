@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+from ....core.errors import require_known
 from ....datasets import Dataset, Dialogue, InputError, examples
-from ....datasets.common.errors import require_known
 from ....datasets.files.user_file import UserFile
 from ....datasets.registry import seen_test_set
 from ....datasets.titles.resolver import TitleResolver, is_miss, trec_word

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from ....datasets.common.digest import digest
+from ....core.digest import digest
 from ....datasets.model import MASK
 from ....datasets.text import spaced
 from ....metrics import ResponseCase

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ....datasets.common.errors import listed
-from ....datasets.common.plurals import counted
+from ....core.errors import listed
+from ....core.plurals import counted
 from ....datasets.filters import Filter
 from ....datasets.model import MASK, Item
 from ....datasets.reasoning import Answer, without_reasoning

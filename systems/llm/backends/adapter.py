@@ -3,7 +3,7 @@
 import sys
 import time
 
-from ....datasets.common.characters import whole_characters
+from ....core.characters import whole_characters
 from ....datasets.reasoning import without_reasoning
 from ..messages import SHORTEST_REPLY, Reply, Request
 from .base import Backend

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ....datasets.common.errors import InputError
+from ....core.errors import InputError
 
 LOCAL = "hf"
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from ....datasets.common.errors import InputError, Stopped
-from ...secrecy.hiding import secrets_in, without_secrets
-from ...secrecy.redaction import redacted
+from ....core.errors import InputError, Stopped
+from ....core.secrecy.hiding import secrets_in, without_secrets
+from ....core.secrecy.redaction import redacted
 from ..budget import Budget
 from ..messages import PROBE_REPLY_TOKENS, Failure, Limits, Message, Reply, Request, estimate_tokens
 from . import prompt_length

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ....core.digest import digest
 from ....datasets import InputError
-from ....datasets.common.digest import digest
 from ....datasets.reasoning import may_open_reasoning, without_reasoning
 from ..messages import Reply, Request
 from .chat_template import ChatTemplate

@@ -1,7 +1,7 @@
 """The back ends by name. Each is imported only when it is used."""
 
-from ....datasets.common.errors import InputError
-from ....datasets.plugins.registry import BuiltIn, Registry, names_a_file
+from ....core.errors import InputError
+from ....core.plugins.registry import BuiltIn, Registry, names_a_file
 from .address import LOCAL, parse
 from .base import Backend
 

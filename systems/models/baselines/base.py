@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ....core.digest import digest
+from ....core.stages import Stage
 from ....datasets import Query, TrainingData
-from ....datasets.common.digest import digest
 from ....datasets.model import TaskName
 from ...base import Context, Prediction, Response
 from ...neural.hub import describe
 from ...neural.torch_system import Predictor, TorchSystem, trained_model, trained_stage
-from ...stages import Stage
 
 if TYPE_CHECKING:
     from ...neural.base_writer import BaseWriter

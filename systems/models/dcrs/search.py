@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from ....core.stages import Stage
 from ....datasets import Example, Query
 from ...base import Context
 from ...neural.batching import PREDICTION_BATCH, chunks, in_batches
 from ...neural.runtime import inference
 from ...neural.tokens import Ids
-from ...stages import Stage
 from .nearest import exact_index
 from .retriever import Retriever
 from .turns import depth

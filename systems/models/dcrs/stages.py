@@ -1,10 +1,10 @@
 """DCRS's cached stages, each keyed on exactly what it reads."""
 
+from ....core.stages import Stage
 from ....datasets import TrainingData
 from ....datasets.examples import TurnTask
 from ...base import Context
 from ...neural.torch_system import trained_stage
-from ...stages import Stage
 from .settings import DCRSSettings
 
 _OF_MAPPING = {

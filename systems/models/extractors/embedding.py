@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ....core.stages import Stage
 from ...base import Context
 from ...neural.hub import revision
 from ...neural.sentences import embed
-from ...stages import Stage
 
 if TYPE_CHECKING:
     import numpy as np

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData, Turn, examples
 from ....datasets.batches import ordered_batches
 from ....datasets.model import TaskName
 from ...base import DEFAULT_DEPTH, Context, Ranking, Settings, System, total_usage
 from ...members import Member, Ranked, preset_layer
-from ...stages import Stage
 
 _STORED = "run:"
 _AT_ONCE = 256

@@ -5,8 +5,8 @@ from typing import Any
 
 import jmespath
 
+from ....core.characters import whole_characters
 from ....datasets import Query
-from ....datasets.common.characters import whole_characters
 from ....datasets.files.fields import value_texts
 from ....datasets.model import TaskName
 from ...base import Extraction, Prediction, Ranking, Response

@@ -10,19 +10,19 @@ from typing import NamedTuple
 
 import jmespath
 
+from ....core.characters import whole_characters
+from ....core.errors import Stopped
+from ....core.reuse import SERVICE_REPLIES
+from ....core.secrecy.hiding import secrets_in, stand_in, without_secrets
+from ....core.secrecy.redaction import redacted, without_keys
+from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData
-from ....datasets.common.characters import whole_characters
-from ....datasets.common.errors import Stopped
 from ....datasets.model import TaskName
 from ....datasets.titles.finder import ItemFinder
 from ...base import DEFAULT_DEPTH, EMPTY_PREDICTIONS, Context, Prediction, Ranking, Response, System, Usage
 from ...llm.backends.errors import CallError
 from ...llm.backends.retrying import FAILURES_IN_A_ROW, retrying
 from ...llm.service import service_for
-from ...reuse import SERVICE_REPLIES
-from ...secrecy.hiding import secrets_in, stand_in, without_secrets
-from ...secrecy.redaction import redacted, without_keys
-from ...stages import Stage
 from . import shapes
 from .client import Client, read_headers
 from .pieces import Piece

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData, examples
 from ....datasets.model import TaskName
 from ...base import Context, Ranking, System
 from ...hardware import Hardware
 from ...neural.hub import revision
 from ...neural.validation import shortfalls
-from ...stages import Stage
 from .settings import PRESETS, HybridSettings
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData
 from ....datasets.model import LONGEST_ATTRIBUTE, TaskName
 from ....datasets.reasoning import without_reasoning
@@ -16,7 +17,6 @@ from ...llm.options import shares_of
 from ...llm.scripts import Ask, Script
 from ...llm.service import Call
 from ...members import Member, preset_layer
-from ...stages import Stage
 from .base import ChatSystem
 from .orders import Order, order_schema, read_order
 from .settings import RERANK_PRESETS, RerankSettings

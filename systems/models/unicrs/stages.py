@@ -1,9 +1,9 @@
 """UniCRS's trained stages: the pre-training that both tasks share, and one for each task."""
 
+from ....core.stages import Stage
 from ....datasets import TrainingData
 from ...base import Context
 from ...neural.torch_system import trained_stage
-from ...stages import Stage
 from .settings import UniCRSSettings
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from ....core.stages import Stage
 from ....datasets import TrainingData
 from ....datasets.model import TaskName
 from ...base import Context
 from ...neural.hub import describe
 from ...neural.torch_system import Predictor, TorchSystem
-from ...stages import Stage
 from .settings import PRESETS, UniCRSSettings
 from .stages import stages
 

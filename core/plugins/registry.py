@@ -9,7 +9,7 @@ from importlib import import_module
 from inspect import isabstract
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from ..common.errors import InputError, unknown
+from ..errors import InputError, unknown
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from ..common.digest import digest
-from ..common.locations import cache_folder
+from ..digest import digest
+from ..locations import cache_folder
 
 WRITTEN = "written"
 """For a file that the plug-in writes, and whose content therefore does not count."""

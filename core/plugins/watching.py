@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ..common.digest import digest
-from ..common.locations import cache_folder
+from ..digest import digest
+from ..locations import cache_folder
 from .contents import MISSING, Stamp, fingerprint, stamp
 from .ledger import LEFT, WRITTEN, Ledger
 from .named_files import TEXT_ENDINGS, named_by, named_in_code, variables_in_code
@@ -267,7 +267,7 @@ def _is_hidden(name: str) -> bool:
 def _installation() -> set[Path]:
     """Python's libraries, crsbench's own folders, and `_NO_INPUTS`."""
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    ours = [Path(__file__).parents[2] / name for name in ("bench", "systems", "metrics", "datasets")]
+    ours = [Path(__file__).parents[2] / name for name in ("bench", "systems", "metrics", "datasets", "core")]
     return {Path(os.path.expanduser(folder)).resolve() for folder in [*libraries, *map(str, ours), *_NO_INPUTS]}
 
 

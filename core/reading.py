@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..common.errors import InputError, invalid
+from .errors import InputError, invalid
 
 T = TypeVar("T")
 

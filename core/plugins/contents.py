@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..common.digest import digest
-from ..common.locations import cache_folder
-from ..common.writing import replace_file
+from ..digest import digest
+from ..locations import cache_folder
+from ..writing import replace_file
 
 MISSING = "missing"
 _LARGE_BYTES = 2**20

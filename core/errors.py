@@ -15,7 +15,7 @@ from .plurals import counted
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
-_OUR_FOLDERS = (str(Path(__file__).parents[2]), contextlib.__file__)
+_OUR_FOLDERS = (str(Path(__file__).parents[1]), contextlib.__file__)
 _CAUSES = {
     **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "it must be a whole number"),
     **dict.fromkeys(("float_type", "float_parsing", "finite_number"), "it must be a number"),

@@ -12,9 +12,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from ..common.digest import digest
-from ..common.errors import InputError, unknown
-from ..files.reading import File
+from ..digest import digest
+from ..errors import InputError, unknown
+from ..reading import File
 from .local_modules import LocalModules
 from .watching import Watch
 

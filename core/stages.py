@@ -15,12 +15,12 @@ from typing import Any
 
 from filelock import FileLock
 
-from ..datasets.common.digest import digest
-from ..datasets.common.locations import cache_folder
-from ..datasets.common.writing import replace_file, writing_to
-from ..datasets.plugins.watching import ignore
+from .digest import digest
+from .locations import cache_folder
+from .plugins.watching import ignore
 from .reuse import STAGES, ReuseLog, now
 from .secrecy.hiding import without_secrets
+from .writing import replace_file, writing_to
 
 _ABOUT, _ROUND = "stage.json", "round.txt"
 _PLUGIN_STAGES = 2

@@ -1,1 +1,0 @@
-"""Plumbing that every folder needs: errors, digests, atomic writes and the cache's place."""

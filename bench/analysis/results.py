@@ -22,10 +22,12 @@ from ..store.folder import Run, RunFolder
 from ..store.judgements import Judgement
 from ..store.record import SERVICE, Profile, Record
 from ..store.reuse import when
+from ..tasks.abilities import PartedTask, Parts
 from ..tasks.base import Protocol, Task
 from ..tasks.registry import TASKS
 from .rivals import has_changed, possible_rivals
-from .scoring import Summary, summaries_of
+from .scoring import RunScorer, RunScores, Summary
+from .signatures import Signature
 from .versions import current_runs, without_stale_seeds
 
 
@@ -34,21 +36,30 @@ class SystemScores:
     """One row of a table: the scores of runs that differ in nothing but the seed."""
 
     label: str
-    seeds: dict[int, tuple[Run, Summary]] = field(default_factory=dict)
+    seeds: dict[int, RunScores] = field(default_factory=dict)
     is_part: bool = False
     """Whether they are the scores of only some of the runs' examples, which no figure of a whole run belongs to."""
 
     @property
+    def by_seed(self) -> list[RunScores]:
+        return [self.seeds[seed] for seed in sorted(self.seeds)]
+
+    @property
+    def first(self) -> RunScores:
+        """That of the lowest seed."""
+        return self.seeds[min(self.seeds)]
+
+    @property
     def runs(self) -> list[Run]:
-        return [self.seeds[seed][0] for seed in sorted(self.seeds)]
+        return [scores.run for scores in self.by_seed]
 
     @property
     def summaries(self) -> list[Summary]:
-        return [self.seeds[seed][1] for seed in sorted(self.seeds)]
+        return [scores.summary for scores in self.by_seed]
 
     @property
     def record(self) -> Record:
-        return self.runs[0].record
+        return self.first.run.record
 
     @property
     def trivial(self) -> bool:
@@ -121,10 +132,17 @@ class SystemScores:
 class Table:
     """Scores with one signature, which can therefore be compared."""
 
-    signature: str
+    conditions: Signature
     protocol: Protocol
     n: int
     entries: list[SystemScores]
+    slice: str | None = None
+    """As `FIELD:VALUE`, for a table of only some of the examples."""
+
+    @property
+    def signature(self) -> str:
+        """As it is shown."""
+        return f"{self.conditions}|{self.slice}" if self.slice else str(self.conditions)
 
     @property
     def about(self) -> Record:
@@ -142,6 +160,11 @@ class Table:
     def having(self, metric: Metric) -> list[SystemScores]:
         """The entries that have a value for the metric."""
         return [entry for entry in self.entries if entry.values(metric)]
+
+    @property
+    def parts(self) -> Parts[Any] | None:
+        """What its examples can be cut into, if its task has parts."""
+        return self.task.parts if isinstance(self.task, PartedTask) else None
 
     @property
     def judged_scores(self) -> list[Judged]:
@@ -200,8 +223,8 @@ def gather(
     current = {run.folder.path for run in current_runs(runs)}
     fresh_seeds = {run.folder.path for run in without_stale_seeds(runs)}
     cache, results = cache or StageCache(), Results([], [], [])
-    tables: dict[str, Table] = {}
-    entries: dict[tuple[str, str], SystemScores] = {}
+    tables: dict[Signature, Table] = {}
+    entries: dict[tuple[Signature, str], SystemScores] = {}
     for run in runs:
         record = run.record
         if run.folder.path not in fresh_seeds:
@@ -214,8 +237,9 @@ def gather(
         if record.status != "complete":
             results.failures.append(record.trouble)
             continue
-        for protocol, summary in summaries_of(run, metrics, cache).items():
-            if summary.refusal:
+        scorer = RunScorer(run, cache)
+        for protocol, summary in scorer.summaries(metrics).items():
+            if summary.signature is None:
                 results.refusals.append((protocol, f"{record.title} has no {protocol} scores: {summary.refusal}."))
                 continue
             table = tables.setdefault(summary.signature, Table(summary.signature, protocol, summary.n, []))
@@ -223,7 +247,7 @@ def gather(
             if key not in entries:
                 entries[key] = SystemScores(record.label)
                 table.entries.append(entries[key])
-            entries[key].seeds[record.seed] = run, summary
+            entries[key].seeds[record.seed] = RunScores(run, protocol, summary, scorer)
     for table in tables.values():
         _put_in_order(table.entries)
         _tell_apart(table.entries)
@@ -248,15 +272,15 @@ def _put_in_order(entries: list[SystemScores]) -> None:
 
 def _keep_one_judge(table: Table) -> None:
     """A column has the judge that was used last. Runs that it did not judge are left blank."""
-    seeds = [pair for entry in table.entries for pair in entry.seeds.values()]
+    seeds = [scores for entry in table.entries for scores in entry.by_seed]
     for metric in table.judged_scores:
-        found = [run.folder.judgements.get(metric.name) for run, _ in seeds]
-        latest = max(filter(None, found), key=lambda judgement: judgement.made)
-        for judgement, (_, summary) in zip(found, seeds, strict=True):
+        judgements = [scores.run.folder.judgements.get(metric.name) for scores in seeds]
+        latest = max(filter(None, judgements), key=lambda judgement: judgement.made)
+        for judgement, scores in zip(judgements, seeds, strict=True):
             if judgement is None:
-                _leave_blank(summary, metric, "`bench judge` has not judged all its runs")
+                _leave_blank(scores.summary, metric, "`bench judge` has not judged all its runs")
             elif judgement.signature != latest.signature:
-                _leave_blank(summary, metric, f"it was judged in another way ({judgement.signature})")
+                _leave_blank(scores.summary, metric, f"it was judged in another way ({judgement.signature})")
 
 
 def _leave_blank(summary: Summary, score: Judged, reason: str) -> None:
@@ -268,7 +292,7 @@ def _leave_blank(summary: Summary, score: Judged, reason: str) -> None:
 def _drop_stale_comparisons(table: Table, runs: Sequence[Run]) -> None:
     """A share of wins is left blank once the rival has other responses."""
     has_changed_since: dict[tuple[Path, str | None], bool] = {}
-    for run, summary in (pair for entry in table.entries for pair in entry.seeds.values()):
+    for run, summary in (pair for entry in table.entries for pair in zip(entry.runs, entry.summaries, strict=True)):
         for name, judgement in run.folder.judgements.items():
             if not judgement.versus:
                 continue

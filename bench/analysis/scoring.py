@@ -20,12 +20,13 @@ from ...metrics.judged import judged
 from ...metrics.registry import origin, running
 from ...metrics.stats.statistics import Array, Statistics, numbered
 from ..store.folder import Run
+from ..tasks.abilities import BreakdownTask
 from ..tasks.base import Line, Protocol, Scored, StoredRun
 from ..tasks.registry import TASKS
 from .missing import add_ratings, with_worst_for_unanswered
-from .signatures import PROTOCOLS_VERSION, signature
+from .signatures import PROTOCOLS_VERSION, Signature
 
-_STAGE_VERSION = 6
+_STAGE_VERSION = 7
 """Raise it when the cached files would be different for the same predictions and metrics."""
 
 
@@ -33,14 +34,14 @@ _STAGE_VERSION = 6
 class Summary:
     """One run under one protocol: its statistics, or why it has none."""
 
-    signature: str = ""
+    signature: Signature | None = None
     n: int = 0
     dialogues: int = 0
     metrics: dict[str, Statistics] = field(default_factory=dict)
     """By name, with a row for each dialogue."""
     blanks: dict[str, str] = field(default_factory=dict)
     """Why the run has no value for a metric, by its name."""
-    intact_to: int | None = None
+    shortest_list: int | None = None
     """Deeper cut-offs are scored on lists that the protocol has left shorter than that."""
     remarks: list[str] = field(default_factory=list)
     refusal: str | None = None
@@ -49,8 +50,8 @@ class Summary:
 class RunScorer:
     """Scores one finished run. Its files are read only for what is not cached."""
 
-    def __init__(self, run: Run, cache: StageCache | None = None) -> None:
-        self._folder, self._record, self._cache = run.folder, run.record, cache or StageCache()
+    def __init__(self, run: Run, cache: StageCache) -> None:
+        self._folder, self._record, self._cache = run.folder, run.record, cache
         self._task = TASKS[run.record.task]
         self._scored: dict[Protocol, Scored[Any]] = {}
 
@@ -72,12 +73,18 @@ class RunScorer:
                 raise self._folder.damaged(f"a line lacks a field or has a wrong one ({error})") from error
         return self._scored[protocol]
 
+    def _unload(self) -> None:
+        """Free the run's lines and cases, so that a report of many runs never holds them all."""
+        self._scored.clear()
+        vars(self).pop("stored", None)
+
+    @uncollected()
     def summaries(self, more: Sequence[Metric] = ()) -> dict[Protocol, Summary]:
         """Under each of the task's protocols: its usual and judged metrics, and those of `more` that are for it.
 
         A plug-in's statistics are never cached, since it may read files that no fingerprint covers.
         """
-        usual = [*self._task.metrics, *self._task.diagnostics, *USAGE]
+        usual = [*self._task.metrics, *self._task.hidden_metrics, *USAGE]
         known = {metric.name for metric in usual}
         others = [metric for metric in more if metric.task == self._task.name and metric.name not in known]
         summaries = self._cached(usual)
@@ -86,30 +93,33 @@ class RunScorer:
         ratings = [judged(name) for name in self._folder.judgements]
         if uncached := [*filter(origin, others), *ratings, *(score.coverage for score in ratings)]:
             summaries = _joined(summaries, self._computed(uncached))
+        self._unload()
         return summaries
 
     def breakdowns(self, metric: Metric) -> dict[str, dict[str, list[list[float]]]]:
         """By protocol and breakdown, for a mean: the sum and the weight of its scores in each range."""
         stage = self._stage("breakdowns", [metric])
-        found = None if origin(metric) else self._cache.recall(stage)
-        if found is None:
-            found = {protocol: self._breakdowns(protocol, metric) for protocol in self._task.protocols}
+        by_protocol = None if origin(metric) else self._cache.recall(stage)
+        if by_protocol is None:
+            by_protocol = {protocol: self._breakdowns(protocol, metric) for protocol in self._task.protocols}
+            self._unload()
             if not origin(metric):
-                self._cache.keep(stage, found)
-        return dict(found)
+                self._cache.keep(stage, by_protocol)
+        return dict(by_protocol)
 
     def _breakdowns(self, protocol: Protocol, metric: Metric) -> dict[str, list[list[float]]]:
-        found = {}
+        assert isinstance(self._task, BreakdownTask)
+        by_name = {}
         try:
-            for name, (cases, numbers) in self._task.slices(self.scored(protocol).cases).items():
+            for name, (cases, numbers) in self._task.numbered_cases(self.scored(protocol).cases).items():
                 edges = self._task.breakdowns[name].edges
                 ranges = np.searchsorted(edges, numbers, side="right") - 1
                 if statistics := statistics_of(metric, replace(self.scored(protocol), cases=cases)):
                     sums = [np.bincount(ranges, column, len(edges)) for column in statistics.rows.T]
-                    found[name] = np.stack(sums, axis=1).tolist()
+                    by_name[name] = np.stack(sums, axis=1).tolist()
         except Unscorable:
             return {}
-        return found
+        return by_name
 
     def _computed(self, metrics: Sequence[Metric]) -> dict[Protocol, Summary]:
         return {protocol: self._summary(protocol, metrics) for protocol in self._task.protocols}
@@ -133,10 +143,10 @@ class RunScorer:
         dialogues = np.array([places[name] for name in names]) if places else numbered(names)
         size = len(places) if places else int(dialogues.max()) + 1
         summary = Summary(
-            signature(self._record, protocol, scored),
+            Signature.of(self._record, protocol, scored),
             scored.n,
             size,
-            intact_to=scored.intact_to,
+            shortest_list=scored.shortest_list,
             remarks=[*self._usage_remarks, *scored.remarks],
         )
         for metric in metrics:
@@ -186,10 +196,33 @@ class RunScorer:
         return self._folder.contents()
 
 
-@uncollected()
-def summaries_of(run: Run, more: Sequence[Metric], cache: StageCache) -> dict[Protocol, Summary]:
-    """`RunScorer.summaries`, with the garbage collector paused until the run's cases are gone again."""
-    return RunScorer(run, cache).summaries(more)
+@dataclass(frozen=True)
+class RunScores:
+    """One run under one protocol: its statistics, and the cases behind them, which are read on first use."""
+
+    run: Run
+    protocol: Protocol
+    summary: Summary
+    scorer: RunScorer
+
+    @property
+    def stored(self) -> StoredRun:
+        return self.scorer.stored
+
+    @property
+    def scored(self) -> Scored[Any]:
+        return self.scorer.scored(self.protocol)
+
+    def examples(self) -> list[tuple[Any, Line]]:
+        """Each case, with its stored prediction."""
+        lines = {line["id"]: line for line in self.stored.lines}
+        return [(case, lines[case.id]) for case in self.scored.cases]
+
+    def of_part(
+        self, part: Scored[Any], metrics: Sequence[Metric], places: Mapping[str, int] | None = None
+    ) -> "RunScores":
+        """With the statistics of these cases alone. `places` gives each dialogue its row, where some have no case."""
+        return replace(self, summary=self.scorer.summary_of(self.protocol, part, metrics, places))
 
 
 def statistics_of(metric: Metric, scored: Scored[Any]) -> Statistics | None:
@@ -242,5 +275,6 @@ def _read(folder: Path) -> dict[Protocol, Summary]:
             name: Statistics(formula, arrays[f"{protocol}/{name}/rows"], value, arrays[f"{protocol}/{name}/types"])
             for name, (formula, value) in about["metrics"].items()
         }
-        summaries[protocol] = Summary(**about | {"metrics": metrics})
+        signature = about["signature"] and Signature(*about["signature"])
+        summaries[protocol] = Summary(**about | {"metrics": metrics, "signature": signature})
     return summaries

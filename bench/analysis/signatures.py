@@ -1,6 +1,6 @@
 """Signatures: what was scored, and how. Scores with unlike signatures are never compared."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...metrics import Metric
 from ...metrics.registry import origin
@@ -9,14 +9,42 @@ from ..tasks.base import Protocol, Scored
 
 PROTOCOLS_VERSION = 1
 """Part of every signature. A change to one protocol goes in its options, and one to a metric in its version."""
+_PART_NAMES = {
+    "task": "task",
+    "protocol": "protocol",
+    "data": "dataset and split",
+    "limit": "sample",
+    "examples": "scored examples, labels or catalogue",
+    "options": "metric options",
+    "version": "scorer version",
+}
 
 
-def signature(record: Record, protocol: Protocol, scored: Scored[Any]) -> str:
-    """What all the metrics of a table share."""
-    return (
-        f"{record.task}|{protocol}|{record.dataset}:{record.split}|limit:{record.limit or 'none'}"
-        f"|examples:{scored.fingerprint}|{scored.options}|v{PROTOCOLS_VERSION}"
-    )
+class Signature(NamedTuple):
+    """What all the metrics of a table share. Each field is the text that the signature shows for it."""
+
+    task: str
+    protocol: str
+    data: str
+    limit: str
+    examples: str
+    options: str
+    version: str
+
+    @classmethod
+    def of(cls, record: Record, protocol: Protocol, scored: Scored[Any]) -> "Signature":
+        data, limit = f"{record.dataset}:{record.split}", f"limit:{record.limit or 'none'}"
+        examples = f"examples:{scored.fingerprint}"
+        return cls(record.task, protocol, data, limit, examples, scored.options, f"v{PROTOCOLS_VERSION}")
+
+    def __str__(self) -> str:
+        return "|".join(self)
+
+    def difference(self, other: "Signature") -> str:
+        """The first way in which the two differ, in words."""
+        parts = zip(self._fields, self, other, strict=True)
+        differences = (f"they differ in the {_PART_NAMES[name]} ({a} against {b})" for name, a, b in parts if a != b)
+        return next(differences, "they differ")
 
 
 def has_own_signature(metric: Metric) -> bool:
@@ -32,13 +60,4 @@ def metric_signature(of_table: str, metric: Metric, judge: str | None = None) ->
 
 
 def options_of(signature: str) -> str:
-    """The protocol's options in a table's signature. It is empty for a text that is no signature."""
     return signature.rpartition("|")[0].rpartition("|")[2]
-
-
-def unlike(one: str, other: str) -> str:
-    """The first way in which two signatures differ, in words."""
-    parts = ("task", "protocol", "dataset and split", "sample", "scored examples, labels or catalogue")
-    names = (*parts, "metric options", "scorer version")
-    pairs = zip(names, one.rsplit("|", 6), other.rsplit("|", 6), strict=False)
-    return next((f"they differ in the {name} ({a} against {b})" for name, a, b in pairs if a != b), "they differ")

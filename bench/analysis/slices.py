@@ -10,7 +10,6 @@ from ...metrics import Metric
 from ..tasks.base import Line
 from .fields import DialogueFields
 from .results import SystemScores, Table
-from .scoring import RunScorer
 
 TURN = "turn"
 NO_VALUE = "(none)"
@@ -27,16 +26,16 @@ class Slice(NamedTuple):
 class Slicer:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._scorers = {run.folder.path: RunScorer(run) for entry in table.entries for run in entry.runs}
-        latest = max((run for entry in table.entries for run in entry.runs), key=lambda run: run.record.requested)
-        self.fields = DialogueFields(latest, self._scorers[latest.folder.path].stored.labels)
+        seeds = (scores for entry in table.entries for scores in entry.by_seed)
+        latest = max(seeds, key=lambda scores: scores.run.record.requested)
+        self.fields = DialogueFields(latest.run, latest.stored.labels)
         """Where runs differ, those of the one that was last asked for count."""
 
     @property
     def choices(self) -> list[str]:
         """What the table may be shown by without being asked."""
-        task = self._table.task
-        return [*([task.part.name] if task.part else []), *([TURN] if task.per_turn else []), *self.fields.kept]
+        parts, per_turn = self._table.parts, self._table.task.per_turn
+        return [*([parts.name] if parts else []), *([TURN] if per_turn else []), *self.fields.kept]
 
     @property
     def all_choices(self) -> list[str]:
@@ -48,7 +47,7 @@ class Slicer:
         return next((name for name in self.choices if plain(name) == plain(by)), None) or self.fields.find(by)
 
     def is_part(self, by: str) -> bool:
-        return self._table.task.part is not None and by == self._table.task.part.name
+        return self._table.parts is not None and by == self._table.parts.name
 
     def namer(self, by: str) -> Callable[[str, int | None], str]:
         """Gives the slice of an example, from its dialogue and turn. Values that differ only in case are one."""
@@ -60,40 +59,36 @@ class Slicer:
 
     def slices(self, by: str, metrics: Sequence[Metric], dialogues: Iterable[str] | None = None) -> list[Slice]:
         """Of all dialogues, or of these. `by` is from `find`. Raises `InputError` if it has too many values."""
-        table, task = self._table, self._table.task
+        table = self._table
+        parts = table.parts if self.is_part(by) else None
         kept = None if dialogues is None else set(dialogues)
         entries: dict[str, list[SystemScores]] = {}
         errors: dict[str, dict[SystemScores, Line]] = {}
         for entry in table.entries:
-            own: dict[str, SystemScores] = {}
-            of_seeds: dict[str, list[Any]] = {}
-            for run in entry.runs:
-                scorer = self._scorers[run.folder.path]
-                scored = scorer.scored(table.protocol)
-                if kept is not None:
-                    scored = replace(scored, cases=[case for case in scored.cases if case.dialogue in kept])
+            by_value: dict[str, SystemScores] = {}
+            cases_of_all_seeds: dict[str, list[Any]] = {}
+            for seed, scores in sorted(entry.seeds.items()):
+                all_cases = [case for case in scores.scored.cases if kept is None or case.dialogue in kept]
                 # The dialogues that have a part differ from run to run, so each part has a row for all of them.
-                places = _places(scored.cases) if self.is_part(by) else None
-                for value, cases in self._groups(by, scored.cases).items():
-                    size = task.part_size(cases) if places else sum(map(task.weight, cases))
-                    part = replace(scored, cases=cases, n=size)
-                    summary = scorer.summary_of(table.protocol, part, entry.comparable(metrics), places)
-                    own.setdefault(value, SystemScores(entry.label, is_part=True)).seeds[run.record.seed] = run, summary
-                    of_seeds.setdefault(value, []).extend(cases if places else ())
-            for value, sliced in own.items():
+                places = _places(all_cases) if parts else None
+                for value, cases in (parts.cut(all_cases) if parts else self._groups(by, all_cases)).items():
+                    size = parts.size(cases) if parts else sum(map(table.task.weight, cases))
+                    part = replace(scores.scored, cases=cases, n=size)
+                    sliced = by_value.setdefault(value, SystemScores(entry.label, is_part=True))
+                    sliced.seeds[seed] = scores.of_part(part, entry.comparable(metrics), places)
+                    cases_of_all_seeds.setdefault(value, []).extend(cases)
+            for value, sliced in by_value.items():
                 entries.setdefault(value, []).append(sliced)
-                if self.is_part(by):
-                    errors.setdefault(value, {})[sliced] = task.errors(of_seeds[value], len(entry.runs))
-        found = []
+                if parts:
+                    errors.setdefault(value, {})[sliced] = parts.errors(cases_of_all_seeds[value], len(entry.seeds))
+        slices = []
         for value in sorted(entries, key=in_order):
             size = max(summary.n for entry in entries[value] for summary in entry.summaries)
-            own_table = Table(f"{table.signature}|{by}:{value}", table.protocol, size, entries[value])
-            found.append(Slice(value, own_table, errors.get(value, {})))
-        return found
+            part_table = replace(table, n=size, entries=entries[value], slice=f"{by}:{value}")
+            slices.append(Slice(value, part_table, errors.get(value, {})))
+        return slices
 
     def _groups(self, by: str, cases: Sequence[Any]) -> Mapping[str, Sequence[Any]]:
-        if self.is_part(by):
-            return self._table.task.cut(cases)
         name = self.namer(by)
         groups: dict[str, list[Any]] = {}
         for case in cases:
@@ -105,15 +100,13 @@ class Slicer:
         return groups
 
 
-def restricted(entry: SystemScores, table: Table, dialogues: Iterable[str], metrics: Sequence[Metric]) -> SystemScores:
+def restricted(entry: SystemScores, dialogues: Iterable[str], metrics: Sequence[Metric]) -> SystemScores:
     """A row's scores on some of its dialogues, whose rows are in the order given."""
     places = {id: place for place, id in enumerate(dialogues)}
     part = SystemScores(entry.label, is_part=True)
-    for run in entry.runs:
-        scorer = RunScorer(run)
-        scored = scorer.scored(table.protocol)
-        own = replace(scored, cases=[case for case in scored.cases if case.dialogue in places])
-        part.seeds[run.record.seed] = run, scorer.summary_of(table.protocol, own, metrics, places)
+    for seed, scores in entry.seeds.items():
+        cases = [case for case in scores.scored.cases if case.dialogue in places]
+        part.seeds[seed] = scores.of_part(replace(scores.scored, cases=cases), metrics, places)
     return part
 
 

@@ -126,7 +126,7 @@ class Roster(BaseModel):
 
 def part_scores(table: Table, entry: SystemScores, dialogues: Iterable[str] | None = None) -> dict[str, float]:
     """By part, the metric that checks go by, on all dialogues or on these."""
-    part = table.task.part
+    part = table.parts
     if part is None:
         return {}
     metric = part.metrics[-1]
@@ -171,7 +171,7 @@ def _selection_of(lines: Sequence[Expected]) -> Selection:
         selection.protocol = lines[0].protocol
     held = {name: each.record_of(name) for each in lines for name in each.scores}
     usual = {metric.name for task in tasks for metric in task.metrics if metric.is_score}
-    further = {metric.name for task in tasks for metric in task.diagnostics}
+    further = {metric.name for task in tasks for metric in task.hidden_metrics}
     if not usual <= held.keys() <= usual | further | {name for name, record in held.items() if record.judge}:
         selection.metrics = [record.plugin or name for name, record in held.items()]
     return selection

@@ -26,11 +26,13 @@ _LEAST_DROP = 0.005
 def causes(
     expected: Expected, table: Table, common: Overlap, changes: Mapping[str, Change], rules: Rules, metrics: Metrics
 ) -> str:
-    """Sentences to follow a failure. They go by the task's finest metric if that fell, or else by the first mean."""
+    """Sentences to follow a failure, on the diagnostic metric if that fell, or else on the first mean."""
     sentences: list[str] = []
 
     def precedence(name: str) -> tuple[bool, bool]:
-        return metrics[name].gain(changes[name].after - changes[name].before) >= 0, name != table.task.finest.name
+        return metrics[name].gain(
+            changes[name].after - changes[name].before
+        ) >= 0, name != table.task.diagnostic_metric.name
 
     for name in sorted(changes, key=precedence):
         metric, first_seed = metrics[name], common.entry.statistics(metrics[name])[0]
@@ -80,7 +82,7 @@ def _slices(
 
 
 def _parts(expected: Expected, table: Table, common: Overlap) -> Iterator[str]:
-    part = table.task.part
+    part = table.parts
     if not part or not expected.parts or not common.is_whole:
         return
     now = part_scores(table, table.entries[0], common.ids)

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..analysis.results import SystemScores, Table
-from ..analysis.scoring import RunScorer
 from ..analysis.signatures import options_of
 from .baseline import Expected
 from .findings import Metrics
@@ -37,7 +36,7 @@ def with_todays_options(expected: Expected, table: Table, baseline_format: int) 
     then, now = options_of(expected.signature), options_of(table.signature)
     if then == now:
         return expected
-    stored = RunScorer(table.entries[0].runs[0]).stored
+    stored = table.entries[0].first.stored
     before = table.task.scored_as_before(stored, table.protocol, baseline_format)
     if before is None or before.options != then:
         return expected
@@ -79,12 +78,10 @@ def _by_earlier_rules(table: Table, common: Overlap, metrics: Metrics, baseline_
     """The run's scores on the dialogues that it has in common with the baseline."""
     places = {id: place for place, id in enumerate(common.ids)}
     entry = replace(common.entry, seeds={})
-    for seed, (run, summary) in common.entry.seeds.items():
-        scorer = RunScorer(run)
-        before = table.task.scored_as_before(scorer.stored, table.protocol, baseline_format)
+    for seed, scores in common.entry.seeds.items():
+        before = table.task.scored_as_before(scores.stored, table.protocol, baseline_format)
         assert before
-        if before.cases != scorer.scored(table.protocol).cases:
-            shared = replace(before, cases=[case for case in before.cases if case.dialogue in places])
-            summary = scorer.summary_of(table.protocol, shared, list(metrics.values()), places)
-        entry.seeds[seed] = run, summary
+        shared = replace(before, cases=[case for case in before.cases if case.dialogue in places])
+        is_same = before.cases == scores.scored.cases
+        entry.seeds[seed] = scores if is_same else scores.of_part(shared, list(metrics.values()), places)
     return entry

@@ -10,7 +10,6 @@ from ...metrics import Metric
 from ...metrics.costs import ERROR_RATE, LATENCY, PROFILE
 from ...metrics.judged import Judged
 from ..analysis.results import SystemScores, Table
-from ..analysis.scoring import RunScorer
 from ..analysis.slices import Slicer
 from ..store.record import SERVICE, machine
 from ..store.reuse import what_was_reused
@@ -96,7 +95,7 @@ def error_rate(expected: Expected, entry: SystemScores, rules: Rules) -> Iterato
     """Calls that fail count although a retry answered them. A budget for `error-rate` takes this rule's place."""
     if not any(entry.values(ERROR_RATE)) or lookup(rules.budget, expected.names, ERROR_RATE.name):
         return
-    usages = [line["usage"] for run in entry.runs for line in RunScorer(run).stored.lines if "usage" in line]
+    usages = [line["usage"] for scores in entry.by_seed for line in scores.stored.lines if "usage" in line]
     errors, calls = (sum(usage[name] for usage in usages) for name in ("errors", "calls"))
     before = expected.costs.get(ERROR_RATE.name, 0.0)
     highest = min(_ERRORS_FACTOR * before + _ERRORS_MARGIN, (1 + before) / 2)

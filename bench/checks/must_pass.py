@@ -6,7 +6,6 @@ from ...core.errors import listed
 from ...core.plurals import counted
 from ...datasets import InputError
 from ..analysis.results import Table
-from ..analysis.scoring import RunScorer
 from ..analysis.slices import Slicer
 from ..tasks.base import is_unanswered
 from .baseline import Expected
@@ -45,11 +44,8 @@ def must_pass(expected: Expected, table: Table, rules: Rules) -> Iterator[Findin
 
 def _wrong(table: Table, marked: set[str]) -> list[str]:
     wrong: dict[str, None] = {}
-    for run in table.entries[0].runs:
-        scorer = RunScorer(run)
-        lines = {line["id"]: line for line in scorer.stored.lines}
-        for case in scorer.scored(table.protocol).cases:
-            line = lines[case.id]
+    for scores in table.entries[0].by_seed:
+        for case, line in scores.examples():
             if case.dialogue in marked and (is_unanswered(line) or not table.task.describe(case, line, 1).right):
                 wrong[case.dialogue] = None
     return list(wrong)

@@ -9,8 +9,7 @@ from ...datasets import InputError
 from ...metrics import Metric
 from ...metrics.base import Unscorable
 from ..analysis.results import SystemScores, Table
-from ..analysis.scoring import RunScorer
-from ..analysis.signatures import signature, unlike
+from ..analysis.signatures import Signature
 from ..analysis.slices import restricted
 from ..tasks.base import Line
 from .baseline import Expected, Roster
@@ -43,16 +42,14 @@ class Overlap(NamedTuple):
 
 def roster(table: Table) -> Roster:
     """Of the dialogues that a table scores."""
-    scorer = RunScorer(table.entries[0].runs[0])
-    marks = _marks(scorer, table).values()
-    return Roster(shared=scorer.scored(table.protocol).shared, dialogues=pack(" ".join(map(":".join, marks))))
+    marks = _marks(table).values()
+    return Roster(shared=table.entries[0].first.scored.shared, dialogues=pack(" ".join(map(":".join, marks))))
 
 
 def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequence[Metric]) -> Overlap:
     """Of a table with one row. Raises `Incomparable`, or `InputError` for a damaged baseline."""
     (entry,) = table.entries
-    scorer = RunScorer(entry.runs[0])
-    scored = scorer.scored(table.protocol)
+    scored = entry.first.scored
     ids = list(dict.fromkeys(case.dialogue for case in scored.cases))
     if expected.signature.endswith(tuple(f"|{options}|v1" for options in table.task.earlier_options)):
         expected = expected.model_copy(update={"signature": _with_part(expected.signature, _OPTIONS, scored.options)})
@@ -62,9 +59,9 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
     if _without_examples(table.signature) != _without_examples(expected.signature):
         raise Incomparable(unlike(_without_examples(expected.signature), _without_examples(table.signature)))
     if then is None:
-        common = _appended_to(expected, scorer, table, ids)
+        common = _appended_to(expected, table, ids)
         note = f"{counted(len(ids) - len(common), 'dialogue')} new"
-        return Overlap(common, list(range(len(common))), restricted(entry, table, common, metrics), True, ids, note)
+        return Overlap(common, list(range(len(common))), restricted(entry, common, metrics), True, ids, note)
     if then.shared != scored.shared:
         raise Incomparable("they differ in the catalogue")
     try:
@@ -73,7 +70,7 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
         raise damaged(expected, "its roster") from None
     _require_size(expected, len(stored))
     before = {key: (place, labels) for place, (key, _, labels) in enumerate(stored)}
-    marks = _marks(scorer, table)
+    marks = _marks(table)
     kept = {id: before[key] for id, (key, _) in marks.items() if key in before}
     places = {id: place for id, (place, labels) in kept.items() if labels == marks[id][1]}
     counts = {
@@ -86,34 +83,39 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
         raise Incomparable(
             f"only {len(places):,} of the baseline's {len(stored):,} dialogues are as they were ({note})"
         )
-    part = restricted(entry, table, places, metrics)
+    part = restricted(entry, places, metrics)
     return Overlap(list(places), list(places.values()), part, len(places) == len(stored), ids, note)
 
 
-def _marks(scorer: RunScorer, table: Table) -> Mapping[str, tuple[str, str]]:
+def _marks(table: Table) -> Mapping[str, tuple[str, str]]:
     """For each scored dialogue, in order: a hash of its id, and one of its labels."""
-    labels = {label["id"]: label for label in scorer.stored.labels}
+    scores = table.entries[0].first
+    labels = {label["id"]: label for label in scores.stored.labels}
     by_dialogue: dict[str, list[Line]] = {}
-    for case in scorer.scored(table.protocol).cases:
+    for case in scores.scored.cases:
         by_dialogue.setdefault(case.dialogue, []).append(table.task.right_answer(labels[case.id]))
     return {id: (digest(id)[:12], digest(own)[:6]) for id, own in by_dialogue.items()}
 
 
-def _appended_to(expected: Expected, scorer: RunScorer, table: Table, ids: Sequence[str]) -> Sequence[str]:
+def _appended_to(expected: Expected, table: Table, ids: Sequence[str]) -> Sequence[str]:
     """A baseline without a roster is still found if the new dialogues all come after its own, or all before."""
     size = max((len(score.dialogues.split()) for score in expected.scores.values()), default=0)
     for own in (ids[:size], ids[-size:]) if 0 < size < len(ids) else ():
-        if _signature_of(set(own), scorer, table) == expected.signature:
+        if _signature_of(set(own), table) == expected.signature:
             return own
     raise Incomparable(unlike(expected.signature, table.signature))
 
 
-def _signature_of(dialogues: set[str], scorer: RunScorer, table: Table) -> str | None:
+def _signature_of(dialogues: set[str], table: Table) -> str | None:
     try:
-        part = scorer.stored.only(lambda label, _: label["dialogue"] in dialogues)
-        return signature(table.about, table.protocol, table.task.scored(part, table.protocol))
+        part = table.entries[0].first.stored.only(lambda label, _: label["dialogue"] in dialogues)
+        return str(Signature.of(table.about, table.protocol, table.task.scored(part, table.protocol)))
     except Unscorable:
         return None
+
+
+def unlike(one: str, other: str) -> str:
+    return Signature(*one.rsplit("|", 6)).difference(Signature(*other.rsplit("|", 6)))
 
 
 def _without_examples(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from ...datasets import InputError, Query
 from ...datasets.filters import grouped
 from ..store.output import write
-from ..tasks.registry import TASKS
+from ..tasks.abilities import RankingTask
 from .selection import Selection
 
 
@@ -44,12 +44,15 @@ def export(
     chosen = Selection.of({"dataset": str(dataset), "task": task, "split": split, "limit": limit, "data_dir": data_dir})
     if Path(output).expanduser().resolve() == Path(dataset).expanduser().resolve():
         raise InputError("That would write over the dataset's own files. Choose another folder.")
+    file_task = chosen.file_task
     data, asked = chosen.load()
     items = ({"id": item.id, "title": item.title, "attributes": grouped(item.attributes)} for item in data.catalogue)
     files = {"queries.jsonl": _lines(_query(query) for query, _ in asked), "catalogue.jsonl": _lines(items)}
-    files |= {name: _lines(records) for name, records in TASKS[chosen.task].export_records(data).items()}
+    files |= {name: _lines(records) for name, records in file_task.export_records(data).items()}
     if qrels:
-        files["qrels.txt"] = TASKS[chosen.task].qrels(asked, data, protocol.lower())
+        if not isinstance(file_task, RankingTask):
+            raise InputError(f"{chosen.task} has no qrels. Leave out --qrels.")
+        files["qrels.txt"] = file_task.qrels(asked, data, protocol.lower())
     return [write(Path(output, name), text) for name, text in files.items()]
 
 

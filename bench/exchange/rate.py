@@ -28,7 +28,7 @@ from ..reports.sheets import render_sheets
 from ..store.folder import context_of
 from ..store.formats import read_versioned
 from ..store.output import require_text_ending, write
-from ..tasks.registry import TASKS
+from ..tasks.registry import JUDGED_TASKS, TALK_TASKS
 
 FORMAT_VERSION = 1
 ASPECTS = ("fluency", "informativeness")
@@ -96,8 +96,8 @@ def export_sheet(
     Raises:
         InputError: If one of the two files exists, or the runs are not for exactly one set of examples.
     """
-    rated = [name for name, task in TASKS.items() if task.is_rated]
-    view = View.of({"datasets": datasets, "systems": systems, "tasks": rated, "protocol": "standard"})
+    rated = {name: task for name, task in JUDGED_TASKS.items() if name not in TALK_TASKS}
+    view = View.of({"datasets": datasets, "systems": systems, "tasks": list(rated), "protocol": "standard"})
     sheet, key = Path(sheet).expanduser(), Path(key).expanduser()
     require_text_ending(sheet, "A sheet is CSV, which any spreadsheet opens: end its name in .csv.")
     if dialogues < 1 or sheet.resolve() == key.resolve():
@@ -107,9 +107,9 @@ def export_sheet(
             raise InputError(f"{path} exists, and ratings may depend on it. Choose another name, or delete it.")
     table = _only(view.select(gather(stored_runs(folder)).tables))
     entries = [entry for entry in table.entries if view.systems or not entry.trivial] or table.entries
-    runs = {entry.label: entry.runs[0].folder.stored(entry.record) for entry in entries}
+    runs = {entry.label: entry.first.stored for entry in entries}
     labels, turns = runs[entries[0].label].labels, entries[0].runs[0].folder.dialogues()
-    said = {label: table.task.said(run) for label, run in runs.items()}
+    said = {label: rated[table.about.task].predicted_turns(run) for label, run in runs.items()}
     rng = Random(seed)
     chosen = set(rng.sample(list(turns), min(dialogues, len(turns))))
     places = [place for place, label in enumerate(labels) if label["dialogue"] in chosen]

@@ -27,7 +27,8 @@ from ..store.folder import Run, RunFolder
 from ..store.output import make_folder
 from ..store.record import Record, about_data
 from ..store.reuse import reuse_lines
-from ..tasks.base import Question, StoredRun, Task
+from ..tasks.abilities import RankingTask
+from ..tasks.base import Question, StoredRun, Task, without_seekers_turns
 from ..tasks.prediction_files import Pairs, open_predictions
 from ..tasks.registry import TASKS
 from .selection import Selection
@@ -72,12 +73,12 @@ def score(
         InputError: If the file cannot be read, or its ids are not those of the examples. Nothing is stored then.
     """
     chosen = Selection.of({"dataset": str(dataset), "task": task, "split": split, "limit": limit, "data_dir": data_dir})
-    handler, name, layout = TASKS[chosen.task], " ".join(name.split()), layout.lower() if layout else None
+    handler, name, layout = chosen.file_task, " ".join(name.split()), layout.lower() if layout else None
     _check_arguments(handler, name, seed, depth)
     source = open_predictions(Path(file), layout)
     data, everything = chosen.load()
     pairs = handler.read_file(source, layout, [query.id for query, _ in everything], data)
-    asked, raw = _matched(source.name, pairs, everything, handler)
+    asked, raw = _matched(source.name, pairs, everything)
     handler.check_file(source, raw, asked)
     lines, notes = handler.from_file(raw, data, depth)
     lines = [{"id": query.id, "details": {}, **line} for (query, _), line in zip(asked, lines, strict=True)]
@@ -119,21 +120,20 @@ def _check_arguments(task: Task[Any], name: str, seed: int, depth: int | None) -
         raise InputError(f"A name has 1 to {_LONGEST_NAME} characters, and a seed is 0 or more.")
     if name in task.baselines:
         raise InputError(f"'{name}' is a trivial baseline, which is scored beside your file. Choose another name.")
-    if depth is not None and not task.ranks:
+    if depth is not None and not isinstance(task, RankingTask):
         raise InputError(f"{task.name} has no rankings. Leave out --depth.")
     if depth is not None and (type(depth) is not int or not 1 <= depth <= MAX_CUTOFF):
         raise InputError(f"--depth is a whole number from 1 to {MAX_CUTOFF}, not {depth!r}.")
 
 
-def _matched(
-    name: str, pairs: Pairs, asked: Sequence[Question], task: Task[Any]
-) -> tuple[Sequence[Question], list[Any]]:
+def _matched(name: str, pairs: Pairs, asked: Sequence[Question]) -> tuple[Sequence[Question], list[Any]]:
     """The examples that the file covers, and their predictions. Raises `InputError` if any are missing or unknown."""
     ids = [query.id for query, _ in asked]
     known = {form: id for id in ids for form in (id.lower(), trec_word(id))} | {id: id for id in ids}
     given = [known.get(as_known(id, known)) or known.get(id.lower()) or id for id, _ in pairs]
     found = dict(zip(given, (prediction for _, prediction in pairs), strict=True))
-    covered = task.required(asked, found)
+    offers = without_seekers_turns(asked)
+    covered = offers if found.keys() <= {query.id for query, _ in offers} else asked
     troubles = {
         "not in this split, or not in its --limit": [id for id in found if id not in known],
         "there more than once": [id for id, count in Counter(given).items() if count > 1],

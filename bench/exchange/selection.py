@@ -1,6 +1,6 @@
 """Which examples are exported or scored."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from ...datasets import Dataset, InputError, load
 from ...datasets.model import TaskName
 from ..config.options import Lower, Options, UserPath
 from ..run.plan import questions
+from ..tasks.abilities import FileTask
 from ..tasks.base import Question
 from ..tasks.registry import TASKS
 
@@ -19,12 +20,15 @@ class Selection(Options):
     limit: int | None = Field(default=None, ge=1)
     data_dir: UserPath | None = None
 
+    @property
+    def file_task(self) -> FileTask[Any]:
+        task = TASKS[self.task]
+        if not isinstance(task, FileTask):
+            raise InputError(f"{self.task} cannot be scored from a file. For a service, use --systems http.")
+        return task
+
     def load(self) -> tuple[Dataset, list[Question]]:
         """The dataset, and the chosen examples of it."""
-        if TASKS[self.task].builds_on:
-            raise InputError(
-                f"{self.task} needs a system that answers, and no file. For a service, use --systems http."
-            )
         dataset = load(self.dataset, self.data_dir)
         if self.task not in dataset.tasks:
             raise InputError(f"{dataset.name} has only {' and '.join(dataset.tasks)}. Change --task.")

@@ -16,7 +16,7 @@ from ...systems.progress import Progress
 from ..config.run_config import RunConfig
 from ..run.dry_run import calls_text
 from ..run.forecast import forecast_lines, is_slow
-from ..tasks.registry import TASKS
+from ..tasks.registry import JUDGED_TASKS
 
 T = TypeVar("T")
 
@@ -53,7 +53,7 @@ class Connection:
     def _judge(self, service: Service, progress: Progress, dataset: str) -> Judge:
         config = self._config
         settings = resolve(Judge, config.preset, dataset, config.set | ({"llm": config.llm} if config.llm else {}))
-        task = next(name for name, each in TASKS.items() if each.rubric)
+        task = next(iter(JUDGED_TASKS))
         context = Context(task, hardware=self._hardware, progress=progress, llm=service)
         return Judge(cast(JudgeSettings, settings), context)
 

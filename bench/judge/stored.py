@@ -15,13 +15,13 @@ from ...systems.judge.judge import Judge, Passage, Rating
 from ...systems.judge.rubric import Rubric
 from ..analysis.results import Table, gather, stored_runs
 from ..analysis.rivals import rival_fingerprint
-from ..analysis.scoring import RunScorer
 from ..analysis.view import View, one_named, require
 from ..config.options import Labels, Options
 from ..reports.report import Report
 from ..store.folder import Run, RunFolder, context_of
 from ..store.judgements import UNREAD_FATE, Judgement, measured_agreements
-from ..tasks.registry import TASKS
+from ..tasks.abilities import TalkTask
+from ..tasks.registry import JUDGED_TASKS
 from .connection import Connection, rating_notes
 from .rubrics import find_rubrics
 
@@ -47,9 +47,9 @@ class StoredRuns:
         self._rubrics, self._view = find_rubrics(self._choices.rubrics), View.of({**view, "protocol": "standard"})
         everything = gather(stored_runs(folder)).tables
         self._whole = {table.signature: table for table in everything}
-        self._tables = [table for table in self._view.select(everything) if table.task.rubric]
+        self._tables = [table for table in self._view.select(everything) if table.about.task in JUDGED_TASKS]
         if not self._tables:
-            tasks = " or ".join(name for name, task in TASKS.items() if task.rubric)
+            tasks = " or ".join(JUDGED_TASKS)
             raise InputError(f"A judge reads the runs of {tasks}, and there is none under {folder} to choose.")
         for rubric in self._rubrics:
             if not any(rubric in self._rubrics_of(table) for table in self._tables):
@@ -81,8 +81,8 @@ class StoredRuns:
         return names.pop() if len(names) == 1 else ""
 
     def _rubrics_of(self, table: Table) -> list[Rubric]:
-        rubrics = self._rubrics or find_rubrics([str(table.task.rubric)])
-        return [rubric for rubric in rubrics if rubric.unit == "turn" or table.task.is_talk]
+        rubrics = self._rubrics or find_rubrics([JUDGED_TASKS[table.about.task].rubric])
+        return [rubric for rubric in rubrics if rubric.unit == "turn" or isinstance(table.task, TalkTask)]
 
     def _judge_all(self, judge: Judge) -> list[_Judged]:
         """All of a table's runs go to the judge together, since their prompts start alike."""
@@ -140,11 +140,11 @@ class StoredRuns:
     def _read(self, path: Path) -> dict[str, Passage]:
         """By example, for the chosen dialogues of the run in this folder."""
         folder = RunFolder(path)
-        run = Run(folder, folder.record())
-        stored, dialogues, task = RunScorer(run).stored, folder.dialogues(), TASKS[run.record.task]
+        record = folder.record()
+        stored, dialogues, task = folder.stored(record), folder.dialogues(), JUDGED_TASKS[record.task]
         chosen = sample_ids((label["dialogue"] for label in stored.labels), self._choices.limit)
         return {
-            label["id"]: Passage.of(context_of(label["dialogue"], label["turn"], dialogues), said)
-            for label, said in zip(stored.labels, task.said(stored), strict=True)
+            label["id"]: Passage.of(context_of(label["dialogue"], label["turn"], dialogues), turns)
+            for label, turns in zip(stored.labels, task.predicted_turns(stored), strict=True)
             if label["dialogue"] in chosen
         }

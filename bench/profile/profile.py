@@ -33,7 +33,7 @@ from ..run.progress_bars import Bars
 from ..store.output import make_folder
 from ..store.record import Profile, Record
 from ..store.reuse import after_run
-from ..tasks.registry import TASKS
+from ..tasks.registry import TALK_TASKS
 from . import measure
 from .printing import profile_rows, profile_text
 
@@ -98,8 +98,8 @@ def profile(
         raise InputError("--figures draws the latency under load, so it needs --clients.")
     progress = Progress() if quiet else Bars()
     jobs = list(with_contexts(chosen, progress))
-    if built := next((job.task for job, _ in jobs if TASKS[job.task].builds_on), None):
-        raise InputError(f"{built} has no single request to time. Profile --tasks {TASKS[built].needs}.")
+    if built := next((job.task for job, _ in jobs if job.task in TALK_TASKS), None):
+        raise InputError(f"{built} has no single request to time. Profile --tasks {TALK_TASKS[built].needs}.")
     for line in _idle_flags(chosen, [job for job, _ in jobs]):
         progress.note(line)
     rows, blocks, failures, loads = [], [], [], {}

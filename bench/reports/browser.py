@@ -5,10 +5,10 @@ from typing import Any
 
 from ...metrics.cases import Case
 from ..analysis.results import Table
-from ..analysis.scoring import RunScorer
 from ..analysis.slices import MAX_SLICES, Slicer, in_order
 from ..analysis.view import View
 from ..store.folder import context_of, demonstration_ids
+from ..tasks.abilities import RankingTask, TalkTask
 from ..tasks.base import Line, is_unanswered
 from .example_rows import example_values
 
@@ -29,15 +29,14 @@ def browsable(table: Table, view: View) -> dict[str, Any]:
     """The examples that the table scores, each with an answer from each system's first seed."""
     runs = [entry.runs[0] for entry in table.entries]
     task, texts, dialogues = table.task, _Texts(), runs[0].folder.dialogues()
-    metric = view.headline(table) if view.metrics else task.finest
+    metric = view.headline(table) if view.metrics else task.diagnostic_metric
     examples: dict[str, dict[str, Any]] = {}
     for entry, run in zip(table.entries, runs, strict=True):
-        scorer, demonstrations = RunScorer(run), run.folder.demonstrations()
-        lines, scored = {line["id"]: line for line in scorer.stored.lines}, scorer.scored(table.protocol)
+        scored, demonstrations = entry.first.scored, run.folder.demonstrations()
         scores = (entry.comparable([metric]) and example_values(metric, scored)) or [None] * len(scored.cases)
-        for case, score in zip(scored.cases, scores, strict=True):
-            label, prediction, right, note = task.describe(case, lines[case.id], _ITEMS_SHOWN)
-            if is_unanswered(lines[case.id]):
+        for (case, line), score in zip(entry.first.examples(), scores, strict=True):
+            label, prediction, right, note = task.describe(case, line, _ITEMS_SHOWN)
+            if is_unanswered(line):
                 right, note = None if right is None else False, "no answer"
             if case.id not in examples:
                 examples[case.id] = {
@@ -47,15 +46,15 @@ def browsable(table: Table, view: View) -> dict[str, Any]:
                     "label": texts(label),
                     "answers": [],
                 }
-            evidence = _evidence(lines[case.id], demonstrations)
+            evidence = _evidence(line, demonstrations)
             gain = None if score is None else round(metric.gain(score), 4)
             examples[case.id]["answers"].append([texts(prediction), right, note, texts(evidence), gain])
     return {
         "title": view.names.title(table),
         "right": task.right_when,
         "metric": view.names.metric(metric),
-        "ranks": task.ranks,
-        "separator": "\n" if task.is_talk else "; ",
+        "ranks": isinstance(task, RankingTask),
+        "separator": "\n" if isinstance(task, TalkTask) else "; ",
         "systems": [view.names.system(entry) for entry in table.entries],
         "dialogues": dialogues,
         "fields": _add_slices(table, scored.cases, examples),

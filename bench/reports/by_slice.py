@@ -30,7 +30,7 @@ class BySlice:
                 unreadable = error
                 continue
             if name:
-                part = table.task.part if slicer.is_part(name) and not view.metrics else None
+                part = table.parts if slicer.is_part(name) and not view.metrics else None
                 metrics = part.metrics if part else view.metrics or view.scores(table)
                 own_view = view.model_copy(update={"metrics": list(metrics), "published": False})
                 self._sliced[table] = name, own_view, slicer.slices(name, metrics)

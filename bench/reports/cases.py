@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from ...core.errors import InputError, listed
 from ...core.plurals import counted
 from ..analysis.results import Table
-from ..analysis.scoring import RunScorer
 from ..analysis.view import View
 from ..store.folder import context_of
+from ..tasks.abilities import TalkTask
 from .rows import Row, about_table
 from .sheet import Sheet
 
@@ -70,12 +70,14 @@ class Cases:
 
 def _examples(table: Table) -> list[Row]:
     found: dict[str, Row] = {}
+    separator = " / " if isinstance(table.task, TalkTask) else "; "
     for entry in table.entries:
-        scorer = RunScorer(entry.runs[0])
-        lines = {line["id"]: line for line in scorer.stored.lines}
-        for case in scorer.scored(table.protocol).cases:
-            label, prediction, _, note = table.task.describe(case, lines[case.id], _ITEMS_SHOWN)
+        for case, line in entry.first.examples():
+            label, prediction, _, note = table.task.describe(case, line, _ITEMS_SHOWN)
             about = {"id": case.id, "dialogue": case.dialogue, "turn": case.turn, "label": "; ".join(label)}
-            answer = {"prediction": (" / " if table.task.is_talk else "; ").join(prediction), "note": note}
+            answer = {
+                "prediction": separator.join(prediction),
+                "note": note,
+            }
             found.setdefault(case.id, about | {"answers": []})["answers"].append(answer)
     return list(found.values())

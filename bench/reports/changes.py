@@ -18,7 +18,7 @@ _ROUNDING = 1e-12
 
 def changed_examples(table: Table, view: View) -> tuple[list[Row], Sheet]:
     """Of a table with two rows, A and B. The largest changes come first, and scores are means over the seeds."""
-    metric = view.headline(table) if view.metrics else table.task.finest
+    metric = view.headline(table) if view.metrics else table.task.diagnostic_metric
     first, second = table.entries
     ours, theirs = (_examples(entry, table, metric, view) for entry in table.entries)
     rows: list[Row] = []

@@ -13,7 +13,7 @@ from ..analysis import contrasts
 from ..analysis.contrasts import Contrast, p_text
 from ..analysis.results import SystemScores, Table, gather, stored_runs
 from ..analysis.sample_size import sample_size
-from ..analysis.signatures import metric_signature, unlike
+from ..analysis.signatures import metric_signature
 from ..analysis.view import View, may_have, one_named, require
 from ..config.defaults import DEFAULT_OUT
 from ..store.folder import RunFolder
@@ -137,7 +137,7 @@ def _pairs(ours: Sequence[Table], theirs: Sequence[Table]) -> tuple[list[Table],
                 refused.append(f"On {table.data} the folders hold several systems, and none of one name.")
         elif alike := [t for t in theirs if (t.about.task, t.protocol) == (table.about.task, table.protocol)]:
             nearest = max(alike, key=lambda t: t.about.dataset == table.about.dataset)
-            refused.append(f"The signatures are unlike: {unlike(table.signature, nearest.signature)}.")
+            refused.append(f"The signatures are unlike: {table.conditions.difference(nearest.conditions)}.")
     return pairs, refused
 
 

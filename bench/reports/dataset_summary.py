@@ -8,6 +8,7 @@ from statistics import fmean
 from ...datasets import Dataset, Dialogue, load
 from ...datasets.overlaps import overlaps
 from ..analysis.names import Names
+from ..tasks.abilities import RankingTask
 from ..tasks.registry import TASKS
 from .output import is_json
 from .rows import Row
@@ -69,8 +70,8 @@ def _counts(dataset: Dataset, dialogues: Sequence[Dialogue]) -> dict[str, int]:
 
 
 def _repeat_share(dataset: Dataset, dialogues: Sequence[Dialogue]) -> float | None:
-    shares = (TASKS[task].repeat_share(dialogues) for task in dataset.tasks)
-    return next((share for share in shares if share is not None), None)
+    tasks = (TASKS[name] for name in dataset.tasks)
+    return next((task.repeat_share(dialogues) for task in tasks if isinstance(task, RankingTask)), None)
 
 
 def dataset_statistics(datasets: Sequence[Dataset], names: Names) -> tuple[list[Row], Sheet]:

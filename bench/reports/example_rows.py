@@ -8,10 +8,11 @@ from ...core.errors import InputError, unknown
 from ...metrics import Metric
 from ...metrics.base import Unscorable
 from ..analysis.results import SystemScores, Table
-from ..analysis.scoring import RunScorer, statistics_of
+from ..analysis.scoring import statistics_of
 from ..analysis.slices import Slicer
 from ..analysis.view import View
 from ..store.folder import Run
+from ..tasks.abilities import RankingTask, TalkTask
 from ..tasks.base import Scored
 from .rows import Row, about_table
 
@@ -55,15 +56,14 @@ def _is_measured(metric: Metric, table: Table) -> bool:
 
 def example_scores(table: Table, entry: SystemScores, run: Run, view: View) -> Iterator[tuple[Row, Row]]:
     """Each example's own fields, and its scores."""
-    task, scorer, where = table.task, RunScorer(run), about_table(table)
-    scored = scorer.scored(table.protocol)
+    task, scores, where = table.task, entry.seeds[run.record.seed], about_table(table)
+    scored, is_list = scores.scored, isinstance(task, RankingTask | TalkTask)
     values = {
         metric.name: own for metric in entry.comparable(view.columns(table)) if (own := example_values(metric, scored))
     }
-    lines = {line["id"]: line for line in scorer.stored.lines}
     top = max([_LISTED, *(metric.cutoff for metric in view.metrics)])
-    for place, case in enumerate(scored.cases):
-        description = task.describe(case, lines[case.id], top)
+    for place, (case, line) in enumerate(scores.examples()):
+        description = task.describe(case, line, top)
         about = {
             "id": case.id,
             "dialogue": case.dialogue,
@@ -72,8 +72,8 @@ def example_scores(table: Table, entry: SystemScores, run: Run, view: View) -> I
             "seed": run.record.seed,
             **where,
             **({"simulator": run.record.setup} if run.record.setup else {}),
-            "label": task.as_value(description.label),
-            "prediction": task.as_value(description.prediction),
+            "label": description.label if is_list else "; ".join(description.label),
+            "prediction": description.prediction if is_list else "; ".join(description.prediction),
             "weight": task.weight(case),
         }
         yield about, {name: own[place] for name, own in values.items()}

@@ -24,7 +24,7 @@ def _backbones(entry: SystemScores) -> str:
 def own_notes(entry: SystemScores, table: Table, view: View) -> list[str]:
     """The notes on one row of a table. What only some seeds say is marked with them."""
     seeds: dict[str, list[int]] = {}
-    for seed, (run, summary) in sorted(entry.seeds.items()):
+    for seed, run, summary in zip(sorted(entry.seeds), entry.runs, entry.summaries, strict=True):
         judged = [run.folder.judgements[metric.name] for metric in view.columns(table) if entry.judgement(metric)]
         for note in dict.fromkeys([*run.record.notes, *summary.remarks, *(n for each in judged for n in each.notes)]):
             seeds.setdefault(note, []).append(seed)
@@ -50,7 +50,7 @@ def blanks(entry: SystemScores, metrics: Sequence[Metric]) -> Iterator[str]:
 
 
 def _shortened(entry: SystemScores, table: Table, metrics: Sequence[Metric]) -> Iterator[str]:
-    limits = [summary.intact_to for summary in entry.summaries if summary.intact_to is not None]
+    limits = [summary.shortest_list for summary in entry.summaries if summary.shortest_list is not None]
     if not limits:
         return
     if deeper := [metric.heading for metric in metrics if metric.cutoff > min(limits) and entry.values(metric)]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ..analysis.results import Table
-from ..analysis.scoring import RunScorer
 from ..analysis.view import View
+from ..tasks.abilities import RankingTask
 from .rows import Row
 from .sheet import Sheet
 
@@ -20,7 +20,8 @@ class Unresolved:
             {"dataset": table.about.dataset, "split": table.about.split, "system": entry.label, "seed": run.record.seed}
             | doubt
             for table, entry, run in runs.values()
-            for doubt in table.task.doubts(RunScorer(run).stored)
+            if isinstance(table.task, RankingTask)
+            for doubt in table.task.unresolved_titles(entry.seeds[run.record.seed].stored)
         ]
         """For each run, the replies and then the names, each with the commonest first."""
 

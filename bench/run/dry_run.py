@@ -59,7 +59,7 @@ def announce(config: RunConfig, jobs: Sequence[tuple[Job, Context]], progress: P
     """Say what the local LLMs will download and how long they will take, before any run starts."""
     service = None
     for job, context in jobs:
-        if not any(map(is_slow, job.player().llms().values())):
+        if not any(map(is_slow, job.build().llms().values())):
             continue
         cache = replace(context.cache, reused=ReuseLog())
         service = service or DryRunService(config.limits, context.hardware, cache)

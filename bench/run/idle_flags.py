@@ -6,7 +6,7 @@ from typing import Any
 from ...systems import System
 from ...systems.llm.backends.address import LOCAL, parse
 from ..config.run_config import RunConfig
-from ..tasks.registry import TASKS
+from ..tasks.registry import TALK_TASKS
 from .plan import Job, idle_settings
 
 
@@ -30,9 +30,9 @@ _NEEDS: dict[tuple[str, ...], tuple[Callable[[System[Any]], bool], str]] = {
 
 def idle_flags(config: RunConfig, jobs: Sequence[Job]) -> Iterator[str]:
     """A sentence for each such option, with the systems that were asked for and that it does not reach."""
-    systems = {job.name: job.player() for job in reversed(jobs) if job.asked and not job.seed}
+    systems = {job.name: job.build() for job in reversed(jobs) if job.asked and not job.seed}
     yield from idle_settings(config, jobs)
-    for name, task in TASKS.items():
+    for name, task in TALK_TASKS.items():
         idle = [option for option in task.options if option in config.model_fields_set]
         if idle and not any(job.task == name for job in jobs):
             yield f"--{idle[0].replace('_', '-')} has no effect without --tasks {name}."

@@ -24,6 +24,7 @@ from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
 from ..store.labelled import copy, move_labelled, twins
 from ..store.record import SOURCE, Record, StageRecord, about_data
+from ..tasks.abilities import RankingTask
 from ..tasks.base import Line, StoredRun, Storing, is_unanswered
 from ..tasks.registry import TASKS
 from . import environment
@@ -42,7 +43,7 @@ class JobRunner:
         self.context = replace(context, cache=context.cache.for_source(self.job.system.source))
         self._watches: set[Watch] = set()
         with gathering(self._watches):
-            self.system = self.job.player()
+            self.system = self.job.build()
             self.stages = self.system.stages(self.job.training, self.context)
             self.record = self._new_record()
         self.folder = RunFolder.of(self.record, config.out)
@@ -218,7 +219,7 @@ class JobRunner:
 
     def _depth(self) -> int | None:
         """How many items the system means to rank, if it says."""
-        depth = self.system.ranking_depth if TASKS[self.job.task].ranks else None
+        depth = self.system.ranking_depth if isinstance(TASKS[self.job.task], RankingTask) else None
         if depth is not None and (type(depth) is not int or not 1 <= depth <= MAX_CUTOFF):
             raise InputError(f"Its ranking_depth must be a whole number from 1 to {MAX_CUTOFF}, not {depth!r}.")
         return depth

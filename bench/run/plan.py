@@ -22,8 +22,8 @@ from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
 from ..config.labels import given_labels, printable
 from ..config.run_config import RunConfig, no_systems
-from ..tasks.base import Question, Setup
-from ..tasks.registry import TASKS
+from ..tasks.base import Question, Setup, without_seekers_turns
+from ..tasks.registry import TALK_TASKS, TASKS
 
 MAX_SWEEP = 1000
 _PLAIN = Setup()
@@ -71,12 +71,12 @@ class Job:
         system, variant = unused(self.system), self.variant
         if system is not self.system:  # the settings are of a class from the earlier import
             variant = variant._replace(settings=resolve(system, variant.preset, variant.dataset, variant.changes))
-        setup = next(each for each in TASKS[self.task].setups(config, self.dataset) if each.name == self.setup.name)
+        setup = next(each for each in _setups(self.task, config, self.dataset) if each.name == self.setup.name)
         return replace(self, system=system, variant=variant, setup=setup)
 
-    def player(self) -> System[Any]:
+    def build(self) -> System[Any]:
         """A new instance of what the harness fits and asks."""
-        return self.setup.player(self.system, self.settings, self.dataset)
+        return self.setup.build(self.system, self.settings, self.dataset)
 
     @property
     def training(self) -> TrainingData:
@@ -102,10 +102,11 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     offered = {name: (loaded.get(name) or DATASETS[name]).tasks for name in sources}
     pairs = _pairs(config, asked, offered)
     systems = {name: find(name) for _, task in pairs for name in TASKS[task].baselines} | asked
-    _check_keys(config, systems, any(TASKS[task].takes_llm(config) for _, task in pairs))
+    _check_keys(config, systems, any(TALK_TASKS[task].takes_llm(config) for _, task in pairs if task in TALK_TASKS))
     variants = {}
     for (name, system), (source, task) in product(systems.items(), pairs):
-        tasks = TASKS[task].asks(config, {*system.tasks} & {*offered.get(source, system.tasks)})
+        shared = {*system.tasks} & {*offered.get(source, system.tasks)}
+        tasks = TALK_TASKS[task].fitted_tasks(config, shared) if task in TALK_TASKS else [task]
         variants[name, source, task] = _variants(config, name, system, source, tasks, labels.get(name))
     loaded |= {name: loader(name, config.data_dir) for name in dict(pairs) if name not in loaded}
     if len({data.name for data in loaded.values()}) < len(loaded):
@@ -115,23 +116,27 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     for source, task in pairs:
         data = loaded[source]
         scored = questions(data, task, config.split, config.limit)
-        for setup, (name, system) in product(TASKS[task].setups(config, data), systems.items()):
+        for setup, (name, system) in product(_setups(task, config, data), systems.items()):
             if TASKS[task].needs not in system.tasks or (name not in asked and name not in TASKS[task].baselines):
                 continue
             for plain_label, variant in variants[name, source, task].items():
                 label = setup.label(plain_label, system)
                 try:
-                    player = setup.player(system, variant.settings, data)
-                    _check(player, config, data, task)
+                    built = setup.build(system, variant.settings, data)
+                    _check(built, config, data, task)
                 except InputError as error:
                     raise InputError(f"{label} cannot run on {data.name}: {error}") from error
-                own = TASKS[task].required(scored, ()) if player.recommender_only else scored
+                own = without_seekers_turns(scored) if built.recommender_only else scored
                 is_part = len(own) < len(scored)
                 jobs += [
                     Job(name, label, system, variant, data, task, own, seed, name in asked, is_part, setup)
                     for seed in range(config.seeds)
                 ]
     return jobs
+
+
+def _setups(task: TaskName, config: RunConfig, dataset: Dataset) -> list[Setup]:
+    return TALK_TASKS[task].setups(config, dataset) if task in TALK_TASKS else [_PLAIN]
 
 
 def _check(system: System[Any], config: RunConfig, data: Dataset, task: TaskName) -> None:
@@ -160,7 +165,7 @@ def _pairs(
 ) -> list[tuple[str, TaskName]]:
     """The (dataset, task) pairs that some system can do."""
     require_known("task", config.tasks, TASKS)
-    tasks = [name for name, task in TASKS.items() if (name in config.tasks if config.tasks else not task.builds_on)]
+    tasks = [name for name in TASKS if (name in config.tasks if config.tasks else name not in TALK_TASKS)]
     pairs = [(name, task) for name in datasets for task in tasks if TASKS[task].needs in datasets[name]]
     if not datasets:
         pairs = [(TASKS[task].demo, task) for task in tasks]

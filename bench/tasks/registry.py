@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...datasets.model import TaskName
+from .abilities import JudgedTask, TalkTask
 from .base import Task
 from .converse.task import Converse
 from .extract.task import Extract
@@ -10,3 +11,5 @@ from .recommend.task import Recommend
 from .respond.task import Respond
 
 TASKS: dict[TaskName, Task[Any]] = {task.name: task for task in (Recommend(), Respond(), Extract(), Converse())}
+JUDGED_TASKS = {name: task for name, task in TASKS.items() if isinstance(task, JudgedTask)}
+TALK_TASKS = {name: task for name, task in TASKS.items() if isinstance(task, TalkTask)}

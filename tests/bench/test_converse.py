@@ -183,7 +183,7 @@ def test_talks_have_tables_figures_tests_and_checks(listener, out, tmp_path):
 
 
 def test_what_cannot_be_done_with_talks_is_refused(out):
-    with pytest.raises(InputError, match="needs a system that answers"):
+    with pytest.raises(InputError, match="cannot be scored from a file"):
         export(out, dataset="demo-movies", task="converse")
     with pytest.raises(InputError, match="no single request"):
         profile("recent", tasks="converse", out=out)

@@ -257,7 +257,7 @@ def test_a_talk_gets_the_cleaned_reply(demo):
 
 def test_a_stored_talk_is_cleaned_for_its_judge():
     talks = [{"said": [["recommender", f"Reel Bot: Try {name}.</s>"], ["seeker", "No: seen."]]} for name in "ABC"]
-    said = TASKS["converse"].said(StoredRun([], talks, []))
+    said = TASKS["converse"].predicted_turns(StoredRun([], talks, []))
     assert said == [[["recommender", f"Try {name}."], ["seeker", "No: seen."]] for name in "ABC"]
 
 

@@ -13,9 +13,9 @@ from ....metrics.stats.inference import paired_t
 from ....systems.presets import flatten
 from ...analysis.names import Names, is_variant
 from ...analysis.results import SystemScores, Table
-from ...analysis.scoring import RunScorer
 from ...analysis.view import View, one_named
 from ...store.record import Level
+from ...tasks.abilities import BreakdownTask, TalkTask
 from .palette import Look, Palette
 
 Interval = tuple[float, float] | None
@@ -184,8 +184,8 @@ def _load(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
 
 
 def _curve(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
-    if table.task.curve:
-        axis, metrics = table.task.curve
+    if isinstance(table.task, TalkTask):
+        axis, metrics = "round", table.task.by_round
         series = {
             view.names.system(entry): [_point(x, entry, at) for x, at in metrics.items() if entry.values(at)]
             for entry in table.entries
@@ -196,12 +196,12 @@ def _curve(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
 
 def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     """Only a mean can be broken down, so the task's headline metric stands in for any other."""
-    if not table.task.breakdowns:
+    if not isinstance(table.task, BreakdownTask):
         return
     if table.entries[0].statistics(metric)[0].formula != "mean":
         metric = table.task.headline
     found = {
-        view.names.system(entry): [RunScorer(run).breakdowns(metric)[table.protocol] for run in entry.runs]
+        view.names.system(entry): [scores.scorer.breakdowns(metric)[table.protocol] for scores in entry.by_seed]
         for entry in table.having(metric)
     }
     for name, (axis, edges) in table.task.breakdowns.items():

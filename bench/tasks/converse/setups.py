@@ -40,7 +40,7 @@ class TalkSetup(Setup):
         is_muted = "respond" in system.tasks and self._config.replies == "template"
         return f"{label} [replies=template]" if is_muted else label
 
-    def player(self, system: type[System[Any]], settings: Settings, dataset: Dataset) -> System[Any]:
+    def build(self, system: type[System[Any]], settings: Settings, dataset: Dataset) -> System[Any]:
         config = self._config
         speaks = "respond" in system.tasks and "respond" in dataset.tasks and config.replies == "own"
         responder = Member("the responder", system(settings)) if speaks else None

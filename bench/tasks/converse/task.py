@@ -1,31 +1,20 @@
 """The `converse` task."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 from ....core.digest import digest
-from ....datasets import Dataset, Dialogue, InputError, examples
-from ....datasets.files.user_file import UserFile
+from ....datasets import Dataset, Dialogue, examples
+from ....datasets.model import TaskName
 from ....metrics import Metric, TalkCase
 from ....metrics.base import Unscorable
 from ....metrics.registry import find_metric, find_metrics
 from ....metrics.talks import MAX_ROUNDS
 from ....systems.simulators.registry import PROMPTED, SILENT
 from ...config.run_config import RunConfig
-from ..base import (
-    Description,
-    Line,
-    Protocol,
-    Question,
-    Scored,
-    Setup,
-    StoredRun,
-    Storing,
-    Task,
-    question,
-    usage_if_any,
-)
+from ..abilities import TalkTask
+from ..base import Description, Line, Protocol, Question, Scored, Setup, StoredRun, Storing, question, usage_if_any
 from ..cleaning import cleaned
 from .transcript import TalkQuery
 
@@ -34,21 +23,20 @@ _BY_ROUND = {round: find_metric(f"success-by-{round}") for round in range(1, MAX
 _SPEAKERS = {"seeker": "customer", "recommender": "system"}
 
 
-class Converse(Task[TalkCase]):
+class Converse(TalkTask[TalkCase]):
     name = "converse"
-    builds_on = "recommend"
+    needs = "recommend"
     options = ("simulator", "simulator_llm", "rounds", "shown", "replies")
-    curve = ("round", _BY_ROUND)
+    by_round = _BY_ROUND
     title = "Simulated conversations"
     demo = "demo-movies"
     baselines = ("popularity",)
     protocols = {"standard": "a talk for each novel target"}
     metrics = [_AT_10, find_metric("rounds"), _LEAKS]
     headline = _SUCCESS
-    finest = find_metric("rounds")
-    diagnostics = [_SUCCESS, _WITHOUT_LEAK, *_BY_ROUND.values()]
+    diagnostic_metric = find_metric("rounds")
+    hidden_metrics = [_SUCCESS, _WITHOUT_LEAK, *_BY_ROUND.values()]
     rubric = "overall"
-    is_talk = True
     right_when = "finds the target"
 
     def setups(self, config: RunConfig, dataset: Dataset) -> list[Setup]:
@@ -57,6 +45,9 @@ class Converse(Task[TalkCase]):
 
         is_silent = config.simulator.strip().lower() == SILENT
         return [TalkSetup(name, config, dataset) for name in ([SILENT] if is_silent else [config.simulator, SILENT])]
+
+    def fitted_tasks(self, config: RunConfig, offered: Collection[str]) -> list[TaskName]:
+        return ["recommend", "respond"] if config.replies == "own" and "respond" in offered else ["recommend"]
 
     def takes_llm(self, config: RunConfig) -> bool:
         return config.simulator.strip().lower() == PROMPTED
@@ -77,9 +68,6 @@ class Converse(Task[TalkCase]):
             for number, target in enumerate(each.targets)
             if target not in each.query.items
         ]
-
-    def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
-        return {}
 
     def to_line(self, prediction: Any, storing: Storing) -> Line:
         transcript = prediction.transcript
@@ -137,19 +125,10 @@ class Converse(Task[TalkCase]):
             [case.catalogue[case.target].title], said, case.success, note + (", after a leak" if case.leaked else "")
         )
 
-    def said(self, run: StoredRun) -> list[list[list[str]]]:
+    def predicted_turns(self, run: StoredRun) -> list[list[list[str]]]:
         """The system's turns are cleaned together, since only that shows whether a name before them is its label."""
         talks = [line["said"] for line in run.lines]
         own = iter(cleaned([text for talk in talks for speaker, text in talk if speaker == "recommender"]).texts)
         return [
             [[speaker, next(own) if speaker == "recommender" else text] for speaker, text in talk] for talk in talks
         ]
-
-    def as_value(self, parts: list[str]) -> list[str]:
-        return parts
-
-    def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> NoReturn:
-        raise InputError("A talk cannot be scored from a file. Run the service that it comes from with --systems http.")
-
-    def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> NoReturn:
-        raise NotImplementedError

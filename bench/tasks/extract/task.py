@@ -15,30 +15,18 @@ from ....metrics import FilterCase
 from ....metrics.filters.pairs import edits
 from ....metrics.registry import find_metric, find_metrics
 from ....systems import Extraction, Usage
-from ..base import (
-    Breakdown,
-    Description,
-    Line,
-    Part,
-    Protocol,
-    Question,
-    Scored,
-    StoredRun,
-    Storing,
-    Task,
-    question,
-    usage_fields,
-)
+from ..abilities import Breakdown, BreakdownTask, FileTask, PartedTask
+from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Storing, question, usage_fields
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_filters
-from .keys import by_key, errors
+from .keys import Keys
 from .labels import key_fields, right_answer
 from .multiwoz import has_states, last_states
 from .protocols import EARLIER_OPTIONS, PROTOCOLS, apply_protocol
 
 
-class Extract(Task[FilterCase]):
-    name = "extract"
+class Extract(FileTask[FilterCase], BreakdownTask[FilterCase], PartedTask[FilterCase]):
+    name = needs = "extract"
     title = "Preference extraction"
     demo = "demo-laptops"
     baselines = ("mentions",)
@@ -46,8 +34,8 @@ class Extract(Task[FilterCase]):
     metrics = find_metrics(["em", "f1", "fed"])
     headline = find_metric("em")
     breakdowns = {"preferences": Breakdown("preferences in the label", tuple(range(11)))}
-    part = Part("key", find_metrics(["precision", "recall", "f1"]))
-    finest = find_metric("fed")
+    parts = Keys()
+    diagnostic_metric = find_metric("fed")
     per_turn = False
     right_when = "is exactly right"
     corrected_since_format_1 = True
@@ -102,17 +90,8 @@ class Extract(Task[FilterCase]):
     def scored(self, run: StoredRun, protocol: Protocol) -> Scored[FilterCase]:
         return apply_protocol(run, protocol)
 
-    def slices(self, cases: Sequence[FilterCase]) -> dict[str, tuple[Sequence[FilterCase], Sequence[int]]]:
+    def numbered_cases(self, cases: Sequence[FilterCase]) -> dict[str, tuple[Sequence[FilterCase], Sequence[int]]]:
         return {"preferences": (cases, [len(case.wanted) for case in cases])}
-
-    def part_size(self, cases: Sequence[FilterCase]) -> int:
-        return sum(len(case.wanted) for case in cases)
-
-    def cut(self, cases: Sequence[FilterCase]) -> dict[str, list[FilterCase]]:
-        return by_key(cases)
-
-    def errors(self, cases: Iterable[FilterCase], seeds: int) -> Line:
-        return errors(cases, seeds)
 
     def describe(self, case: FilterCase, line: Line, top: int) -> Description:
         needed = edits(case)

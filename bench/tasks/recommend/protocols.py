@@ -75,15 +75,15 @@ def apply_protocol(run: StoredRun, protocol: str) -> Scored[RankingCase]:
         remarks.append(
             f"Rankings with fewer than {depth} items, which miss in their empty places: {short:,} of {len(cases):,}."
         )
-    intact_to = None
+    shortest_list = None
     if protocol == "novel" and depth < len(catalogue):  # a ranking of the whole catalogue stays whole
-        intact_to = _places_left(cases, lengths, depth)
-    if intact_to is not None and intact_to < depth < DEFAULT_DEPTH:
+        shortest_list = _places_left(cases, lengths, depth)
+    if shortest_list is not None and shortest_list < depth < DEFAULT_DEPTH:
         remarks.append(
             f"Under {protocol}, the rankings of depth {depth} lose their mentioned items, and are scored as they are "
-            f"left, with as few as {intact_to} places."
+            f"left, with as few as {shortest_list} places."
         )
-        intact_to = None
+        shortest_list = None
     return Scored(
         cases,
         n=sum(len(case.targets) for case in cases),
@@ -91,7 +91,7 @@ def apply_protocol(run: StoredRun, protocol: str) -> Scored[RankingCase]:
         options="mean:targets",
         remarks=remarks,
         depth=depth if depth < len(catalogue) else None,
-        intact_to=intact_to,
+        shortest_list=shortest_list,
         shared=digest(sorted(catalogue)),
     )
 

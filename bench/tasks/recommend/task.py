@@ -1,6 +1,6 @@
 """The `recommend` task."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ....core.errors import require_known
@@ -12,19 +12,8 @@ from ....metrics import Metric, RankingCase
 from ....metrics.ranking.exposure import RepeatedHits
 from ....metrics.registry import find_metric, find_metrics
 from ....systems.base import DEFAULT_DEPTH, Ranking
-from ..base import (
-    Breakdown,
-    Description,
-    Line,
-    Protocol,
-    Question,
-    Scored,
-    StoredRun,
-    Storing,
-    Task,
-    question,
-    usage_if_any,
-)
+from ..abilities import Breakdown, BreakdownTask, RankingTask
+from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Storing, question, usage_if_any
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_rankings, read_trec
 from .names import counted_doubts, doubt_notes, resolved_line
@@ -35,21 +24,20 @@ _RIGHT_WITHIN = 10
 _UNKNOWN_SHARE = find_metric("unknown-share")
 
 
-class Recommend(Task[RankingCase]):
-    name = "recommend"
+class Recommend(RankingTask[RankingCase], BreakdownTask[RankingCase]):
+    name = needs = "recommend"
     title = "Item recommendation"
     demo = "demo-movies"
     baselines = ("popularity", "recent")
     protocols = PROTOCOLS
     metrics = find_metrics(["recall@1", "recall@10", "recall@50", "ndcg@10", "ndcg@50", "mrr@10", "mrr@50"])
     headline = find_metric("recall@10")
-    finest = find_metric("ndcg@10")
-    diagnostics = (RepeatedHits(), _UNKNOWN_SHARE)
+    diagnostic_metric = find_metric("ndcg@10")
+    hidden_metrics = (RepeatedHits(), _UNKNOWN_SHARE)
     breakdowns = {
         "turn": Breakdown("turn of the dialogue", (0, 3, 5, 7, 9, 13)),
         "popularity": Breakdown("times the item is a training target", (0, 1, 3, 10, 30, 100)),
     }
-    ranks = True
     right_when = f"has the label in its first {_RIGHT_WITHIN}"
 
     def further_metrics(self, occurs: Callable[[Metric], bool]) -> Sequence[Metric]:
@@ -105,7 +93,7 @@ class Recommend(Task[RankingCase]):
             notes.append(f"Replies in which no list was found: {unlisted:,} of {len(lines):,}. {shown_by}")
         return notes
 
-    def doubts(self, run: StoredRun) -> list[Line]:
+    def unresolved_titles(self, run: StoredRun) -> list[Line]:
         replies = [
             {"name": reply, "kind": "no list", "count": count, "candidates": []}
             for reply, count in unlisted_replies(run.lines).most_common()
@@ -121,7 +109,7 @@ class Recommend(Task[RankingCase]):
     def weight(self, case: RankingCase) -> int:
         return len(case.targets)
 
-    def slices(self, cases: Sequence[RankingCase]) -> dict[str, tuple[Sequence[RankingCase], Sequence[int]]]:
+    def numbered_cases(self, cases: Sequence[RankingCase]) -> dict[str, tuple[Sequence[RankingCase], Sequence[int]]]:
         by_target = [
             case._replace(targets=(target,), ranks=(rank,))
             for case in cases
@@ -137,12 +125,9 @@ class Recommend(Task[RankingCase]):
             return [case.catalogue[id].title if id in case.catalogue else id for id in ids]
 
         best = min(case.ranks)
-        found = best <= len(case.ranking)
-        note = f"label at rank {best}" if found else f"label not in the first {len(case.ranking)}"
+        is_ranked = best <= len(case.ranking)
+        note = f"label at rank {best}" if is_ranked else f"label not in the first {len(case.ranking)}"
         return Description(titles(case.targets), titles(case.ranking[:top]), best <= _RIGHT_WITHIN, note)
-
-    def as_value(self, parts: list[str]) -> list[str]:
-        return parts
 
     def qrels(self, questions: Sequence[Question], dataset: Dataset, protocol: str) -> str:
         require_known("protocol", [protocol], self.protocols)
@@ -159,11 +144,6 @@ class Recommend(Task[RankingCase]):
         if layout == "text":
             raise no_plain_text(file, self.name)
         return read_trec(file)
-
-    def required(self, questions: Sequence[Question], given: Collection[str]) -> Sequence[Question]:
-        """A file may leave out all of the seeker's turns, which only `paper` scores."""
-        offers = [each for each in questions if each.query.speaker == "recommender"]
-        return offers if {*given} <= {query.id for query, _ in offers} else questions
 
     def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> tuple[list[Line], list[str]]:
         resolver, notes = TitleResolver(dataset), []

@@ -9,7 +9,8 @@ from ....datasets.titles.finder import ItemFinder
 from ....metrics import Metric, ResponseCase
 from ....metrics.registry import find_metric, find_metrics
 from ....systems import Response
-from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Storing, Task, question, usage_if_any
+from ..abilities import FileTask, JudgedTask
+from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Storing, question, usage_if_any
 from ..cleaning import cleaned
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import Written, read_lines, read_responses, require_plain_responses
@@ -18,8 +19,8 @@ from .protocols import PROTOCOLS, apply_protocol, earlier_standard
 from .texts import as_written, standard_texts
 
 
-class Respond(Task[ResponseCase]):
-    name = "respond"
+class Respond(FileTask[ResponseCase], JudgedTask[ResponseCase]):
+    name = needs = "respond"
     title = "Response generation"
     demo = "demo-movies"
     baselines = ("constant",)
@@ -28,14 +29,13 @@ class Respond(Task[ResponseCase]):
         ["bleu-2", "bleu-3", "rouge-2", "rouge-l", "distinct-2", "distinct-3", "distinct-4", "top-reply-share"]
     )
     headline = find_metric("bleu-2")
-    finest = find_metric("rouge-l")
-    diagnostics = find_metrics(["names-item", "names-target"])
-    is_rated = True
+    diagnostic_metric = find_metric("rouge-l")
+    hidden_metrics = find_metrics(["names-item", "names-target"])
     rubric = "relevance"
     corrected_since_format_1 = True
 
     def further_metrics(self, occurs: Callable[[Metric], bool]) -> Sequence[Metric]:
-        return self.diagnostics if occurs(self.diagnostics[1]) else ()
+        return self.hidden_metrics if occurs(self.hidden_metrics[1]) else ()
 
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
         asked = examples(dialogues, "respond")
@@ -48,8 +48,8 @@ class Respond(Task[ResponseCase]):
         if not isinstance(prediction, Response) or not isinstance(prediction.text, str):
             raise ValueError("it is not a Response with a text")
         text = prediction.text
-        said = {"text": text, "writes_masks": True} if storing.writes_masks else _masked_line(text, storing.items)
-        return {**said, **usage_if_any(prediction.usage), "details": dict(prediction.details)}
+        response = {"text": text, "writes_masks": True} if storing.writes_masks else _masked_line(text, storing.items)
+        return {**response, **usage_if_any(prediction.usage), "details": dict(prediction.details)}
 
     def scored(self, run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
         return apply_protocol(run, protocol)
@@ -59,12 +59,12 @@ class Respond(Task[ResponseCase]):
 
     def describe(self, case: ResponseCase, line: Line, top: int) -> Description:
         """With its titles written out."""
-        said = cleaned([as_written(line)])
-        (answer,) = said.answers
-        text = answer.text if case.protocol == "paper" else said.texts[0]
+        response = cleaned([as_written(line)])
+        (answer,) = response.answers
+        text = answer.text if case.protocol == "paper" else response.texts[0]
         return Description([case.reference], [text], None, "reasoning taken out" if answer.had_reasoning else "")
 
-    def said(self, run: StoredRun) -> list[list[list[str]]]:
+    def predicted_turns(self, run: StoredRun) -> list[list[list[str]]]:
         return [[["recommender", response]] for response in standard_texts(run).responses]
 
     def read_file(self, file: UserFile, layout: str | None, ids: Sequence[str], dataset: Dataset) -> Pairs:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from .cues import is_aside
+from .cues import OFFER, is_aside, is_taste_column
 from .entries import IsKnown
 from .keys import words
 from .prose import names_in
@@ -31,14 +31,15 @@ def titles_of(rows: Sequence[Row], is_known: IsKnown) -> list[str]:
     ranks = [_cell(row, _RANKS) for row in rows]
     if all(rank.isdecimal() and len(rank) <= len(str(len(rows))) + 1 for rank in ranks):
         rows = [row for _, row in sorted(zip(map(int, ranks), rows, strict=True), key=lambda pair: pair[0])]
-    names = [name for name in dict.fromkeys(name for row in rows for name in row) if not is_aside(name)]
-    del names[_MOST_COLUMNS:]
+    names = list(dict.fromkeys(name for row in rows for name in row))[:_MOST_COLUMNS]
+    names = [name for name in names if not is_aside(name) and not is_taste_column(name)]
     named = [name for name in names if is_title_field(name)]
     columns = [[entry for row in rows for entry in _entries(row, name, is_known)] for name in named or names]
     if named:
         return max(columns, key=lambda column: sum(map(is_known, column)))
     headings = list(rows[0])[1:]  # a comparison may have a column for each item
-    return next((column for column in [*columns, headings] if any(map(is_known, column))), [])
+    offered = next((column for name, column in zip(names, columns, strict=True) if OFFER.search(name)), [])
+    return next((column for column in [*columns, headings] if any(map(is_known, column))), offered)
 
 
 def _entries(row: Row, name: str, is_known: IsKnown) -> list[str]:

@@ -11,6 +11,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ..text import clean
+from .cues import PLEASANTRY
 from .keys import words
 from .markup import LIST_MARK, MARKED, PICTURES, after_mark, inner, simplified
 from .vocabulary import (
@@ -19,23 +20,27 @@ from .vocabulary import (
     is_detail_field,
     is_label,
     is_placeholder,
+    is_tagline,
     is_title_field,
     is_variant,
     is_verdict,
 )
-from .wording import SHORTEST_REMARK, has_case, is_person, is_sentence, is_title_case, word_count
+from .wording import SHORTEST_REMARK, has_case, is_person, is_sentence, is_surely_person, is_title_case, word_count
 
 IsKnown = Callable[[str], bool]
 """Whether an entry names an item of the catalogue."""
-Kind = Literal["year", "credit", "fact", "reason", "name"]
+Kind = Literal["year", "credit", "figure", "fact", "reason", "name"]
 
 _LONGEST_ENTRY, _MOST_PARTS = 500, 12
 """In characters and in parts. The title is at the start, so the rest is not read."""
 _REMEMBERED = 2**12
-_CREDIT = re.compile(r"(?:directed |written )?(?:by|von|de)\s+", re.IGNORECASE)
+_CREDIT = re.compile(r"(?:directed |written )?(?:by|(?:von|de)(?= (?-i:[A-ZÀ-Þ])))\s+", re.IGNORECASE)
+_BEFORE_PRICE = (
+    r"(?i:(?:about|approx[\w.]*|around|at|for|from|just|only|priced|roughly|start\w+|typically|under)\s){1,3}"
+)
 _SEPARATOR = re.compile(
     r"(?P<dash>\s(?:-+|[|/=]|[-=]>)\s|(?<=\S)-\s|--|(?<!\d)[\u2013\u2014]+|[\u2013\u2014]+(?!\d)"
-    rf"|[{PICTURES}]+|\s(?=[$€£¥]\d))"
+    rf"|[{PICTURES}]+|(?:\s|\b{_BEFORE_PRICE})(?=~?[$€£¥]\d))"
     r"|(?P<colon>:(?!\d|//)|\uff1a)"
     r"|(?P<comma>[,;]\s|[\uff0c\uff1b、])"
     r"|(?P<stop>(?<=\w\w\w[.!])(?<!dir\.)\s|(?<=。))"
@@ -48,20 +53,33 @@ _YEAR = re.compile(
     r"(?:[-\u2013](?:\d{2,4}|present)?|\s?(?:年|년|\u0433)|\s(?:\w+\s)?(?:film|movie|novel|book|remake|series|version))?\.?",
     re.IGNORECASE,
 )
-_FACT = re.compile(
+_RUNNING_TIME = re.compile(r"\d+ ?min(?:ute)?s?\.?|\dh ?\d\d? ?m(?:in)?", re.IGNORECASE)
+_FIGURE = re.compile(
     r"(?:about |around |from |~)?(?:[$€£¥]\s?\d[\d.,]*(?:\s?[-\u2013]\s?\W?[\d.,]+)?|\d[\d.,]*\s?"
-    r"(?:[$€£%]|usd|eur|/\s?(?:5|10|100)|stars?|min(?:ute)?s?|pages))\.?|pg(?:-13)?|rated .*|dir\..*|https?:.*",
+    rf"(?:[$€£%]|usd|eur|/\s?(?:5|10|100)|stars?|pages))\.?|{_RUNNING_TIME.pattern}",
     re.IGNORECASE,
 )
-"""A price, a rating, a length, a director or an address."""
+"""A price, a rating or a length."""
+_FACT = re.compile(
+    r"pg(?:-13)?|rated .*|dir\..*|https?:.*|(?:on )?(?:netflix|hulu|hbo max|disney\+|prime video)", re.IGNORECASE
+)
+"""A certificate, a director, or where to find the item."""
 _NUMBERED_PART = re.compile(
     r"(?:mark|mk|part|vol\.?|volume|gen|episode|chapter|season)\s(?:\d|[IVX]+\b)", re.IGNORECASE
 )
 _CAPACITY = re.compile(r"(\d[\w/ ]{0,30}?[GT]B) (?:of )?(?:storage|memory|RAM)", re.IGNORECASE)
 """It states a fact about the item, whose title may or may not have the size."""
 _AUTHOR_BEFORE_QUOTE = re.compile(r"[^\W\d]{2,8}(?: [^\W\d]{1,8})? ?(?=[「『《])")
-_ADJECTIVES = re.compile(r"\S+, (?!(?:an?|the|which|one|with|starring|directed|by|from) )[a-z]")
+_APPOSITION = "(?:an?|the|which|one|with|starring|directed|by|from) "
+_ADJECTIVES = re.compile(rf"\S+, (?!{_APPOSITION})[a-z]")
 """The start of `Tense, long and brilliant`, and not that of `Maverick, a fine sequel`."""
+_SUBTITLE = re.compile(
+    rf"\s*[-\u2013\u2014:(\[]+\s*(.+?)(?:\s[-|]\s|[\u2013\u2014:()\[\]{PICTURES}]|"
+    rf"(?<=\w\w\w)\.\s|\sby\s|, {_APPOSITION}[^,]*$|$)"
+)
+"""The words after a dash, a colon or a bracket, up to where a subtitle would end."""
+_TITLE_MARKS = "«「『《〈"
+"""They are for titles, and so hold the subtitle too."""
 _LATIN = re.compile("[A-Za-z]")
 
 
@@ -70,6 +88,8 @@ class Reading(NamedTuple):
     year: int | None = None
     dropped: Sequence[str] = ()
     """Words beside the title that may be more of a name. The reading holds if they are the item's attributes."""
+    note: str = ""
+    """Such words right after a marked title. It is enough that they name the author or brand of any item."""
 
 
 class Part(NamedTuple):
@@ -92,9 +112,9 @@ class Entry:
     """
 
     def __init__(self, written: str) -> None:
-        self.text, self.marked_end, self._is_quoted = simplified(written[:_LONGEST_ENTRY]), 0, False
+        self.text, self.marked_end, self._mark = simplified(written[:_LONGEST_ENTRY]), 0, "*"
         while (marked := MARKED.match(self.text)) and (title := inner(marked).strip()):
-            self.marked_end, self._is_quoted = len(title.rstrip(":,\uff1a ")), marked[0][0] not in "*_"
+            self.marked_end, self._mark = len(title.rstrip(":,\uff1a ")), marked[0][0]
             self.text = title + self.text[marked.end() :]
         self.parts = self._parts()
         self.head = self.text[: self.parts[0].start].strip() if self.parts else self.text
@@ -130,9 +150,11 @@ class Entry:
 
     def _cut_at(self, place: int) -> Reading:
         """The reading in which the title ends before this part."""
-        year, dropped = None, []
+        year, dropped, note = None, [], ""
         bracketed = takewhile(lambda part: part.separator != "after", self.parts[place:])
-        is_closed = self.parts[place].separator == "bracket" and any(self._kinds[part] == "year" for part in bracketed)
+        is_closed = self.parts[place].separator == "bracket" and any(
+            self._kinds[part] == "year" or _RUNNING_TIME.fullmatch(part.text) for part in bracketed
+        )
         for part in self.parts[place:]:
             kind = self._kinds[part]
             if kind == "reason":
@@ -141,24 +163,32 @@ class Entry:
                 year = year or int(_YEAR.sub(r"\1", part.text))
             elif kind == "name" and not self._is_past_the_name(part, is_closed=is_closed):
                 dropped.append(_CREDIT.sub("", part.text, count=1) if part.separator == "credit" else part.text)
-            is_closed = is_closed or kind in ("year", "credit")
+            elif kind == "name" and not is_closed and self._may_be_subtitle(part):
+                note = part.text
+            is_closed = is_closed or kind in ("year", "credit", "figure")
         end = self.parts[place].start + (self.parts[place].separator == "after")  # a title keeps its closing bracket
-        return Reading(self.text[:end].strip(), year, dropped)
+        return Reading(self.text[:end].strip(), year, dropped, note)
 
     def _is_past_the_name(self, part: Part, *, is_closed: bool) -> bool:
-        """A year, a credit or a closing mark ends a name, unless a model, a size or a subtitle follows."""
+        """A year, a credit, a figure or a closing mark ends a name, unless a model or a size follows."""
         is_rating = re.fullmatch(r"\d\.\d", part.text) and part.separator != "mark"
         if (is_variant(part.text) or _NUMBERED_PART.match(part.text)) and not is_rating:
             return False
         if is_closed or not 0 < self.marked_end <= part.start:
             return is_closed
-        if part.separator == "mark":
-            first = part.text.split()[0]
-            return first in SMALL_WORDS or (
-                not is_variant(first) and (not has_case(first) or (self._is_quoted and first[0].isupper()))
-            )
-        is_subtitle = part.separator == "colon" and has_case(part.text) and is_title_case(self.after(part))
-        return not is_subtitle or part.start > self.marked_end
+        if part.separator != "mark":
+            return True
+        first = part.text.split()[0]
+        is_author = self._mark not in "*_" and first[0].isupper()
+        return first in SMALL_WORDS or (not is_variant(first) and (not has_case(first) or is_author))
+
+    def _may_be_subtitle(self, part: Part) -> bool:
+        """Whether it has capitals and comes right after the marked title, as in `**Top Gun** (Maverick)`."""
+        found = _SUBTITLE.match(self.text, self.marked_end)
+        if not found or self.text[self.marked_end : part.start].strip() or self._mark in _TITLE_MARKS:
+            return False
+        has_capitals = found[1] != found[1].lower() and has_case(found[1]) and is_title_case(found[1])
+        return has_capitals and not is_tagline(found[1]) and not is_surely_person(first_person(part.text))
 
     @cached_property
     def _kinds(self) -> dict[Part, Kind]:
@@ -168,7 +198,9 @@ class Entry:
         text = part.text
         if _YEAR.fullmatch(text) and part.separator != "mark":
             return "year"
-        if not words(text) or _FACT.fullmatch(text):
+        if _FIGURE.fullmatch(text):
+            return "figure"
+        if not words(text) or _FACT.fullmatch(text) or (part.separator == "stop" and PLEASANTRY.fullmatch(text)):
             return "fact"
         first = text.split()[0]
         if _is_credit(text):
@@ -204,6 +236,11 @@ class Entry:
         both = (self.text[: part.start], part.text)
         have_letters = all(any(map(str.isalpha, text)) for text in both)
         return part.separator == "bracket" and have_letters and sum(bool(_LATIN.search(text)) for text in both) == 1
+
+
+def first_person(text: str) -> str:
+    """Of `Ada Quill and Ben Marsh`, that is `Ada Quill`."""
+    return re.split(" and | & ", text)[0]
 
 
 def _is_credit(text: str) -> bool:

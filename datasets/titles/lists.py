@@ -9,26 +9,29 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..reasoning import without_reasoning
+from ..text import without_year
 from .cues import (
     ADVICE,
     FINAL_LIST,
     FIRST_PICK,
     FORMAT,
+    MORE,
     OFFER,
+    asks_for_wishes,
     is_about_taste,
     is_aside,
     is_example,
     is_first_offer,
     is_question,
 )
-from .entries import IsKnown, has_year_or_credit, is_written_as_title
+from .entries import IsKnown, has_year_or_credit, is_written_as_title, parsed, shown
 from .outline import KEY, LINE, Node, outline
-from .prose import names_in
+from .prose import answer_in, names_in, offers_in
 from .siblings import are_mostly, read_siblings
-from .vocabulary import is_detail_field
+from .vocabulary import is_detail_field, is_label
 
-_LONGEST_REPLY, _MOST_TURNS = 100_000, 20
-"""In characters and in turns. The rest is not read."""
+_LONGEST_REPLY, _MOST_COMMAS, _MOST_TURNS = 100_000, 3000, 20
+"""In characters, commas and turns. The rest is not read. A comma costs several look-ups, since a title may have one."""
 _NEXT_TURN = re.compile(
     r"^[ \t]*(?:\[\|human\|\]|###[ \t]*(?:human|user)\b|(?:user|human|seeker|customer):).*|[\[<]\|\w*(?:\|[\]>])?",
     re.IGNORECASE | re.MULTILINE,
@@ -52,7 +55,8 @@ class _Candidate(NamedTuple):
 
 def entries(reply: str, is_known: IsKnown) -> list[str]:
     """The entries of the reply's list, in order. `is_known` only settles how the reply is laid out."""
-    turns = _NEXT_TURN.split(without_reasoning(reply[:_LONGEST_REPLY]).text)[:_MOST_TURNS]
+    text = ",".join(without_reasoning(reply[:_LONGEST_REPLY]).text.split(",")[:_MOST_COMMAS])
+    turns = _NEXT_TURN.split(text)[:_MOST_TURNS]
     shortest: list[str] = []
     for turn in turns:
         found = _answer(outline(turn), is_known)
@@ -64,21 +68,25 @@ def entries(reply: str, is_known: IsKnown) -> list[str]:
 
 def _answer(nodes: Sequence[Node], is_known: IsKnown) -> list[str]:
     candidates = _without_drafts(list(_candidates(nodes, "", is_known)))
+    candidates = [each for each in candidates if not _are_wishes(each, is_known)]
     lines = [entry for each in candidates if each.style == LINE for entry in each.entries]
     if len(lines) == 1:  # a single line is no list, and may name what the customer likes
         candidates = [each for each in candidates if each.style != LINE]
-    if titled := [each for each in candidates if each.has_titles]:
-        found = _joined(_without_tastes(titled))
-        pick = _first_pick(nodes, is_known)
-        return found if pick is None or any(pick.strip("*") in entry for entry in found) else [pick, *found]
-    named = max(lines, list(dict.fromkeys(_in_sentences(nodes, is_known))), key=len)
+    if titled := _without_tastes([each for each in candidates if each.has_titles]):
+        found = _joined(titled)
+        picks = _first_picks(nodes, is_known, is_list_added=bool(MORE.search(titled[0].lead_in)))
+        listed = {*map(_bare, found)}
+        return [*(pick for pick in picks if _bare(pick) not in listed), *found]
+    named = answer_in(_lines(nodes), is_known)
+    if lines and (not named or (len(named) == 1 and any(parsed(named[0]).head in line for line in lines))):
+        named = lines
     if any(map(is_known, named)):
         return named
     return next((each.entries for each in candidates if not ADVICE.search(each.lead_in)), named)
 
 
 def _candidates(nodes: Sequence[Node], lead_in: str, is_known: IsKnown) -> Iterator[_Candidate]:
-    """In the reply's order. What stands under an entry is its details, and is not looked at."""
+    """In the reply's order. What stands under an entry is its details, but for the alternatives to a top pick."""
     nodes = _without_asides(nodes)
     by_style: dict[tuple[str, bool], list[Node]] = {}
     for node in nodes:
@@ -93,8 +101,30 @@ def _candidates(nodes: Sequence[Node], lead_in: str, is_known: IsKnown) -> Itera
     for node in nodes:
         if node in by_first_node:
             yield by_first_node[node]
-        elif node.children and node not in taken and not is_aside(node.text) and not FORMAT.search(node.text):
-            yield from _candidates(node.children, node.text or lead_in, is_known)
+        below = node.children
+        if node in taken and _names_top_pick(node):
+            below = [child for child in below if child.children and MORE.search(child.text)]
+        elif node in taken or is_aside(node.text) or FORMAT.search(node.text):
+            continue
+        yield from _candidates(below, node.text or lead_in, is_known)
+
+
+def _names_top_pick(node: Node) -> bool:
+    """Whether it is a heading or a line such as `Top pick: Heat`."""
+    entry = parsed(node.text)
+    return (node.is_heading or node.style == LINE) and bool(FIRST_PICK.search(entry.field) and entry.parts[0].text)
+
+
+def _are_wishes(candidate: _Candidate, is_known: IsKnown) -> bool:
+    """Whether the customer is to choose among its entries, as among genres. The catalogue may have such a title."""
+    listed = candidate.entries
+
+    def is_title(entry: str) -> bool:
+        return has_year_or_credit(entry) or (is_known(entry) and not is_label(shown(entry)))
+
+    if asks_for_wishes(candidate.lead_in):
+        return not are_mostly(listed, is_title)
+    return len(listed) > 1 and not any(map(is_title, listed)) and are_mostly([*map(shown, listed)], is_label)
 
 
 def _without_asides(nodes: Sequence[Node]) -> list[Node]:
@@ -125,7 +155,7 @@ def _without_tastes(candidates: list[_Candidate]) -> list[_Candidate]:
 
 
 def _joined(candidates: Sequence[_Candidate]) -> list[str]:
-    """An answer may come in groups of one style, as by genre. A group of unknown titles keeps its places."""
+    """An answer may come in groups, as by genre or as alternatives. A group of unknown titles keeps its places."""
     first = next((each for each in candidates if each.is_known), candidates[0])
     found: list[str] = []
     is_before_first = True
@@ -133,27 +163,37 @@ def _joined(candidates: Sequence[_Candidate]) -> list[str]:
         is_before_first = is_before_first and each is not first
         is_summary = len(each.entries) > 1 and {*each.entries} <= {*found}
         is_offered = is_before_first and (OFFER.search(each.lead_in) or are_mostly(each.entries, has_year_or_credit))
-        if (each.style == first.style and not is_summary) or is_offered:
+        is_more = MORE.search(each.lead_in) and not ADVICE.search(each.lead_in)
+        is_added = is_more and not is_before_first and (each.is_known or OFFER.search(each.lead_in))
+        if ((each.style == first.style or is_added) and not is_summary) or is_offered:
             found += each.entries
     return found
 
 
-def _in_sentences(nodes: Sequence[Node], is_known: IsKnown) -> Iterator[str]:
+def _lines(nodes: Sequence[Node]) -> Iterator[str]:
     for node in _without_asides(nodes):
         if node.style == LINE:
-            yield from names_in(node.text, is_known)
+            yield node.text
         if (node.is_heading or node.style == KEY) and not is_aside(node.text):
-            yield from _in_sentences(node.children, is_known)
+            yield from _lines(node.children)
 
 
-def _first_pick(nodes: Sequence[Node], is_known: IsKnown) -> str | None:
-    """The title that a reply calls its first choice, in the words before its list."""
+def _first_picks(nodes: Sequence[Node], is_known: IsKnown, *, is_list_added: bool) -> list[str]:
+    """What a reply calls its first choice in the words before its list, or puts forward before a list of others."""
     is_announced = False
     for node in (node for top in nodes for node in (top, *top.descendants())):
         if node.style not in (LINE, KEY) and not node.is_heading:
             break
         if is_announced or FIRST_PICK.search(node.text.replace("_", " ")):
-            if node.style != KEY and (names := names_in(node.text, is_known)):
-                return names[0]
+            label = parsed(node.text).field if _names_top_pick(node) else ""
+            text = node.text.replace(label, "Top pick", 1) if label else node.text
+            if node.style != KEY and (names := names_in(text, is_known)):
+                return names[:1]
             is_announced = not is_announced
-    return None
+        elif is_list_added and (names := offers_in(node.text, is_known)):
+            return [name for name in names if is_known(name) or parsed(name).marked_end]
+    return []
+
+
+def _bare(entry: str) -> str:
+    return without_year(shown(entry))

@@ -24,7 +24,7 @@ _HTML_BREAK = re.compile(r"<br ?/?>(?![^\n|]{0,500}\|)")
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\ufffc\ufeff\u200b]")
 """A terminal's colours, and characters of no width."""
 _FENCE = re.compile(r"\s*(?:```|~~~)\w*\s*")
-_NUMBER_IN_LINE = re.compile(r"(?<![^\s,;:])(\d{1,3})[.)]\s")
+_NUMBER_IN_LINE = re.compile(r"(?<![^\s,;:])(?:\*\*|\()?(\d{1,3})[.)](?:\*\*)?\s")
 _LINE_START = r"(?P<start> *(?:#+ )?)"
 _COUNTERS: Sequence[tuple[re.Pattern[str], Sequence[str]]] = (
     (
@@ -119,8 +119,7 @@ def _parsed(written: str) -> Any:
 
 def _as_markdown(lines: Sequence[str]) -> str:
     """With Markdown's own list marks, and with each line as a block, since a chat shows every line break."""
-    if sum(bool(mark and number_of(mark)) for mark in map(LIST_MARK.match, lines)) <= 1:
-        lines = [part for line in lines for part in _split_at_numbers(line)]
+    lines = _with_numbers_at_starts(lines)
     written = []
     for before, line in pairwise(["", *_with_table_heads(_with_counters_as_numbers(lines))]):
         mark = LIST_MARK.match(line)
@@ -131,6 +130,20 @@ def _as_markdown(lines: Sequence[str]) -> str:
         is_next_row = "|" in before and "|" in line
         written.append(line if is_next_row else f"\n{line}")
     return "\n".join(written)
+
+
+def _with_numbers_at_starts(lines: Sequence[str]) -> list[str]:
+    """A list may stand on one line. Its `1.` may come after other words, or have been the end of the prompt."""
+    marks = enumerate(map(LIST_MARK.match, lines))
+    numbered = [(place, number) for place, mark in marks if mark and (number := number_of(mark))]
+    if numbered and numbered[0][1] > 1:
+        place, number = numbered[0]
+        start = [part for line in lines[:place] for part in _split_at_numbers(line, fewest=number - 1)]
+        first = next((at for at, line in enumerate(start) if not line.rstrip("* ").endswith(":")), None)
+        if len(start) == place and number == 2 and first is not None and not LIST_MARK.match(start[first]):
+            start[first] = f"1. {start[first]}"
+        return [*start, *lines[place:]]
+    return list(lines) if len(numbered) > 1 else [part for line in lines for part in _split_at_numbers(line, fewest=2)]
 
 
 def _with_counters_as_numbers(lines: Sequence[str]) -> list[str]:
@@ -159,13 +172,13 @@ def _with_table_heads(lines: Sequence[str]) -> Iterator[str]:
         yield from (line, rule) if any(map(is_title_field, cells)) else (rule.replace("-", " "), rule, line)
 
 
-def _split_at_numbers(line: str) -> list[str]:
+def _split_at_numbers(line: str, *, fewest: int) -> list[str]:
     """`1. Up 2. Heat 3. Alien` as three lines."""
     starts: list[int] = []
     for found in _NUMBER_IN_LINE.finditer(line):
         if int(found[1]) == len(starts) + 1:
             starts.append(found.start())
-    if len(starts) < 2:
+    if len(starts) < fewest:
         return [line]
     return [
         re.sub(r" (?:and|or) $", "", line[start:end]).strip(" ,;") for start, end in pairwise([0, *starts, len(line)])

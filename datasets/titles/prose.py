@@ -5,10 +5,22 @@ between them are a series, and the words before a series tell whether it is offe
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import Literal, NamedTuple
 
-from .cues import LOOKING_BACK, NO_OFFER, OFFER, OFFERING_QUESTION, REJECTION
+from .cues import (
+    HAVE_YOU_SEEN,
+    IMPERATIVE,
+    LOOKING_BACK,
+    MORE,
+    NO_OFFER,
+    OFFER,
+    OFFERING_QUESTION,
+    PLEASANTRY,
+    REJECTION,
+    SUITS,
+)
 from .entries import IsKnown, has_year_or_credit
 from .keys import words
 from .markup import MARKED, inner, simplified
@@ -25,7 +37,8 @@ _WITHIN_NAMES = ("-", "\u2013", "&", "/", "+", "...", "…")
 _COLONS, _STOPS = (":", "\uff1a"), (".", "!", "?", "。", "\uff01", "\uff1f")
 _ABBREVIATION = re.compile(r"(?:[A-Z]\.)+|(?:Mrs?|Ms|Dr|St|Jr|vs|Vol|Inc|Bros|e\.g)\.")
 _AFTER_A_NAME = SMALL_WORDS | CLAUSE_WORDS | {"too", "next", "first", "instead", "tonight", "then", "also", "both"}
-_INTERJECTIONS = frozenset(("yes", "no", "sure", "ok", "okay", "well", "hi", "hello", "sorry", "also"))
+_INTERJECTIONS = frozenset(("yes", "no", "sure", "ok", "okay", "well", "hi", "hello", "sorry", "also", "enjoy"))
+_DETERMINERS = frozenset(("a", "an", "the", "its", "your", "you", "this", "one", "two"))
 _ORDINALS = frozenset(("first", "second", "third", "fourth", "fifth", "next", "finally", "lastly"))
 _OPENING_WORDS = _AFTER_A_NAME | PRAISE | _INTERJECTIONS
 _LONGEST_TITLE = 16
@@ -40,12 +53,54 @@ class _Name(NamedTuple):
     is_marked: bool
 
 
+Stance = Literal["offered", "mentioned", "asked"]
+"""How a sentence has a name: as in `Try Heat.`, in `Heat is tense.` or in `Have you seen Heat?`."""
+
+
+class _Said(NamedTuple):
+    name: str
+    stance: Stance
+    line: int
+    is_added: bool
+    """Whether its sentence adds to an earlier one, with a word such as `also`."""
+
+
 def names_in(line: str, is_known: IsKnown) -> list[str]:
     """In order, known or not. A name that is only asked about, compared with or already liked is left out."""
-    sentences = [_Sentence(tokens, is_known) for tokens in _sentences(simplified(line[:_LONGEST_LINE]))]
-    if len(sentences) > 1 and LOOKING_BACK.search(sentences[1].text) and not OFFER.search(sentences[0].text):
-        del sentences[0]  # it answers what the customer said, as in "Heat is great! If you liked it, try Ronin."
-    return [name for sentence in sentences for name in sentence.offered()]
+    return [said.name for said in _that_count(list(_said([line], is_known))) if said.stance != "asked"]
+
+
+def offers_in(line: str, is_known: IsKnown) -> list[str]:
+    """Only the names that it puts forward in so many words."""
+    return [said.name for said in _said([line], is_known) if said.stance == "offered"]
+
+
+def answer_in(lines: Iterable[str], is_known: IsKnown) -> list[str]:
+    """The names of a reply that has only sentences. A question such as `Have you seen Heat?` may be its answer."""
+    return list(dict.fromkeys(said.name for said in _that_count(list(_said(lines, is_known)))))
+
+
+def _that_count(names: Sequence[_Said]) -> Sequence[_Said]:
+    """Where a name is put forward, the opening before it only answers the customer, as in `Heat is great! Try Up.`"""
+    first = next((place for place, said in enumerate(names) if said.stance == "offered"), None)
+    if first is None:
+        return names
+    is_opening = len({said.line for said in names[:first]}) == 1 and not names[first].is_added
+    later = [said for said in names[first:] if said.stance != "asked" or said.is_added]
+    return later if is_opening else [*names[:first], *later]
+
+
+def _said(lines: Iterable[str], is_known: IsKnown) -> Iterator[_Said]:
+    follows_names = False
+    for number, line in enumerate(lines):
+        for tokens in _sentences(simplified(line[:_LONGEST_LINE])):
+            sentence = _Sentence(tokens, is_known)
+            goes_on = tokens[0].lower() == "or"
+            is_added = goes_on or bool(MORE.search(sentence.text) and not LOOKING_BACK.search(sentence.text))
+            is_other_question = goes_on and sentence.is_question and not follows_names
+            names = [] if is_other_question or PLEASANTRY.fullmatch(sentence.text) else list(sentence.names())
+            yield from (_Said(name, stance, number, is_added) for name, stance in names)
+            follows_names = bool(names)
 
 
 def _sentences(line: str) -> Iterator[list[str]]:
@@ -74,45 +129,48 @@ class _Sentence:
         self._words = ["-".join(words(token)) for token in tokens]
         self._has_capitals = any(token != token.lower() and not _is_i(token) for token in tokens[1:])
         self._has_marks = any(MARKED.fullmatch(token) and not token.rstrip("*").endswith(_COLONS) for token in tokens)
+        self.is_question = tokens[-1] in ("?", "\uff1f")
 
-    def offered(self) -> Iterator[str]:
-        if self._tokens[-1] in ("?", "\uff1f") and not OFFERING_QUESTION.search(self.text):
-            return
-        end, is_first = 0, True
+    def names(self) -> Iterator[tuple[str, Stance]]:
+        end, last = 0, None
         for series in self._series():
             before = " ".join(self._tokens[end : series[0].start])
             end = series[-1].end
-            if self._is_offered(series, before, is_first=is_first):
-                is_first = False
+            if stance := self._stance(series, before, last):
+                last = stance
                 has_marks = any(name.is_marked for name in series)
-                yield from (self._written(one) for one in series if one.is_marked or not has_marks or self._knows(one))
+                kept = [name for name in series if name.is_marked or not has_marks or self._knows(name)]
+                yield from ((self._written(name), stance) for name in kept)
 
-    def _is_offered(self, series: Sequence[_Name], before: str, *, is_first: bool) -> bool:
-        """`before` is the text since the last series."""
+    def _stance(self, series: Sequence[_Name], before: str, last: Stance | None) -> Stance | None:
+        """`before` is the text since the last series, and `last` the stance of the last one that counted."""
         clause = re.split(r"[,;](?: |$)|: |\bbut\b", before)[-1].strip(" :")
-        offer_ends = [offer.end() for offer in OFFER.finditer(clause)]
+        if self.is_question and not OFFERING_QUESTION.search(self.text):
+            return "asked" if HAVE_YOU_SEEN.search(clause) else None
         if REJECTION.search(clause):
-            return False
-        if is_label(clause) or any(clause[end:].strip() in ("", "the", "is", "is the", "are") for end in offer_ends):
-            return True
-        if (not is_first or before.lower().strip(" ,:") in _ORDINALS) and clause in (
-            "",
-            "and",
-            "or",
-            "the",
-            "and the",
-            "or the",
-        ):
-            return True
-        is_comparison = clause.lower().endswith("like") and not (is_first and offer_ends)
-        if is_comparison or NO_OFFER.search(clause):
-            return False
+            return None
+        offer_ends = [offer.end() for offer in (*OFFER.finditer(clause), IMPERATIVE.match(clause)) if offer]
+        if any(clause[end:].strip() in ("", "the", "is", "is the", "are") for end in offer_ends):
+            is_praise = clause.lower().endswith("choice") and self._tokens[series[0].start - 1] not in _COLONS
+            return "mentioned" if is_praise else "offered"
+        if is_label(clause) or (clause == "" and before.lower().strip(" ,:") in _ORDINALS):
+            return "offered"
+        if last and clause in ("", "and", "or", "the", "and the", "or the"):
+            return last
+        is_comparison = clause.lower().endswith("like") and not (last is None and offer_ends)
+        if is_comparison or NO_OFFER.search(clause) or not self._are_titles(series, is_offered=bool(offer_ends)):
+            return None
+        after = " ".join(takewhile(lambda token: not MARKED.fullmatch(token), self._tokens[series[-1].end :]))
+        return "offered" if offer_ends or SUITS.search(after) else "mentioned"
+
+    def _are_titles(self, series: Sequence[_Name], *, is_offered: bool) -> bool:
+        """Whether more than a capital shows that."""
         if any(name.is_marked for name in series):
             return True
         known = [name for name in series if self._knows(name)]
         if series[0].start == 0:
             return bool(known) or (series[0].end > 1 and bool(OFFER.search(self.text)))
-        return bool(known) and (bool(offer_ends) or len(series) > 1 or known[0].end - known[0].start > 1)
+        return bool(known) and (is_offered or len(series) > 1 or known[0].end - known[0].start > 1)
 
     def _series(self) -> Iterator[list[_Name]]:
         series: list[_Name] = []
@@ -141,12 +199,18 @@ class _Sentence:
                 self._tokens[last.end] != "and"
                 or ends_series
                 or are_apart
-                or (self._knows(last) and self._knows(piece))
+                or (self._knows(piece) and self._is_whole_before(last, piece))
             ):
                 names.append(piece)
             else:
                 names[-1] = last._replace(end=piece.end)
         return names
+
+    def _is_whole_before(self, name: _Name, known: _Name) -> bool:
+        """Whether a name before `and` and a known title is whole. `Salt and Ember` may be one title."""
+        are_long = min(name.end - name.start, known.end - known.start) > 1
+        has_subtitle = ":" in self._tokens[name.start : name.end]
+        return self._knows(name) or (known.start == name.end + 1 and (has_subtitle or are_long))
 
     def _names(self) -> Iterator[_Name]:
         place = self._start()
@@ -185,7 +249,8 @@ class _Sentence:
         if MARKED.fullmatch(tokens[0]) or not self._is_name_word(tokens[0]):
             return 0
         first, word = _Name(0, self._end(0, 1), is_marked=False), "".join(words(tokens[0]))
-        if word in _INTERJECTIONS | _ORDINALS or OFFER.match(whole):
+        is_verb = any(cue.match(whole) for cue in (OFFER, IMPERATIVE, REJECTION))
+        if word in _INTERJECTIONS | _ORDINALS | {"or"} or is_verb:
             return 0 if first.end > 1 and self._knows(first) else 1
         has_only_names = not _BETWEEN_NAMES.isdisjoint(tokens) and (is_title_case(self.text) or not self._has_capitals)
         if has_only_names or self._end_of_title(0, first.end):
@@ -205,7 +270,9 @@ class _Sentence:
             if token in ("by", ":") or (not is_closed and token in (*SMALL_WORDS, *_COLONS, *_WITHIN_NAMES)):
                 is_closed = False
                 continue
-            is_more = token[0] == "(" or (token not in _AFTER_A_NAME and (is_variant(token) or token.islower()))
+            is_verb = token.endswith("s") and not _DETERMINERS.isdisjoint(self._tokens[place + 1 : place + 2])
+            is_word = token not in _AFTER_A_NAME and (is_variant(token) or (token.islower() and not is_verb))
+            is_more = token[0] == "(" or is_word
             if is_closed:
                 is_more = token[0] == "(" or token[0].isupper() or (is_more and is_variant(token))
             if not (is_next and is_more) and (is_closed or not self._is_name_word(token)):

@@ -1,7 +1,8 @@
 """Finds the items that titles and ids stand for."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ from ..model import Dataset, TrainingData
 from ..text import clean
 from . import entries
 from .keys import bare_title, keys, words, year_of
+from .vocabulary import MAKERS
 
 Trouble = Literal["unknown", "ambiguous", "repeated"]
 
@@ -21,6 +23,7 @@ _MOST_YEARS_OFF = 1
 _UNDATED = 1.5
 """With a year given, an item that has none comes after one that is a year off."""
 _REMEMBERED = 2**16
+_INCHES = re.compile(r"(?<=\d)(?:[\"”″]|[- ]?inch(?:es)?\b)", re.IGNORECASE)
 
 
 class Doubt(NamedTuple):
@@ -68,15 +71,15 @@ class TitleResolver:
         counts = target_counts(data.splits["train"] if isinstance(data, Dataset) else data.train)
         self._ids: dict[str, str] = {}
         self._whole: dict[str, list[str]] = {}
-        self._by_key: tuple[dict[str, list[str]], ...] = ({}, {}, {})
+        self._by_key: tuple[dict[str, list[str]], ...] = ({}, {}, {}, {})
         self._years = {item.id: year_of(item) for item in data.catalogue}
         self._attributes = {item.id: item.attributes for item in data.catalogue}
         for item in sorted(data.catalogue, key=lambda item: (-counts[item.id], item.id)):
             address = [item.id.strip("<>")] if item.id.startswith(RESOURCE) else []
             self._ids |= dict.fromkeys((f"@{item.id}", trec_word(item.id), *address), item.id)
             self._whole.setdefault(item.title.casefold(), []).append(item.id)
-            for index, key in zip(self._by_key, keys(bare_title(item)), strict=True):
-                index.setdefault(key, []).append(item.id)
+            for looseness, key in _keys(bare_title(item)):
+                self._by_key[looseness].setdefault(key, []).append(item.id)
         self._ids |= {item.id: item.id for item in data.catalogue}
         self._remembered = lru_cache(_REMEMBERED)(self._candidates)
 
@@ -115,15 +118,23 @@ class TitleResolver:
         whole = self._whole.get(clean(name).casefold(), [])
         if len(whole) == 1 and name.rstrip().endswith(")"):
             return whole
-        for title, year, dropped in entries.readings(name):
+        for title, year, dropped, note in entries.readings(name):
             if title.startswith("@") and title in self._ids and not dropped:
                 return (self._ids[title],)
             found = self._dated(title, year) if title else []
+            if found and note and tuple(words(note)) not in self._makers:
+                dropped = [*dropped, note]
             if found and dropped:
                 found = [id for id in found if self._are_attributes(dropped, id)]
             if found:
                 return found
         return whole
+
+    @cached_property
+    def _makers(self) -> set[tuple[str, ...]]:
+        """The words of each author, director, brand or the like in the catalogue."""
+        pairs = {pair for attributes in self._attributes.values() for pair in attributes}
+        return {tuple(words(pair.value)) for pair in pairs if pair.key.lower() in MAKERS}
 
     def _are_attributes(self, texts: Sequence[str], id: str) -> bool:
         """Whether each is the item's author, brand or the like, or that one's last word, and so no subtitle."""
@@ -134,8 +145,8 @@ class TitleResolver:
     def _dated(self, title: str, year: int | None) -> list[str]:
         """The namesakes with the nearest year and, of those, the closest spelling."""
         fits: dict[str, tuple[float, int]] = {}
-        for looseness, (index, key) in enumerate(zip(self._by_key, keys(title), strict=True)):
-            for id in index.get(key, ()):
+        for looseness, key in _keys(title):
+            for id in self._by_key[looseness].get(key, ()):
                 own = self._years[id]
                 if year is None or own is None:
                     fits.setdefault(id, (_UNDATED, looseness))
@@ -143,6 +154,14 @@ class TitleResolver:
                     fits.setdefault(id, (abs(own - year), looseness))
         best = min(fits.values(), default=None)
         return [id for id, fit in fits.items() if fit == best]
+
+
+def _keys(title: str) -> Iterator[tuple[int, str]]:
+    """Each with its looseness. The loosest is the same for `65"` and `65-inch`."""
+    found = keys(title)
+    yield from enumerate(found)
+    if _INCHES.search(title):
+        yield len(found), keys(_INCHES.sub(" inch ", title))[-1]
 
 
 def resolve_ranking(resolver: TitleResolver, names: Sequence[str]) -> tuple[list[str], list[Doubt]]:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 from .columns import titles_of
-from .cues import OFFER
+from .cues import MORE, OFFER, PLEASANTRY
 from .entries import IsKnown, has_year_or_credit, may_be_title, parsed, shown
 from .keys import words
-from .notes import with_titles_marked
+from .notes import with_titles_marked, without_labels
 from .outline import ARRAY, BULLET, KEY, LINE, NUMBERED, ROW, VALUE, Node
 from .prose import names_in
 from .vocabulary import GENRES, is_detail_field, is_heading, is_label, is_title_field
@@ -26,7 +26,8 @@ def read_siblings(siblings: Sequence[Node], is_known: IsKnown) -> dict[Node, lis
     nodes = list(siblings) if siblings[0].style == VALUE else _with_details_nested(siblings, is_known)
     if nodes and nodes[-1].number == 1 and all(one.number == (two.number or 0) + 1 for one, two in pairwise(nodes)):
         nodes.reverse()  # a countdown
-    texts = dict(zip(nodes, with_titles_marked([node.text for node in nodes], is_known), strict=True))
+    written = without_labels([node.text for node in nodes], is_known)
+    texts = dict(zip(nodes, with_titles_marked(written, is_known), strict=True))
     found = {node: _entries(node, texts[node], is_known) for node in _title_nodes(texts, is_known)}
     while found and not words(" ".join(found[next(reversed(found))])):
         found.popitem()  # a number after which the reply was cut off
@@ -74,7 +75,7 @@ def _title_nodes(texts: Mapping[Node, str], is_known: IsKnown) -> list[Node]:
 def _may_be_title_line(text: str) -> bool:
     """Whether an unknown heading or line is a title, and not the words before or after the list."""
     entry = parsed(text)
-    introduces = entry.text.endswith(":") and bool(OFFER.search(entry.text))
+    introduces = OFFER.search(entry.text) and (entry.text.endswith(":") or (MORE.match(entry.text) and not entry.parts))
     return may_be_title(text) and not introduces and not is_heading(entry.head)
 
 
@@ -115,7 +116,9 @@ def _is_group_name(text: str) -> bool:
 
 def _title_lines(texts: Mapping[Node, str], is_known: IsKnown) -> list[Node]:
     """The lines that start with a title in the way that the known ones do."""
-    lines = {node: text for node, text in texts.items() if not _is_running_text(node.text, is_known)}
+    texts = {node: text for node, text in texts.items() if not PLEASANTRY.fullmatch(text)}
+    written = {node: text if has_year_or_credit(text) else node.text for node, text in texts.items()}
+    lines = {node: text for node, text in texts.items() if not _is_running_text(written[node], is_known)}
     if any(map(is_known, lines.values())):  # where other lines are titles, one with commas is a title too
         lines = {node: text for node, text in texts.items() if node in lines or _is_plain_title(text)}
     known = [node for node, text in lines.items() if is_known(text) and not (node.children and is_label(text))]
@@ -176,13 +179,14 @@ def _entries(node: Node, text: str, is_known: IsKnown) -> list[str]:
     if node.style == VALUE:
         return [text]
     entry = parsed(text)
-    if is_label(entry.field) and not is_title_field(entry.field) and len(series := names_in(text, is_known)) > 1:
+    field = parsed(node.text).field
+    if is_label(field) and not is_title_field(field) and len(series := names_in(node.text, is_known)) > 1:
         return series
     if not text and node.children:
         first = node.children[0]
         return titles_of([first.fields], is_known) or [first.text]
     if not is_known(text):
-        is_in_sentence = not entry.marked_end and (is_sentence(entry.head) or OFFER.match(entry.text))
+        is_in_sentence = not entry.marked_end and (is_sentence(entry.head) or OFFER.match(parsed(node.text).text))
         text = _title_below(node) or next(iter(names_in(text, is_known) if is_in_sentence else ()), text)
     if text.isdecimal():
         text = f'"{text}"'  # it is no id

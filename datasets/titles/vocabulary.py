@@ -50,8 +50,26 @@ _VARIANTS = _set(
     "bundle size oled wireless black white silver gold gray grey blue red green pink "
     "gb tb mb mm cm km g kg ml oz lb w kw hz mah inch inches in ft qt watt watts"
 )
-_KINDS_OF_VARIANT = _set("edition version cut generation gen pack size")
+_KINDS_OF_VARIANT = _set("edition version model cut generation gen pack size")
 _LONGEST_VARIANT = 3
+_STARTS_OF_PRAISE = _set("best most great excellent ideal superb outstanding premium budget")
+_ENDS_OF_PRAISE = _set(
+    "pick choice option favorite favourite masterpiece thriller comedy drama fi epic horror animation"
+)
+MAKERS = _with_plurals("author writer director actor starring cast artist brand publisher studio")
+"""The attributes whose values are no part of any item's name."""
+GIVEN_NAMES = _set(
+    "adam agatha alan albert aldous alex alexander alfred alice amy andrew andy ann anna anne anthony arthur barbara "
+    "ben benjamin bill brandon brian carl carol catherine charles charlotte chris christopher colleen dan daniel david "
+    "denis donna douglas edward elizabeth emily emma eric ernest frank fyodor gabriel gary george gillian greg hannah "
+    "haruki helen henry herman ian isaac isabel james jane jean jennifer jessica jim joan joe john jon jonathan jordan "
+    "jose joseph joyce julia karen kate katherine kazuo ken kevin kristin kurt laura leo lewis linda lisa louisa lucy "
+    "madeline malcolm margaret maria martin mary matt matthew michael michelle nancy neal neil nicholas nick oscar "
+    "patricia patrick paul paula peter philip quentin rachel ray rebecca richard rick ridley robert roger ruth sally "
+    "sam samuel sarah scott simon stanley stephen steve steven susan suzanne taylor terry thomas tim tom toni ursula "
+    "victor virginia walter william"
+)
+"""Common ones, which show that a few words with capitals are a person and no subtitle."""
 _LABEL_WORDS = PRAISE | TITLE_FIELDS | KINDS | GENRES | GROUPINGS
 
 
@@ -66,12 +84,20 @@ def is_variant(text: str) -> bool:
 def is_label(text: str) -> bool:
     """Whether it only sorts or praises titles, as `Best Overall`, `Sci-Fi Thriller` and `Pick 2` do."""
     found = [word for word in words(text) if word not in ("and", "for") and not word.isdigit()]
+    if found[:2] in (["runner", "up"], ["runners", "up"]):  # `Up` alone is a title
+        del found[1]
     return bool(found) and _LABEL_WORDS.issuperset(found)
 
 
 def is_verdict(text: str) -> bool:
     """Whether it is a label that no product line would have after its name, as it might `Kids` or `Classic`."""
     return is_label(text) and not (GROUPINGS | {"classic"}).issuperset(words(text))
+
+
+def is_tagline(text: str) -> bool:
+    """Whether it starts or ends as praise does, such as `Best Battery Life`, `Editor's Choice` or `Heist Thriller`."""
+    found = words(text)
+    return len(found) > 1 and (found[0] in _STARTS_OF_PRAISE or found[-1] in _ENDS_OF_PRAISE)
 
 
 def is_title_field(name: str) -> bool:

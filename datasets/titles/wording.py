@@ -4,7 +4,7 @@ import re
 
 from ..text import UNSPACED
 from .keys import words
-from .vocabulary import CLAUSE_WORDS, KINDS, PRAISE, SMALL_WORDS, is_variant
+from .vocabulary import CLAUSE_WORDS, GIVEN_NAMES, KINDS, PRAISE, SMALL_WORDS, is_variant
 
 SHORTEST_REMARK = 3
 """In words. Fewer are taken for a subtitle, unless their case or their meaning shows otherwise."""
@@ -13,6 +13,7 @@ _SHORTEST_SENTENCE = 6
 _LONGEST_PERSON = 4
 _PARTICLES = frozenset(("de", "van", "von", "der", "du", "le", "la"))
 _REVIEW_WORDS = CLAUSE_WORDS | PRAISE | KINDS | {"about", "story", "tale", "thriller", "comedy", "drama"}
+_INITIAL = re.compile(r"\b[A-Z]\. ")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -44,6 +45,11 @@ def is_person(text: str) -> bool:
         name[0].isupper() and (name.endswith(".") or not (name.lower() in SMALL_WORDS or is_variant(name)))
         for name in names
     )
+
+
+def is_surely_person(text: str) -> bool:
+    """Whether it is a full name with an initial or a common given name. `Fury Road` has only the form of one."""
+    return is_person(text) and (bool(_INITIAL.search(text)) or words(text)[0] in GIVEN_NAMES)
 
 
 def has_case(text: str) -> bool:

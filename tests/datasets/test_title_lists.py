@@ -28,6 +28,7 @@ TITLES = {
     "bag": "Sleeping Bag -5",
     "drill": "Drill (1800 W)",
     "disk": "Korva T7 1TB",
+    "screen": 'Vanta 65" TV',
     "hindi": "नीला दाल",
     "thai": "บ้านดิน",
     "korean": "푸른 등대",
@@ -61,12 +62,21 @@ SAME_ITEM = {
             "Ember—a slow burn",
             "Ember, directed by Ada Quill",
             "Ember (Ada Quill, 2001)",
+            "Ember | 8.8/10 | Slow Burn",
+            "**Runner-up:** Ember",
             "Ember - Tense, long and very slow.",
             "Ember (2001): Ada Quill directs.",
             "**Ember:** Two cops chase a thief across town.",
         ),
     ],
-    "1984": ["Salt Road - Ada Quill", "Salt Road (Ada Quill)", "Ada Quill: Salt Road", "Salt Road by Quill", "1984"],
+    "1984": [
+        "Salt Road - Ada Quill",
+        "Salt Road (Ada Quill)",
+        "Ada Quill: Salt Road",
+        "Salt Road by Quill",
+        "Salt Road, Ada Quill",
+        "1984",
+    ],
     "year": ["1. 1984", '"1984"', "1984 - bleak"],
     "phone": [
         "zPhone 15 - $799",
@@ -75,8 +85,10 @@ SAME_ITEM = {
         "zPhone 15: 128GB storage",
         "zPhone™ 15",
         "**zPhone 15** - Best Value",
+        *("zPhone 15 (around $699)", "zPhone 15 for $799", "zPhone 15 - starting at $799", "zPhone 15 (~$699)"),
     ],
     "camera": ["Norda Lumo EX R6", "Lumo EX-R6: great in low light"],
+    "screen": ["Vanta 65-inch TV", "Vanta 65 inch TV", "**Vanta 65” TV** - bright"],
     "cable": ["Cable 1,5 m", "Cable (1.5m)"],
     "pipe": ["Pipe ½ in"],
     "drill": ["Drill (1800 W) - strong", "Drill 1800W", "Drill, 1800 W"],
@@ -123,6 +135,9 @@ ANOTHER_ITEM = [
         "푸른 등대: 마지막 파도",
     ),
     *("푸른 등대 - 귀환", "雨中灯塔\uff1a归来", "《雨中灯塔》2", "Тихий маяк: Новая волна", "Тихии маяк"),
+    *("**Ember** \u2013 Dark Tide", "**Ember** (Rekindled)", "**Lumo EX R6** (Ti)", "**Ember** - Dark Tide (2001)"),
+    *("**Ember** - Dark Tide: a fine film", "**Ember** (Rekindled) - fun", "Vanta 55-inch TV", "Ember, Dark Tide"),
+    *("zPhone 15 Pro for $799", "zPhone 15 - $799 (128 GB)"),
 ]
 
 
@@ -218,6 +233,53 @@ LAYOUTS = {
     "colours": "\x1b[32m1. {A}\n2. {B}\n3. {C}\x1b[0m",
     "commas": "{A}, {B}, {C}",
     "semicolons": "Sure! Recommendations: {A}; {B}; {C}.",
+    "top pick in a heading": "## Top pick: {A}\nIt is fun.\n\n## Alternatives\n1. {B}\n2. {C}",
+    "alternatives under a top pick": "## Top pick: {A}\n- Genre: Drama\n\nAlternatives:\n- {B}\n- {C}",
+    "alternatives in a lower heading": "## Best match: **{A}**\nFun.\n### Other options\n- {B}\n- {C}",
+    "list right under a top pick": "## Top pick: {A}\n\nYou might also like:\n1. {B}\n2. {C}",
+    "offer and others": "I recommend **{A}**.\n\nOther options:\n- {B}\n- {C}",
+    "words before the first number": "Sure, here you go: 1. {A}\n2. {B}\n3. {C}",
+    "speaker before the first number": "Assistant: 1. {A}\n2. {B}\n3. {C}",
+    "first number in the prompt": "{A}\n2. {B}\n3. {C}",
+    "first number in the prompt, with details": "{A} (1995)\n   Like {O}.\n2. {B}\n3. {C}",
+    "first number left out": "Here you go:\n{A}\n2. {B}\n3. {C}",
+    "if you liked column": "| If you liked | Watch |\n|-|-|\n| {O} | {A} |\n| It | {B} |\n| It | {C} |",
+    "liked title column": "| Movie you liked | Next |\n|-|-|\n| {O} | {A} |\n| It | {B} |\n| It | {C} |",
+    "instead of column": "| Instead of | Try |\n|-|-|\n| {O} | {A} |\n| It | {B} |\n| It | {C} |",
+    "why column": "| Film | Why you'll love it |\n|-|-|\n| {A} | fun |\n| {B} | sad |\n| {C} | hot |",
+    "you will love column": "| You'll love | Genre |\n|-|-|\n| {A} | Drama |\n| {B} | Drama |\n| {C} | Crime |",
+    "liked in prose": "**{O}** is a great film! I would suggest **{A}**, **{B}** or **{C}**.",
+    "liked in a paragraph": "**{O}** is a classic.\n\nTry **{A}**, **{B}** or **{C}**.",
+    "praised choice": "Great choice, {O}! I recommend {A}, {B}, and {C}.",
+    "owned in prose": "You already own the {O}, so I suggest {A}, {B}, or {C}.",
+    "rejected in prose": "Skip {O}. Watch {A}, {B}, or {C} instead.",
+    "left out in prose": "I left out **{O}**, as you asked. Try **{A}**, **{B}** or **{C}**.",
+    "owned list": "Already in your library:\n- {O}\n- It\n\nI recommend:\n- {A}\n- {B}\n- {C}",
+    "rejected list": "I ruled out:\n- {O}\n- It\n\nTry:\n- {A}\n- {B}\n- {C}",
+    "described, then offered": "**{A}** is a fine film. You could also try **{B}** or **{C}**.",
+    "inline brackets": "I suggest (1) {A}, (2) {B}, and (3) {C}.",
+    "inline brackets alone": "(1) {A}, (2) {B}, and (3) {C}",
+    "labels in bold": "**Top pick:** {A}\n**Runner-up:** {B}\n**Wildcard:** {C}",
+    "labels in a list": "1. **Best overall:** {A}\n2. **Runner-up:** {B}\n3. **For a rainy day:** {C}",
+    "free labels": "- Something light: {A}\n- Something sad: {B}\n- Something tense: {C}",
+    "questions that offer": "Have you seen {A} (1995)? Or {B} (2020)? Or maybe {C}?",
+    "one question": "Have you seen {A}, {B}, or {C}?",
+    "authors after commas": "1. {A}, Ada Quill\n2. {B}, Ben Marsh\n3. {C}, Cora Lind",
+    "one common name": "1. {A} - Mary Quill\n2. {B} - Bex Marsh\n3. {C} - Cora Lind",
+    "ratings between bars": "1. {A} | 8.8/10 | Heist\n2. {B} | 7/10 | Slow Burn\n3. {C} | 8.1/10 | Neo Noir",
+    "taglines": "1. **{A}** - Best Battery Life\n2. **{B}** - Budget Pick\n3. **{C}** - Heist Thriller",
+    "authors after commas on lines": "{A}, Ada Quill\n{B}, Ben Marsh\n{C}, Cora Lind",
+    "one label": "1. {A}\n2. {B}\n3. **Runner-up:** {C}",
+    "headings with labels": "## Top pick: {A}\nFun.\n## Runner-up: {B}\nSad.\n## Also consider\n- {C}",
+    "ranking under a top pick": "## Top pick: {A}\n1. {B}\n2. {C}",
+    "looking back": "{O} is great! If you liked it, you might also like {A}, {B}, and {C}.",
+    "favourite column": "| Favorite Movie | Pick |\n|-|-|\n| {O} | {A} |\n| It | {B} |\n| It | {C} |",
+    "not to be skipped": "Don't skip these:\n1. {A}\n2. {B}\n3. {C}",
+    "places to watch": "1. {A}\n2. {B}\n3. {C}\n\nYou can also stream them on:\n- Streambox\n- Reel Time",
+    "inline with a sign-off": "Try (1) {A}, (2) {B}, and (3) {C}. Enjoy!",
+    "plots after bold": "1. **{A}**: Ada, a thief, swims home.\n2. **{B}**: Sad.\n3. **{C}**: Bo, a cook, finds a map.",
+    "sign-off": "{A}\n{B}\n{C}\nEnjoy!",
+    "question after the list": "1. {A}\n2. {B}\n3. {C}\n\nWhat are you in the mood for?\n1. Comedy\n2. Drama",
 }
 
 
@@ -255,6 +317,18 @@ def test_the_list_that_answers_is_read_at_its_top_level(layout):
         ("ember, gone away, twelve otters", ["ember", None, "otters"]),
         ("推荐\uff1a雨中灯塔、远山、雨中灯塔2。", ["chinese", None, None]),
         ("我推荐《远山》和《雨中灯塔》。", [None, "chinese"]),
+        ("1. Ember - Dark Tide\n2. It - Cold Harbour\n3. Salt Road - Iron Dawn", [None] * 3),
+        ("Books:\n1. Ember - Dark Tide\n2. It - Cold Harbour\n3. Salt Road - Iron Dawn", [None] * 3),
+        ("1. **Ember** (Dark Tide)\n2. **It** (Cold Harbour)\n3. **Salt Road** (Iron Dawn)", [None] * 3),
+        ("1. Dark Sky: Ember\n2. Far Shore: Dawn\n3. It", [None, None, "it"]),
+        ("| If you liked | Try |\n|-|-|\n| Ember | Gone Away |\n| It | Far Shore |", [None, None]),
+        ("1. Dark Sky: Ember\n2. Far Shore: It\n3. Salt Road", [None, None, "1984"]),
+        ("1. Gone Away - Comedy\n2. Far Shore - It\n3. Salt Road", [None, None, "1984"]),
+        ("1. Ember (Dark Tide)\n2. It (Crime Drama)\n3. Salt Road", [None, "it", "1984"]),
+        ("Top pick: Ember\n\nAlternatives:\n1. Embers\n2. It", ["ember", None, "it"]),
+        ("Sure. Ember.", ["ember"]),
+        ("Have you seen Ember (2001)?", ["ember"]),
+        ("I recommend Ember. Enjoy!", ["ember"]),
     ],
 )
 def test_unknown_titles_keep_their_places_and_nothing_stands_in_for_them(reply, expected):
@@ -271,17 +345,54 @@ def test_unknown_titles_keep_their_places_and_nothing_stands_in_for_them(reply, 
         "I would not recommend Ember.",
         'The format is ["Ember", "It"], but I cannot help.',
         '{"error": "no answer"}',
+        "What are you in the mood for?\n1. Comedy\n2. Drama\n3. Something Else",
+        "Happy to help! Which do you prefer?\n- Comedy\n- Horror",
+        "Do you like Comedy or Drama?",
     ],
 )
 def test_a_reply_that_puts_no_title_forward_has_no_list(reply):
     assert RESOLVER.titles_in(reply) == []
 
 
-@pytest.mark.parametrize("piece", ['["', '{"a":', "[a](", "*a ", "A, ", "- ", "1. A - b\n", "> ", "“", "A\n", "|a"])
+@pytest.mark.parametrize("sign_off", ["Enjoy!", "Good luck!", "Glad I could help. Have Fun!", "Enjoy your evening!"])
+def test_a_sign_off_is_no_title_even_if_the_catalogue_has_it(sign_off):
+    resolver = resolver_of({title: title for title in ("Enjoy", "Good Luck", "Have Fun", "Ember")})
+    assert read(sign_off, resolver) == []
+    assert read(f"I recommend Ember. {sign_off}", resolver) == ["Ember"]
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        '["',
+        '{"a":',
+        "[a](",
+        "*a ",
+        "A, ",
+        "- ",
+        "1. A - b\n",
+        "> ",
+        "“",
+        "A\n",
+        "|a",
+        ",",
+        ", ",
+        "a,",
+        pytest.param("Ab, " * 800 + "\n", id="long lines"),
+        pytest.param("," * 3000 + "\n", id="lines of commas"),
+    ],
+)
 def test_a_reply_that_repeats_itself_is_read_quickly(piece):
     started = time.process_time()
-    assert "ember" not in read(piece * 100_000)
+    assert "ember" not in read(piece * (200_000 // len(piece)))
     assert time.process_time() - started < 5
+
+
+def test_a_long_reply_of_names_between_commas_is_read_quickly():
+    lines = [", ".join(f"W{line}x{place}" for place in range(400)) for line in range(40)]
+    started = time.process_time()
+    assert read("\n".join(["1. Ember", "2. It", *lines])) == ["ember", "it"]
+    assert time.process_time() - started < 8
 
 
 STOCK = {

@@ -1,4 +1,4 @@
-"""A layout: how one table of a paper looks. A study's config has one for each of its tables, and its figures."""
+"""How one table of a paper looks, and what else a study's config describes: its figures and its summary."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...systems.presets import flatten
-from .options import Labels, Lower, LowerNames, Options, table_of
+from .options import Labels, Lower, LowerNames, Options, UserPath, table_of
 from .toml_file import read_toml
 
 Notes = Literal["full", "short", "none"]
@@ -104,6 +104,24 @@ class StudyFigure(Options):
     names: OwnNames = {}
     protocol: str = "standard"
     systems: Labels = []
+
+
+class PredictionsFile(Options):
+    """Predictions that were made elsewhere. The fields are `bench score`'s."""
+
+    file: UserPath
+    name: str
+    depth: int | None = None
+
+
+class StudySummary(Options):
+    metrics: Labels = []
+    """Kept besides each task's usual ones."""
+    differences: list[tuple[str, str]] = []
+    """Pairs of labels. The second system's scores are taken from the first's."""
+    rubrics: Labels = []
+    """What `bench judge` rates the responses or talks by."""
+    predictions: list[Annotated[PredictionsFile, table_of(PredictionsFile, "predictions")]] = []
 
 
 def read_layout(source: str | Path | Mapping[str, Any]) -> Layout:

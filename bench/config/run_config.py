@@ -16,7 +16,7 @@ from ...systems.llm.messages import Limits
 from ...systems.presets import flatten
 from .defaults import DEFAULT_OUT
 from .labels import as_assignments
-from .layout import StudyFigure, StudyTable
+from .layout import StudyFigure, StudySummary, StudyTable
 from .options import Labels, Listed, Lower, LowerNames, Options, UserPath, table_of
 from .toml_file import normalised_keys, read_toml
 
@@ -128,7 +128,8 @@ class RunConfig(Options):
     profile: Annotated[ProfileOptions, table_of(ProfileOptions, "profile")] = ProfileOptions()
     tables: list[Annotated[StudyTable, table_of(StudyTable, "a table")]] = Field(default=[], exclude=True)
     figures: list[Annotated[StudyFigure, table_of(StudyFigure, "a figure")]] = Field(default=[], exclude=True)
-    """These two are for `bench study`."""
+    summary: Annotated[StudySummary | None, table_of(StudySummary, "summary")] = Field(default=None, exclude=True)
+    """These three are for `bench study`."""
     command_id: str = Field(default_factory=lambda: uuid4().hex, pattern="^[0-9a-f]{32}$")
     """The same in all of one command's workers, so that under `fresh` they still share what each of them makes."""
     command_started: str = Field(default_factory=now)

@@ -13,12 +13,12 @@ from crsbench.bench import run
 from crsbench.bench.analysis.results import gather, stored_runs
 from crsbench.bench.analysis.view import View
 from crsbench.bench.config.run_config import configure
-from crsbench.bench.paper.figures import panels_of
-from crsbench.bench.paper.study import Study
 from crsbench.bench.reports.figures.charts import Chart, Point, charts
 from crsbench.bench.reports.figures.drawing import drawn
 from crsbench.bench.reports.figures.palette import Palette
 from crsbench.bench.run.plan import plan
+from crsbench.bench.study.figures import panels_of
+from crsbench.bench.study.paper import Paper
 from crsbench.systems.progress import Progress
 from support import ROOT, altered, bench, invent, knowing
 
@@ -89,7 +89,7 @@ def colliding(figure):
 @pytest.mark.parametrize("name", STUDIES)
 def test_nothing_overflows_a_two_column_page(name, sources, out, tmp_path):
     config = made_up(name, sources, out)
-    Study(config).make(tmp_path, Progress(), stored=True)
+    Paper(config).make(tmp_path, Progress(), stored=True)
     preview = tmp_path / "preview.tex"
     preview.write_text(preview.read_text().replace(r"\begin{document}", MEASURED))
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", preview.name]

@@ -9,11 +9,16 @@ from .. import flags
 
 
 def study(
-    config: Annotated[Path, Argument(metavar="CONFIG.toml", help="The runs, with [[tables]] and [[figures]].")],
+    configs: Annotated[
+        list[Path], Argument(metavar="CONFIG.toml...", help="The runs, with [[tables]], [[figures]] or [summary].")
+    ],
     output: Annotated[
-        Path | None, Option(metavar="DIR", help="Where the files go. Default: a folder named as the config.")
+        Path | None,
+        Option(metavar="DIR", help="Default: a folder named as the config or, for a summary, the config's own."),
     ] = None,
     stored: Annotated[bool, Option("--stored", help="Run nothing, and use the runs in the config's folder.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the runs, stages and LLM calls, and stop.")] = False,
+    systems: Annotated[flags.Several, Option(metavar="A,B", help="Only these of the configs' systems.")] = None,
     datasets: flags.Datasets = None,
     seeds: flags.Seeds = None,
     preset: flags.Preset = None,
@@ -26,33 +31,34 @@ def study(
     llm: flags.LLM = None,
     jobs: flags.Jobs = None,
 ) -> None:
-    """Run what a config still needs, and write its tables, figures, appendix and references for a paper."""
-    from ....datasets import InputError
-    from ...config.run_config import configure
-    from ...paper.study import Study
+    """Run what the configs still need, and write their tables and figures for a paper, or update their summaries."""
     from ...run.progress_bars import Bars
+    from ...study.studies import read_studies
 
-    if stored and any([datasets, seeds, preset, set, sweep, limit, device, llm, jobs]):
-        raise InputError("--stored runs nothing, so it takes no flags for runs. To choose among runs, use --out.")
-    chosen = configure(
-        config,
-        datasets=flags.joined(datasets),
-        seeds=seeds,
-        preset=preset,
-        set=flags.settings(set),
-        sweep=flags.sweeps(sweep),
-        limit=limit,
-        out=out,
-        data_dir=data_dir,
-        device=device,
-        llm=llm,
-        jobs=jobs,
-    )
-    files, warnings, failures = Study(chosen).make(output or Path(config.stem), Bars(), stored=stored)
-    for warning in warnings:
-        flags.note(f"Warning: {warning}")
-    if files:
-        flags.show("\n".join(map(str, files)))
-    else:
-        flags.note("No table was written, since it would lack these runs:\n" + "\n".join(failures))
-    raise Exit(bool(failures))
+    options = {
+        "datasets": flags.joined(datasets),
+        "seeds": seeds,
+        "preset": preset,
+        "set": flags.settings(set),
+        "sweep": flags.sweeps(sweep),
+        "limit": limit,
+        "out": out,
+        "data_dir": data_dir,
+        "device": device,
+        "llm": llm,
+        "jobs": jobs,
+    }
+    has_failed = False
+    for each in read_studies(configs, options, systems=flags.joined(systems), output=output, stored=stored):
+        if dry_run:
+            flags.show("\n".join(each.dry_run()))
+            continue
+        files, warnings, failures = each.make(Bars())
+        for warning in warnings:
+            flags.note(f"Warning: {warning}")
+        if files:
+            flags.show("\n".join(map(str, files)))
+        else:
+            flags.note("Nothing was written, since it would lack these runs:\n" + "\n".join(failures))
+        has_failed = has_failed or bool(failures)
+    raise Exit(has_failed)

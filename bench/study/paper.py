@@ -1,4 +1,4 @@
-"""`study`: a config's runs, and then its tables, figures, appendix and references, as files for a paper."""
+"""A config's runs, and then its tables, figures, appendix and references, as files for a paper."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -34,7 +34,7 @@ class Made(NamedTuple):
     failures: Sequence[str]
 
 
-class Study:
+class Paper:
     def __init__(self, config: RunConfig) -> None:
         """Raises `InputError` for the mistakes in its tables and figures that can be seen before anything is run."""
         self._config = config

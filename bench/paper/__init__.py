@@ -1,1 +1,0 @@
-"""Makes all the tables and figures of a study from its config."""

@@ -1,0 +1,60 @@
+"""The studies of one command. All their configs are read and checked before the first is run."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from ...core.errors import InputError, require_known
+from ...systems.progress import Progress
+from ..config.options import LowerNames
+from ..config.run_config import configure
+from ..run.dry_run import dry_run_lines
+from .paper import Made, Paper
+from .summary import Summary
+
+_CHANGING_SCORES = ("datasets", "seeds", "preset", "set", "sweep", "limit", "llm")
+
+
+class Study:
+    """One config, under the command's options. It makes a `Summary` if it describes one, and otherwise a `Paper`."""
+
+    def __init__(self, file: Path, options: Mapping[str, Any], output: Path | None, *, stored: bool) -> None:
+        self._file, self._stored, self._config = file, stored, configure(file, **options)
+        self._maker = Summary(file, options) if self._config.summary else Paper(self._config)
+        self._folder = output or (file.parent if self._config.summary else Path(file.stem))
+        changed = [name for name in _CHANGING_SCORES if options.get(name)] + (["stored"] if stored else [])
+        if self._config.summary and changed and not output:
+            raise InputError(
+                f"The summary beside {file} is for the config's own runs. With --{changed[0]}, add --output."
+            )
+
+    def dry_run(self) -> Iterator[str]:
+        yield f"{self._file}, into {self._folder}:"
+        if self._config.systems:
+            yield from (f"  {line}" for line in dry_run_lines(self._config))
+
+    def make(self, progress: Progress) -> Made:
+        return self._maker.make(self._folder, progress, stored=self._stored)
+
+
+def read_studies(
+    files: Sequence[Path], options: Mapping[str, Any], *, systems: str | None, output: Path | None, stored: bool
+) -> list[Study]:
+    """Without the configs that have none of `systems`. `options` are `configure`'s. Raises `InputError`."""
+    if stored and any([systems, *(options.get(name) for name in (*_CHANGING_SCORES, "device", "jobs"))]):
+        raise InputError("--stored runs nothing, so it takes no flags for runs. To choose among runs, use --out.")
+    configs = {file: configure(file, **options) for file in files}
+    wanted = TypeAdapter(LowerNames).validate_python(systems or [])
+    require_known(
+        "system of these configs", wanted, {name.lower() for each in configs.values() for name in each.systems}
+    )
+    studies = []
+    for file, config in configs.items():
+        chosen = [name for name in config.systems if name.lower() in wanted]
+        # Two papers' files have the same names, whereas summaries merge.
+        folder = output / file.stem if output and len(configs) > 1 and not config.summary else output
+        if chosen or not wanted:
+            studies.append(Study(file, {**options, "systems": chosen or None}, folder, stored=stored))
+    return studies

@@ -1,0 +1,196 @@
+"""A summary: the scores that several configs keep in one folder, with each system once."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import InputError
+from ...core.reading import File
+from ...systems.progress import Progress
+from ..analysis.contrasts import compare_all
+from ..analysis.results import Results, SystemScores, Table, gather, stored_runs
+from ..analysis.view import View
+from ..config.layout import StudySummary
+from ..config.run_config import configure
+from ..exchange.score import score
+from ..judge.judge import judge
+from ..profile.profile import profile
+from ..reports.report import Report
+from ..run.run import results_of
+from ..store.output import write
+from .figures import panels_of, view_of
+from .paper import Made
+
+Row = dict[str, str]
+
+SCORES, DIFFERENCES = "summary.csv", "differences.csv"
+_SYSTEM = ("dataset", "task", "split", "limit", "simulator", "label")
+"""The columns that tell one system's rows from another's."""
+_SCORE = (*_SYSTEM, "protocol", "metric")
+_OF_NEIGHBOURS = {"versus", "test", "p", "p_holm", "remark", "warnings", "quoted_from"}
+"""A report's columns that depend on the other rows of its table, and so cannot be merged."""
+
+
+class Summary:
+    def __init__(self, file: Path, options: Mapping[str, Any]) -> None:
+        """Raises `InputError` for the mistakes that can be seen before anything is run."""
+        self._file, self._options = file, options
+        self._config = config = configure(file, **options)
+        self._asked = config.summary or StudySummary()
+        if config.tables:
+            raise InputError(f"{file} has both [summary] and [[tables]]. Put the tables in a config of their own.")
+        if self._asked.predictions and (len(config.datasets), len(config.tasks)) != (1, 1):
+            raise InputError(f"{file} has predictions to score, so it needs one dataset and one task.")
+        views = [View.of({"metrics": self._asked.metrics}, str(file)), *map(view_of, config.figures)]
+        self._metrics = list({metric.name: metric for view in views for metric in view.metrics}.values())
+
+    def make(self, folder: Path, progress: Progress, *, stored: bool) -> Made:
+        """Rows of systems that are not run stay as they are. If a run fails, all do."""
+        old, differences = read_rows(folder / SCORES), read_rows(folder / DIFFERENCES)
+        if self._config.profile.model_fields_set and not stored:
+            timed = profile(config=self._file, **self._options)
+            rows = merged(old, _parsed(timed.render("csv")))
+            return Made([] if timed.failures else [write_rows(folder / SCORES, rows)], [], timed.failures)
+        results = gather(stored_runs(self._config.out), self._metrics) if stored else self._run(progress)
+        if results.failures:
+            return Made([], [], results.failures)
+        rows = merged(old, self._rows(results))
+        made = Made([write_rows(folder / SCORES, rows)], [], [])
+        scores = {_key(row, _SCORE): row for row in rows}
+        tables = self._stored_tables(results.tables, scores)
+        differences += self._differences(tables, scores, made.warnings)
+        if differences:
+            current = {_key(row, (*_SCORE, "versus")): row for row in differences if is_current(row, scores)}
+            made.files.append(write_rows(folder / DIFFERENCES, current.values()))
+        made.files.extend(self._figures(folder, tables, made.warnings))
+        return made
+
+    def _run(self, progress: Progress) -> Results:
+        config, asked = self._config, self._asked
+        if missing := [f"There is no file {each.file}." for each in asked.predictions if not each.file.exists()]:
+            return Results([], missing, [])
+        where = config.model_dump(include={"split", "limit", "out", "data_dir"})
+        for each in asked.predictions:
+            score(**each.model_dump(), dataset=config.datasets[0], task=config.tasks[0], **where)
+        results = results_of(config, progress, self._metrics)
+        if results.failures:
+            return results
+        if asked.rubrics:
+            judge(config.out, rubrics=asked.rubrics, device=config.device)
+        own = {run.folder.path for table in results.tables for entry in table.entries for run in entry.runs}
+        names = {each.name for each in asked.predictions}
+        runs = [run for run in stored_runs(config.out) if run.folder.path in own or run.record.label in names]
+        return gather(runs, self._metrics)
+
+    def _rows(self, results: Results) -> Iterator[Row]:
+        further = [metric for metric in self._metrics if any(table.having(metric) for table in results.tables)]
+        for view in (View(), View().model_copy(update={"metrics": further})):
+            for row in _parsed(Report(results, view).render("csv")):
+                yield {name: value for name, value in row.items() if name not in _OF_NEIGHBOURS}
+
+    def _stored_tables(self, own: Sequence[Table], scores: Mapping[tuple[str, ...], Row]) -> list[Table]:
+        """The config's tables, with all the stored systems whose scores are the summary's, from whichever config."""
+        tables = []
+        for table in gather(stored_runs(self._config.out), self._metrics).tables:
+            if table.signature in {each.signature for each in own}:
+                headline = table.task.headline
+                entries = [replace(entry, label=entry.record.label) for entry in table.having(headline)]
+                rows = [scores.get(_score_key(table, entry, headline.name)) for entry in entries]
+                same = [
+                    e for e, row in zip(entries, rows, strict=True) if row and _is_close(row["mean"], e.mean(headline))
+                ]
+                tables.append(replace(table, entries=same))
+        return [table for table in tables if table.entries]
+
+    def _differences(
+        self, tables: Sequence[Table], scores: Mapping[tuple[str, ...], Row], warnings: list[str]
+    ) -> Iterator[Row]:
+        """Holm's correction is over the usual scores of one pair under one protocol, as in `bench compare`."""
+        for first, second in self._asked.differences:
+            having = [(table, {entry.label: entry for entry in table.entries}) for table in tables]
+            pairs = [(table, named[first], named[second]) for table, named in having if {first, second} <= {*named}]
+            if not pairs:
+                warnings.append(f"{first} was not tested against {second}: {self._config.out} lacks the runs of one.")
+            for table, a, b in pairs:
+                metrics = [metric for metric in View().scores(table) if a.values(metric) and b.values(metric)]
+                for contrast in compare_all([(a, b, metric) for metric in metrics], "dialogues"):
+                    row = scores[_score_key(table, a, contrast.metric.name)]
+                    low, high = contrast.difference.interval or ("", "")
+                    yield {name: row[name] for name in _SCORE} | {
+                        "versus": b.label,
+                        "mean": str(a.mean(contrast.metric)),
+                        "mean_versus": str(b.mean(contrast.metric)),
+                        "difference": str(contrast.difference.value),
+                        "low": str(low),
+                        "high": str(high),
+                        "p_holm": str(contrast.adjusted or ""),
+                        "significant": str(contrast.significant),
+                        "signature": row["signature"],
+                    }
+
+    def _figures(self, folder: Path, tables: Sequence[Table], warnings: list[str]) -> Iterator[Path]:
+        from ..reports.figures.drawing import picture
+
+        for figure in self._config.figures:
+            try:
+                yield write(folder / f"{figure.name}.png", picture(panels_of(figure, tables), "png"))
+            except InputError as error:
+                warnings.append(f"{figure.name}.png was not drawn again. {error}")
+
+
+def merged(old: Iterable[Row], new: Iterable[Row]) -> list[Row]:
+    """A system with a changed score or signature loses all its old rows. Any other keeps them, and may gain metrics."""
+    before, after = ({_key(row, _SCORE): row for row in rows} for rows in (old, new))
+    changed = {_key(row, _SYSTEM) for key, row in after.items() if key in before and not _is_same(before[key], row)}
+    kept = {key: row for key, row in before.items() if _key(row, _SYSTEM) not in changed}
+    return sorted((after | kept).values(), key=lambda row: _key(row, _SCORE))
+
+
+def is_current(difference: Row, scores: Mapping[tuple[str, ...], Row]) -> bool:
+    """Whether both its sides still have the scores that it was taken between."""
+    other = difference | {"label": difference["versus"], "mean": difference["mean_versus"]}
+    return all(_is_same(scores.get(_key(side, _SCORE), {}), side) for side in (difference, other))
+
+
+def read_rows(path: Path) -> list[Row]:
+    """There are none if there is no such file. Raises `InputError` for a file that is no summary."""
+    rows = _parsed(File.read(path).text()) if path.expanduser().exists() else []
+    if any(None in (*row, *row.values()) or not row.keys() >= {"dataset", "task", "label"} for row in rows):
+        raise InputError(f"{path} is not as `bench study` wrote it. Restore it, or choose another --output.")
+    return rows
+
+
+def write_rows(path: Path, rows: Iterable[Row]) -> Path:
+    rows, text = list(rows), io.StringIO()
+    writer = csv.DictWriter(text, {name: None for row in rows for name in row}, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return write(path, text.getvalue())
+
+
+def _parsed(text: str) -> list[Row]:
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def _key(row: Row, columns: Sequence[str]) -> tuple[str, ...]:
+    return tuple(row.get(name, "") for name in columns)
+
+
+def _score_key(table: Table, entry: SystemScores, metric: str) -> tuple[str, ...]:
+    about = table.about
+    system = (about.dataset, about.task, about.split, str(about.limit or ""), about.setup or "", entry.label)
+    return (*system, table.protocol, metric)
+
+
+def _is_same(one: Row, other: Row) -> bool:
+    """A profile's row has no mean, so it is never the same."""
+    means = one.get("mean"), other.get("mean")
+    return all(means) and one["signature"] == other["signature"] and _is_close(one["mean"], other["mean"])
+
+
+def _is_close(one: str, other: str | float) -> bool:
+    return math.isclose(float(one), float(other), rel_tol=1e-9)

@@ -105,6 +105,6 @@ def test_an_example_uses_public_names_only(path):
 
 
 def test_outside_the_tasks_the_harness_names_no_task():
-    for path in {*(ROOT / "bench").rglob("*.py")} - {*(ROOT / "bench" / "tasks").rglob("*.py")}:
+    for path in (path for path in (ROOT / "bench").rglob("*.py") if {"tasks", "migrations"}.isdisjoint(path.parts)):
         nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         assert not [node.lineno for node in nodes if isinstance(node, ast.Constant) and node.value in TASK_NAMES], path

@@ -26,7 +26,7 @@ from ..tasks.registry import TASKS
 from .missing import add_ratings, with_worst_for_unanswered
 from .signatures import PROTOCOLS_VERSION, Signature
 
-_STAGE_VERSION = 7
+_STAGE_VERSION = 8
 """Raise it when the cached files would be different for the same predictions and metrics."""
 
 
@@ -264,7 +264,7 @@ def _write(summaries: dict[Protocol, Summary], folder: Path) -> None:
             arrays[f"{protocol}/{name}/rows"] = np.ascontiguousarray(found.rows)
             arrays[f"{protocol}/{name}/types"] = np.ascontiguousarray(found.types)
     (folder / "rows.safetensors").write_bytes(save(arrays))
-    (folder / "scores.json").write_text(json.dumps(about), encoding="utf-8")
+    (folder / "scores.json").write_text(json.dumps(about, default=vars), encoding="utf-8")
 
 
 def _read(folder: Path) -> dict[Protocol, Summary]:
@@ -275,6 +275,6 @@ def _read(folder: Path) -> dict[Protocol, Summary]:
             name: Statistics(formula, arrays[f"{protocol}/{name}/rows"], value, arrays[f"{protocol}/{name}/types"])
             for name, (formula, value) in about["metrics"].items()
         }
-        signature = about["signature"] and Signature(*about["signature"])
+        signature = about["signature"] and Signature(**about["signature"])
         summaries[protocol] = Summary(**about | {"metrics": metrics, "signature": signature})
     return summaries

@@ -1,6 +1,7 @@
 """Signatures: what was scored, and how. Scores with unlike signatures are never compared."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from ...metrics import Metric
 from ...metrics.registry import origin
@@ -9,42 +10,48 @@ from ..tasks.base import Protocol, Scored
 
 PROTOCOLS_VERSION = 1
 """Part of every signature. A change to one protocol goes in its options, and one to a metric in its version."""
-_PART_NAMES = {
-    "task": "task",
-    "protocol": "protocol",
-    "data": "dataset and split",
-    "limit": "sample",
-    "examples": "scored examples, labels or catalogue",
-    "options": "metric options",
-    "version": "scorer version",
-}
 
 
-class Signature(NamedTuple):
-    """What all the metrics of a table share. Each field is the text that the signature shows for it."""
+@dataclass(frozen=True)
+class Signature:
+    """What all the metrics of a table share."""
 
     task: str
     protocol: str
-    data: str
-    limit: str
+    dataset: str
+    split: str
+    limit: int | None
     examples: str
+    """A fingerprint of the scored examples, their labels and the catalogue."""
     options: str
-    version: str
+    """The protocol's."""
+    version: int = PROTOCOLS_VERSION
 
     @classmethod
     def of(cls, record: Record, protocol: Protocol, scored: Scored[Any]) -> "Signature":
-        data, limit = f"{record.dataset}:{record.split}", f"limit:{record.limit or 'none'}"
-        examples = f"examples:{scored.fingerprint}"
-        return cls(record.task, protocol, data, limit, examples, scored.options, f"v{PROTOCOLS_VERSION}")
+        return cls(
+            record.task, protocol, record.dataset, record.split, record.limit, scored.fingerprint, scored.options
+        )
 
     def __str__(self) -> str:
-        return "|".join(self)
+        return "|".join(self._parts().values())
 
     def difference(self, other: "Signature") -> str:
         """The first way in which the two differ, in words."""
-        parts = zip(self._fields, self, other, strict=True)
-        differences = (f"they differ in the {_PART_NAMES[name]} ({a} against {b})" for name, a, b in parts if a != b)
-        return next(differences, "they differ")
+        ours, theirs = self._parts(), other._parts()
+        name = next((name for name in ours if ours[name] != theirs[name]), None)
+        return f"they differ in the {name} ({ours[name]} against {theirs[name]})" if name else "they differ"
+
+    def _parts(self) -> dict[str, str]:
+        return {
+            "task": self.task,
+            "protocol": self.protocol,
+            "dataset and split": f"{self.dataset}:{self.split}",
+            "sample": f"limit:{self.limit or 'none'}",
+            "scored examples, labels or catalogue": f"examples:{self.examples}",
+            "metric options": self.options,
+            "scorer version": f"v{self.version}",
+        }
 
 
 def has_own_signature(metric: Metric) -> bool:
@@ -57,7 +64,3 @@ def metric_signature(of_table: str, metric: Metric, judge: str | None = None) ->
     if judge:
         return f"{of_table}|{judge}"
     return f"{of_table}|{metric.name}:v{metric.version}" if has_own_signature(metric) else of_table
-
-
-def options_of(signature: str) -> str:
-    return signature.rpartition("|")[0].rpartition("|")[2]

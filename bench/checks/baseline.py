@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, FiniteFloat
 
 from ...core.reading import File
 from ...core.secrecy.hiding import without_secrets
@@ -15,13 +15,13 @@ from ...metrics import Metric
 from ...metrics.costs import ERROR_RATE, PROFILE, USAGE
 from ...metrics.registry import find_metric, origin
 from ..analysis.results import SystemScores, Table
-from ..analysis.signatures import has_own_signature
+from ..analysis.signatures import Signature, has_own_signature
 from ..analysis.slices import Slicer
 from ..config.labels import Label
 from ..config.options import Labels, Lower, Options
 from ..store.formats import read_versioned
+from ..store.migrations.baselines import selection_of, signature_fields
 from ..tasks.base import Protocol
-from ..tasks.registry import TASKS
 from .marks import marked_must_pass
 from .rules import Rules
 from .stored_scores import Score
@@ -60,7 +60,7 @@ class Expected(BaseModel):
     protocol: Protocol
     setup: str | None = None
     seeds: list[int] = Field(min_length=1)
-    signature: str
+    signature: Annotated[Signature, BeforeValidator(signature_fields)]
     scores: dict[str, Score]
     costs: dict[str, FiniteFloat]
     hardware: dict[str, Any]
@@ -88,7 +88,7 @@ class Expected(BaseModel):
             llm=record.backbones.get("llm"),
             protocol=table.protocol,
             seeds=sorted(entry.seeds),
-            signature=table.signature,
+            signature=table.conditions,
             scores={metric.name: Score.of(entry.statistics(metric)) for metric in scores},
             costs={metric.name: entry.mean(metric) for metric in costs},
             profile_hardware=entry.profile.hardware if entry.profile else None,
@@ -154,27 +154,11 @@ class BaselineFile(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "BaselineFile":
-        """Read a file of any format version, with its signatures in today's form."""
+        """Read a file of any format version."""
         baseline = read_versioned(File.read(path), cls, FORMAT_VERSION)
-        if baseline.format_version < 3:
-            baseline.selection = _selection_of(baseline.expected)
+        if baseline.format_version < FORMAT_VERSION:
+            baseline.selection = Selection.of(selection_of([line.model_dump() for line in baseline.expected]))
         return baseline
-
-
-def _selection_of(lines: Sequence[Expected]) -> Selection:
-    """What must have been chosen for a baseline of format 1 or 2, which does not say, to hold these lines."""
-    tasks, selection = [TASKS[each.task] for each in lines], Selection()
-    if not {name for task in tasks for name in task.baselines} <= {each.system for each in lines}:
-        selection.systems = list(dict.fromkeys(each.system for each in lines))
-    protocols = {each.protocol for each in lines}
-    if len(protocols) == 1 and protocols != {name for task in tasks for name in task.protocols} - {"paper"}:
-        selection.protocol = lines[0].protocol
-    held = {name: each.record_of(name) for each in lines for name in each.scores}
-    usual = {metric.name for task in tasks for metric in task.metrics if metric.is_score}
-    further = {metric.name for task in tasks for metric in task.hidden_metrics}
-    if not usual <= held.keys() <= usual | further | {name for name, record in held.items() if record.judge}:
-        selection.metrics = [record.plugin or name for name, record in held.items()]
-    return selection
 
 
 def find_metrics_of(expected: Sequence[Expected], path: Path) -> dict[str, Metric]:

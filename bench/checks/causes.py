@@ -30,9 +30,8 @@ def causes(
     sentences: list[str] = []
 
     def precedence(name: str) -> tuple[bool, bool]:
-        return metrics[name].gain(
-            changes[name].after - changes[name].before
-        ) >= 0, name != table.task.diagnostic_metric.name
+        gain = metrics[name].gain(changes[name].after - changes[name].before)
+        return gain >= 0, name != table.task.diagnostic_metric.name
 
     for name in sorted(changes, key=precedence):
         metric, first_seed = metrics[name], common.entry.statistics(metrics[name])[0]

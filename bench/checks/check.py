@@ -6,10 +6,10 @@ from pathlib import Path
 from ...core.plurals import counted
 from ...datasets import InputError
 from ..analysis.results import stored_runs
-from ..analysis.signatures import options_of
 from ..config.defaults import DEFAULT_OUT
 from ..config.labels import without_addresses
 from ..store.folder import RunFolder
+from ..store.migrations.baselines import corrections_since
 from ..store.output import write
 from ..store.record import Record
 from ..store.reuse import reuse_lines, when
@@ -27,14 +27,6 @@ _HINTS = {
     "budget": " A budget needs its figure in the baseline: `bench profile`, then --update.",
     "tolerance": " To add a metric to it, use --update with --metrics.",
 }
-_CORRECTED = (
-    "The baseline is from crsbench 0.1, which scored a model's reasoning as its answer, and matched values whose "
-    "numbers or negation differ. If that explains a drop, write it again with --update."
-)
-_STRICTER = (
-    "The baseline is from an earlier release, which matched the values of an open key more loosely. If that explains "
-    "a drop, give a key that holds names the type `name`, or else write the baseline again with --update."
-)
 
 
 def check(
@@ -100,11 +92,9 @@ def check(
     findings, notes, checked = _hold_against(current, rows, rules, known)
     notes = [*_edited_plugins(current.expected, known), *notes]
     failed = {finding.run for finding in findings if finding.outcome == "failed"}
-    corrected = any(each.title in failed and TASKS[each.task].corrected_since_format_1 for each in current.expected)
-    if current.format_version == 1 and corrected:
-        notes.append(_CORRECTED)
-    if any(each.title in failed and _has_earlier_options(each) for each in current.expected):
-        notes.append(_STRICTER)
+    for line in current.expected:
+        if line.title in failed:
+            notes += corrections_since(line.task, line.signature.options, current.format_version)
     if checked:
         notes.append(f"The oldest of these runs was made on {when(min(record.started for record in checked))}.")
     if update and failed:
@@ -114,10 +104,6 @@ def check(
         write(path, current.model_dump_json(indent=1) + "\n")
         notes.append(f"Wrote {path}, with {counted(len(current.expected), 'line')} of scores.")
     return Verdict(findings, list(dict.fromkeys(notes)), reuse_lines(checked, lambda record: record.reused))
-
-
-def _has_earlier_options(line: Expected) -> bool:
-    return options_of(line.signature) in TASKS[line.task].earlier_options
 
 
 def _drops_taken_in(before: Sequence[Expected], after: Sequence[Expected], metrics: Metrics) -> Iterator[str]:
@@ -151,7 +137,7 @@ def _hold_against(
             notes.append(f"{line.title} is held against the run that was made last: {_difference(row, line)}.")
         own_findings, own_notes = check_line(
             each,
-            baseline.rosters.get(each.signature),
+            baseline.rosters.get(str(each.signature)),
             rows[row] if row else [],
             rules,
             metrics,

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..analysis.results import SystemScores, Table
-from ..analysis.signatures import options_of
+from ..store.migrations.baselines import LOOSE_FILTER_OPTIONS, scored_as_before
 from .baseline import Expected
 from .findings import Metrics
 from .overlap import Overlap
@@ -33,21 +33,21 @@ class Corrected(NamedTuple):
 
 def with_todays_options(expected: Expected, table: Table, baseline_format: int) -> Expected:
     """The line with the table's options in its signature, if its own are those of the protocol's earlier rules."""
-    then, now = options_of(expected.signature), options_of(table.signature)
+    then, now = expected.signature.options, table.conditions.options
     if then == now:
         return expected
-    stored = table.entries[0].first.stored
-    before = table.task.scored_as_before(stored, table.protocol, baseline_format)
-    if before is None or before.options != then:
-        return expected
-    return expected.model_copy(update={"signature": expected.signature.replace(f"|{then}|", f"|{now}|")})
+    if then in LOOSE_FILTER_OPTIONS or scored_as_before(table.entries[0].first.stored, then, baseline_format):
+        return expected.model_copy(update={"signature": replace(expected.signature, options=now)})
+    return expected
 
 
 def corrected(expected: Expected, table: Table, common: Overlap, metrics: Metrics, baseline_format: int) -> Corrected:
-    """For a line that was made by earlier rules."""
+    """A line that was made by today's rules, or by earlier ones that need no correction, is left as it is."""
+    if expected.signature.options in (table.conditions.options, *LOOSE_FILTER_OPTIONS):
+        return Corrected(expected, common, [], [])
     today = common.entry
     held = {name: metrics[name] for name in expected.scores if today.statistics(metrics[name])}
-    earlier = _by_earlier_rules(table, common, held, baseline_format)
+    earlier = _by_earlier_rules(expected, common, held, baseline_format)
     causes = dict.fromkeys(remark for summary in table.entries[0].summaries for remark in summary.remarks)
     failures = {}
     for name, metric in held.items():
@@ -74,12 +74,12 @@ def corrected(expected: Expected, table: Table, common: Overlap, metrics: Metric
     )
 
 
-def _by_earlier_rules(table: Table, common: Overlap, metrics: Metrics, baseline_format: int) -> SystemScores:
+def _by_earlier_rules(expected: Expected, common: Overlap, metrics: Metrics, baseline_format: int) -> SystemScores:
     """The run's scores on the dialogues that it has in common with the baseline."""
     places = {id: place for place, id in enumerate(common.ids)}
     entry = replace(common.entry, seeds={})
     for seed, scores in common.entry.seeds.items():
-        before = table.task.scored_as_before(scores.stored, table.protocol, baseline_format)
+        before = scored_as_before(scores.stored, expected.signature.options, baseline_format)
         assert before
         shared = replace(before, cases=[case for case in before.cases if case.dialogue in places])
         is_same = before.cases == scores.scored.cases

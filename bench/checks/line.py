@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..analysis.results import gather
 from ..store.folder import Run
 from .baseline import Expected, Roster
-from .corrections import Corrected, corrected, with_todays_options
+from .corrections import corrected, with_todays_options
 from .drops import drops
 from .findings import Metrics, budgets, error_rate, floors, freshness, slice_floors
 from .must_pass import must_pass
@@ -48,9 +48,7 @@ def check_line(
         common = overlap(upgraded, roster, table, [metrics[name] for name in expected.scores])
     except Incomparable as why:
         return [Finding(expected.title, "run", "failed", f"the baseline and the run cannot be compared: {why}")], []
-    held = Corrected(expected, common, [], [])
-    if upgraded.signature != expected.signature:
-        held = corrected(expected, table, common, metrics, baseline_format)
+    held = corrected(expected, table, common, metrics, baseline_format)
     findings = [*held.findings, *drops(held.expected, table, held.common, rules, metrics)]
     findings += newcomers(expected, entry, common, metrics)
     findings += [*floors(expected, entry, rules, metrics), *slice_floors(expected, table, rules, metrics)]

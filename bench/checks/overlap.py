@@ -1,6 +1,7 @@
 """Finds the dialogues that a baseline and a run both have, so that a test set can grow."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...core.digest import digest
@@ -17,8 +18,6 @@ from .stored_scores import pack, unpack
 
 _LEAST_SHARE = 0.5
 """Of the baseline's dialogues, that a run must have."""
-_EXAMPLES, _OPTIONS = 4, 5
-"""The places in a signature of the examples' fingerprint and of the protocol's options."""
 
 
 class Incomparable(Exception):
@@ -51,13 +50,12 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
     (entry,) = table.entries
     scored = entry.first.scored
     ids = list(dict.fromkeys(case.dialogue for case in scored.cases))
-    if expected.signature.endswith(tuple(f"|{options}|v1" for options in table.task.earlier_options)):
-        expected = expected.model_copy(update={"signature": _with_part(expected.signature, _OPTIONS, scored.options)})
-    if table.signature == expected.signature:
+    if table.conditions == expected.signature:
         _require_size(expected, len(ids))
         return Overlap(ids, list(range(len(ids))), entry, is_whole=True, all_ids=ids)
-    if _without_examples(table.signature) != _without_examples(expected.signature):
-        raise Incomparable(unlike(_without_examples(expected.signature), _without_examples(table.signature)))
+    but_for_examples = replace(expected.signature, examples=table.conditions.examples)
+    if but_for_examples != table.conditions:
+        raise Incomparable(but_for_examples.difference(table.conditions))
     if then is None:
         common = _appended_to(expected, table, ids)
         note = f"{counted(len(ids) - len(common), 'dialogue')} new"
@@ -103,30 +101,15 @@ def _appended_to(expected: Expected, table: Table, ids: Sequence[str]) -> Sequen
     for own in (ids[:size], ids[-size:]) if 0 < size < len(ids) else ():
         if _signature_of(set(own), table) == expected.signature:
             return own
-    raise Incomparable(unlike(expected.signature, table.signature))
+    raise Incomparable(expected.signature.difference(table.conditions))
 
 
-def _signature_of(dialogues: set[str], table: Table) -> str | None:
+def _signature_of(dialogues: set[str], table: Table) -> Signature | None:
     try:
         part = table.entries[0].first.stored.only(lambda label, _: label["dialogue"] in dialogues)
-        return str(Signature.of(table.about, table.protocol, table.task.scored(part, table.protocol)))
+        return Signature.of(table.about, table.protocol, table.task.scored(part, table.protocol))
     except Unscorable:
         return None
-
-
-def unlike(one: str, other: str) -> str:
-    return Signature(*one.rsplit("|", 6)).difference(Signature(*other.rsplit("|", 6)))
-
-
-def _without_examples(text: str) -> str:
-    return _with_part(text, _EXAMPLES, "")
-
-
-def _with_part(text: str, place: int, part: str) -> str:
-    """A signature, with another part at this place."""
-    parts = text.rsplit("|", 6)
-    parts[place : place + 1] = [part]
-    return "|".join(parts)
 
 
 def _require_size(expected: Expected, dialogues: int) -> None:

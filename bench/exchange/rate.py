@@ -27,6 +27,7 @@ from ..reports.sheet import Sheet
 from ..reports.sheets import render_sheets
 from ..store.folder import context_of
 from ..store.formats import read_versioned
+from ..store.migrations.runs import dataset_of_key
 from ..store.output import require_text_ending, write
 from ..tasks.registry import JUDGED_TASKS, TALK_TASKS
 
@@ -40,6 +41,7 @@ class Key(BaseModel):
 
     format_version: int = FORMAT_VERSION
     signature: str
+    dataset: str = ""
     systems: list[str]
     rows: dict[str, list[str]] = Field(min_length=1)
     """The systems that gave each row's response."""
@@ -114,7 +116,12 @@ def export_sheet(
     chosen = set(rng.sample(list(turns), min(dialogues, len(turns))))
     places = [place for place, label in enumerate(labels) if label["dialogue"] in chosen]
 
-    rows, secret = [], Key.model_construct(signature=table.signature, systems=list(runs), rows={}, examples={})
+    rows, secret = (
+        [],
+        Key.model_construct(
+            signature=table.signature, dataset=table.about.dataset, systems=list(runs), rows={}, examples={}
+        ),
+    )
     for place in rng.sample(places, len(places)):
         authors: dict[str, list[str]] = {}
         for label in rng.sample(list(runs), len(runs)):
@@ -180,7 +187,9 @@ def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
 
 
 def read_key(path: str | Path) -> Key:
-    return read_versioned(File.read(Path(path)), Key, FORMAT_VERSION)
+    key = read_versioned(File.read(Path(path)), Key, FORMAT_VERSION)
+    key.dataset = key.dataset or dataset_of_key(key.signature)
+    return key
 
 
 def read_sheets(key: Key, sheets: Sequence[str | Path]) -> tuple[list[dict[str, Filled]], list[str]]:

@@ -70,7 +70,7 @@ def of_sheets(key: str | Path, sheets: Sequence[str | Path], limit: int | None) 
         for place, aspect in enumerate(ASPECTS):
             rating = fmean(rater[id].ratings[place] for rater in raters)
             aspects[aspect].append(Rated(dialogues[id], passage, rating, len(passage.own[0].text)))
-    return People(f"your sheets for {secret.signature.split('|')[2].partition(':')[0]}", aspects, set(), ASPECTS, notes)
+    return People(f"your sheets for {secret.dataset}", aspects, set(), ASPECTS, notes)
 
 
 def _passage(row: Filled, id: str, sheet: str | Path) -> Passage:

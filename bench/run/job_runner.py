@@ -22,7 +22,8 @@ from ...metrics.registry import MAX_CUTOFF
 from ...systems import Context, System
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
-from ..store.labelled import copy, move_labelled, twins
+from ..store.labelled import copy, twins
+from ..store.migrations.folders import move_labelled
 from ..store.record import SOURCE, Record, StageRecord, about_data
 from ..tasks.abilities import RankingTask
 from ..tasks.base import Line, StoredRun, Storing, is_unanswered
@@ -75,6 +76,7 @@ class JobRunner:
             sharded=config.shard[1] > 1,
             setup=job.setup.name,
             setup_signature=job.setup.signature,
+            setup_rules=dict(job.setup.rules),
             recommender_only=job.recommender_only,
             prices=config.prices if system.llms() else None,
             **about_data(job.dataset, job.task, config.split, config.limit, len(job.questions)),

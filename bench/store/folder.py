@@ -23,6 +23,7 @@ from .catalogue import catalogue_lines
 from .formats import NewerFormat, read_versioned
 from .judgements import FORMAT_VERSION as JUDGEMENTS_VERSION
 from .judgements import Judgement, JudgementsFile
+from .migrations.runs import upgrade_record, upgraded_judgement, upgraded_labels
 from .record import FORMAT_VERSION, Profile, Record
 
 _LINES = TypeAdapter(list[Line])
@@ -57,7 +58,11 @@ class RunFolder:
             return True
 
     def record(self) -> Record:
-        return read_versioned(self._read(_RECORD), Record, FORMAT_VERSION)
+        file = self._read(_RECORD)
+        record = read_versioned(file, Record, FORMAT_VERSION)
+        if record.format_version < FORMAT_VERSION:
+            upgrade_record(record, file)
+        return record
 
     def readable_record(self) -> Record | None:
         """The record, or None if it is missing or damaged. One from a later release is still refused."""
@@ -87,7 +92,7 @@ class RunFolder:
             return {}
         stored = read_versioned(self._read(_JUDGEMENTS), JudgementsFile, JUDGEMENTS_VERSION).metrics
         current = self.predictions_fingerprint()
-        return {name: judgement for name, judgement in stored.items() if judgement.predictions == current}
+        return {name: upgraded_judgement(each) for name, each in stored.items() if each.predictions == current}
 
     def keep_judgement(self, name: str, judgement: Judgement) -> None:
         """It takes the place of an earlier one of that name."""
@@ -110,8 +115,8 @@ class RunFolder:
         self._replace(_LABELS, _lines(question.label for question in questions))
         self._replace(_CATALOGUE, _lines(catalogue_lines(dataset)))
         longest = {query.dialogue: query.turns for query, _ in questions}
-        said = ({"id": id, "turns": [[turn.speaker, turn.text] for turn in turns]} for id, turns in longest.items())
-        self._replace(_DIALOGUES, _lines(said))
+        lines = ({"id": id, "turns": [[turn.speaker, turn.text] for turn in turns]} for id, turns in longest.items())
+        self._replace(_DIALOGUES, _lines(lines))
 
     def keep_demonstrations(self, predictions: Iterable[Line], dataset: Dataset) -> None:
         """Store the training turns that predictions name under `demonstrations`, for reports to show."""
@@ -130,17 +135,15 @@ class RunFolder:
         catalogue = self._json_lines(_CATALOGUE)
         if record.items not in (None, len(catalogue)):
             raise self.damaged(f"its catalogue has {len(catalogue):,} of {record.items:,} items")
-        if labels and "turn" not in labels[0]:
-            labels = [_with_turn(label) for label in labels]
         return StoredRun(
-            labels,
+            upgraded_labels(labels, record.dataset),
             lines,
             catalogue,
             record.paper_speakers,
             record.recommender_only,
             record.depth,
             record.setup_signature,
-            dataset=record.dataset,
+            record.setup_rules,
         )
 
     def dialogues(self) -> dict[str, list[list[str]]]:
@@ -232,13 +235,6 @@ def demonstration_ids(prediction: Line) -> list[str]:
 def context_of(dialogue: str, turn: int | None, dialogues: dict[str, list[list[str]]]) -> list[list[str]]:
     """The turns that an example's query held."""
     return dialogues[dialogue][:turn]
-
-
-def _with_turn(label: Line) -> Line:
-    """A label from format 1, which had the turn's number only as the end of its id."""
-    _, colon, number = str(label.get("id")).rpartition(":")
-    is_turn = label.get("id") != label.get("dialogue") and colon and number.isdecimal()
-    return label | {"turn": int(number) if is_turn else None}
 
 
 def _lines(values: Iterable[Line]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, FiniteFloat, field_validator
+from pydantic import BaseModel, FiniteFloat
 
 from ...core.digest import digest
 from ...core.locations import cache_folder
@@ -49,12 +49,6 @@ class Judgement(BaseModel):
     """A copy of those that were known, so that a folder can be moved to another machine."""
     scores: dict[str, FiniteFloat]
     """By example. One whose answer could not be read has none."""
-
-    @field_validator("notes")
-    @classmethod
-    def _migrated(cls, notes: list[str]) -> list[str]:
-        """crsbench 0.2 left the unread examples out of the mean, and its note says so."""
-        return [note.replace("which are left out", f"which {UNREAD_FATE}") for note in notes]
 
     @property
     def lowest_score(self) -> float:

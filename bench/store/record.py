@@ -2,12 +2,11 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field
 
 from ...core.digest import digest
 from ...core.reuse import Reuse
-from ...core.secrecy.hiding import secrets_in, without_secrets
-from ...core.secrecy.redaction import redacted, redacted_note
+from ...core.secrecy.hiding import without_secrets
 from ...datasets import Dataset
 from ...datasets.model import Speaker, TaskName
 from ..config.labels import Label
@@ -85,6 +84,7 @@ class Record(BaseModel):
     setup: str | None = None
     """The conditions that the task tried the system under, such as a simulator. Most tasks have only one."""
     setup_signature: str | None = None
+    setup_rules: dict[str, int] = {}
     prices: tuple[float, float] | None = None
     """Of a million tokens in, and of a million out."""
 
@@ -111,28 +111,6 @@ class Record(BaseModel):
     libraries: dict[str, str] = {}
     hardware: dict[str, Any] = {}
     seconds: dict[str, float] = {}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _with_messages_redacted(cls, stored: Any) -> Any:
-        """Up to format 2 the settings were stored with their secrets, which an error may repeat."""
-        if not isinstance(stored, dict) or stored.get("format_version") not in (1, 2):
-            return stored
-        secrets, error, notes = secrets_in(stored.get("settings")), stored.get("error"), stored.get("notes")
-        if not secrets or not isinstance(notes, list):
-            return stored
-        error = redacted(error, secrets) if isinstance(error, str) else error
-        return stored | {"error": error, "notes": [redacted_note(str(note), secrets) for note in notes]}
-
-    @model_validator(mode="after")
-    def _migrated(self) -> "Record":
-        if self.format_version == 1:
-            self.reused, self.reuse = self.requested > self.started, None
-        if self.format_version <= 2:
-            self.format_version, self.command, self.sharded = FORMAT_VERSION, self.requested, None
-            self.labelled = not f"{self.label} [".startswith(f"{self.system} [")
-            self.is_live = SERVICE in self.backbones and self.settings.get("version") is None
-        return self
 
     @property
     def experiment(self) -> str:

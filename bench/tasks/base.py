@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
@@ -16,7 +16,7 @@ from ...systems import Settings, System, Usage
 
 C = TypeVar("C", bound=Case)
 
-_AMOUNTS = [field.name for field in fields(Usage) if field.name != "timing"]
+_AMOUNTS = [amount.name for amount in fields(Usage) if amount.name != "timing"]
 
 Protocol = Literal["standard", "paper", "novel"]
 Line = dict[str, Any]
@@ -44,8 +44,7 @@ class StoredRun:
     """How many items the system was asked for, if that was said."""
     setup: str | None = None
     """The signature of the run's `Setup`."""
-    dataset: str = ""
-    """The name of the run's dataset."""
+    setup_rules: Mapping[str, int] = field(default_factory=dict)
 
     def only(self, is_kept: Callable[[Line, Line], bool]) -> "StoredRun":
         """The run with some of its examples, chosen by their labels and predictions."""
@@ -96,6 +95,8 @@ class Setup:
     """What tables call it."""
     signature: str | None = None
     """All of it that scores depend on."""
+    rules: Mapping[str, int] = {}
+    """Its numbers that scoring needs, by name."""
 
     def label(self, label: str, system: type[System[Any]]) -> str:
         """The system's name in tables."""
@@ -181,12 +182,6 @@ class Task(ABC, Generic[C]):
     def right_answer(self, label: Line) -> Line:
         """The part of a stored label that tells whether an example is still labelled as a baseline has it."""
         return {name: value for name, value in label.items() if name != "fields"}
-
-    corrected_since_format_1: ClassVar[bool] = False
-    earlier_options: ClassVar[Sequence[str]] = ()
-
-    def scored_as_before(self, run: StoredRun, protocol: Protocol, baseline_format: int) -> Scored[C] | None:
-        return None
 
 
 def without_seekers_turns(questions: Sequence[Question]) -> list[Question]:

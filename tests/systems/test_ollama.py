@@ -106,8 +106,9 @@ def ask(llm, *texts, **fields):
 def test_the_llm_systems_run_and_are_reused(ollama, out, options):
     options = QUICK | options | {"llm": ollama.llm(), "out": out, "set": {"reply_tokens": 24} | options.get("set", {})}
     assert run(**options).failures == []
-    again = run(**options, max_calls=0)
-    assert (again.failures, "reused the run" in str(again.reused)) == ([], True)
+    assert run(**options, max_calls=0).failures == []
+    records = [json.loads(file.read_bytes()) for file in out.rglob("run.json")]
+    assert {record["system"] for record in records if record["reused"]} == {*options["systems"].split(",")}
 
 
 @pytest.mark.parametrize("backend", ["openai", "example"])
@@ -146,7 +147,7 @@ def test_a_prompt_that_just_fits_is_answered(ollama):
 def test_another_model_behind_the_same_name_gives_a_new_run(ollama, out, backend):
     def responses():
         result = run("llm", tasks="respond", llm=ollama.llm(backend, "ours"), set={"reply_tokens": 8}, out=out, **QUICK)
-        assert (result.failures, "llm" in means(result, "bleu-2")) == ([], True)
+        assert (result.failures, "llm [reply_tokens=8]" in means(result, "bleu-2")) == ([], True)
         files = out.glob("*/*/llm-*/predictions.jsonl")
         return [json.dumps([line["details"]["replies"][0]["text"] for line in lines(file)]) for file in files]
 

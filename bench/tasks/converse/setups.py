@@ -34,6 +34,7 @@ class TalkSetup(Setup):
         rules = "" if (config.shown, config.rounds) == (10, 5) else f", {config.shown} items, {config.rounds} rounds"
         self.name = name + rules
         parts = [f"simulator:{name.replace('|', ' ')}", *version, f"shown:{config.shown}", f"rounds:{config.rounds}"]
+        self.rules = {"shown": config.shown, "rounds": config.rounds}
         self.signature = ",".join(parts)
 
     def label(self, label: str, system: type[System[Any]]) -> str:

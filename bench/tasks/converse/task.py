@@ -1,6 +1,5 @@
 """The `converse` task."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -81,8 +80,7 @@ class Converse(TalkTask[TalkCase]):
         }
 
     def scored(self, run: StoredRun, protocol: Protocol) -> Scored[TalkCase]:
-        rules = re.search(r",shown:(\d+),rounds:(\d+)$", run.setup or "")
-        if not run.labels or not rules:
+        if not run.labels or not run.setup_rules:
             raise Unscorable("there are no talks")
         cases = [
             TalkCase(
@@ -92,8 +90,8 @@ class Converse(TalkTask[TalkCase]):
                 lists=line["lists"],
                 success=any(label["target"] in shown for shown in line["lists"]),
                 leaked=line["leaked"],
-                shown=int(rules[1]),
-                most_rounds=int(rules[2]),
+                shown=run.setup_rules["shown"],
+                most_rounds=run.setup_rules["rounds"],
                 catalogue=run.items,
                 turn=label["turn"],
                 usage=line.get("usage"),

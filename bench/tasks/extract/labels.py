@@ -4,8 +4,6 @@ from ....datasets.files.fields import unpadded
 from ....datasets.filters import FilterKey, FilterSpace, typings
 from ..base import Line, StoredRun
 
-_MULTIWOZ = ("multiwoz-h", "multiwoz-h-2.2")
-
 
 def key_fields(space: FilterSpace) -> Line:
     """The fields that every label has. A key that neither of them names is a choice."""
@@ -14,20 +12,16 @@ def key_fields(space: FilterSpace) -> Line:
 
 
 def stored_keys(run: StoredRun) -> dict[str, FilterKey]:
-    """The keys that are no choice, by name.
-
-    Up to format 2 the decimal mark was always a point, and there was no type `name`, which MultiWOZ's open key has.
-    """
+    """The keys that are no choice, by name."""
     label = run.labels[0]
-    keys = {name: FilterKey(name, type="name" if run.dataset in _MULTIWOZ else "text") for name in label["open_keys"]}
-    typed = label.get("typed_keys", {})
-    return keys | {name: FilterKey(name, **{"decimal": "."} | typing) for name, typing in typed.items()}
+    typings = {name: {"type": "text"} for name in label["open_keys"]} | label.get("typed_keys", {})
+    return {name: FilterKey(name, **typing) for name, typing in typings.items()}
 
 
 def right_answer(label: Line) -> Line:
-    """The label in the form that it has had since format 2, so that runs and baselines of any format can be compared.
+    """Without its notation, which is the decimal mark and the zero in `1.1250`, and without the type `name`.
 
-    Which keys are names is in the signature's options. A decimal mark, and the zero in `1.1250`, are only notation.
+    Which keys are names is in the signature's options.
     """
     typed = {
         name: {field: value for field, value in typing.items() if field != "decimal"}

@@ -22,8 +22,6 @@ PROTOCOLS: dict[Protocol, str] = {
     "paper": "fuzzy matching for every key",
 }
 _NO_ANSWER = "(no answer)"
-EARLIER_OPTIONS = ("fuzz:75,keys:open", "fuzz:75,keys:open,numbers:exact", "fuzz:75,keys:all")
-"""Those of formats 1 and 2, whose rules differ from today's only where they were wrong."""
 
 
 def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[FilterCase]:

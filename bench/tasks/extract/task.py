@@ -22,7 +22,7 @@ from .files import read_filters
 from .keys import Keys
 from .labels import key_fields, right_answer
 from .multiwoz import has_states, last_states
-from .protocols import EARLIER_OPTIONS, PROTOCOLS, apply_protocol
+from .protocols import PROTOCOLS, apply_protocol
 
 
 class Extract(FileTask[FilterCase], BreakdownTask[FilterCase], PartedTask[FilterCase]):
@@ -38,8 +38,6 @@ class Extract(FileTask[FilterCase], BreakdownTask[FilterCase], PartedTask[Filter
     diagnostic_metric = find_metric("fed")
     per_turn = False
     right_when = "is exactly right"
-    corrected_since_format_1 = True
-    earlier_options = EARLIER_OPTIONS
 
     def training_data(self, dataset: Dataset) -> TrainingData:
         """An extractor learns from the exemplar pool alone, so it is not given the validation split."""

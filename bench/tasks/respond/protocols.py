@@ -9,13 +9,11 @@ from ....datasets.text import spaced
 from ....metrics import ResponseCase
 from ....metrics.base import Unscorable
 from ..base import Protocol, Scored, StoredRun
-from .texts import Texts, paper_texts, standard_texts, stored_texts, with_only_ids_masked
+from .texts import Texts, paper_texts, standard_texts
 
 PROTOCOLS: dict[Protocol, str] = {"standard": "corpus BLEU, Distinct over n-grams", "paper": "as DCRS's scorer"}
 _PAPER_OPTIONS = "bleu:sentence,distinct:responses,tok:space,case:kept"
-_EARLIER_OPTIONS = "bleu:corpus,distinct:ngrams,tok:13a,case:lower"
-"""Those of `standard` up to crsbench 0.2, which read the texts as `paper` does."""
-_STANDARD_OPTIONS = f"{_EARLIER_OPTIONS},text:2"
+_STANDARD_OPTIONS = "bleu:corpus,distinct:ngrams,tok:13a,case:lower,text:2"
 _SHARE_IN_OTHER_LETTERS = 0.01
 _OTHER_PUNCTUATION = re.compile("[\u00a1\u00ab\u00bb\u00bf\u2010-\u2018\u201a-\u2027]")
 """Dashes and quotation marks, which 13a leaves on their words."""
@@ -29,35 +27,31 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
     if not run.labels:
         raise Unscorable("there are no examples")
     if protocol == "paper":
-        return _scored(run, protocol, paper_texts(run), _PAPER_OPTIONS)
-    return _scored(run, protocol, standard_texts(run), _STANDARD_OPTIONS)
+        return scored_texts(run, protocol, paper_texts(run), _PAPER_OPTIONS)
+    return scored_texts(run, protocol, standard_texts(run), _STANDARD_OPTIONS)
 
 
-def earlier_standard(run: StoredRun, baseline_format: int) -> Scored[ResponseCase]:
-    """By the rules of the release that wrote baselines of this format. The first one masked no title."""
-    texts = stored_texts(run)
-    if baseline_format == 1:
-        texts = texts._replace(responses=with_only_ids_masked(run))
-    return _scored(run, "standard", texts, _EARLIER_OPTIONS)
-
-
-def _scored(run: StoredRun, protocol: Protocol, texts: Texts, options: str) -> Scored[ResponseCase]:
+def scored_texts(run: StoredRun, protocol: Protocol, texts: Texts, options: str) -> Scored[ResponseCase]:
+    """The cases of these responses and references, which stand for the run's."""
     responses, references, remarks = texts.responses, texts.references, list(texts.remarks)
     any_script = _is_not_english([label["reference"] for label in run.labels])
     prepare = _as_in_paper if protocol == "paper" else _standard_preparer(responses + references, any_script)
     cases = []
     examples = zip(run.labels, run.lines, responses, references, texts.named, strict=True)
     for label, line, response, reference, named in examples:
-        (said, said_tokens), (wanted, wanted_tokens) = prepare(response), prepare(reference)
+        (prepared_response, response_tokens), (prepared_reference, reference_tokens) = (
+            prepare(response),
+            prepare(reference),
+        )
         cases.append(
             ResponseCase(
                 id=label["id"],
                 dialogue=label["dialogue"],
                 response=response,
                 reference=reference,
-                response_tokens=said_tokens,
-                reference_tokens=wanted_tokens,
-                prepared=(said, wanted),
+                response_tokens=response_tokens,
+                reference_tokens=reference_tokens,
+                prepared=(prepared_response, prepared_reference),
                 protocol=protocol,
                 turn=label["turn"],
                 usage=line.get("usage"),

@@ -15,7 +15,7 @@ from ..cleaning import cleaned
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import Written, read_lines, read_responses, require_plain_responses
 from .logs import log_records, read_log, require_same_order
-from .protocols import PROTOCOLS, apply_protocol, earlier_standard
+from .protocols import PROTOCOLS, apply_protocol
 from .texts import as_written, standard_texts
 
 
@@ -32,7 +32,6 @@ class Respond(FileTask[ResponseCase], JudgedTask[ResponseCase]):
     diagnostic_metric = find_metric("rouge-l")
     hidden_metrics = find_metrics(["names-item", "names-target"])
     rubric = "relevance"
-    corrected_since_format_1 = True
 
     def further_metrics(self, occurs: Callable[[Metric], bool]) -> Sequence[Metric]:
         return self.hidden_metrics if occurs(self.hidden_metrics[1]) else ()
@@ -53,9 +52,6 @@ class Respond(FileTask[ResponseCase], JudgedTask[ResponseCase]):
 
     def scored(self, run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:
         return apply_protocol(run, protocol)
-
-    def scored_as_before(self, run: StoredRun, protocol: Protocol, baseline_format: int) -> Scored[ResponseCase] | None:
-        return earlier_standard(run, baseline_format) if protocol == "standard" else None
 
     def describe(self, case: ResponseCase, line: Line, top: int) -> Description:
         """With its titles written out."""

@@ -44,12 +44,6 @@ def stored_texts(run: StoredRun) -> Texts:
     return Texts(responses, [label["reference"] for label in run.labels], named, remarks)
 
 
-def with_only_ids_masked(run: StoredRun) -> list[str]:
-    """The responses as crsbench 0.1 read them."""
-    masker = IdMasker(_catalogue(run))
-    return [masker(as_written(line))[0] for line in run.lines]
-
-
 def paper_texts(run: StoredRun) -> Texts:
     """`stored_texts`, with a remark if `standard` would take more out of them."""
     texts = stored_texts(run)
@@ -66,7 +60,7 @@ def standard_texts(run: StoredRun) -> Texts:
     """Both sides are cleaned alike. Then the responses get the masks that the references already have."""
     said = cleaned([as_written(line) for line in run.lines])
     wanted = cleaned([label["reference"] for label in run.labels])
-    catalogue = _catalogue(run)
+    catalogue = catalogue_by_popularity(run)
     masker = IdMasker(catalogue)
     ids = [masker.mentions(text, reference) for text, reference in zip(said.texts, wanted.texts, strict=True)]
     marking = sum(map(bool, map(_has_masks, run.lines, said.texts, ids)))
@@ -97,7 +91,7 @@ def _has_masks(line: Line, text: str, ids: Sequence[Mention]) -> bool:
     return line.get("writes_masks") or MASK in text or any(is_marked(text[start:end]) for start, end, _ in ids)
 
 
-def _catalogue(run: StoredRun) -> tuple[Item, ...]:
+def catalogue_by_popularity(run: StoredRun) -> tuple[Item, ...]:
     """With the items that are most often recommended in training first, and with no attribute but the year."""
     items = []
     for item in sorted(run.items.values(), key=lambda item: (-item.popularity, item.id)):

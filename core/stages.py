@@ -20,7 +20,7 @@ from .locations import cache_folder
 from .plugins.watching import ignore
 from .reuse import STAGES, ReuseLog, now
 from .secrecy.hiding import without_secrets
-from .writing import replace_file, writing_to
+from .writing import give_ordinary_permissions, replace_file, writing_to
 
 _ABOUT, _ROUND = "stage.json", "round.txt"
 _PLUGIN_STAGES = 2
@@ -98,6 +98,8 @@ class StageCache:
             about["seconds"] = time.monotonic() - started
             about |= {"round": self.fresh, "made": now(), "files": _checksums(unfinished)}
             (unfinished / _ABOUT).write_text(json.dumps(about, indent=2), encoding="utf-8")
+            for name in about["files"]:
+                give_ordinary_permissions(unfinished / name)
             shutil.rmtree(done, ignore_errors=True)
             unfinished.rename(done)
         return done

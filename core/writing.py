@@ -1,7 +1,8 @@
 """Writing files, so that a failure names the file and leaves the old content whole."""
 
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -32,6 +33,16 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def give_ordinary_permissions(path: Path) -> None:
+    """Let others use the file as far as a new file in its folder would. Some libraries write for the owner alone."""
+    sample = path.with_name(f"{uuid4().hex}{UNFINISHED}")
+    with suppress(OSError):
+        sample.touch()
+        if not path.is_symlink():
+            path.chmod(stat.S_IMODE(path.stat().st_mode | sample.stat().st_mode))
+    sample.unlink(missing_ok=True)
 
 
 def replace_file(path: Path, content: bytes) -> None:

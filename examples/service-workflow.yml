@@ -1,5 +1,5 @@
-# Copy to .github/workflows/. It expects crsbench in requirements.txt, the logs in washer-shop/, and a baseline.json
-# that was written as in docs/guides/gate-a-service.md.
+# Copy to .github/workflows/. It expects the logs in washer-shop/, and a baseline.json that was written as in
+# docs/guides/gate-a-service.md. The variable CRSBENCH_GIT is the address of crsbench's repository, with @COMMIT.
 name: Service check
 on: pull_request
 permissions:
@@ -9,6 +9,7 @@ jobs:
   check:
     runs-on: ubuntu-latest
     env:
+      CRSBENCH_GIT: ${{ vars.CRSBENCH_GIT }}
       SERVICE_URL: ${{ vars.SERVICE_URL }}
       BENCH_HTTP_HEADERS: "Authorization: Bearer ${{ secrets.SERVICE_KEY }}"
     steps:
@@ -16,8 +17,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-          cache: pip
-      - run: pip install -r requirements.txt
+      - run: pip install "git+$CRSBENCH_GIT#subdirectory=light"
       - run: bench run --systems http --set url="$SERVICE_URL" --datasets washer-shop --tasks extract --out runs
       - if: ${{ !cancelled() }}
         run: bench check baseline.json runs --require-fresh --summary "$GITHUB_STEP_SUMMARY"

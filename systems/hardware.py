@@ -9,6 +9,7 @@ from importlib.metadata import version
 import psutil
 
 from ..core.errors import InputError, unknown
+from ..core.libraries import require_library
 from ..core.stages import Stage, StageCache
 
 _PRECISIONS = ("auto", "bf16", "fp32", "fp16", "int8")
@@ -43,6 +44,7 @@ class Hardware:
         """As asked, or else the first of CUDA, MPS and CPU on which torch can compute."""
         if self._device == "cpu":
             return "cpu"
+        require_library("torch", "A local model")
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", _CUBLAS_WORKSPACE)
         present = _accelerators()
         wanted = [name for name in present if self._device in ("auto", name, name.partition(":")[0])]
@@ -84,6 +86,7 @@ class Hardware:
     @cached_property
     def _chosen(self) -> tuple[str, str]:
         """What `auto` means for training, and for LLMs."""
+        require_library("torch", "A local model")
         visible = {name: value for name, value in os.environ.items() if name.endswith("_VISIBLE_DEVICES")}
         machine = [platform.node(), round(psutil.boot_time()), version("torch"), visible]
         probe = Stage("precision", 3, {"machine": machine, "device": self._device})

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ...core.errors import InputError, Stopped, describe
+from ...core.libraries import own_version
 from .commands import cache, check, compare, data, export, judge, profile, prompts, rate, report, run, score, study
 from .commands.list import list_
 
@@ -42,9 +43,7 @@ app.add_typer(cache_app, name="cache")
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"crsbench {version('crsbench')}")
+        print(f"crsbench {own_version()}")
         raise typer.Exit
 
 

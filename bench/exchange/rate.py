@@ -116,12 +116,9 @@ def export_sheet(
     chosen = set(rng.sample(list(turns), min(dialogues, len(turns))))
     places = [place for place, label in enumerate(labels) if label["dialogue"] in chosen]
 
-    rows, secret = (
-        [],
-        Key.model_construct(
-            signature=table.signature, dataset=table.about.dataset, systems=list(runs), rows={}, examples={}
-        ),
-    )
+    secret = Key.model_construct(signature=table.signature, systems=list(runs), rows={}, examples={})
+    secret.dataset = table.about.dataset
+    rows = []
     for place in rng.sample(places, len(places)):
         authors: dict[str, list[str]] = {}
         for label in rng.sample(list(runs), len(runs)):

@@ -6,14 +6,16 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from ...core.libraries import own_version
+
 _LIBRARIES = (
-    *("crsbench", "torch", "transformers", "torch-geometric", "faiss-cpu", "faiss-gpu"),
+    *("torch", "transformers", "torch-geometric", "faiss-cpu", "faiss-gpu"),
     *("numpy", "sacrebleu", "rouge-score", "thefuzz", "sentence-transformers", "boto3", "openai"),
 )
 
 
 def libraries() -> dict[str, str]:
-    found = {"python": platform.python_version()}
+    found = {"python": platform.python_version(), "crsbench": own_version()}
     for name in _LIBRARIES:
         with suppress(PackageNotFoundError):
             found[name] = version(name)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import SecretStr
 
 from ...core.errors import require_known, unknown
+from ...core.libraries import require_library
 from ...core.secrecy.hiding import without_secrets
 from ...datasets import Dataset, InputError, Query, TrainingData, load
 from ...datasets.examples import sample_dialogues
@@ -140,6 +141,8 @@ def _setups(task: TaskName, config: RunConfig, dataset: Dataset) -> list[Setup]:
 
 
 def _check(system: System[Any], config: RunConfig, data: Dataset, task: TaskName) -> None:
+    if system.uses_hardware:
+        require_library("torch", "it")
     precision = config.precision.lower()
     if precision in LLM_PRECISIONS and system.uses_hardware and not system.llms():
         raise InputError(f"--precision {precision} is only for local LLMs, and not for training. Run the two apart.")

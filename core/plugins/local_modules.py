@@ -4,14 +4,21 @@ import ast
 import importlib
 import site
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from importlib.util import cache_from_source
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import ClassVar
+from typing import ClassVar, NoReturn
 
 import psutil
+
+
+class _FromSource(SourceFileLoader):
+    """Neither reads nor writes bytecode, which Python trusts after an edit of the same size in the same second."""
+
+    def path_stats(self, path: str) -> NoReturn:
+        raise OSError
 
 
 class LocalModules:
@@ -44,14 +51,23 @@ class LocalModules:
         edited = {_top(name) for name, file in present.items() if file.stat().st_mtime >= started}
         self._shared = self._loaded() - edited
         self._take_loaded()
-        for file in self.files.values():
-            with suppress(OSError):  # Python trusts bytecode after an edit of the same size in the same second
-                Path(cache_from_source(str(file))).unlink()
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         sys.modules.update(self._modules)
         self._added_to_path = str(self._folder) not in sys.path
         if self._added_to_path:
             sys.path.append(str(self._folder))
         importlib.invalidate_caches()
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        """For `sys.meta_path`: the module that Python would find, with a loader that reads its source."""
+        places = self._folder / _top(name), self._folder / f"{name}.py"
+        spec = PathFinder.find_spec(name, path) if any(place.exists() for place in places) else None
+        if not (spec and spec.origin and spec.origin.endswith(".py")):
+            return None
+        if not any(map(Path(spec.origin).is_relative_to, places)):
+            return None
+        spec.loader = _FromSource(name, spec.origin)
+        return spec
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -70,6 +86,7 @@ class LocalModules:
 
     def _deactivate(self) -> None:
         self._modules = self._take_loaded()
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
         if self._added_to_path and str(self._folder) in sys.path:
             sys.path.remove(str(self._folder))
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from ...core.errors import InputError
 from ...core.locations import cache_folder
 from ...core.reading import File
+from ...core.writing import give_ordinary_permissions
 
 
 class Source(BaseModel):
@@ -83,6 +84,7 @@ def _download(sources: Mapping[str, Source], cache: Path, by_hand: Path) -> None
         target = cache / name
         try:
             pooch.retrieve(sources[name].url, f"sha256:{sources[name].sha256}", target.name, target.parent)
+            give_ordinary_permissions(target)
         except (OSError, ValueError) as error:
             cause = "its checksum is not the pinned one" if type(error) is ValueError else type(error).__name__
             wanted = "".join(

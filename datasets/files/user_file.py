@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from ...core.errors import InputError, listed
+from ...core.libraries import require_library
 from ...core.reading import File
 from .csv_tables import read_table
 from .fields import Fields, parse_json
@@ -83,6 +84,7 @@ class UserFile:
     def records(self, *needed: Collection[str]) -> Records:
         """The file's rows or objects. A CSV file's header must have one name from each of `needed`."""
         if self.format == "parquet":
+            require_library("pyarrow", f"{self.name}, a Parquet file,")
             from .parquet import read_parquet
 
             return read_parquet(self.file)

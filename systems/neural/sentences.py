@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from ...core.libraries import require_library
 from .hub import OWN_ATTENTION, missing, pinned, revision
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ def embed(model: str, texts: Sequence[str], device: str, instruction: str = "") 
 
 @cache
 def _load(model: str, revision: str, device: str) -> Any:
+    require_library("torch", f"The sentence encoder {model}")
     from sentence_transformers import SentenceTransformer
 
     from .runtime import prepare

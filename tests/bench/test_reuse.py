@@ -2,10 +2,12 @@
 
 import json
 import os
+import py_compile
 import re
 import shutil
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +35,16 @@ def reverse(file):
 
 def mrr(system, out):
     return means(run(system, datasets=FAULTS / "shop", out=out), "mrr@50")
+
+
+def test_a_users_bytecode_is_neither_trusted_nor_deleted(copy, out):
+    folder = copy("lazy-import")
+    bytecode = Path(py_compile.compile(folder / "h4.py"))
+    compiled = bytecode.read_bytes()
+    before = mrr(f"{folder}/s.py:S", out)["S"]
+    reverse(folder / "h4.py")
+    assert mrr(f"{folder}/s.py:S", out)["S"] < before
+    assert bytecode.read_bytes() == compiled
 
 
 @pytest.mark.parametrize(

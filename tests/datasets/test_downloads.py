@@ -115,3 +115,9 @@ def test_addresses_name_a_commit(name):
     for file, source in pinned(name).items():
         assert len(source.url.split("/")[5]) == 40
         assert source.url.endswith(file)
+
+
+def test_a_download_has_the_permissions_of_any_new_file(server, empty_cache):
+    fetch("toy", server.offer("train", b"official"), None)
+    (empty_cache / "new").touch()
+    assert (empty_cache / "data" / "toy" / "train").stat().st_mode == (empty_cache / "new").stat().st_mode

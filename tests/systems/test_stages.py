@@ -78,3 +78,9 @@ def test_a_failed_build_is_not_cached(tmp_path):
     with pytest.raises(ZeroDivisionError):
         StageCache(tmp_path).get(STAGE, lambda folder: 1 / 0)
     assert not StageCache(tmp_path).has(STAGE)
+
+
+def test_a_cached_file_has_the_permissions_of_any_new_file(tmp_path):
+    folder = StageCache(tmp_path).get(STAGE, lambda to: (to / "weights").touch(0o600))
+    (tmp_path / "new").touch()
+    assert {file.stat().st_mode for file in folder.iterdir()} == {(tmp_path / "new").stat().st_mode}

@@ -39,10 +39,8 @@ def scored_texts(run: StoredRun, protocol: Protocol, texts: Texts, options: str)
     cases = []
     examples = zip(run.labels, run.lines, responses, references, texts.named, strict=True)
     for label, line, response, reference, named in examples:
-        (prepared_response, response_tokens), (prepared_reference, reference_tokens) = (
-            prepare(response),
-            prepare(reference),
-        )
+        prepared_response, response_tokens = prepare(response)
+        prepared_reference, reference_tokens = prepare(reference)
         cases.append(
             ResponseCase(
                 id=label["id"],

@@ -4,8 +4,10 @@ import random
 from collections.abc import Sequence
 from itertools import islice
 
+from ....core.libraries import require_library
 from ....datasets import Filter, Query, TrainingData
 from ....datasets.filters import grouped, squeezed
+from ....datasets.model import TaskName
 from ...llm.scripts import Ask, Script
 from ...llm.templates import Variables
 from . import replies
@@ -22,6 +24,11 @@ class PEARL(Extractor[PearlSettings]):
         s = self.settings
         own = {"contextualiser": s.contextualiser_llm, "picker": s.picker_llm, "generator": s.generator_llm}
         return {"llm": s.llm} | {role: llm for role, llm in own.items() if llm}
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        super().check(data, task)
+        if self.settings.selection == "nearest":
+            require_library("torch", "its sentence encoder")
 
     def make_exemplars(self, data: TrainingData) -> None:
         settings = self.settings

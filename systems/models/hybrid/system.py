@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from ....core.libraries import require_library
 from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData, examples
 from ....datasets.model import TaskName
@@ -22,6 +23,7 @@ class Hybrid(System[HybridSettings]):
     presets = PRESETS
 
     def check(self, data: TrainingData, task: TaskName) -> None:
+        require_library("torch", "it")
         if not examples(data.train, "recommend"):
             raise InputError("it needs training dialogues with recommend examples. Add them to the train file.")
 

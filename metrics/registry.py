@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from ..core.bounds import MAX_ROUNDS
 from ..core.errors import InputError, blaming, unknown
 from ..core.plugins.registry import Plugin, Registry, names_a_file
 from ..datasets.model import TASK_NAMES
@@ -15,7 +16,7 @@ from .judged import PREFIX, judged
 from .ranking.accuracy import MRR, NDCG, Recall
 from .ranking.diversity import IntraListDiversity
 from .ranking.exposure import Coverage, Popularity, RepeatShare, UnknownShare
-from .talks import MAX_ROUNDS, LeakShare, Rounds, Success, SuccessAtK, SuccessByRound, SuccessWithoutLeak
+from .talks import LeakShare, Rounds, Success, SuccessAtK, SuccessByRound, SuccessWithoutLeak
 from .text.bleu import Bleu
 from .text.distinct import Distinct, TopReplyShare
 from .text.length import Length

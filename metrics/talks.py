@@ -8,8 +8,6 @@ from .base import Metric
 from .cases import TalkCase
 from .stats.statistics import Statistics
 
-MAX_ROUNDS = 10
-
 
 class _OfTalks(Metric):
     task = "converse"

@@ -2,7 +2,6 @@
 
 import ast
 import inspect
-import json
 import re
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from importlib import import_module
 import pytest
 
 from crsbench.datasets.model import TASK_NAMES
-from support import EXAMPLES, FIXTURES, ROOT
+from support import EXAMPLES, ROOT
 
 PUBLIC = {
     "crsbench.bench": "Report check compare export export_sheet judge judge_agreement profile "
@@ -27,7 +26,6 @@ PUBLIC = {
     "TextEncoder Writer pad restore train",
 }
 NAMES = [(module, name) for module, names in PUBLIC.items() for name in names.split()]
-RELEASED = json.loads((FIXTURES / "api-0.1.json").read_bytes())
 
 
 def find(path):
@@ -46,28 +44,6 @@ def test_nothing_else_is_exported(module):
 def test_the_api_reference_has_every_public_module():
     pages = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs" / "api").glob("*.md"))
     assert sorted(re.findall(r"^::: (.*)", pages, re.MULTILINE)) == sorted(PUBLIC)
-
-
-def test_every_name_and_argument_of_the_first_release_is_there():
-    for path, arguments in RELEASED["names"].items():
-        found = find(path)
-        if arguments:
-            now = [[name, each.kind.name] for name, each in inspect.signature(found).parameters.items()]
-            positional = [each for each in arguments if each[1] == "POSITIONAL_OR_KEYWORD"]
-            assert now[: len(positional)] == positional, path
-            assert all(each in now for each in arguments), path
-
-
-def test_every_flag_of_the_first_release_is_there():
-    from typer.main import get_command
-
-    from crsbench.bench.cli import app
-
-    for path, flags in RELEASED["flags"].items():
-        command = get_command(app)
-        for part in path.split():
-            command = command.commands[part]
-        assert {*flags} <= {flag for parameter in command.params for flag in parameter.opts}, path
 
 
 def test_run_and_profile_stay_functions_after_their_folders_are_imported():

@@ -1,13 +1,13 @@
 """`check`: are a folder's runs as good as those of a baseline file?"""
 
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from ...core.plurals import counted
 from ...datasets import InputError
 from ..analysis.results import stored_runs
 from ..analysis.signatures import options_of
-from ..config.defaults import DEFAULT_OUT
+from ..config.arguments import CheckArguments, RuleOptions, Scores, Systems
+from ..config.declaring import takes
 from ..config.labels import without_addresses
 from ..store.folder import RunFolder
 from ..store.output import write
@@ -22,7 +22,6 @@ from .rules import EVERY, Rules, rule_keys
 from .update import updated
 from .verdict import Finding, Verdict
 
-Given = str | float | Sequence[str] | Mapping[str, str | float] | None
 _HINTS = {
     "budget": " A budget needs its figure in the baseline: `bench profile`, then --update.",
     "tolerance": " To add a metric to it, use --update with --metrics.",
@@ -37,36 +36,11 @@ _STRICTER = (
 )
 
 
-def check(
-    baseline: str | Path,
-    folder: str | Path = DEFAULT_OUT,
-    *,
-    update: bool = False,
-    tolerance: Given = None,
-    floor: Given = None,
-    budget: Given = None,
-    must_pass: str | Sequence[str] | None = None,
-    protocol: str | None = None,
-    systems: str | Sequence[str] | None = None,
-    metrics: str | Sequence[str] | None = None,
-    require_fresh: bool = False,
-) -> Verdict:
+@takes(CheckArguments)
+def check(arguments: CheckArguments) -> Verdict:
     """Hold a folder's runs against a baseline file. A rule is `[SYSTEM:]METRIC=VALUE`, or a list or dict of such.
 
-    Args:
-        baseline: The JSON file.
-        folder: Searched for runs.
-        update: Write the baseline from the runs, if they keep to its rules. It keeps its rules and its choice of
-            protocol, systems and metrics, and gains those given here.
-        tolerance: The drop allowed, such as `2%` or `recall@10=0.005`. The default is 1%.
-        floor: The worst score allowed, such as `em=0.3`, or on a slice `em[lang=de]=0.3`.
-        budget: The most allowed of a cost, such as `p95=50`, or `p95=20%` over the baseline's.
-        must_pass: Dialogues that must always be right, as `FIELD` or `FIELD=VALUE`. Those with a true `must_pass` field
-            always must.
-        protocol: With `update`, keep only this protocol.
-        systems: With `update`, keep only these systems.
-        metrics: With `update`, keep these metrics in place of the usual ones: `recall@20`, or `file.py:Class`.
-        require_fresh: Fail a run that reused an earlier run, a cached stage or a stored LLM reply.
+    `protocol`, `systems` and `metrics` choose what the baseline holds, so they need `update`.
 
     Returns:
         The verdict. A regression is no error: see its `passed` and `failures`.
@@ -74,24 +48,15 @@ def check(
     Raises:
         InputError: If the baseline is missing or damaged, or a rule is wrong or fits nothing in it.
     """
-    rules = Rules.of(
-        {
-            "tolerance": tolerance,
-            "floor": floor,
-            "budget": budget,
-            "must_pass": must_pass,
-            "require_fresh": require_fresh,
-        }
-    )
-    selection = Selection.of({"protocol": protocol, "systems": systems, "metrics": metrics})
-    path = Path(baseline).expanduser()
+    rules, selection = Rules.of(arguments.given(RuleOptions)), Selection.of(arguments.given(Systems, Scores))
+    path, folder, update = arguments.baseline, arguments.folder, arguments.update
     if not update and not path.exists():
         raise InputError(f"There is no baseline {path}. Write one with --update.")
     if not update and selection.model_fields_set:
         raise InputError("--protocol, --systems and --metrics choose what a baseline holds, so they need --update.")
     stored = BaselineFile.read(path) if path.exists() else None
     rules = stored.rules.merged_with(rules) if stored else rules
-    rows = latest_rows(stored_runs(folder) if update or RunFolder.under(Path(folder)) else [])
+    rows = latest_rows(stored_runs(folder) if update or RunFolder.under(folder) else [])
     current = stored if stored and not update else updated(stored, rows, rules, selection)
     held = find_metrics_of(current.expected, path)
     known = held | rules.metrics(held)

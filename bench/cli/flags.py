@@ -1,90 +1,56 @@
-"""The flags that several commands share."""
+"""Makes a command's flags from its declared options, and has the flags that only the command line knows."""
 
+import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Collection
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
+from pydantic.fields import FieldInfo
 from typer import Argument, Option
 
-from ...core.errors import InputError
 from ...core.writing import writing_to
-from ...datasets.model import DECLARED_TASKS
-from ..config.defaults import DEFAULT_OUT
+from ..config.declaring import Declared, Flag, Repeatable, flag_of
+from ..config.run_options import Quiet
 
-Several = list[str] | None
+Mark = TypeVar("Mark")
+Command = Callable[..., None]
+Given = dict[str, Any]
+"""The options that the user gave, by name, as the command's Python function takes them."""
 
-Systems = Annotated[Several, Option(metavar="A,B", help="From `bench list systems`, or FILE.py:Class.")]
-Datasets = Annotated[Several, Option(metavar="A,B", help="Names, folders or FILE.py:Class. Default: the demo.")]
-Tasks = Annotated[Several, Option(metavar="A,B", help="Default: all that the systems do, but converse.")]
-Seeds = Annotated[int | None, Option(metavar="N", help="Run seeds 0 to N-1. Default: 1.")]
-Jobs = Annotated[int | None, Option(metavar="N", help="Runs at once on this machine. Default: 1.")]
-Preset = Annotated[str | None, Option(metavar="small|paper|smoke", help="Default: small.")]
-Set = Annotated[Several, Option(metavar="KEY=VALUE", help="Change a setting; see `bench list SYSTEM`.")]
-Sweep = Annotated[Several, Option(metavar="KEY=V1,V2", help="Run each value; several make a grid.")]
-Split = Annotated[str | None, Option(metavar="test|valid", help="Tune on valid. Default: test.")]
-Limit = Annotated[int | None, Option(metavar="N", help="Score a fixed sample of N dialogues.")]
-Out = Annotated[Path | None, Option(metavar="DIR", help=f"Where runs are stored. Default: {DEFAULT_OUT}.")]
-DataDir = Annotated[
-    Path | None, Option(metavar="DIR", help="Holds <dataset>/<file>. Default: BENCH_DATA, else downloads.")
-]
-Device = Annotated[str | None, Option(metavar="auto|cpu|mps|cuda[:N]", help="Default: auto.")]
-Precision = Annotated[
-    str | None, Option(metavar="auto|bf16|fp32|fp16|int8", help="Default: auto. fp16 and int8 are for local LLMs.")
-]
-Config = Annotated[Path | None, Option(metavar="FILE.toml", help="Options from a file. Flags win.")]
-LLM = Annotated[
-    str | None, Option(metavar="BACKEND:MODEL[@URL]", help="hf:, openai:, bedrock: or FILE.py:Class. Default: local.")
-]
-Concurrency = Annotated[int | None, Option(metavar="N", help="Calls at once, or in a local batch. Default: 16.")]
-Retries = Annotated[int | None, Option(metavar="N", help="For each remote call. Default: 5.")]
-Timeout = Annotated[float | None, Option(metavar="SECONDS", help="For each remote call. Default: 120.")]
-MaxCalls = Annotated[int | None, Option(metavar="N", help="Stop, resumably, before more calls than this.")]
-MaxTokens = Annotated[int | None, Option(metavar="N", help="Stop, resumably, before more LLM tokens than this.")]
-PriceIn = Annotated[float | None, Option(metavar="PRICE", help="Of a million tokens in.")]
-PriceOut = Annotated[float | None, Option(metavar="PRICE", help="Of a million tokens out.")]
-
-Folder = Annotated[Path, Argument(metavar="[DIR]", help="Searched for runs.")]
-Protocol = Annotated[str | None, Option(metavar="standard|paper|novel", help="Default: standard and novel.")]
-Only = Annotated[Several, Option(metavar="A,B", help="Only these, in this order.")]
-Test = Annotated[str | None, Option(metavar="dialogues|seeds", help="The noise that tests cover. Default: dialogues.")]
-AllVersions = Annotated[
-    bool, Option("--all-versions", help="Keep the runs that newer code, prompts or data have replaced.")
-]
-Digits = Annotated[int | None, Option(metavar="N", help="Decimals. Default: 4.")]
 Format = Annotated[str, Option(metavar="table|json", help="How to print the result.")]
 DataFormat = Annotated[str, Option(metavar="table|json|csv", help="How to print the result.")]
 AnyFormat = Annotated[
     str | None, Option(metavar="table|markdown|csv|json|latex|html", help="Default: by --output's ending, or table.")
 ]
 Output = Annotated[Path | None, Option(metavar="FILE", help="Write to a file.")]
-Notes = Annotated[
-    str | None, Option(metavar="full|short|none", help="What stands under a table. Default: full, but short in LaTeX.")
-]
-
-Metrics = Annotated[
-    Several, Option(metavar="A,B", help="Such as recall@20, bleu-4 or FILE.py:Class; see `bench list metrics`.")
-]
-Dataset = Annotated[str, Option(metavar="NAME|FOLDER", help="From `bench list datasets`, a folder, or FILE.py:Class.")]
-Task = Annotated[str, Option(metavar="|".join(DECLARED_TASKS))]
 
 
-def joined(values: Several) -> str | None:
-    """A list as one text with commas. It may have been given so, or by repeating its flag."""
-    return ",".join(values or ()) or None
+def with_flags(
+    options: type[Declared], *, only: Collection[str] = (), without: Collection[str] = ()
+) -> Callable[[Command], Command]:
+    """Give a command a flag for each of the options, before its own flags. Its first parameter gets the `Given` ones.
 
+    The flags' values stay text. The options' class converts and checks them, as it does a config file's.
+    """
+    left_out = {*without, *Quiet.model_fields}
+    fields = {name: field for name, field in options.in_order().items() if name not in left_out}
+    fields = {name: fields[name] for name in only or fields}
 
-def settings(texts: Several) -> dict[str, str]:
-    """The values of `--set` by key. Where a key comes twice, the last wins."""
-    return dict(_assignments("set", texts))
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_all_flags(**values: Any) -> None:
+            given = {name: _value(field, values.pop(name)) for name, field in fields.items()}
+            command({name: value for name, value in given.items() if value is not None}, **values)
 
+        _, *own = inspect.signature(command).parameters.values()
+        parameters = [_parameter(name, field) for name, field in fields.items()]
+        parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in own]
+        vars(with_all_flags)["__signature__"] = inspect.Signature(parameters)
+        return with_all_flags
 
-def sweeps(texts: Several) -> dict[str, str]:
-    """The values of `--sweep` by key. Where a key comes twice, its values are joined."""
-    values: dict[str, str] = {}
-    for key, value in _assignments("sweep", texts):
-        values[key] = f"{values[key]},{value}" if key in values else value
-    return values
+    return decorate
 
 
 def show(result: object) -> None:
@@ -98,9 +64,30 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _assignments(flag: str, texts: Several) -> Iterator[tuple[str, str]]:
-    for text in texts or ():
-        key, equals, value = text.partition("=")
-        if not equals:
-            raise InputError(f"--{flag} takes KEY=VALUE, not '{key}'.")
-        yield key, value.strip()
+def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
+    """The option as typer reads it. Its default there is None, so that a config file's value can stand."""
+    flag, help = _mark(field, Flag), _help(field)
+    if field.kw_only or flag:
+        info = Option(flag.name if flag else flag_of(name), metavar=field.title or None, help=help)
+    else:
+        info = Argument(metavar=field.title, help=help)
+    kind = bool if field.annotation is bool else list[str] if _mark(field, Repeatable) else str
+    default = inspect.Parameter.empty if field.is_required() else None
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info])
+
+
+def _help(field: FieldInfo) -> str:
+    default = field.default
+    if field.is_required() or default is False or default in (None, [], {}):
+        return str(field.description)
+    return f"{field.description} Default: {','.join(map(str, default)) if isinstance(default, list) else default}."
+
+
+def _value(field: FieldInfo, parsed: Any) -> object:
+    """None for a flag that was not given."""
+    repeatable = _mark(field, Repeatable)
+    return repeatable.combine(parsed) if repeatable and parsed else parsed
+
+
+def _mark(field: FieldInfo, kind: type[Mark]) -> Mark | None:
+    return next((mark for mark in field.metadata if isinstance(mark, kind)), None)

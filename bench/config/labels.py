@@ -1,7 +1,7 @@
 """The labels of runs: those that a user gives, and the rule that none holds a server's address or a secret."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -26,13 +26,6 @@ def printable(label: str) -> str:
 
 Label = Annotated[str, AfterValidator(printable)]
 """A stored label. Those of earlier releases may hold an address or a secret."""
-
-
-def as_assignments(value: object) -> object:
-    """`--label` as a list. A config file or a call may give one text, or a table by system."""
-    if isinstance(value, Mapping):
-        return [f"{system}={label}" for system, label in value.items()]
-    return [value] if isinstance(value, str) else value
 
 
 def given_labels(given: Sequence[str], systems: Collection[str]) -> dict[str, str]:

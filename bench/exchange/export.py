@@ -7,33 +7,17 @@ from typing import Any
 
 from ...datasets import InputError, Query
 from ...datasets.filters import grouped
+from ..config.arguments import ExportArguments
+from ..config.declaring import takes
 from ..store.output import write
-from ..tasks.registry import TASKS
-from .selection import Selection
+from .selection import load_examples, task_of
 
 
-def export(
-    output: str | Path,
-    *,
-    dataset: str | Path,
-    task: str,
-    split: str | None = None,
-    limit: int | None = None,
-    qrels: bool = False,
-    protocol: str = "standard",
-    data_dir: str | Path | None = None,
-) -> list[Path]:
+@takes(ExportArguments)
+def export(arguments: ExportArguments) -> list[Path]:
     """Write a split's queries, without their labels, for a system that runs elsewhere.
 
-    Args:
-        output: The folder for `queries.jsonl`, `catalogue.jsonl` and, for `extract`, `filters.jsonl`.
-        dataset: A name, a folder, or `file.py:Class`.
-        task: `recommend`, `respond` or `extract`.
-        split: `test` (the default) or `valid`.
-        limit: Only a fixed sample of this many dialogues.
-        qrels: For `recommend`, write the labels too, as `qrels.txt` in TREC's layout.
-        protocol: Whose targets the qrels hold.
-        data_dir: Where the built-in datasets' files are. The default is `BENCH_DATA`, or else they are downloaded.
+    The files are `queries.jsonl`, `catalogue.jsonl` and, for `extract`, `filters.jsonl`.
 
     Returns:
         The files that were written.
@@ -41,16 +25,16 @@ def export(
     Raises:
         InputError: If the dataset lacks the task or the split, or a file cannot be written.
     """
-    chosen = Selection.of({"dataset": str(dataset), "task": task, "split": split, "limit": limit, "data_dir": data_dir})
-    if Path(output).expanduser().resolve() == Path(dataset).expanduser().resolve():
+    task = task_of(arguments)
+    if arguments.output.resolve() == Path(arguments.dataset).expanduser().resolve():
         raise InputError("That would write over the dataset's own files. Choose another folder.")
-    data, asked = chosen.load()
+    data, asked = load_examples(arguments)
     items = ({"id": item.id, "title": item.title, "attributes": grouped(item.attributes)} for item in data.catalogue)
     files = {"queries.jsonl": _lines(_query(query) for query, _ in asked), "catalogue.jsonl": _lines(items)}
-    files |= {name: _lines(records) for name, records in TASKS[chosen.task].export_records(data).items()}
-    if qrels:
-        files["qrels.txt"] = TASKS[chosen.task].qrels(asked, data, protocol.lower())
-    return [write(Path(output, name), text) for name, text in files.items()]
+    files |= {name: _lines(records) for name, records in task.export_records(data).items()}
+    if arguments.qrels:
+        files["qrels.txt"] = task.qrels(asked, data, arguments.protocol)
+    return [write(arguments.output / name, text) for name, text in files.items()]
 
 
 def _query(query: Query) -> dict[str, Any]:

@@ -20,7 +20,8 @@ from ...metrics.stats.agreement import fleiss_kappa
 from ..analysis.names import Known, built_in
 from ..analysis.results import Table, gather, stored_runs
 from ..analysis.view import View
-from ..config.defaults import DEFAULT_OUT
+from ..config.arguments import SheetArguments
+from ..config.declaring import takes
 from ..reports.csv_text import as_csv
 from ..reports.output import Output
 from ..reports.sheet import Sheet
@@ -66,29 +67,12 @@ class Filled(NamedTuple):
     """None if the sheet has lost that column."""
 
 
-def export_sheet(
-    sheet: str | Path,
-    key: str | Path,
-    *,
-    folder: str | Path = DEFAULT_OUT,
-    datasets: str | None = None,
-    systems: str | Sequence[str] | None = None,
-    dialogues: int = 20,
-    seed: int = 0,
-) -> int:
+@takes(SheetArguments)
+def export_sheet(arguments: SheetArguments) -> int:
     """Write a blind sheet of responses for people to rate, from each system's first seed.
 
     It has every turn of some dialogues. The turns come in a random order, and so do the systems within each. Equal
     responses share a row.
-
-    Args:
-        sheet: The CSV file for the raters.
-        key: The JSON file that says whose each response is. The raters must not see it.
-        folder: Searched for runs.
-        datasets: The dataset, where the folder has responses on several.
-        systems: Only these. The default is all but the trivial baseline.
-        dialogues: How many to sample.
-        seed: For the sample and the order.
 
     Returns:
         The number of rows.
@@ -97,20 +81,20 @@ def export_sheet(
         InputError: If one of the two files exists, or the runs are not for exactly one set of examples.
     """
     rated = [name for name, task in TASKS.items() if task.is_rated]
-    view = View.of({"datasets": datasets, "systems": systems, "tasks": rated, "protocol": "standard"})
-    sheet, key = Path(sheet).expanduser(), Path(key).expanduser()
+    view = View.of(arguments.model_dump(include={"datasets", "systems"}) | {"tasks": rated, "protocol": "standard"})
+    sheet, key, dialogues = arguments.sheet, arguments.key, arguments.dialogues
     require_text_ending(sheet, "A sheet is CSV, which any spreadsheet opens: end its name in .csv.")
     if dialogues < 1 or sheet.resolve() == key.resolve():
         raise InputError("A sheet needs at least one dialogue, and a key in a file of its own.")
     for path in (sheet, key):
         if path.exists():
             raise InputError(f"{path} exists, and ratings may depend on it. Choose another name, or delete it.")
-    table = _only(view.select(gather(stored_runs(folder)).tables))
+    table = _only(view.select(gather(stored_runs(arguments.folder)).tables))
     entries = [entry for entry in table.entries if view.systems or not entry.trivial] or table.entries
     runs = {entry.label: entry.runs[0].folder.stored(entry.record) for entry in entries}
     labels, turns = runs[entries[0].label].labels, entries[0].runs[0].folder.dialogues()
     said = {label: table.task.said(run) for label, run in runs.items()}
-    rng = Random(seed)
+    rng = Random(arguments.seed)
     chosen = set(rng.sample(list(turns), min(dialogues, len(turns))))
     places = [place for place, label in enumerate(labels) if label["dialogue"] in chosen]
 

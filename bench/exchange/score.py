@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ...core.errors import some
@@ -16,8 +15,10 @@ from ...metrics.registry import MAX_CUTOFF
 from ...systems.progress import Progress
 from ..analysis.results import gather
 from ..analysis.view import View
-from ..config.defaults import DEFAULT_OUT
+from ..config.arguments import ScoreArguments
+from ..config.declaring import takes
 from ..config.run_config import RunConfig
+from ..config.run_options import Examples, Out
 from ..reports.report import Report
 from ..run import environment
 from ..run.contexts import with_contexts
@@ -29,41 +30,16 @@ from ..store.record import Record, about_data
 from ..store.reuse import reuse_lines
 from ..tasks.base import Question, StoredRun, Task
 from ..tasks.prediction_files import Pairs, open_predictions
-from ..tasks.registry import TASKS
-from .selection import Selection
+from .selection import load_examples, task_of
 
 _LONGEST_NAME = 200
 
 
-def score(
-    file: str | Path,
-    *,
-    dataset: str | Path,
-    task: str,
-    name: str,
-    seed: int = 0,
-    split: str | None = None,
-    limit: int | None = None,
-    layout: str | None = None,
-    out: str | Path = DEFAULT_OUT,
-    data_dir: str | Path | None = None,
-    depth: int | None = None,
-) -> Report:
+@takes(ScoreArguments)
+def score(arguments: ScoreArguments) -> Report:
     """Store a file of predictions as a run, and score it beside the trivial baselines.
 
-    Args:
-        file: The predictions, with the ids that `export` gives. For `recommend`, a `text` is read as an LLM's reply.
-        dataset: A name, a folder, or `file.py:Class`.
-        task: `recommend`, `respond` or `extract`.
-        name: The system's name in tables. An earlier run of the same name and seed is replaced.
-        seed: Give each run of one system its own.
-        split: `test` (the default) or `valid`.
-        limit: Score only a fixed sample of this many dialogues.
-        layout: `jsonl`, `json`, `csv`, `parquet`, `trec` or `text`. By default the content and the ending decide.
-        out: Where runs are stored.
-        data_dir: Where the built-in datasets' files are. The default is `BENCH_DATA`, or else they are downloaded.
-        depth: How many items the system was asked to rank. A longer list is cut, a shorter one misses in its empty
-            places, and a deeper cut-off is left blank. The default is the most common length, up to 100.
+    For `recommend`, a `text` in the file is read as an LLM's reply.
 
     Returns:
         The scores.
@@ -71,11 +47,11 @@ def score(
     Raises:
         InputError: If the file cannot be read, or its ids are not those of the examples. Nothing is stored then.
     """
-    chosen = Selection.of({"dataset": str(dataset), "task": task, "split": split, "limit": limit, "data_dir": data_dir})
-    handler, name, layout = TASKS[chosen.task], " ".join(name.split()), layout.lower() if layout else None
-    _check_arguments(handler, name, seed, depth)
-    source = open_predictions(Path(file), layout)
-    data, everything = chosen.load()
+    handler, name = task_of(arguments), " ".join(arguments.name.split())
+    layout, depth = arguments.layout, arguments.depth
+    _check_arguments(handler, name, depth)
+    source = open_predictions(arguments.file, layout)
+    data, everything = load_examples(arguments)
     pairs = handler.read_file(source, layout, [query.id for query, _ in everything], data)
     asked, raw = _matched(source.name, pairs, everything, handler)
     handler.check_file(source, raw, asked)
@@ -85,7 +61,7 @@ def score(
     record = Record(
         system=name,
         label=name,
-        seed=seed,
+        seed=arguments.seed,
         started=made,
         requested=made,
         command=made,
@@ -93,14 +69,14 @@ def score(
         depth=depth,
         libraries=environment.libraries(),
         notes=["The predictions were made outside crsbench.", *source.notes, *notes, *handler.notes(lines, data)],
-        **about_data(data, chosen.task, chosen.split, chosen.limit, len(asked)),
+        **about_data(data, handler.name, arguments.split, arguments.limit, len(asked)),
     )
     try:
         handler.scored(StoredRun([label for _, label in asked], lines, catalogue_lines(data), depth=depth), "standard")
     except Unscorable as reason:
         raise InputError(f"{source.name} cannot be scored: {reason}.") from reason
 
-    folder = RunFolder.of(record, make_folder(Path(out).expanduser()))
+    folder = RunFolder.of(record, make_folder(arguments.out))
     with folder.lock():
         folder.begin(record)
         folder.keep_examples(asked, data)
@@ -109,19 +85,19 @@ def score(
         folder.keep_demonstrations(lines, data)
         record.status = "complete"
         folder.save(record)
-    runs, failures = _baselines(chosen, data, Path(out))
+    runs, failures = _baselines(arguments, handler, data)
     reused = reuse_lines((run.record for run in runs), lambda baseline: baseline.started < made)
     return Report(gather([Run(folder, record), *runs])._replace(failures=failures, reused=reused), View())
 
 
-def _check_arguments(task: Task[Any], name: str, seed: int, depth: int | None) -> None:
-    if not 0 < len(name) <= _LONGEST_NAME or seed < 0:
-        raise InputError(f"A name has 1 to {_LONGEST_NAME} characters, and a seed is 0 or more.")
+def _check_arguments(task: Task[Any], name: str, depth: int | None) -> None:
+    if not 0 < len(name) <= _LONGEST_NAME:
+        raise InputError(f"A name has 1 to {_LONGEST_NAME} characters.")
     if name in task.baselines:
         raise InputError(f"'{name}' is a trivial baseline, which is scored beside your file. Choose another name.")
     if depth is not None and not task.ranks:
         raise InputError(f"{task.name} has no rankings. Leave out --depth.")
-    if depth is not None and (type(depth) is not int or not 1 <= depth <= MAX_CUTOFF):
+    if depth is not None and not 1 <= depth <= MAX_CUTOFF:
         raise InputError(f"--depth is a whole number from 1 to {MAX_CUTOFF}, not {depth!r}.")
 
 
@@ -144,8 +120,8 @@ def _matched(
     return covered, [found[query.id] for query, _ in covered]
 
 
-def _baselines(chosen: Selection, data: Dataset, out: Path) -> tuple[list[Run], list[str]]:
-    options = chosen.model_dump(exclude={"dataset", "task"}) | {"datasets": [chosen.dataset], "tasks": chosen.task}
-    config = RunConfig.of(options | {"systems": TASKS[chosen.task].baselines, "out": out})
+def _baselines(arguments: ScoreArguments, task: Task[Any], data: Dataset) -> tuple[list[Run], list[str]]:
+    runs = {"systems": task.baselines, "datasets": [arguments.dataset], "tasks": task.name}
+    config = RunConfig.of(runs | arguments.given(Examples, Out))
     jobs = with_contexts(config, Progress(), loader=lambda *_: data)
     return run_serially(config, [(replace(job, asked=False), context) for job, context in jobs])

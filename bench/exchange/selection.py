@@ -1,31 +1,28 @@
 """Which examples are exported or scored."""
 
-from typing import Annotated, Literal
+from typing import Any
 
-from pydantic import Field
-
-from ...datasets import Dataset, InputError, load
-from ...datasets.model import TaskName
-from ..config.options import Lower, Options, UserPath
+from ...core.errors import InputError, unknown
+from ...datasets import Dataset, load
+from ..config.arguments import TaskExamples
 from ..run.plan import questions
-from ..tasks.base import Question
+from ..tasks.base import Question, Task
 from ..tasks.registry import TASKS
 
 
-class Selection(Options):
-    dataset: str
-    task: Annotated[TaskName, Lower]
-    split: Annotated[Literal["test", "valid"], Lower] = "test"
-    limit: int | None = Field(default=None, ge=1)
-    data_dir: UserPath | None = None
+def task_of(examples: TaskExamples) -> Task[Any]:
+    """Raises `InputError` for a task that is unknown, or whose predictions cannot come from a file."""
+    task = next((task for name, task in TASKS.items() if name == examples.task), None)
+    if task is None:
+        raise unknown("task", examples.task, TASKS)
+    if task.builds_on:
+        raise InputError(f"{task.name} needs a system that answers, and no file. For a service, use --systems http.")
+    return task
 
-    def load(self) -> tuple[Dataset, list[Question]]:
-        """The dataset, and the chosen examples of it."""
-        if TASKS[self.task].builds_on:
-            raise InputError(
-                f"{self.task} needs a system that answers, and no file. For a service, use --systems http."
-            )
-        dataset = load(self.dataset, self.data_dir)
-        if self.task not in dataset.tasks:
-            raise InputError(f"{dataset.name} has only {' and '.join(dataset.tasks)}. Change --task.")
-        return dataset, questions(dataset, self.task, self.split, self.limit)
+
+def load_examples(examples: TaskExamples) -> tuple[Dataset, list[Question]]:
+    """The dataset, and those of its examples that the options choose."""
+    task, dataset = task_of(examples), load(examples.dataset, examples.data_dir)
+    if task.name not in dataset.tasks:
+        raise InputError(f"{dataset.name} has only {' and '.join(dataset.tasks)}. Change --task.")
+    return dataset, questions(dataset, task.name, examples.split, examples.limit)

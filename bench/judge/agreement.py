@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from pydantic import Field
 
 from ...core.errors import InputError, unknown
 from ...core.locations import data_folder
 from ...metrics.stats.agreement import Correlation, correlations
 from ...systems.judge.judge import Judge, Rating
 from ...systems.judge.rubric import Rubric
-from ..config.options import Labels, Lower, Options, UserPath
+from ..config.arguments import AgreementArguments
 from ..reports.output import Output
 from ..reports.sheet import Sheet
 from ..reports.sheets import render_sheets
@@ -27,28 +24,21 @@ _METHOD = (
 )
 
 
-class _Choices(Options):
-    rubrics: Labels = []
-    sheets: Labels = []
-    key: UserPath | None = None
-    split: Annotated[Literal["test", "valid"], Lower] = "test"
-    limit: int | None = Field(default=None, ge=1)
-    data_dir: UserPath | None = None
-
-
 class Comparison:
     """People's ratings, and the rubrics on which a judge is held against them."""
 
-    def __init__(self, choices: dict[str, Any]) -> None:
+    def __init__(self, arguments: AgreementArguments) -> None:
         """Raises `InputError` for a rubric that the people did not rate."""
-        chosen = _Choices.of(choices)
-        if chosen.key and not chosen.sheets:
+        self._folder = arguments.folder
+        if arguments.key and not arguments.sheets:
             raise InputError("--key goes with the sheets that were filled in. Add --sheets A.csv,B.csv.")
-        if chosen.sheets:
-            self._people = people.of_sheets(chosen.key or Path("key.json"), chosen.sheets, chosen.limit)
+        if arguments.sheets:
+            self._people = people.of_sheets(arguments.key or Path("key.json"), arguments.sheets, arguments.limit)
         else:
-            self._people = people.of_arena(data_folder(chosen.data_dir), chosen.limit, tuning=chosen.split == "valid")
-        self._rubrics = find_rubrics(chosen.rubrics or self._people.usual)
+            self._people = people.of_arena(
+                data_folder(arguments.data_dir), arguments.limit, tuning=arguments.split == "valid"
+            )
+        self._rubrics = find_rubrics(arguments.rubrics or self._people.usual)
         for rubric in self._rubrics:
             if rubric.name not in self._people.aspects:
                 error = unknown(f"aspect of {self._people.source}", rubric.name, self._people.aspects)
@@ -62,8 +52,8 @@ class Comparison:
     def plan(self, connection: Connection) -> list[str]:
         return connection.planned(self._rate)
 
-    def measure(self, connection: Connection, folder: str | Path) -> Output:
-        """The figures are kept for later tables, and copied to what this judge has judged under `folder`."""
+    def judge(self, connection: Connection) -> Output:
+        """The figures are kept for later tables, and copied to what this judge has judged under the folder."""
         judge, ratings = connection.do(self._rate)
         rows, cells, notes = [], [], [*self._people.notes, *judge.notes]
         for rubric, own in zip(self._rubrics, ratings, strict=True):
@@ -79,7 +69,7 @@ class Comparison:
             about = {"rubric": rubric.name, "unit": rubric.unit, "n": len(pairs), "conversations": len(set(groups))}
             rows.append({"judge": judge.model, "source": self._people.source, **about, **_figures(found)})
             cells.append([rubric.name, rubric.unit, f"{len(pairs):,}", f"{len(set(groups)):,}", *map(_text, found)])
-            self._keep(judge.fingerprint(rubric), rubric, len(pairs), found, Path(folder))
+            self._keep(judge.fingerprint(rubric), rubric, len(pairs), found, self._folder)
         if any("-" in row for row in cells):
             notes.append("A correlation is undefined where one side gave the same rating throughout.")
         header = ["rubric", "unit", "n", "conversations", "judge", "length", "judge - length"]

@@ -1,19 +1,18 @@
 """Connects a judge to its LLM, for real or for a dry run."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
-from ...core.errors import Stopped, require_known
+from ...core.errors import Stopped
 from ...core.stages import StageCache
 from ...systems import Context
 from ...systems.hardware import Hardware
 from ...systems.judge.judge import Judge, JudgeSettings, Rating
 from ...systems.llm.dry_run import DryRunService
-from ...systems.llm.messages import Limits
 from ...systems.llm.service import Service
 from ...systems.presets import resolve
 from ...systems.progress import Progress
-from ..config.run_config import RunConfig
+from ..config.run_options import Models
 from ..run.dry_run import calls_text
 from ..run.forecast import forecast_lines, is_slow
 from ..tasks.registry import TASKS
@@ -21,14 +20,11 @@ from ..tasks.registry import TASKS
 T = TypeVar("T")
 
 _MOST_UNREADABLE = 0.2
-_OPTIONS = ("llm", "set", "preset", "device", "precision", *Limits._fields)
 
 
 class Connection:
-    def __init__(self, progress: Progress, **options: Any) -> None:
-        """`options` are `bench run`'s, on the LLM and its limits. Raises `InputError`."""
-        require_known("option", options, _OPTIONS)
-        self._config, self._progress = RunConfig.of(options), progress
+    def __init__(self, config: Models, progress: Progress) -> None:
+        self._config, self._progress = config, progress
         self._hardware = Hardware(self._config.device, self._config.precision, StageCache())
 
     def planned(self, work: Callable[[Judge], object], dataset: str = "") -> list[str]:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from pydantic import Field
+from typing import NamedTuple
 
 from ...core.reuse import now
 from ...datasets import InputError
@@ -17,19 +15,13 @@ from ..analysis.results import Table, gather, stored_runs
 from ..analysis.rivals import rival_fingerprint
 from ..analysis.scoring import RunScorer
 from ..analysis.view import View, one_named, require
-from ..config.options import Labels, Options
+from ..config.arguments import JudgeArguments, Systems, Tables
 from ..reports.report import Report
 from ..store.folder import Run, RunFolder, context_of
 from ..store.judgements import UNREAD_FATE, Judgement, measured_agreements
 from ..tasks.registry import TASKS
 from .connection import Connection, rating_notes
 from .rubrics import find_rubrics
-
-
-class _Choices(Options):
-    rubrics: Labels = []
-    versus: str | None = None
-    limit: int | None = Field(default=None, ge=1)
 
 
 class _Judged(NamedTuple):
@@ -41,10 +33,11 @@ class _Judged(NamedTuple):
 class StoredRuns:
     """The runs under a folder that can be judged, and what to judge them on."""
 
-    def __init__(self, folder: str | Path, view: dict[str, Any], choices: dict[str, Any]) -> None:
+    def __init__(self, arguments: JudgeArguments) -> None:
         """Raises `InputError` if there are none, or a choice does not fit them."""
-        self._folder, self._choices = folder, _Choices.of(choices)
-        self._rubrics, self._view = find_rubrics(self._choices.rubrics), View.of({**view, "protocol": "standard"})
+        self._arguments, folder = arguments, arguments.folder
+        self._rubrics = find_rubrics(arguments.rubrics)
+        self._view = View.of(arguments.given(Systems, Tables) | {"protocol": "standard"})
         everything = gather(stored_runs(folder)).tables
         self._whole = {table.signature: table for table in everything}
         self._tables = [table for table in self._view.select(everything) if table.task.rubric]
@@ -54,8 +47,8 @@ class StoredRuns:
         for rubric in self._rubrics:
             if not any(rubric in self._rubrics_of(table) for table in self._tables):
                 raise InputError(f"The rubric {rubric.name} is for whole conversations, and these runs have none.")
-        if self._choices.versus:
-            require(self._choices.versus, [self._whole[table.signature] for table in self._tables])
+        if self._arguments.versus:
+            require(self._arguments.versus, [self._whole[table.signature] for table in self._tables])
         self._passages = cache(self._read)
 
     def plan(self, connection: Connection) -> list[str]:
@@ -66,14 +59,14 @@ class StoredRuns:
         judged = connection.do(self._judge_all, self._dataset)
         for run, metric, judgement in judged:
             run.folder.keep_judgement(metric, judgement)
-        results = gather(stored_runs(self._folder))
+        results = gather(stored_runs(self._arguments.folder))
         chosen = {table.signature for table in self._tables}
         results = results._replace(tables=[table for table in results.tables if table.signature in chosen])
         scores = dict.fromkeys(each.metric for each in judged)
         usual = {metric.name for table in results.tables for metric in table.judged}
         metrics = [name for score in scores for name in (score, score + COVERAGE) if name == score or name in usual]
         shown = {"systems": self._view.systems, "metrics": metrics, "errors": "ci"}
-        return Report(results, View.of(shown | {"reference": None if self._view.systems else self._choices.versus}))
+        return Report(results, View.of(shown | {"reference": None if self._view.systems else self._arguments.versus}))
 
     @property
     def _dataset(self) -> str:
@@ -86,7 +79,7 @@ class StoredRuns:
 
     def _judge_all(self, judge: Judge) -> list[_Judged]:
         """All of a table's runs go to the judge together, since their prompts start alike."""
-        work = self._compare if self._choices.versus else self._rate
+        work = self._compare if self._arguments.versus else self._rate
         return [
             each for table in self._tables for rubric in self._rubrics_of(table) for each in work(judge, table, rubric)
         ]
@@ -99,7 +92,7 @@ class StoredRuns:
 
     def _compare(self, judge: Judge, table: Table, rubric: Rubric) -> list[_Judged]:
         """The other system is held against itself too. That is a draw, and needs no call."""
-        other = one_named(str(self._choices.versus), self._whole[table.signature])
+        other = one_named(str(self._arguments.versus), self._whole[table.signature])
         if other is None:
             return []
         runs = [run for entry in dict.fromkeys([*table.entries, other]) for run in entry.runs]
@@ -117,7 +110,7 @@ class StoredRuns:
     ) -> Judgement:
         """It takes one of `ratings` for each of the run's passages."""
         own = {id: next(ratings) for id in self._passages(run.folder.path)}
-        fingerprint, limit = judge.fingerprint(rubric), self._choices.limit
+        fingerprint, limit = judge.fingerprint(rubric), self._arguments.limit
         return Judgement(
             model=judge.model,
             rubric=rubric.name,
@@ -142,7 +135,7 @@ class StoredRuns:
         folder = RunFolder(path)
         run = Run(folder, folder.record())
         stored, dialogues, task = RunScorer(run).stored, folder.dialogues(), TASKS[run.record.task]
-        chosen = sample_ids((label["dialogue"] for label in stored.labels), self._choices.limit)
+        chosen = sample_ids((label["dialogue"] for label in stored.labels), self._arguments.limit)
         return {
             label["id"]: Passage.of(context_of(label["dialogue"], label["turn"], dialogues), said)
             for label, said in zip(stored.labels, task.said(stored), strict=True)

@@ -12,7 +12,7 @@ import numpy as np
 from ...core.errors import Unanswered
 from ...datasets import Query
 from ...systems import System
-from ..config.run_config import ProfileOptions
+from ..config.run_options import ProfileOptions
 from ..store.record import Level
 
 _FEWEST_FOR_A_CLIENT = 10

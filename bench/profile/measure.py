@@ -19,7 +19,8 @@ from ...systems import Context, System
 from ...systems.base import Prediction
 from ...systems.progress import Progress
 from ...systems.stopwatch import Stopwatch
-from ..config.run_config import ProfileOptions, RunConfig
+from ..config.run_config import RunConfig
+from ..config.run_options import ProfileOptions
 from ..run.contexts import rehearsal, with_contexts
 from ..run.idle_flags import has_local_llm
 from ..run.plan import Job

@@ -19,7 +19,9 @@ from ...core.errors import InputError, Stopped
 from ...systems import Context
 from ...systems.progress import Progress
 from ..analysis.names import display_name
-from ..config.run_config import ProfileOptions, RunConfig, configure
+from ..config.declaring import takes
+from ..config.run_config import RunConfig, configure
+from ..config.run_options import ProfileArguments, ProfileOptions, RunOptions
 from ..reports.figures.charts import load_chart
 from ..reports.figures.files import write_figure
 from ..reports.output import Output
@@ -40,38 +42,11 @@ from .printing import profile_rows, profile_text
 _POLL_SECONDS = 0.05
 
 
-def profile(
-    systems: str | Sequence[str] | None = None,
-    *,
-    requests: int | None = None,
-    seconds: float | None = None,
-    warmup: int | None = None,
-    batch_sizes: str | Sequence[int] | None = None,
-    clients: str | Sequence[int] | None = None,
-    figures: str | Path | None = None,
-    price_in: float | None = None,
-    price_out: float | None = None,
-    price_hour: float | None = None,
-    config: str | Path | None = None,
-    quiet: bool = False,
-    **options: Any,
-) -> Output:
+@takes(ProfileArguments)
+def profile(arguments: ProfileArguments) -> Output:
     """Time each system's first seed in a new process, and store the profile with its run. A missing run is made first.
 
-    Args:
-        systems: As for `run`.
-        requests: How many to time at each batch size. The default is 100.
-        seconds: The most to spend on each batch size. The default is 60.
-        warmup: Requests that are not timed. The default is 3.
-        batch_sizes: The default is 1, 8 and 32.
-        clients: Numbers of clients, such as `1,8,32`. A service or an LLM is then timed under the load of each.
-        figures: A folder for the figure of latency under load, as PDF and PNG.
-        price_in: The price of a million tokens in.
-        price_out: The price of a million tokens out.
-        price_hour: The price of this machine for an hour.
-        config: A TOML file, as for `run`. The arguments above go in its `[profile]` table.
-        quiet: Show no progress.
-        **options: Any other argument of `run`.
+    It takes all of `run`'s arguments. In a config file, the prices and its own arguments go in the `[profile]` table.
 
     Returns:
         The figures, to print or `render`, with a row for each system and task, or for each number of clients. Its
@@ -80,19 +55,9 @@ def profile(
     Raises:
         InputError: For a bad argument, system or dataset, before anything is trained.
     """
-    load = ProfileOptions.of(
-        {
-            "requests": requests,
-            "seconds": seconds,
-            "warmup": warmup,
-            "batch_sizes": batch_sizes,
-            "clients": clients,
-            "price_in": price_in,
-            "price_out": price_out,
-            "price_hour": price_hour,
-        }
-    )
-    chosen = configure(config, systems=systems, profile=load, **options)
+    timing, figures, quiet = arguments.given(ProfileOptions), arguments.figures, arguments.quiet
+    of_runs = {name: value for name, value in arguments.given(RunOptions).items() if name not in timing}
+    chosen = configure(arguments.config, profile=timing, **of_runs)
     make_folder(chosen.out)
     if figures and not chosen.profile.clients:
         raise InputError("--figures draws the latency under load, so it needs --clients.")
@@ -122,7 +87,7 @@ def profile(
             blocks.append(profile_text(record, found))
             loads[f"{display_name(record)}, {record.task}"] = found.levels
     if figures and (chart := load_chart(loads)):
-        progress.note(f"Wrote {' and '.join(map(str, write_figure(chart, Path(figures))))}.")
+        progress.note(f"Wrote {' and '.join(map(str, write_figure(chart, figures)))}.")
     return Output(rows, "\n\n".join([*blocks, *failures]), failures)
 
 

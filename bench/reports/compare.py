@@ -15,7 +15,8 @@ from ..analysis.results import SystemScores, Table, gather, stored_runs
 from ..analysis.sample_size import sample_size
 from ..analysis.signatures import metric_signature, unlike
 from ..analysis.view import View, may_have, one_named, require
-from ..config.defaults import DEFAULT_OUT
+from ..config.arguments import CompareArguments, Scores, Statistics, Tables
+from ..config.declaring import takes
 from ..store.folder import RunFolder
 from . import judge_notes, provenance, size_notes
 from .changes import changed_examples
@@ -24,45 +25,21 @@ from .sheet import Sheet
 from .sheets import render_sheets
 
 
-def compare(
-    a: str | Path,
-    b: str | Path,
-    *,
-    folder: str | Path = DEFAULT_OUT,
-    protocol: str | None = None,
-    datasets: str | Sequence[str] | None = None,
-    tasks: str | Sequence[str] | None = None,
-    metrics: str | Sequence[str] | None = None,
-    test: str | None = None,
-    digits: int | None = None,
-    all_versions: bool = False,
-    examples: bool = False,
-) -> Output:
+@takes(CompareArguments)
+def compare(arguments: CompareArguments) -> Output:
     """Give A less B on each metric, with its 95% interval and p-value. A list may be one text with commas.
 
-    Args:
-        a: A folder of runs, or the name or label of a system with runs under `folder`.
-        b: The same.
-        folder: Where names are looked up.
-        protocol: Only `standard`, `novel` or `paper`.
-        datasets: Only these datasets.
-        tasks: Only these tasks.
-        metrics: These, in place of each task's usual ones: `recall@20`, `bleu-4`, or `file.py:Class`.
-        test: `dialogues` (the default) or `seeds`: the noise that the tests cover.
-        digits: The decimals to print. The default is 4.
-        all_versions: Keep the runs that newer code, prompts or data have replaced.
-        examples: Also list the examples on which A is worse or better than B. The rows are then one for each of those.
-
     Returns:
-        The differences, to print or `render`. Its `rows` has one for each metric that both sides have.
+        The differences, to print or `render`. Its `rows` has one for each metric that both sides have or, with
+        `examples`, for each example that differs.
 
     Raises:
         InputError: If a side has no runs, or the two were not scored on the same examples by the same rules.
     """
-    view = View.of(
-        {"protocol": protocol, "datasets": datasets, "tasks": tasks, "metrics": metrics, "test": test, "digits": digits}
-    )
-    (ours, our_failures), (theirs, their_failures) = (_side(side, Path(folder), view, all_versions) for side in (a, b))
+    a, b, examples = arguments.a, arguments.b, arguments.examples
+    view = View.of(arguments.given(Tables, Scores, Statistics))
+    sides = (_side(side, arguments.folder, view, arguments.all_versions) for side in (a, b))
+    (ours, our_failures), (theirs, their_failures) = sides
     pairs, refused = _pairs(ours, theirs)
     if not pairs:
         raise InputError(f"Cannot compare {a} with {b}. {refused[0] if refused else 'They share no dataset and task.'}")

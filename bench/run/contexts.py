@@ -30,7 +30,7 @@ def with_contexts(
     if config.executor == "local":  # a cluster's login node need not have the device that its workers use
         hardware.require_device()
     llm = service(config.limits, hardware, cache, config.command_id)
-    part, parts = config.shard
+    part, parts = config.shard or (1, 1)
     ignore(config.out)
     _restore_ledgers(config.out)
     for job in plan(config, loader)[part - 1 :: parts]:

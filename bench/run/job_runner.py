@@ -71,7 +71,7 @@ class JobRunner:
             seed=job.seed,
             round=config.round,
             command=config.command_started if is_named else "",
-            sharded=config.shard[1] > 1,
+            sharded=config.shard not in (None, (1, 1)),
             setup=job.setup.name,
             setup_signature=job.setup.signature,
             recommender_only=job.recommender_only,

@@ -11,6 +11,7 @@ import pytest
 from scipy import stats
 
 from crsbench.bench import check, compare, export_sheet, judge, judge_agreement, report, run, score
+from crsbench.bench.config.arguments import JudgeArguments
 from crsbench.bench.judge.connection import Connection
 from crsbench.bench.judge.people import of_arena
 from crsbench.bench.judge.stored import StoredRuns
@@ -131,7 +132,8 @@ def test_a_score_that_the_judge_quotes_is_not_its_own(chats, server, out):
 def test_an_answer_that_cannot_be_read_is_asked_for_once_more(chats, server, out, first, room):
     server.model = lambda _: "5" if len(server.asked) > 1 else "They say that they have seen 2 running shoes. " * 3
     server.faults = [first]
-    (planned,) = StoredRuns(out, {"systems": "m"}, {"limit": 1}).plan(Connection(Progress(), llm=server.llm()))
+    arguments = JudgeArguments(folder=out, systems="m", limit=1, llm=server.llm())
+    (planned,) = StoredRuns(arguments).plan(Connection(arguments, Progress()))
     for _ in range(2):
         result = judge(out, llm=server.llm(), systems="m", limit=1)
     assert (means(result, "judged-relevance"), [*map(longest, server.bodies)]) == ({"m": 5}, [64, room])

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from nltk.tokenize import NLTKWordTokenizer
 
 from crsbench.bench import check, export_sheet, run, score
+from crsbench.bench.config.arguments import JudgeArguments
 from crsbench.bench.judge.stored import StoredRuns
 from crsbench.bench.store.catalogue import catalogue_lines
 from crsbench.bench.tasks.base import StoredRun, Storing
@@ -221,7 +222,7 @@ def test_raters_and_judges_get_the_cleaned_text(scoring, out, tmp_path):
     export_sheet(tmp_path / "sheet.csv", tmp_path / "key.json", folder=out)
     with (tmp_path / "sheet.csv").open(encoding="utf-8-sig") as file:
         assert {row["response"] for row in csv.DictReader(file)} == {*REFERENCES}
-    passages = StoredRuns(out, {}, {})._read(only(out, "mine*"))
+    passages = StoredRuns(JudgeArguments(folder=out))._read(only(out, "mine*"))
     assert [passage.own[0].text for passage in passages.values()] == REFERENCES
 
 

@@ -5,13 +5,15 @@ from typing import Annotated
 
 from typer import Argument
 
+from ...config.run_options import Examples
 from .. import flags
 from ..writing import deliver, format_of
 
 
+@flags.with_flags(Examples, only=["data_dir"])
 def data(
+    given: flags.Given,
     names: Annotated[list[str], Argument(metavar="NAME|FOLDER|FILE.py:Class ...")],
-    data_dir: flags.DataDir = None,
     format: flags.AnyFormat = None,
     output: flags.Output = None,
 ) -> None:
@@ -22,7 +24,7 @@ def data(
     from ...reports.output import Output
     from ...reports.sheets import render_sheets
 
-    form = format_of(format, output)
+    form, data_dir = format_of(format, output), Examples.of(given).data_dir
     sources = [part.strip() for name in names for part in ([name] if Path(name).exists() else name.split(","))]
     if len(sources) == 1 and form in ("table", "json"):
         deliver(describe_dataset(sources[0], data_dir, form), output)

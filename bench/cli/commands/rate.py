@@ -5,33 +5,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ...config.defaults import DEFAULT_OUT
+from ...config.arguments import SheetArguments
 from .. import flags
 from ..writing import deliver, format_of
 
 
-def export_sheet(
-    folder: flags.Folder = DEFAULT_OUT,
-    sheet: Annotated[Path, Option(metavar="FILE", help="For the raters.")] = Path("sheet.csv"),
-    key: Annotated[Path, Option(metavar="FILE", help="Not for the raters.")] = Path("key.json"),
-    datasets: flags.Only = None,
-    systems: flags.Only = None,
-    dialogues: Annotated[int, Option(metavar="N", help="How many to sample.")] = 20,
-    seed: Annotated[int, Option(metavar="N", help="For the sample and the order.")] = 0,
-) -> None:
+@flags.with_flags(SheetArguments)
+def export_sheet(given: flags.Given) -> None:
     """Write a blind, shuffled sheet of sampled responses, and its key."""
     from ...exchange import rate
 
-    rows = rate.export_sheet(
-        sheet,
-        key,
-        folder=folder,
-        datasets=flags.joined(datasets),
-        systems=flags.joined(systems),
-        dialogues=dialogues,
-        seed=seed,
-    )
-    flags.show(f"Wrote {rows} responses to {sheet}. Give each rater a copy, and keep {key}.")
+    rows, arguments = rate.export_sheet(**given), SheetArguments.of(given)
+    flags.show(f"Wrote {rows} responses to {arguments.sheet}. Give each rater a copy, and keep {arguments.key}.")
     flags.show("Raters fill in fluency and informativeness with 1 (poor), 2 or 3 (good), and save as CSV UTF-8.")
 
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from ....core.bounds import MAX_ROUNDS
 from ....core.digest import digest
 from ....datasets import Dataset, Dialogue, InputError, examples
 from ....datasets.files.user_file import UserFile
 from ....metrics import Metric, TalkCase
 from ....metrics.base import Unscorable
 from ....metrics.registry import find_metric, find_metrics
-from ....metrics.talks import MAX_ROUNDS
 from ....systems.simulators.registry import PROMPTED, SILENT
 from ...config.run_config import RunConfig
 from ..base import (

@@ -15,3 +15,4 @@ plugins:
             show_source: false
             members_order: source
             filters: ["!^_"]
+            extensions: [docs/signatures.py]

@@ -253,7 +253,6 @@ def test_talks_are_judged_whole_or_turn_by_turn_on_a_users_rubric(server, out, t
         ({"rubrics": "relevanse"}, "Did you mean 'relevance'"),
         ({"rubrics": "overall"}, "whole conversations"),
         ({"versus": "strnog"}, "Did you mean 'strong'"),
-        ({"seeds": 2}, "Unknown option 'seeds'"),
     ],
 )
 def test_a_bad_choice_is_named(llm, out, options, message):

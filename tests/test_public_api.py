@@ -25,6 +25,7 @@ PUBLIC = {
     "crsbench.systems.neural": "GraphEncoder ItemScores NeuralSettings NeuralSystem Objective Ranker Schedule "
     "TextEncoder Writer pad restore train",
 }
+NAMED_AS_THEIR_FOLDERS = [f"crsbench.bench.{name}.{name}.{name}" for name in ("run", "profile", "judge")]
 NAMES = [(module, name) for module, names in PUBLIC.items() for name in names.split()]
 
 
@@ -43,7 +44,7 @@ def test_nothing_else_is_exported(module):
 
 def test_the_api_reference_has_every_public_module():
     pages = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs" / "api").glob("*.md"))
-    assert sorted(re.findall(r"^::: (.*)", pages, re.MULTILINE)) == sorted(PUBLIC)
+    assert sorted(re.findall(r"^::: (.*)", pages, re.MULTILINE)) == sorted([*PUBLIC, *NAMED_AS_THEIR_FOLDERS])
 
 
 def test_run_and_profile_stay_functions_after_their_folders_are_imported():

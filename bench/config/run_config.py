@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from ...core.errors import InputError
 from ...core.reuse import now
-from .layout import StudyFigure, StudyTable
+from .layout import StudyFigure, StudySummary, StudyTable
 from .options import Options, table_of
 from .run_options import ProfileOptions, RunOptions
 from .toml_file import read_toml
@@ -42,7 +42,8 @@ class RunConfig(RunOptions):
     profile: Annotated[ProfileOptions, table_of(ProfileOptions, "profile")] = Field(default_factory=ProfileOptions)
     tables: list[Annotated[StudyTable, table_of(StudyTable, "a table")]] = Field(default=[], exclude=True)
     figures: list[Annotated[StudyFigure, table_of(StudyFigure, "a figure")]] = Field(default=[], exclude=True)
-    """These two are for `bench study`."""
+    summary: Annotated[StudySummary | None, table_of(StudySummary, "summary")] = Field(default=None, exclude=True)
+    """These three are for `bench study`."""
     command_id: str = Field(default_factory=lambda: uuid4().hex, pattern="^[0-9a-f]{32}$")
     """The same in all of one command's workers, so that under `fresh` they still share what each of them makes."""
     command_started: str = Field(default_factory=now)

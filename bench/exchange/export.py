@@ -10,6 +10,7 @@ from ...datasets.filters import grouped
 from ..config.arguments import ExportArguments
 from ..config.declaring import takes
 from ..store.output import write
+from ..tasks.abilities import RankingTask
 from .selection import load_examples, task_of
 
 
@@ -33,6 +34,8 @@ def export(arguments: ExportArguments) -> list[Path]:
     files = {"queries.jsonl": _lines(_query(query) for query, _ in asked), "catalogue.jsonl": _lines(items)}
     files |= {name: _lines(records) for name, records in task.export_records(data).items()}
     if arguments.qrels:
+        if not isinstance(task, RankingTask):
+            raise InputError(f"{task.name} has no qrels. Leave out --qrels.")
         files["qrels.txt"] = task.qrels(asked, data, arguments.protocol)
     return [write(arguments.output / name, text) for name, text in files.items()]
 

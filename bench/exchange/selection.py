@@ -6,17 +6,18 @@ from ...core.errors import InputError, unknown
 from ...datasets import Dataset, load
 from ..config.arguments import TaskExamples
 from ..run.plan import questions
-from ..tasks.base import Question, Task
+from ..tasks.abilities import FileTask
+from ..tasks.base import Question
 from ..tasks.registry import TASKS
 
 
-def task_of(examples: TaskExamples) -> Task[Any]:
+def task_of(examples: TaskExamples) -> FileTask[Any]:
     """Raises `InputError` for a task that is unknown, or whose predictions cannot come from a file."""
     task = next((task for name, task in TASKS.items() if name == examples.task), None)
     if task is None:
         raise unknown("task", examples.task, TASKS)
-    if task.builds_on:
-        raise InputError(f"{task.name} needs a system that answers, and no file. For a service, use --systems http.")
+    if not isinstance(task, FileTask):
+        raise InputError(f"{task.name} cannot be scored from a file. For a service, use --systems http.")
     return task
 
 

@@ -5,10 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from ...config.run_options import RunOptions
 from .. import flags
 
+_OPTIONS = ("datasets", "seeds", "preset", "set", "sweep", "limit", "out", "data_dir", "device", "llm", "jobs")
 
+
+@flags.with_flags(RunOptions, only=_OPTIONS)
 def study(
+    given: flags.Given,
     configs: Annotated[
         list[Path], Argument(metavar="CONFIG.toml...", help="The runs, with [[tables]], [[figures]] or [summary].")
     ],
@@ -18,38 +23,14 @@ def study(
     ] = None,
     stored: Annotated[bool, Option("--stored", help="Run nothing, and use the runs in the config's folder.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="List the runs, stages and LLM calls, and stop.")] = False,
-    systems: Annotated[flags.Several, Option(metavar="A,B", help="Only these of the configs' systems.")] = None,
-    datasets: flags.Datasets = None,
-    seeds: flags.Seeds = None,
-    preset: flags.Preset = None,
-    set: flags.Set = None,
-    sweep: flags.Sweep = None,
-    limit: flags.Limit = None,
-    out: flags.Out = None,
-    data_dir: flags.DataDir = None,
-    device: flags.Device = None,
-    llm: flags.LLM = None,
-    jobs: flags.Jobs = None,
+    systems: Annotated[list[str] | None, Option(metavar="A,B", help="Only these of the configs' systems.")] = None,
 ) -> None:
     """Run what the configs still need, and write their tables and figures for a paper, or update their summaries."""
     from ...run.progress_bars import Bars
     from ...study.studies import read_studies
 
-    options = {
-        "datasets": flags.joined(datasets),
-        "seeds": seeds,
-        "preset": preset,
-        "set": flags.settings(set),
-        "sweep": flags.sweeps(sweep),
-        "limit": limit,
-        "out": out,
-        "data_dir": data_dir,
-        "device": device,
-        "llm": llm,
-        "jobs": jobs,
-    }
     has_failed = False
-    for each in read_studies(configs, options, systems=flags.joined(systems), output=output, stored=stored):
+    for each in read_studies(configs, given, systems=",".join(systems or ()) or None, output=output, stored=stored):
         if dry_run:
             flags.show("\n".join(each.dry_run()))
             continue

@@ -1,4 +1,4 @@
-"""Differences between a table's lines, with Holm's correction across those that are shown together."""
+"""Differences between a table's rows, with Holm's correction across those that are shown together."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from .results import SystemScores, Table
 from .untrained import is_untrained
 from .view import Noise, View, one_named
 
-TESTS: dict[Noise, str] = {
+_TESTS: dict[Noise, str] = {
     "dialogues": "paired t-test clustered by dialogue",
     "seeds": "the papers' t-test across seeded runs (Welch)",
 }
@@ -64,7 +64,7 @@ def ranked(entries: Iterable[SystemScores], metric: Metric) -> list[SystemScores
 
 
 def of_tables(tables: Sequence[Table], view: View) -> list[Contrast]:
-    """Every line against the reference or, without one, each column's best against its second."""
+    """Every row against the reference or, without one, each column's best against its second."""
     pairs: list[tuple[SystemScores, SystemScores, Metric]] = []
     for table in tables:
         reference = one_named(view.reference, table) if view.reference else None
@@ -78,7 +78,7 @@ def of_tables(tables: Sequence[Table], view: View) -> list[Contrast]:
     return compare_all(pairs, view.test)
 
 
-def tested(contrasts: Sequence[Contrast]) -> int:
+def count_tested(contrasts: Sequence[Contrast]) -> int:
     """How many comparisons Holm's correction is over."""
     return sum(contrast.adjusted is not None for contrast in contrasts)
 
@@ -87,11 +87,4 @@ def method(contrasts: Sequence[Contrast], noise: Noise) -> str:
     """The tests that were used, for a caption."""
     randomised = any(contrast.difference.test == "paired randomisation" for contrast in contrasts)
     also = ", or paired randomisation over dialogues for corpus-level metrics" if randomised else ""
-    return f"{TESTS[noise]}{also}; Holm-corrected over {counted(tested(contrasts), 'comparison')}"
-
-
-def p_text(p: float | None) -> str:
-    """A p-value as it is printed."""
-    if p is None:
-        return "-"
-    return "<0.0001" if p < 1e-4 else f"{p:.4f}"
+    return f"{_TESTS[noise]}{also}; Holm-corrected over {counted(count_tested(contrasts), 'comparison')}"

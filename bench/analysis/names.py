@@ -41,7 +41,7 @@ class Names:
         return metric.heading
 
     def data(self, table: Table) -> str:
-        """The dataset, and which part of it was scored how."""
+        """The dataset, with its split, its sample and any simulator."""
         return table.data
 
     def title(self, table: Table) -> str:
@@ -91,7 +91,7 @@ def display_name(entry: SystemScores | Record, own: Mapping[str, str] | None = N
         name = own[name.casefold()]
     elif name == system and name in built_in("systems"):
         name = built_in("systems")[name].name
-    return str(name + _SETTINGS.sub(lambda found: f"({_settings(found[1])})", rest))
+    return str(name + _SETTINGS.sub(lambda match: f"({_settings(match[1])})", rest))
 
 
 def is_variant(entry: SystemScores, base: SystemScores) -> bool:

@@ -13,8 +13,9 @@ from ...metrics.judged import Judged
 from ...metrics.registry import WITH_CUTOFF, find_metrics
 from ..config.layout import Layout, Notes
 from ..config.options import Labels, Lower, LowerNames, Options, as_list
+from ..store.record import Record
 from ..tasks.base import Protocol
-from .names import DisplayNames, Names, display_name
+from .names import DisplayNames, Names, built_in, display_name
 from .results import SystemScores, Table
 
 Noise = Literal["dialogues", "seeds"]
@@ -54,8 +55,22 @@ class View(Options):
         return stored.overridden(cls.of(given))
 
     def with_display_names(self, tables: Iterable[Table], own: Mapping[str, str] | None = None) -> "View":
-        """For all but the terminal. `tables` are all that a reader may see together."""
+        """With the names that a paper has, which are distinct among all the systems of `tables`."""
         return self.model_copy(update={"names": DisplayNames(tables, self.layout.names if self.layout else own)})
+
+    def with_metrics(self, metrics: Iterable[Metric]) -> "View":
+        return self.model_copy(update={"metrics": list(metrics)})
+
+    def require_layout_names(self, tables: Sequence[Table]) -> None:
+        """Raise `InputError` if the layout renames something that does not exist, since that is probably mistyped."""
+        if not self.layout or not self.layout.names:
+            return
+        known = {*built_in("systems"), *built_in("datasets")}
+        for table in tables:
+            known |= {table.about.dataset, *(name for m in self.columns(table) for name in (m.name, m.heading))}
+            known |= {name for entry in table.entries for name in (entry.label, entry.label.partition(" [")[0])}
+        if strays := sorted(self.layout.names.keys() - {each.casefold() for each in known}):
+            raise InputError(f"The layout's names: {unknown('system, dataset or metric', strays[0], known)}")
 
     def select(self, tables: Sequence[Table]) -> list[Table]:
         """The chosen tables, with the chosen rows in the order given. A name that matches nothing is an error."""
@@ -88,7 +103,7 @@ class View(Options):
 
     def absent(self, tables: Sequence[Table]) -> list[str]:
         """A sentence for each metric that was asked for and that a chosen table lacks, though its task may have it."""
-        chosen = self.model_copy(update={"metrics": []}).select(tables) if self.metrics else []
+        chosen = self.with_metrics([]).select(tables) if self.metrics else []
         return [
             f"No run of {table.about.task} on {table.data} has {metric.name}."
             for table in chosen
@@ -105,6 +120,10 @@ class View(Options):
         chosen = self.scores(table) if self.metrics else []
         return chosen[0] if chosen else table.task.headline
 
+    def diagnostic_metric(self, table: Table) -> Metric:
+        """The metric by which single examples are compared: the first score that was asked for, or else the task's."""
+        return self.headline(table) if self.metrics else table.task.diagnostic_metric
+
     def shown(self, tables: Sequence[Table]) -> list[Table]:
         """`paper` is for comparing with published figures, so it is printed only with them or when asked for."""
         usual = {(table.data, table.about.task) for table in tables if table.protocol != "paper"}
@@ -114,6 +133,10 @@ class View(Options):
         """A value with the decimals that are asked for, or those that suit the metric."""
         asked = metric.digits is None or (not metric.is_cost and "digits" in self.model_fields_set)
         return f"{value:.{self.digits if asked else metric.digits}f}"
+
+    def interval(self, metric: Metric, ends: tuple[float, float] | None) -> str:
+        """`[low, high]`, or an empty text if there is no interval."""
+        return f"[{self.number(metric, ends[0])}, {self.number(metric, ends[1])}]" if ends else ""
 
     def _with_chosen_rows(self, tables: Sequence[Table]) -> list[Table]:
         for name in self.systems:
@@ -154,15 +177,20 @@ def named(name: str, entries: Sequence[SystemScores]) -> list[SystemScores]:
     wanted = name.strip().casefold()
     exact = [entry for entry in entries if entry.label.casefold() == wanted]
     exact = exact or [entry for entry in entries if display_name(entry).casefold() == wanted]
-    return exact or [e for e in entries if wanted in (e.record.system.casefold(), e.record.label.casefold())]
+    return exact or [entry for entry in entries if is_run_of(name, entry.record)]
+
+
+def is_run_of(name: str, record: Record) -> bool:
+    return name.strip().casefold() in (record.system.casefold(), record.label.casefold())
 
 
 def one_named(name: str, table: Table) -> SystemScores | None:
-    found = named(name, table.entries)
-    if len(found) > 1:
-        labels = ", ".join(f"'{entry.label}'" for entry in found)
+    """Raises `InputError` if the name fits several rows."""
+    entries = named(name, table.entries)
+    if len(entries) > 1:
+        labels = ", ".join(f"'{entry.label}'" for entry in entries)
         raise InputError(f"'{name}' fits several rows of {table.data}: {labels}. Give one of these labels.")
-    return found[0] if found else None
+    return entries[0] if entries else None
 
 
 def require(name: str, tables: Sequence[Table]) -> None:

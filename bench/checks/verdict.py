@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from ...core.errors import unknown
-from ..reports.text import escape, pipe_table
+from ..reports.model import ReportTable, Section, columns
+from ..reports.writers.markdown import escape, grid
 from ..store.reuse import REMEDY
 
 Outcome = Literal["passed", "failed"]
@@ -97,8 +98,8 @@ class Verdict:
 
     def _markdown(self) -> str:
         def table(findings: Sequence[Finding]) -> str:
-            rows = ([escape(getattr(each, name)) for name in _COLUMNS] for each in findings)
-            return pipe_table(_COLUMNS, rows, text=len(_COLUMNS))
+            rows = Section.of([getattr(each, name) for name in _COLUMNS] for each in findings)
+            return grid(ReportTable("", columns("text", *_COLUMNS), [rows]))
 
         passed = [finding for finding in self._findings if finding.outcome == "passed"]
         blocks = [*(f"**{escape(line)}**" for line in self.reused), f"## {self._headline}"]

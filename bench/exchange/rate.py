@@ -21,10 +21,9 @@ from ..analysis.names import Known, built_in
 from ..analysis.results import Table, gather, stored_runs
 from ..analysis.view import View
 from ..config.defaults import DEFAULT_OUT
-from ..reports.csv_text import as_csv
+from ..reports.model import NO_VALUE, Column, Document, ReportTable, Section, columns
 from ..reports.output import Output
-from ..reports.sheet import Sheet
-from ..reports.sheets import render_sheets
+from ..reports.writers import render
 from ..store.folder import context_of
 from ..store.formats import read_versioned
 from ..store.output import require_text_ending, write
@@ -109,7 +108,7 @@ def export_sheet(
     entries = [entry for entry in table.entries if view.systems or not entry.trivial] or table.entries
     runs = {entry.label: entry.first.stored for entry in entries}
     labels, turns = runs[entries[0].label].labels, entries[0].runs[0].folder.dialogues()
-    said = {label: rated[table.about.task].predicted_turns(run) for label, run in runs.items()}
+    responses = {label: rated[table.about.task].predicted_turns(run) for label, run in runs.items()}
     rng = Random(seed)
     chosen = set(rng.sample(list(turns), min(dialogues, len(turns))))
     places = [place for place, label in enumerate(labels) if label["dialogue"] in chosen]
@@ -118,7 +117,7 @@ def export_sheet(
     for place in rng.sample(places, len(places)):
         authors: dict[str, list[str]] = {}
         for label in rng.sample(list(runs), len(runs)):
-            authors.setdefault(" ".join(text for _, text in said[label][place]), []).append(label)
+            authors.setdefault(" ".join(text for _, text in responses[label][place]), []).append(label)
         earlier = context_of(labels[place]["dialogue"], labels[place]["turn"], turns)
         context = "\n".join(f"{speaker}: {text}" for speaker, text in earlier)
         for response, who in authors.items():
@@ -126,15 +125,16 @@ def export_sheet(
             rows.append({"id": id, "context": context, "response": response, **dict.fromkeys(ASPECTS, "")})
             secret.rows[id], secret.examples[id] = who, labels[place]["id"]
     write(key, secret.model_dump_json(indent=1) + "\n")
-    write(sheet, (as_csv(rows) + "\n").encode("utf-8-sig", "replace"))  # Excel needs the mark to see UTF-8
+    text = render(Document(rows=rows), "csv") + "\n"
+    write(sheet, text.encode("utf-8-sig", "replace"))  # Excel needs the mark to see UTF-8
     return len(rows)
 
 
 def _only(tables: Sequence[Table]) -> Table:
     if len(tables) != 1:
-        found = ", ".join(table.data for table in tables)
+        listed = ", ".join(table.data for table in tables)
         raise InputError(
-            f"A sheet is for one set of responses, and there are: {found}. Use --datasets, or a subfolder."
+            f"A sheet is for one set of responses, and there are: {listed}. Use --datasets, or a subfolder."
         )
     return tables[0]
 
@@ -164,19 +164,24 @@ def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
             | {"kappa": fleiss_kappa([row for ratings in given.values() for row in ratings])}
             | {f"kappa_{aspect}": fleiss_kappa(ratings) for aspect, ratings in given.items()}
         )
-    header = ["system", *ASPECTS, "kappa", *(f"kappa ({aspect})" for aspect in ASPECTS)]
-    figures = [list(row.values())[3:] for row in rows]
-    cells = [
-        [s, *("-" if v is None else f"{v:.2f}" for v in row)] for s, row in zip(secret.systems, figures, strict=True)
-    ]
+    figures = {**{aspect: aspect for aspect in ASPECTS}, "kappa": "kappa"}
+    figures |= {f"kappa_{aspect}": f"kappa ({aspect})" for aspect in ASPECTS}
     turns = counted(len({*secret.examples.values()}), "turn")
     title = f"{counted(len(raters), 'rater')}, {turns}, on a scale of 1 to 3"
     legend = "kappa is Fleiss', over both aspects' ratings."
-    if any(None in row for row in figures):
+    if any(None in row.values() for row in rows):
         legend += " It is undefined for one rater, and where every rating is the same."
-    sheet = Sheet(title, header, cells, notes=notes, legend=legend)
-    named = [[built_in("systems").get(name, Known(name)).name, *rest] for name, *rest in cells]
-    return Output(rows, render_sheets([sheet], "table"), _sheets=[sheet._replace(rows=named)])
+
+    def table(names: Sequence[str]) -> ReportTable:
+        cells = (
+            [name, *(NO_VALUE if row[field] is None else f"{row[field]:.2f}" for field in figures)]
+            for name, row in zip(names, rows, strict=True)
+        )
+        headings = [Column("system", "text"), *columns("number", *figures.values())]
+        return ReportTable(title, headings, [Section.of(cells)], [legend], notes=notes)
+
+    display_names = [built_in("systems").get(name, Known(name)).name for name in secret.systems]
+    return Output(rows, [table(secret.systems)], [table(display_names)])
 
 
 def read_key(path: str | Path) -> Key:

@@ -12,9 +12,8 @@ from ...metrics.stats.agreement import Correlation, correlations
 from ...systems.judge.judge import Judge, Rating
 from ...systems.judge.rubric import Rubric
 from ..config.options import Labels, Lower, Options, UserPath
+from ..reports.model import NO_VALUE, ReportTable, Section, columns, distinct
 from ..reports.output import Output
-from ..reports.sheet import Sheet
-from ..reports.sheets import render_sheets
 from ..store.folder import RunFolder
 from ..store.judgements import Agreement, keep_agreement
 from . import people
@@ -25,6 +24,7 @@ _METHOD = (
     "Spearman's correlation with people's ratings, with 95% intervals from resampling whole conversations. Length is "
     "the characters of a reply, or their mean over a conversation. The judge's ratings are model-labelled."
 )
+_CORRELATIONS = ("spearman", "length", "difference")
 
 
 class _Choices(Options):
@@ -70,29 +70,29 @@ class Comparison:
             notes += rating_notes(own, rubric.name, "are left out")
             pairs = [(rated, by) for rated, by in zip(self._people.aspects[rubric.name], own, strict=True) if by]
             groups = [rated.conversation for rated, _ in pairs]
-            found = correlations(
+            measured = correlations(
                 [rated.rating for rated, _ in pairs],
                 [by.score for _, by in pairs],
                 [rated.length for rated, _ in pairs],
                 groups,
             )
             about = {"rubric": rubric.name, "unit": rubric.unit, "n": len(pairs), "conversations": len(set(groups))}
-            rows.append({"judge": judge.model, "source": self._people.source, **about, **_figures(found)})
-            cells.append([rubric.name, rubric.unit, f"{len(pairs):,}", f"{len(set(groups)):,}", *map(_text, found)])
-            self._keep(judge.fingerprint(rubric), rubric, len(pairs), found, Path(folder))
-        if any("-" in row for row in cells):
+            rows.append({"judge": judge.model, "source": self._people.source, **about, **_figures(measured)})
+            cells.append([rubric.name, rubric.unit, f"{len(pairs):,}", f"{len(set(groups)):,}", *map(_text, measured)])
+            self._keep(judge.fingerprint(rubric), rubric, len(pairs), measured, Path(folder))
+        if any(row[name] is None for row in rows for name in _CORRELATIONS):
             notes.append("A correlation is undefined where one side gave the same rating throughout.")
-        header = ["rubric", "unit", "n", "conversations", "judge", "length", "judge - length"]
+        headings = columns("text", "rubric", "unit")
+        headings += columns("number", "n", "conversations", "judge", "length", "judge - length")
         title = f"{judge.model} against {self._people.source}"
-        sheet = Sheet(title, header, cells, (0, 1), list(dict.fromkeys(notes)), _METHOD)
-        return Output(rows, render_sheets([sheet], "table"), _sheets=[sheet])
+        return Output(rows, [ReportTable(title, headings, [Section.of(cells)], [_METHOD], notes=distinct(notes))])
 
     def _rate(self, judge: Judge) -> tuple[Judge, list[list[Rating | None]]]:
         aspects = self._people.aspects
         return judge, [judge.rate([each.passage for each in aspects[rubric.name]], rubric) for rubric in self._rubrics]
 
-    def _keep(self, fingerprint: str, rubric: Rubric, n: int, found: Sequence[Correlation], folder: Path) -> None:
-        (value, interval), length = found[0], found[1].value
+    def _keep(self, fingerprint: str, rubric: Rubric, n: int, measured: Sequence[Correlation], folder: Path) -> None:
+        (value, interval), length = measured[0], measured[1].value
         if value is None:
             return
         source = self._people.source
@@ -106,9 +106,9 @@ class Comparison:
                     run.keep_judgement(name, judgement.model_copy(update={"agreements": judgement.known_agreements()}))
 
 
-def _figures(found: Sequence[Correlation]) -> dict[str, float | None]:
+def _figures(measured: Sequence[Correlation]) -> dict[str, float | None]:
     figures: dict[str, float | None] = {}
-    for name, (value, interval) in zip(("spearman", "length", "difference"), found, strict=True):
+    for name, (value, interval) in zip(_CORRELATIONS, measured, strict=True):
         low, high = interval or (None, None)
         figures |= {name: value, f"{name}_low": low, f"{name}_high": high}
     return figures
@@ -117,5 +117,5 @@ def _figures(found: Sequence[Correlation]) -> dict[str, float | None]:
 def _text(correlation: Correlation) -> str:
     value, interval = correlation
     if value is None:
-        return "-"
+        return NO_VALUE
     return f"{value:.2f} [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else f"{value:.2f}"

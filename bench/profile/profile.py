@@ -20,8 +20,9 @@ from ...systems import Context
 from ...systems.progress import Progress
 from ..analysis.names import display_name
 from ..config.run_config import ProfileOptions, RunConfig, configure
-from ..reports.figures.charts import load_chart
-from ..reports.figures.files import write_figure
+from ..reports.figures.charts import load_chart, write_figure
+from ..reports.kinds.profile import profile_rows, profile_tables
+from ..reports.model import ReportTable
 from ..reports.output import Output
 from ..run import environment
 from ..run.contexts import with_contexts
@@ -35,7 +36,6 @@ from ..store.record import Profile, Record
 from ..store.reuse import after_run
 from ..tasks.registry import TALK_TASKS
 from . import measure
-from .printing import profile_rows, profile_text
 
 _POLL_SECONDS = 0.05
 
@@ -102,7 +102,8 @@ def profile(
         raise InputError(f"{built} has no single request to time. Profile --tasks {TALK_TASKS[built].needs}.")
     for line in _idle_flags(chosen, [job for job, _ in jobs]):
         progress.note(line)
-    rows, blocks, failures, loads = [], [], [], {}
+    rows, failures, loads = [], [], {}
+    tables: list[ReportTable] = []
     for place, (job, context) in enumerate(jobs):
         if not job.asked or job.seed:
             continue
@@ -119,11 +120,11 @@ def profile(
                 continue
             folder.save(found)
             rows += profile_rows(record, found, under_load=bool(chosen.profile.clients))
-            blocks.append(profile_text(record, found))
+            tables += profile_tables(record, found)
             loads[f"{display_name(record)}, {record.task}"] = found.levels
     if figures and (chart := load_chart(loads)):
         progress.note(f"Wrote {' and '.join(map(str, write_figure(chart, Path(figures))))}.")
-    return Output(rows, "\n\n".join([*blocks, *failures]), failures)
+    return Output(rows, tables, failures=failures, omissions=failures)
 
 
 def _idle_flags(config: RunConfig, jobs: Sequence[Job]) -> list[str]:

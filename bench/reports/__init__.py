@@ -1,1 +1,1 @@
-"""The forms that a report takes: text, Markdown, CSV, JSON, LaTeX, HTML and figures."""
+"""A report takes two steps: a module of `kinds` builds the tables of `model`, and one of `writers` formats them."""

@@ -28,6 +28,5 @@ def _used(table: Table, view: View) -> Iterator[Known | None]:
     names = [table.about.task, *(metric.name for metric in view.columns(table))]
     judgements = (entry.judgement(metric) for entry in table.entries for metric in view.columns(table))
     names += [agreement.source for each in judgements if each for agreement in each.known_agreements()]
-    if view.published:
-        names += [source for source, *_ in published.quotes(table)]
+    names += published.figures([table], view)
     yield from (built_in("others").get(re.split(r"\W", name)[0]) for name in names)

@@ -3,25 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from ...core.plurals import counted
 from ...datasets import InputError
 from ...metrics import Metric
-from ...metrics.stats.inference import POWER
 from ..analysis import contrasts
-from ..analysis.contrasts import Contrast, p_text
 from ..analysis.results import SystemScores, Table, gather, stored_runs
-from ..analysis.sample_size import sample_size
-from ..analysis.signatures import metric_signature
-from ..analysis.view import View, may_have, one_named, require
+from ..analysis.view import View, is_run_of, may_have, one_named, require
 from ..config.defaults import DEFAULT_OUT
 from ..store.folder import RunFolder
-from . import judge_notes, provenance, size_notes
-from .changes import changed_examples
+from .kinds.comparison import changed_examples, comparison_rows, comparison_table
+from .model import DataRow, distinct
 from .output import Output
-from .sheet import Sheet
-from .sheets import render_sheets
 
 
 def compare(
@@ -66,37 +58,31 @@ def compare(
     pairs, refused = _pairs(ours, theirs)
     if not pairs:
         raise InputError(f"Cannot compare {a} with {b}. {refused[0] if refused else 'They share no dataset and task.'}")
-    rows, changes, blocks, sheets, shown = [], [], [], [], view.shown(pairs)
+    rows: list[DataRow] = []
+    changed_rows: list[DataRow] = []
+    tables, paper_tables, paper_view = [], [], view.with_display_names(pairs)
     for table in pairs:
+        metrics_asked = [each for each in view.metrics if may_have(table, each)] if view.metrics else view.scores(table)
+        obstacles = {metric: _obstacle(table, metric) for metric in metrics_asked}
+        refused += filter(None, obstacles.values())
         first, second = table.entries
-        wanted = []
-        for metric in [each for each in view.metrics if may_have(table, each)] if view.metrics else view.scores(table):
-            if obstacle := _obstacle(table, metric):
-                refused.append(obstacle)
-            else:
-                wanted.append(metric)
-        found = contrasts.compare_all(((first, second, metric) for metric in wanted), view.test)
-        rows += [_row(table, contrast, contrasts.tested(found)) for contrast in found]
-        if found and table in shown:
-            blocks.append(render_sheets([_sheet(table, found, view)], "table"))
-            sheets.append(_paper_sheet(table, found, view.with_display_names(pairs)))
+        tested = contrasts.compare_all(((first, second, m) for m in metrics_asked if not obstacles[m]), view.test)
+        rows += comparison_rows(table, tested)
+        if tested and table in view.shown(pairs):
+            tables.append(comparison_table(table, tested, view, for_paper=False))
+            paper_tables.append(comparison_table(table, tested, paper_view, for_paper=True))
             if examples:
-                changed, sheet = changed_examples(table, view)
-                changes += changed
-                sheets.append(sheet)
-                blocks.append(render_sheets([sheet], "table"))
+                changed, listed = changed_examples(table, view)
+                changed_rows += changed
+                tables.append(listed)
+                paper_tables.append(listed)
     for metric in view.metrics:
         if not any(may_have(table, metric) for table in pairs):
             refused.append(f"The two sides share no task that has {metric.name}.")
     if not rows:
         raise InputError(f"None of these metrics can be tested for both. {refused[-1]}")
-    left_out = [f"Left out: {why}" for why in dict.fromkeys([*refused, *our_failures, *their_failures])]
-    return Output(
-        changes if examples else rows,
-        "\n\n".join([*blocks, "\n".join([*provenance.notes(shown, view), *left_out])]).strip(),
-        _sheets=sheets,
-        omissions=left_out,
-    )
+    left_out = [f"Left out: {why}" for why in distinct([*refused, *our_failures, *their_failures])]
+    return Output(changed_rows if examples else rows, tables, paper_tables, omissions=left_out)
 
 
 def _obstacle(table: Table, metric: Metric) -> str | None:
@@ -112,21 +98,23 @@ def _obstacle(table: Table, metric: Metric) -> str | None:
 
 
 def _side(side: str | Path, folder: Path, view: View, all_versions: bool) -> tuple[list[Table], list[str]]:
+    """Its tables, and a sentence for all that they leave out."""
     is_folder = isinstance(side, Path) or (Path(side).expanduser().is_dir() and bool(RunFolder.under(Path(side))))
     if not is_folder and not RunFolder.under(folder):
         raise InputError(f"There are no runs under {side}, and none under {folder} to find that name among. Use --dir.")
-    results = gather(stored_runs(side if is_folder else folder), view.metrics, all_versions=all_versions)
+    runs = stored_runs(side if is_folder else folder)
+    results = gather(runs, view.metrics, all_versions=all_versions)
     tables = view.select(results.tables)
     if is_folder:
         return tables, [*view.absent(results.tables), *results.failures]
     require(str(side), tables)
     chosen = [replace(table, entries=[entry]) for table in tables if (entry := one_named(str(side), table))]
-    failures = [failure for failure in results.failures if failure.lower().startswith(f"{side} ".lower())]
-    return chosen, [*view.absent(results.tables), *failures]
+    own = {run.record.trouble for run in runs if is_run_of(str(side), run.record)}
+    return chosen, [*view.absent(results.tables), *(failure for failure in results.failures if failure in own)]
 
 
 def _pairs(ours: Sequence[Table], theirs: Sequence[Table]) -> tuple[list[Table], list[str]]:
-    """A table of two lines for each comparison, and a sentence for each that is refused."""
+    """A table of two systems for each comparison, and a sentence for each that is refused."""
     others = {table.signature: table for table in theirs}
     pairs, refused = [], []
     for table in ours:
@@ -148,94 +136,3 @@ def _matched(ours: Table, theirs: Table) -> Iterator[tuple[SystemScores, SystemS
         yield first[0], second[0]
     else:
         yield from ((one, other) for one in first for other in second if one.label == other.label)
-
-
-def _row(table: Table, contrast: Contrast, comparisons: int) -> dict[str, Any]:
-    a, b, metric, difference, adjusted = contrast
-    low, high = difference.interval or (None, None)
-    return {
-        "a": a.label,
-        "b": b.label,
-        "dataset": table.about.dataset,
-        "task": table.about.task,
-        "protocol": table.protocol,
-        "metric": metric.name,
-        "mean_a": a.mean(metric),
-        "mean_b": b.mean(metric),
-        "difference": difference.value,
-        "low": low,
-        "high": high,
-        "p": difference.p,
-        "p_holm": adjusted,
-        "significant": contrast.significant,
-        "test": difference.test,
-        "remark": difference.remark or None,
-        "n": min(sample_size(side, metric, table) for side in (a, b)),
-        "dialogues": table.dialogues,
-        "seeds_a": len(a.seeds),
-        "seeds_b": len(b.seeds),
-        "signature": metric_signature(table.signature, metric, a.judge_signature(metric)),
-        "detectable": difference.detectable(comparisons),
-        "simulator": table.about.setup,
-    }
-
-
-def _cells(contrast: Contrast, comparisons: int, view: View) -> list[str]:
-    a, b, metric, difference, adjusted = contrast
-    ends = ", ".join(view.number(metric, end) for end in difference.interval or ())
-    detectable = difference.detectable(comparisons)
-    return [
-        view.names.metric(metric),
-        *(view.number(metric, value) for value in (a.mean(metric), b.mean(metric), difference.value)),
-        f"[{ends}]" if ends else "-",
-        *(p_text(p) for p in (difference.p, adjusted)),
-        view.number(metric, detectable) if detectable and not contrast.significant else "-",
-        difference.remark or _verdict(contrast),
-    ]
-
-
-def _sheet(table: Table, found: Sequence[Contrast], view: View) -> Sheet:
-    sides = [
-        f"{name}: {e.label} ({counted(len(e.seeds), 'seed')})" for name, e in zip("AB", table.entries, strict=True)
-    ]
-    header = ["metric", "A", "B", "A - B", "95% interval", "p", "p (Holm)", "detectable", "verdict"]
-    rows = [_cells(each, contrasts.tested(found), view) for each in found]
-    notes = [*_method(found, view), *_sizes(table, found, view)]
-    return Sheet(f"{table.title}\n{'; '.join(sides)}", header, rows, notes=notes)
-
-
-def _paper_sheet(table: Table, found: Sequence[Contrast], view: View) -> Sheet:
-    """With display names, and without the uncorrected p-value and the verdict."""
-    a, b = map(view.names.system, table.entries)
-    if a == b:
-        a, b = f"{a} (A)", f"{b} (B)"
-    cells = [_cells(each, contrasts.tested(found), view) for each in found]
-    remarks = [f"{each.metric.heading}: {each.difference.remark}." for each in found if each.difference.remark]
-    return Sheet(
-        f"{a} against {b}. {view.names.title(table)}; n = {table.n:,}.",
-        ["Metric", a, b, "Difference", "95% interval", "p (Holm)", "Detectable"],
-        [[*row[:5], *row[6:8]] for row in cells],
-        notes=[*provenance.notes([table], view), f"Signature: {table.signature}"],
-        legend=" ".join(
-            [*_method(found, view), *remarks, *_sizes(table, found, view), *judge_notes.of_tables([table], view)]
-        ),
-    )
-
-
-def _sizes(table: Table, found: Sequence[Contrast], view: View) -> Iterator[str]:
-    return size_notes.of_tables([table], view.model_copy(update={"metrics": [each.metric for each in found]}))
-
-
-def _method(found: Sequence[Contrast], view: View) -> list[str]:
-    lines = [f"Test: {contrasts.method(found, view.test)}. {contrasts.COVERS[view.test]}"]
-    if any(contrast.adjusted is not None and not contrast.significant for contrast in found):
-        lines.append(f"Detectable: the smallest true difference that the test would find {POWER:.0%} of the time.")
-    return lines
-
-
-def _verdict(contrast: Contrast) -> str:
-    if not contrast.significant:
-        return "not significant"
-    if contrast.metric.better is None:
-        return "A is higher" if contrast.difference.value > 0 else "A is lower"
-    return "A is better" if contrast.better else "A is worse"

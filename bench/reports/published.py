@@ -1,7 +1,7 @@
 """Figures quoted from papers, and the tables that they may stand beside."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from ...core.plurals import counted
 from ...metrics import Metric
 from ...metrics.text.distinct import Distinct
 from ..analysis.results import Table
+from ..analysis.view import View
 
 
 class _Source(NamedTuple):
@@ -33,15 +34,17 @@ def _about(table: Table) -> list[_Source]:
     return [s for s in _sources() if about.dataset in s.datasets and about.task == s.task and about.split == "test"]
 
 
-def quotes(table: Table) -> Iterator[tuple[str, str, str, str]]:
-    """(source, system, metric, figure)."""
-    for source in _about(table):
-        if table.protocol not in source.protocols:
-            continue
-        for system, figures in source.rows.items():
-            for metric, figure in zip(source.metrics, figures.split(), strict=True):
-                if figure != "-":
-                    yield source.source, system, metric, figure
+def figures(tables: Sequence[Table], view: View) -> dict[str, dict[str, dict[tuple[Table, Metric], str]]]:
+    """By source, system and column, as the source prints them. There are none without `--published`."""
+    by_source: dict[str, dict[str, dict[tuple[Table, Metric], str]]] = {}
+    for table in tables if view.published else ():
+        metrics = view.columns(table)
+        for source in (source for source in _about(table) if table.protocol in source.protocols):
+            for system, row in source.rows.items():
+                printed = {name: text for name, text in zip(source.metrics, row.split(), strict=True) if text != "-"}
+                if own := {(table, metric): printed[metric.name] for metric in metrics if metric.name in printed}:
+                    by_source.setdefault(source.source, {}).setdefault(system, {}).update(own)
+    return by_source
 
 
 def caveats(table: Table) -> list[str]:
@@ -55,10 +58,9 @@ def caveats(table: Table) -> list[str]:
     return [f"The figures of {source} stand under --protocol {protocol}." for source, protocol in elsewhere.items()]
 
 
-def sample_warning(table: Table, columns: Sequence[Metric]) -> str | None:
-    """What to say if `columns` have quoted figures, and the table scores only a sample of the test dialogues."""
-    names = {name for _, _, name, _ in quotes(table)}
-    quoted = [metric for metric in columns if metric.name in names]
+def sample_warning(table: Table, view: View) -> str | None:
+    """For a table that has quoted figures, and scores only a sample of the test dialogues."""
+    quoted = [metric for systems in figures([table], view).values() for own in systems.values() for _, metric in own]
     if not table.about.limit or not quoted:
         return None
     warning = f"The quoted figures are not for this sample of {counted(table.about.limit, 'dialogue')}."

@@ -1,34 +1,37 @@
 """`Report`: scores that can be printed, rendered in any format, or drawn."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
-from ...core.errors import InputError, require_known, unknown
+from ...core.errors import InputError, require_known
 from ...core.plurals import counted
-from ..analysis.names import built_in
-from ..analysis.results import Results, Table
+from ..analysis.results import Results
 from ..analysis.view import View
-from . import bibliography, judge_notes, provenance, size_notes, text
-from .appendix import Appendix
-from .arrangement import Arrangement
-from .by_slice import BySlice
-from .cases import Cases
-from .csv_text import as_csv
-from .example_rows import example_rows
-from .grid import Grid
-from .latex.scores import as_latex
-from .rows import score_rows
-from .sheets import READING_FORMATS, render_sheets
-from .unresolved import Unresolved
+from . import bibliography, notes
+from .kinds.appendix import Appendix
+from .kinds.cases import Cases
+from .kinds.examples import example_rows
+from .kinds.score_rows import score_rows
+from .kinds.scores import score_tables
+from .kinds.slices import Slices
+from .kinds.unresolved import Unresolved
+from .model import DataRow, Document, ReportTable, distinct, with_layout
+from .table_warnings import table_warnings
+from .writers import DATA_FORMATS, FORMATS, default_notes, render
 
 if TYPE_CHECKING:
     import pandas
 
-_DATA_FORMATS = ("csv", "json")
-_FORMATS = (*READING_FORMATS, *_DATA_FORMATS, "bibtex")
+
+class _Listing(Protocol):
+    """A kind of report that takes the place of the table of scores."""
+
+    @property
+    def rows(self) -> list[DataRow]: ...
+
+    def tables(self, view: View) -> Iterable[ReportTable]: ...
 
 
 class Report:
@@ -38,6 +41,7 @@ class Report:
         failures: A sentence for each run that failed or is unfinished.
         omissions: A sentence for all that the tables leave out: the failures, protocols that a run cannot meet,
             and metrics that were asked for and that a table lacks.
+        prints_omissions: Whether the printed text ends with them.
         reused: From `run` and `score`, a sentence for each system that reused earlier work, with its date.
     """
 
@@ -52,25 +56,25 @@ class Report:
         cases: Sequence[str] = (),
         appendix: bool = False,
     ) -> None:
-        self._view, self._tables, self._per_example = view, view.select(results.tables), per_example
-        self._whole = {table.signature: table for table in results.tables}
-        self._grids = {table: Grid([table], self._whole, view) for table in self._tables}
-        refusals = [why for at, why in results.refusals if None in (at, view.protocol) or at == view.protocol]
-        self.failures = results.failures
-        self.omissions = [*dict.fromkeys([*refusals, *view.absent(results.tables)]), *self.failures]
-        self.reused = list(results.reused)
-        self._by = by
-        self._arrangements: dict[str, list[Arrangement]] = {}
-        self._listing: BySlice | Unresolved | Cases | Appendix | None = None
-        _require_named(view, results.tables)
+        self._view, self._per_example, self._by = view, per_example, by
+        self._unfiltered, self._tables = results.tables, view.select(results.tables)
+        self._shown = view.shown(self._tables)
+        view.require_layout_names(results.tables)
+        self._listing: _Listing | None = None
         if cases and self._tables:
-            self._listing = Cases([*view.shown(self._tables), *self._tables], cases)
+            self._listing = Cases([*self._shown, *self._tables], cases)
         elif appendix:
             self._listing = Appendix(self._tables)
         elif unresolved:
             self._listing = Unresolved(self._tables)
         elif by and self._tables and not per_example:
-            self._listing = BySlice(self._tables, view, by)
+            self._listing = Slices(self._tables, view, by)
+        refusals = (why for at, why in results.refusals if None in (at, view.protocol) or at == view.protocol)
+        self._not_scored = distinct([*refusals, *view.absent(results.tables)])
+        self.failures = results.failures
+        self.omissions = [*self._not_scored, *self.failures]
+        self.prints_omissions = not self._listing and view.notes in (None, "full")
+        self.reused = list(results.reused)
 
     def __bool__(self) -> bool:
         return bool(self._tables)
@@ -114,26 +118,14 @@ class Report:
             InputError: If there is no such format.
         """
         format = (format or ("csv" if self._per_example else "table")).lower()
-        require_known("format", [format], _FORMATS)
-        if format in _DATA_FORMATS:
-            return as_csv(self.rows) if format == "csv" else json.dumps(self.rows, indent=2)
+        require_known("format", [format], (*FORMATS, "bibtex"))
+        if format in DATA_FORMATS:
+            return render(Document(rows=self.rows), format)
         if self._per_example:
             raise InputError(f"--per-example gives csv or json, not {format}. Change --format, or --output's ending.")
-        view = self._view_for(format)
         if format == "bibtex":
-            return bibliography.as_bibtex(bibliography.cited(view.shown(self._tables), view))
-        if self._listing:
-            sheets = [sheet.laid_out(view.layout, number) for number, sheet in enumerate(self._listing.sheets(view))]
-            return render_sheets(sheets, format, view.notes)
-        tables = self._arranged(format)
-        if format == "latex":
-            return as_latex(tables, self._publishable_omissions())
-        omissions = self.omissions if view.notes in (None, "full") else []
-        if format == "html":
-            from .html_page import as_html
-
-            return as_html(tables, omissions, list(self._whole.values()))
-        return {"markdown": text.as_markdown, "table": text.as_text}[format](tables, omissions)
+            return bibliography.as_bibtex(bibliography.cited(self._shown, self._view))
+        return render(self._document(format), format)
 
     def warnings(self, format: str = "table") -> list[str]:
         """Give the warnings that `render` does not print in this format, such as all those of a LaTeX table.
@@ -145,18 +137,18 @@ class Report:
             A sentence for each. The command prints them on standard error.
         """
         format = format.lower()
-        if format in _DATA_FORMATS:
-            return self._blanks()
-        if self._listing or self._per_example or format not in READING_FORMATS:
+        view, entries = self._view_for(format), (entry for table in self._tables for entry in table.entries)
+        if format in DATA_FORMATS:  # a metric that is blank has no row there
+            return distinct(f"{each.label}: {why}" for each in entries for why in notes.on_blanks(each, view.metrics))
+        amount = view.notes or default_notes(format)
+        if self._listing or self._per_example or format not in FORMATS or amount == "full":
             return []
-        found = []
-        for table in self._arranged(format):
-            about = "" if len(table.tables) > 1 else f"{table.grid.view.names.title(table.tables[0])}: "
-            found += [about + warning for warning in table.grid.warnings if warning not in table.warnings]
-            if table.amount == "none":
-                found += size_notes.of_tables(table.tables, table.grid.view)
-                found += judge_notes.of_tables(table.tables, table.grid.view)
-        return found
+        warnings = [
+            f"{view.names.title(table)}: {warning}"
+            for table in self._shown
+            for warning in table_warnings(table, self._unfiltered, view)
+        ]
+        return warnings + (notes.on_columns(self._shown, view) if amount == "none" else [])
 
     def figures(self, folder: str | Path) -> list[Path]:
         """Write every figure that the runs have data for, as PDF and PNG.
@@ -170,60 +162,50 @@ class Report:
         Raises:
             InputError: If a file cannot be written.
         """
-        from .figures.charts import charts
-        from .figures.files import write_figure
+        from .figures.charts import charts, write_figure
 
-        drawn = charts(self._view.shown(self._tables), self._view_for("html"), list(self._whole.values()))
+        drawn = charts(self._shown, self._view_for("html"), self._unfiltered)
         return [file for chart in drawn for file in write_figure(chart, Path(folder))]
 
     def __str__(self) -> str:
         return self.render()
 
-    def _publishable_omissions(self) -> list[str]:
-        """The failures are only counted, since an error's text can name any server or file."""
-        failed = [f"Failed or unfinished, and left out: {counted(len(self.failures), 'run')}."] if self.failures else []
-        return [*(omission for omission in self.omissions if omission not in self.failures), *failed]
-
-    def _blanks(self) -> list[str]:
-        """Why metrics that were asked for are blank. In CSV and JSON those have no row."""
-        entries = (entry for table in self._tables for entry in table.entries)
-        said = (f"{entry.label}: {why}" for entry in entries for why in provenance.blanks(entry, self._view.metrics))
-        return list(dict.fromkeys(said))
-
     def _view_for(self, format: str) -> View:
         """The terminal has the names that are typed in commands, unless there is a layout."""
         if format == "table" and not self._view.layout:
             return self._view
-        return self._view.with_display_names(self._whole.values())
+        return self._view.with_display_names(self._unfiltered)
 
-    def _arranged(self, format: str) -> list[Arrangement]:
-        """A layout makes one table of everything. Otherwise LaTeX has datasets side by side, and the others apart."""
-        if format not in self._arrangements:
-            view, is_latex = self._view_for(format), format == "latex"
-            groups: dict[object, list[Table]] = {}
-            for table in view.shown(self._tables):
-                together = (table.about.task, table.protocol) if is_latex else table
-                groups.setdefault(None if view.layout else together, []).append(table)
-            grids = (Grid(tables, self._whole, view, "none" if is_latex else "se") for tables in groups.values())
-            self._arrangements[format] = [Arrangement(grid, "short" if is_latex else "full") for grid in grids]
-        return self._arrangements[format]
+    def _document(self, format: str) -> Document:
+        view = self._view_for(format)
+        if self._listing:
+            return Document(with_layout(self._listing.tables(view), view.layout), notes=view.notes)
+        tables = with_layout(score_tables(self._shown, self._unfiltered, view, format), view.layout)
+        document = Document(tables, omissions=self._omissions_in(format), notes=view.notes)
+        if format != "html":
+            return document
+        from .figures.charts import charts
+        from .figures.drawing import picture
+        from .kinds.browser import browser_data
+
+        figures = [(chart.title, picture([chart], "png")) for chart in charts(self._shown, view, self._unfiltered)]
+        return document._replace(figures=figures, examples=[browser_data(table, view) for table in self._shown])
+
+    def _omissions_in(self, format: str) -> list[str]:
+        """LaTeX only counts the failures, since it is published, and an error's text can name any server or file."""
+        if format == "latex":
+            failed = f"Failed or unfinished, and left out: {counted(len(self.failures), 'run')}."
+            return [*self._not_scored, failed] if self.failures else self._not_scored
+        if not self.prints_omissions:
+            return []
+        return self.omissions if format == "html" else [f"Note: {omission}" for omission in self.omissions]
 
     @cached_property
-    def _score_rows(self) -> list[dict[str, Any]]:
-        return self._listing.rows if self._listing else score_rows(self._grids.values())
+    def _score_rows(self) -> list[DataRow]:
+        if self._listing:
+            return self._listing.rows
+        return [row for table in self._tables for row in score_rows(table, self._unfiltered, self._view)]
 
     @cached_property
-    def _example_rows(self) -> list[dict[str, Any]]:
+    def _example_rows(self) -> list[DataRow]:
         return example_rows(self._tables, self._view, self._by)
-
-
-def _require_named(view: View, tables: Sequence[Table]) -> None:
-    """Refuse a name in a layout that is for nothing, since it is probably mistyped."""
-    if not view.layout or not view.layout.names:
-        return
-    known = {*built_in("systems"), *built_in("datasets")}
-    for table in tables:
-        known |= {table.about.dataset, *(name for m in view.columns(table) for name in (m.name, m.heading))}
-        known |= {name for entry in table.entries for name in (entry.label, entry.label.partition(" [")[0])}
-    if strays := sorted(view.layout.names.keys() - {each.casefold() for each in known}):
-        raise InputError(f"The layout's names: {unknown('system, dataset or metric', strays[0], known)}")

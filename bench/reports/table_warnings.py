@@ -1,4 +1,4 @@
-"""What a reader of a table could miss, such as a trivial baseline as good, or too small a test set."""
+"""Warnings on a table of scores, such as that a trivial baseline is as good, or that the test set is too small."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,16 +11,19 @@ from ..analysis.results import SystemScores, Table
 from ..analysis.untrained import is_untrained
 from ..analysis.view import View
 from . import published
+from .model import distinct
 
 
-def warnings(table: Table, everyone: Sequence[SystemScores], view: View) -> list[str]:
-    """One line for each kind. `everyone` has the rows that were not chosen too: hiding a baseline hides no warning."""
-    baselines = [entry for entry in everyone if entry.trivial]
-    return [*_trivial(table, baselines, view), *_repeats(table, view), *_leaders(table, view), *_quotes(table, view)]
+def table_warnings(table: Table, unfiltered: Sequence[Table], view: View) -> list[str]:
+    """One line for each kind. `unfiltered` has the rows that `--systems` hides, so that no baseline is missed."""
+    whole = next(each for each in unfiltered if each.signature == table.signature)
+    baselines = [entry for entry in whole.entries if entry.trivial]
+    quoted = published.sample_warning(table, view)
+    return distinct([*_trivial(table, baselines, view), *_repeats(table, view), *_leaders(table, view), quoted])
 
 
 def _trivial(table: Table, baselines: Sequence[SystemScores], view: View) -> Iterator[str]:
-    """Each system is held against the best of the baselines in each column. An untrained one is no lead to doubt."""
+    """Each system is compared with each column's best baseline. A lead over an untrained one is not tested."""
     rivals = {
         metric: ranked(scored, metric)[0]
         for metric in view.scores(table)
@@ -35,31 +38,31 @@ def _trivial(table: Table, baselines: Sequence[SystemScores], view: View) -> Ite
                 behind.setdefault(entry, []).append(metric)
             elif _within_noise(difference) and not is_untrained(rival):
                 unsure.setdefault(entry, []).append(metric)
-    for found, opening in ((behind, "Level with or behind {}"), (unsure, "Ahead of {}, but not significantly")):
-        if found:
-            who = dict.fromkeys(view.names.system(rivals[metric]) for metrics in found.values() for metric in metrics)
+    for systems, opening in ((behind, "Level with or behind {}"), (unsure, "Ahead of {}, but not significantly")):
+        if systems:
+            who = distinct(view.names.system(rivals[metric]) for metrics in systems.values() for metric in metrics)
             baseline = f"a trivial baseline ({', '.join(who)})"
-            yield f"{opening.format(baseline)}: {_systems_on_metrics(found, len(rivals), view)}."
+            yield f"{opening.format(baseline)}: {_systems_on_metrics(systems, len(rivals), view)}."
 
 
-def _systems_on_metrics(found: Mapping[SystemScores, Sequence[Metric]], columns: int, view: View) -> str:
+def _systems_on_metrics(metrics_of: Mapping[SystemScores, Sequence[Metric]], columns: int, view: View) -> str:
     """`a, b on every metric; c on R@1`."""
     systems: dict[str, list[str]] = {}
-    for entry, metrics in found.items():
+    for entry, metrics in metrics_of.items():
         where = "every metric" if 1 < len(metrics) == columns else ", ".join(map(view.names.metric, metrics))
         systems.setdefault(where, []).append(view.names.system(entry))
     return "; ".join(f"{', '.join(names)} on {where}" for where, names in systems.items())
 
 
 def _repeats(table: Table, view: View) -> Iterator[str]:
-    found = []
+    repeaters = []
     for entry in table.entries:
         totals = [statistics.totals() for statistics in entry.statistics(RepeatedHits())]
         repeats, hits = (sum(total[column] for total in totals) for column in (0, 1))
         if repeats > hits / 2:
-            found.append(f"{view.names.system(entry)} ({repeats / hits:.0%})")
-    if found:
-        yield f"Most top-1 hits repeat an item that was already mentioned: {', '.join(found)}."
+            repeaters.append(f"{view.names.system(entry)} ({repeats / hits:.0%})")
+    if repeaters:
+        yield f"Most top-1 hits repeat an item that was already mentioned: {', '.join(repeaters)}."
 
 
 def _leaders(table: Table, view: View) -> Iterator[str]:
@@ -79,11 +82,6 @@ def _leaders(table: Table, view: View) -> Iterator[str]:
             f"The test set ({counted(dialogues, 'dialogue')}) is too small to tell {view.names.system(first)} from "
             f"{view.names.system(second)} on {view.names.metric(metric)}: the gap is {gap}{margin}."
         )
-
-
-def _quotes(table: Table, view: View) -> Iterator[str]:
-    if view.published and (warning := published.sample_warning(table, view.columns(table))):
-        yield warning
 
 
 def _within_noise(difference: Difference) -> bool:

@@ -8,7 +8,7 @@ from ..analysis.view import View
 from ..config.layout import StudyFigure
 from ..reports.figures.charts import Chart, charts_of, columns
 from ..reports.figures.palette import Palette
-from ..reports.latex.escaping import escape
+from ..reports.writers.latex.escaping import escape
 
 _MOST_PANELS = 16
 _INTERVALS = "Error bars are 95% intervals over test dialogues."

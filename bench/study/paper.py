@@ -12,9 +12,10 @@ from ..analysis.view import View
 from ..config.layout import StudyTable
 from ..config.run_config import RunConfig
 from ..reports import bibliography
-from ..reports.dataset_summary import dataset_statistics
+from ..reports.kinds.datasets import dataset_statistics
+from ..reports.model import Document, with_layout
 from ..reports.report import Report
-from ..reports.sheets import render_sheets
+from ..reports.writers import render
 from ..run.run import results_of
 from ..store.output import write
 from .figures import figure_float, panels_of, view_of
@@ -112,14 +113,12 @@ class Paper:
         datasets = [load(name, self._config.data_dir) for name in table.datasets or self._config.datasets]
         if not datasets:
             raise InputError(f"The table {table.name} is about datasets, and the config names none.")
-        _, sheet = dataset_statistics(datasets, DisplayNames(own=table.names))
+        statistics = dataset_statistics(datasets, DisplayNames(own=table.names))
+        document = Document(with_layout(statistics.tables, table), notes=self._views[table.name].notes)
         known = (built_in("datasets").get(dataset.name) for dataset in datasets)
         self._cited += [key for each in known if each for key in each.cite]
         for ending, format in _FORMATS.items():
-            yield (
-                f"{table.name}.{ending}",
-                render_sheets([sheet.laid_out(table)], format, self._views[table.name].notes),
-            )
+            yield f"{table.name}.{ending}", render(document, format)
 
     def _figures(self, results: Results) -> Iterator[tuple[str, str | bytes]]:
         from ..reports.figures.charts import charts

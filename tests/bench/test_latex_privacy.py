@@ -5,7 +5,7 @@ import re
 import pytest
 
 from crsbench.bench import compare, report
-from crsbench.bench.reports.latex.privacy import anonymised
+from crsbench.bench.reports.writers.latex.privacy import anonymised
 from support import altered, only
 
 

@@ -7,7 +7,7 @@ import pytest
 from crsbench.bench import compare, report, run
 from crsbench.bench.analysis.names import DisplayNames, built_in
 from crsbench.bench.reports.bibliography import as_bibtex
-from crsbench.bench.reports.dataset_summary import dataset_statistics
+from crsbench.bench.reports.kinds.datasets import dataset_statistics
 from crsbench.datasets import InputError
 from crsbench.datasets.registry import DATASETS
 from crsbench.systems.registry import SYSTEMS
@@ -201,6 +201,6 @@ def test_bibtex_has_what_the_table_used(runs):
 
 def test_dataset_statistics_are_those_of_the_protocols(real):
     assert r" & Demo movies & Demo laptops \\" in bench("data", "demo-movies,demo-laptops", "--format", "latex").stdout
-    (inspired, hotels), _ = dataset_statistics([real("inspired"), real("multiwoz-h")], DisplayNames())
+    inspired, hotels = dataset_statistics([real("inspired"), real("multiwoz-h")], DisplayNames()).rows
     assert (inspired["dialogues"], inspired["items"], inspired["respond examples, test"]) == (999, 1472, 960)
     assert (hotels["dialogues, test"], hotels["filter keys"], hotels["respond examples, test"]) == (394, 10, None)

@@ -12,7 +12,7 @@ from crsbench.bench import report, run
 from crsbench.bench.analysis.results import gather, stored_runs
 from crsbench.bench.analysis.view import View
 from crsbench.bench.reports.figures.charts import charts
-from crsbench.bench.reports.latex.escaping import escape
+from crsbench.bench.reports.writers.latex.escaping import escape
 from crsbench.datasets import InputError
 from support import ODD, altered, bench, invent, knowing, lines, means, only, write_lines
 

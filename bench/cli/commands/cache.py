@@ -10,7 +10,8 @@ from .. import flags
 def cache(context: Context) -> None:
     """Show the cache's size, or prune it."""
     from ....core.locations import cache_folder
-    from ...reports.text_table import columns
+    from ...reports.model import Column, ReportTable, Section, columns
+    from ...reports.output import Output
     from ...store.cache import sizes
 
     if context.invoked_subcommand:
@@ -18,7 +19,8 @@ def cache(context: Context) -> None:
     kinds = sizes()
     kinds["total"] = [size for entries in kinds.values() for size in entries]
     rows = [[kind, f"{len(entries):,}", f"{sum(entries) / 1e6:,.1f}"] for kind, entries in kinds.items()]
-    flags.show(f"{cache_folder()}\n{columns(['kind', 'entries', 'MB'], rows, text=1)}")
+    headings = [Column("kind", "text"), *columns("number", "entries", "MB")]
+    flags.show(Output([], [ReportTable(str(cache_folder()), headings, [Section.of(rows)])]))
 
 
 def prune(

@@ -41,8 +41,9 @@ def compare(
         all_versions=all_versions,
         examples=examples,
     )
-    text = result.render(format_of(format, output))
-    for omission in result.omissions:
-        if output or omission not in text:
+    form = format_of(format, output)
+    text = result.render(form)
+    if output or form != "table":
+        for omission in result.omissions:
             flags.note(omission)
     deliver(text, output)

@@ -17,15 +17,8 @@ def data(
 ) -> None:
     """Validate datasets, downloading them if need be, and print their statistics."""
     from ....datasets import load
-    from ...analysis.names import DisplayNames
-    from ...reports.dataset_summary import dataset_statistics, describe_dataset
-    from ...reports.output import Output
-    from ...reports.sheets import render_sheets
+    from ...reports.kinds.datasets import describe_datasets
 
     form = format_of(format, output)
     sources = [part.strip() for name in names for part in ([name] if Path(name).exists() else name.split(","))]
-    if len(sources) == 1 and form in ("table", "json"):
-        deliver(describe_dataset(sources[0], data_dir, form), output)
-        return
-    rows, sheet = dataset_statistics([load(source, data_dir) for source in sources], DisplayNames())
-    deliver(Output(rows, render_sheets([sheet], "table"), _sheets=[sheet]).render(form), output)
+    deliver(describe_datasets([load(source, data_dir) for source in sources], form), output)

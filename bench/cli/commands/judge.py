@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ....core.errors import InputError, require_known
+from ....core.errors import InputError
 from ...config.defaults import DEFAULT_OUT
 from .. import flags
 
@@ -42,11 +42,10 @@ def judge(
     from ...judge.agreement import Comparison
     from ...judge.connection import Connection
     from ...judge.stored import StoredRuns
-    from ...reports.output import FORMATS
-    from ...reports.sheets import READING_FORMATS
+    from ...reports.writers import require_format
     from ...run.progress_bars import Bars
 
-    require_known("format", [format.lower()], {*FORMATS, *READING_FORMATS})
+    require_format(format)
     view = {"systems": flags.joined(systems), "datasets": flags.joined(datasets), "tasks": flags.joined(tasks)}
     people = {"sheets": flags.joined(sheets), "key": key, "split": split, "data_dir": data_dir}
     choices = {"rubrics": flags.joined(rubrics), "limit": limit}

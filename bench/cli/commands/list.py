@@ -14,6 +14,6 @@ def list_(
     format: flags.Format = "table",
 ) -> None:
     """List the systems, datasets, metrics, simulators, rubrics and LLM back ends, or one system's settings."""
-    from ...reports.listing import listing
+    from ...reports.kinds.listing import listing
 
-    flags.show(listing(what, format))
+    flags.show(listing(what).render(format))

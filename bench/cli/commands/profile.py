@@ -41,9 +41,9 @@ def profile(
 ) -> None:
     """Measure latency, throughput, memory and cost, and store them with the runs."""
     from ...profile.profile import profile as measure
-    from ...reports.output import Output
+    from ...reports.writers import require_format
 
-    Output([], "").render(format)  # a mistyped format should not cost the measurement
+    require_format(format)  # a mistyped format should not cost the measurement
     result = measure(
         systems=flags.joined(systems),
         requests=requests,

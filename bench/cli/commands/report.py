@@ -73,8 +73,8 @@ def report(
         appendix=appendix,
     )
     text = result.render(form)
-    for note in result.omissions:
-        if output or form != "table" or note not in text:
+    if output or form != "table" or not result.prints_omissions:
+        for note in result.omissions:
             flags.note(note)
     for warning in result.warnings(form):
         flags.note(f"Warning: {warning}")

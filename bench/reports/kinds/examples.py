@@ -1,0 +1,93 @@
+"""Single examples with their predictions and scores, and `--per-example`, which gives each as a row of data."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ....core.errors import InputError, unknown
+from ....metrics import Metric
+from ....metrics.base import Unscorable
+from ...analysis.results import SystemScores, Table
+from ...analysis.scoring import RunScores, statistics_of
+from ...analysis.slices import Slicer
+from ...analysis.view import View
+from ...tasks.abilities import RankingTask, TalkTask
+from ...tasks.base import Description, Line
+from ..model import DataRow
+from .score_rows import about_table
+
+_ITEMS_LISTED = 10
+"""Of a ranking, unless a deeper cut-off is asked for."""
+
+
+class Example(NamedTuple):
+    case: Any
+    line: Line
+    """The stored prediction."""
+    description: Description
+    scores: dict[str, float | None]
+    """By metric, on this example alone. It lacks the metrics that the run has no value for."""
+
+
+def examples_of(table: Table, run: RunScores, metrics: Sequence[Metric], items: int) -> list[Example]:
+    """Those that the table's protocol scores. A description lists the first `items` of a ranking."""
+    values = {metric.name: own for metric in metrics if (own := _values(metric, run))}
+    return [
+        Example(case, line, table.task.describe(case, line, items), {name: own[place] for name, own in values.items()})
+        for place, (case, line) in enumerate(run.examples())
+    ]
+
+
+def _values(metric: Metric, run: RunScores) -> list[float | None]:
+    try:
+        statistics = statistics_of(metric, run.scored)
+    except Unscorable:
+        return []
+    values = statistics.of_each().tolist() if statistics else []
+    return [None if math.isnan(value) else value for value in values]
+
+
+def example_rows(tables: Sequence[Table], view: View, by: str | None) -> list[DataRow]:
+    """One for each example, system, seed and protocol. A score that does not apply to an example is None."""
+    blank = {metric.name: None for table in tables for metric in view.columns(table) if _is_per_example(metric, table)}
+    if whole_runs := [metric.name for metric in view.metrics if tables and metric.name not in blank]:
+        raise InputError(f"{whole_runs[0]} is a figure of a whole run, and has no value for one example. Leave it out.")
+    if any(table.about.setup for table in tables):
+        blank["simulator"] = None
+    rows: list[DataRow] = []
+    for table in tables:
+        own = [row for entry in table.entries for row in rows_of_system(table, entry, view, blank)]
+        rows += _with_slices(own, table, by) if by else own
+    return rows
+
+
+def rows_of_system(table: Table, entry: SystemScores, view: View, blank: DataRow) -> list[DataRow]:
+    """For each seed and example. `blank` has the fields that a row gets even if it has no value for them."""
+    task, about, metrics = table.task, about_table(table), entry.comparable(view.columns(table))
+    items = max([_ITEMS_LISTED, *(metric.cutoff for metric in view.metrics)])
+    if entry.record.setup:
+        about["simulator"] = entry.record.setup
+    as_value = list if isinstance(task, RankingTask | TalkTask) else "; ".join
+    rows = []
+    for seed, run in sorted(entry.seeds.items()):
+        for case, _, description, scores in examples_of(table, run, metrics, items):
+            row = {"id": case.id, "dialogue": case.dialogue, "turn": case.turn, "system": entry.label, "seed": seed}
+            row |= about | {"label": as_value(description.label), "prediction": as_value(description.prediction)}
+            row["weight"] = task.weight(case)
+            rows.append(row | blank | row | scores)  # the first gives the order of the fields
+    return rows
+
+
+def _with_slices(rows: list[DataRow], table: Table, by: str) -> list[DataRow]:
+    slicer = Slicer(table)
+    name = slicer.find(by)
+    if name is None or slicer.is_part(name):
+        choices = [each for each in slicer.all_choices if not slicer.is_part(each)]
+        raise unknown("field to slice examples by", by, choices)
+    slice_of = slicer.namer(name)
+    return [row | {"slice": slice_of(row["dialogue"], row["turn"])} for row in rows]
+
+
+def _is_per_example(metric: Metric, table: Table) -> bool:
+    """Whether it comes from the predictions, and not from a profile."""
+    return any(entry.statistics(metric) or entry.why_blank(metric) for entry in table.entries)

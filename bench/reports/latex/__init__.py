@@ -1,1 +1,0 @@
-"""Tables as LaTeX, sized for a two-column page."""

@@ -22,7 +22,7 @@ from ..analysis.names import display_name
 from ..config.declaring import takes
 from ..config.run_config import RunConfig, configure
 from ..config.run_options import ProfileArguments, ProfileOptions, RunOptions
-from ..reports.figures.charts import load_chart, write_figure
+from ..reports.figures.charts import load_chart
 from ..reports.kinds.profile import profile_rows, profile_tables
 from ..reports.model import ReportTable
 from ..reports.output import Output
@@ -88,6 +88,8 @@ def profile(arguments: ProfileArguments) -> Output:
             tables += profile_tables(record, found)
             loads[f"{display_name(record)}, {record.task}"] = found.levels
     if figures and (chart := load_chart(loads)):
+        from ..reports.figures.drawing import write_figure  # matplotlib takes a second to import
+
         progress.note(f"Wrote {' and '.join(map(str, write_figure(chart, figures)))}.")
     return Output(rows, tables, failures=failures, omissions=failures)
 

@@ -162,7 +162,8 @@ class Report:
         Raises:
             InputError: If a file cannot be written.
         """
-        from .figures.charts import charts, write_figure
+        from .figures.charts import charts
+        from .figures.drawing import write_figure
 
         drawn = charts(self._shown, self._view_for("html"), self._unfiltered)
         return [file for chart in drawn for file in write_figure(chart, Path(folder))]

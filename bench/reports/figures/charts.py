@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from ....systems.presets import flatten
 from ...analysis.names import Names, is_variant
 from ...analysis.results import SystemScores, Table
 from ...analysis.view import View, one_named
-from ...store.output import write
 from ...store.record import Level
 from ...tasks.abilities import BreakdownTask, TalkTask
 from .palette import Look, Palette
@@ -82,13 +80,6 @@ def charts_of(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     if scored.entries:
         for make in (_systems, _ablations, _sweeps, _latency, _cost, _load, _curve, _breakdowns):
             yield from make(scored, metric, view)
-
-
-def write_figure(chart: Chart, folder: Path) -> list[Path]:
-    """As PDF and PNG. Returns the files."""
-    from .drawing import picture  # matplotlib takes a second to import
-
-    return [write(folder / f"{chart.name}.{format}", picture([chart], format)) for format in ("pdf", "png")]
 
 
 def columns(table: Table, metric: Metric, view: View) -> Chart:

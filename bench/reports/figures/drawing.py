@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -14,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from ...store.output import write
 from .charts import Chart, Point
 
 _STYLE: dict[Any, Any] = {
@@ -41,6 +43,11 @@ _HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx")
 def is_wide(panels: Sequence[Chart]) -> bool:
     """Whether they span both columns of a page. Only two panels of upright bars fit in one."""
     return len(panels) > (2 if panels[0].kind == "columns" else 1)
+
+
+def write_figure(chart: Chart, folder: Path) -> list[Path]:
+    """As PDF and PNG. Returns the files."""
+    return [write(folder / f"{chart.name}.{format}", picture([chart], format)) for format in ("pdf", "png")]
 
 
 def picture(panels: Sequence[Chart], format: str) -> bytes:

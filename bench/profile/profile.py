@@ -23,7 +23,8 @@ from ..config.declaring import takes
 from ..config.run_config import RunConfig, configure
 from ..config.run_options import ProfileArguments, ProfileOptions, RunOptions
 from ..reports.figures.charts import load_chart
-from ..reports.figures.files import write_figure
+from ..reports.kinds.profile import profile_rows, profile_tables
+from ..reports.model import ReportTable
 from ..reports.output import Output
 from ..run import environment
 from ..run.contexts import with_contexts
@@ -37,7 +38,6 @@ from ..store.record import Profile, Record
 from ..store.reuse import after_run
 from ..tasks.registry import TALK_TASKS
 from . import measure
-from .printing import profile_rows, profile_text
 
 _POLL_SECONDS = 0.05
 
@@ -67,7 +67,8 @@ def profile(arguments: ProfileArguments) -> Output:
         raise InputError(f"{built} has no single request to time. Profile --tasks {TALK_TASKS[built].needs}.")
     for line in _idle_flags(chosen, [job for job, _ in jobs]):
         progress.note(line)
-    rows, blocks, failures, loads = [], [], [], {}
+    rows, failures, loads = [], [], {}
+    tables: list[ReportTable] = []
     for place, (job, context) in enumerate(jobs):
         if not job.asked or job.seed:
             continue
@@ -84,11 +85,13 @@ def profile(arguments: ProfileArguments) -> Output:
                 continue
             folder.save(found)
             rows += profile_rows(record, found, under_load=bool(chosen.profile.clients))
-            blocks.append(profile_text(record, found))
+            tables += profile_tables(record, found)
             loads[f"{display_name(record)}, {record.task}"] = found.levels
     if figures and (chart := load_chart(loads)):
+        from ..reports.figures.drawing import write_figure  # matplotlib takes a second to import
+
         progress.note(f"Wrote {' and '.join(map(str, write_figure(chart, figures)))}.")
-    return Output(rows, "\n\n".join([*blocks, *failures]), failures)
+    return Output(rows, tables, failures=failures, omissions=failures)
 
 
 def _idle_flags(config: RunConfig, jobs: Sequence[Job]) -> list[str]:

@@ -10,9 +10,9 @@ from .. import flags
 def profile(given: flags.Given, format: flags.DataFormat = "table") -> None:
     """Measure latency, throughput, memory and cost, and store them with the runs."""
     from ...profile.profile import profile as measure
-    from ...reports.output import Output
+    from ...reports.writers import require_format
 
-    Output([], "").render(format)  # a mistyped format should not cost the measurement
+    require_format(format)  # a mistyped format should not cost the measurement
     result = measure(**given)
     flags.show(result.render(format))
     raise Exit(bool(result.failures))

@@ -19,8 +19,7 @@ Command = Callable[..., None]
 Given = dict[str, Any]
 """The options that the user gave, by name, as the command's Python function takes them."""
 
-Format = Annotated[str, Option(metavar="table|json", help="How to print the result.")]
-DataFormat = Annotated[str, Option(metavar="table|json|csv", help="How to print the result.")]
+Format = Annotated[str, Option(metavar="table|markdown|csv|json|latex|html", help="How to print the result.")]
 AnyFormat = Annotated[
     str | None, Option(metavar="table|markdown|csv|json|latex|html", help="Default: by --output's ending, or table.")
 ]

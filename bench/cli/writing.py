@@ -1,15 +1,20 @@
 """Prints a command's result, or writes it to the file of `--output`, whose ending names the format."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...core.errors import InputError
 from . import flags
 
+if TYPE_CHECKING:
+    from ..reports.output import Output
+    from ..reports.report import Report
+
 _FORMATS = {
-    **dict.fromkeys((".txt", ".text", ".log", ".out"), "table"),
-    **dict.fromkeys((".md", ".markdown"), "markdown"),
-    **dict.fromkeys((".tex", ".latex"), "latex"),
-    **dict.fromkeys((".html", ".htm"), "html"),
+    ".txt": "table",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".html": "html",
     ".bib": "bibtex",
     ".csv": "csv",
     ".json": "json",
@@ -29,6 +34,14 @@ def format_of(format: str | None, output: Path | None, default: str = "table") -
     if ending not in _FORMATS:
         raise InputError(f"The ending of {output} names no format. {_CHOICES} Change it, or add --format.")
     return _FORMATS[ending]
+
+
+def deliver_result(result: "Output | Report", format: str, output: Path | None = None) -> None:
+    """What the tables leave out goes to standard error, unless it is printed under them."""
+    deliver(result.render(format), output)
+    if output or format != "table" or not result.prints_omissions:
+        for omission in result.omissions:
+            flags.note(omission)
 
 
 def deliver(text: str, output: Path | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from .model import DataRow, Document, ReportTable
 from .writers import render
@@ -23,6 +24,7 @@ class Output:
     """For Markdown, LaTeX and HTML, if their tables are not the terminal's."""
     failures: Sequence[str] = ()
     omissions: Sequence[str] = ()
+    prints_omissions: ClassVar[bool] = True
 
     def render(self, format: str = "table") -> str:
         """Return the result as `table`, `markdown`, `latex`, `html`, `csv` or `json`, or raise `InputError`."""

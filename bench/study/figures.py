@@ -33,10 +33,7 @@ def panels_of(figure: StudyFigure, everything: Sequence[Table]) -> list[Chart]:
             known |= found.keys()
             for chart in (found[name] for name in figure.chart if name in found):
                 title = view.names.data(table) if has_datasets else ""
-                label = chart.y_label.replace(", with 95% interval", "").replace(
-                    metric.heading, view.names.metric(metric)
-                )
-                panels.append(chart._replace(title=title, y_label=label).coloured(palette))
+                panels.append(chart._replace(title=title, y_note="").coloured(palette))
     if missing := [name for name in figure.chart if name not in known]:
         raise InputError(f"The figure {figure.name}: {unknown('chart for these runs', missing[0], known)}")
     if len(panels) > _MOST_PANELS:

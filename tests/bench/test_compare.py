@@ -5,7 +5,7 @@ import pytest
 
 from crsbench.bench import compare, report, run
 from crsbench.datasets import InputError
-from support import bench, invent, means, only
+from support import altered, bench, invent, means, only
 
 
 def test_the_difference_is_the_tables_own_and_each_metric_gets_its_test(study):
@@ -50,6 +50,14 @@ def test_an_ambiguous_name_lists_the_labels(runs):
     with pytest.raises(InputError, match=r"swept \[k=2, t=3\]"):
         compare("swept", "recent", folder=runs)
     assert compare("swept [k=1, t=3]", "recent", folder=runs).rows
+
+
+def test_only_the_failures_of_the_two_sides_are_told(runs):
+    for label in ("recent", "recent news"):
+        about = {"system": label, "label": label, "seed": 1, "status": "failed", "error": f"No {label}."}
+        altered(only(runs, "popularity*"), runs / label, **about, dataset="other")
+    (omission,) = compare("strong", "recent", folder=runs).omissions
+    assert omission.endswith("No recent.")
 
 
 def test_the_command_loads_no_torch(study):

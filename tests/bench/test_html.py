@@ -8,6 +8,8 @@ from selenium import webdriver
 from selenium.webdriver.support.select import Select
 
 from crsbench.bench import report, run
+from crsbench.bench.reports.model import Document, ReportTable, Section, columns
+from crsbench.bench.reports.writers import render
 from support import invent, lines, only
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><b>bold</b> <movie>"
@@ -61,6 +63,17 @@ def test_tables_sort(find):
     assert order() == ["strong", "Recent", "Popularity"]
     find("#table-1 thead button")[3].click()
     assert order() == ["Popularity", "Recent", "strong"]
+
+
+def test_a_page_without_examples_sorts_text_and_numbers(browser, tmp_path):
+    rows = Section.of([["x", "b", "900"], ["y", MARKUP, "1,200"], ["z", "c", "-"]])
+    table = ReportTable("Counts", [*columns("text", "id", "name"), *columns("number", "n")], [rows])
+    (tmp_path / "page.html").write_text(render(Document([table]), "html"), encoding="utf-8")
+    browser.get((tmp_path / "page.html").as_uri())
+    for place, expected in ((2, "yxz"), (2, "xyz"), (1, "yxz")):
+        browser.find_elements("css selector", "thead button")[place].click()
+        assert "".join(cell.text for cell in browser.find_elements("css selector", "tbody th")) == expected
+    assert (browser.title, browser.get_log("browser")) == ("crsbench report", [])
 
 
 def test_the_filter_finds_where_two_systems_disagree(find, folder):

@@ -110,7 +110,7 @@ def test_crowded_labels_do_not_collide():
     crowded = [
         Chart("", "curve", "A title " * 12, "x", "y", {name: [Point(x, 1) for x in range(40)] for name in names}),
         Chart("", "curve", "", "x", "y", {"a": [Point(f"{x}0-{x}9\nn=1,000", 1) for x in range(9)]}),
-        Chart("", "dots", "", "", "Recall@10, with 95% interval", {"": [Point(name, 0.123) for name in names]}),
+        Chart("", "dots", "", "", "Recall@10", {"": [Point(name, 0.123) for name in names]}),
     ]
     for chart in crowded:
         with drawn([chart.coloured(Palette((), View().names))]) as figure:

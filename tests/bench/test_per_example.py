@@ -14,6 +14,15 @@ from crsbench.datasets.filters import grouped
 from support import FIXTURES, ODD, bench, write_lines
 
 
+def test_csv_has_each_value_in_its_column_where_talks_stand_beside_other_tasks():
+    result = report(FIXTURES / "format-2" / "runs", per_example=True, protocol="standard")
+    talks = [row for row in csv.DictReader(io.StringIO(result.render("csv"))) if row["task"] == "converse"]
+    assert {(row["weight"], row["simulator"].partition(",")[0]) for row in talks} == {
+        ("1", "attributes"),
+        ("1", "silent"),
+    }
+
+
 @pytest.mark.parametrize("metric", ["recall@10", "ndcg@20", "popularity@5", "rouge-l", "length"])
 def test_the_weighted_mean_of_the_rows_is_the_tables_score(study, metric):
     result = report(study, metrics=metric, systems="strong-less,recent,constant")

@@ -2,7 +2,7 @@
 
 from ...config.arguments import CompareArguments
 from .. import flags
-from ..writing import deliver, format_of
+from ..writing import deliver_result, format_of
 
 
 @flags.with_flags(CompareArguments)
@@ -10,10 +10,4 @@ def compare(given: flags.Given, format: flags.AnyFormat = None, output: flags.Ou
     """Give A less B on each metric, with its interval and p-value."""
     from ...reports.compare import compare as make_comparison
 
-    result = make_comparison(**given)
-    form = format_of(format, output)
-    text = result.render(form)
-    if output or form != "table":
-        for omission in result.omissions:
-            flags.note(omission)
-    deliver(text, output)
+    deliver_result(make_comparison(**given), format_of(format, output), output)

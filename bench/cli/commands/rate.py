@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ...config.arguments import SheetArguments
 from .. import flags
-from ..writing import deliver, format_of
+from ..writing import deliver_result, format_of
 
 
 @flags.with_flags(SheetArguments)
@@ -29,4 +29,4 @@ def score_sheets(
     """Report fluency, informativeness and Fleiss' kappa from filled sheets."""
     from ...exchange import rate
 
-    deliver(rate.read_ratings(key, sheets).render(format_of(format, output)), output)
+    deliver_result(rate.read_ratings(key, sheets), format_of(format, output), output)

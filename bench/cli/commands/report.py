@@ -7,7 +7,7 @@ from typer import Option
 
 from ...config.arguments import ReportArguments
 from .. import flags
-from ..writing import deliver, format_of
+from ..writing import deliver_result, format_of
 
 
 @flags.with_flags(ReportArguments)
@@ -25,12 +25,8 @@ def report(
 
     form = format_of(format, output, "csv" if "per_example" in given else "table")
     result = make_report(**given)
-    text = result.render(form)
-    if output or form != "table" or not result.prints_omissions:
-        for note in result.omissions:
-            flags.note(note)
+    deliver_result(result, form, output)
     for warning in result.warnings(form):
         flags.note(f"Warning: {warning}")
-    deliver(text, output)
     if figures:
         flags.note(f"Wrote {len(result.figures(figures))} files to {figures}.")

@@ -39,6 +39,8 @@ class Chart(NamedTuple):
     """For a series that is not named as a system is: the system whose colour it has."""
     looks: Mapping[str, Look] = {}
     """By series or, in a horizontal chart, by `x`."""
+    y_note: str = ", with 95% interval"
+    """What follows `y_label`."""
 
     @property
     def is_horizontal(self) -> bool:
@@ -59,7 +61,7 @@ def charts(tables: Sequence[Table], view: View, everything: Sequence[Table] = ()
 
     The colours are those that the systems have among `everything`.
     """
-    found: dict[str, Chart] = {}
+    by_name: dict[str, Chart] = {}
     palette = Palette([*everything, *tables], view.names)
     for table in tables:
         about = table.about
@@ -67,11 +69,11 @@ def charts(tables: Sequence[Table], view: View, everything: Sequence[Table] = ()
         prefix = f"{about.dataset}-{about.split}{sample}-{about.task}-{about.setup or table.protocol}"
         for chart in charts_of(table, view.headline(table), view):
             name = re.sub(r"[^\w-]+", "_", f"{prefix}-{chart.name}")
-            if name in found:
-                name += f"-{len(found)}"
+            if name in by_name:
+                name += f"-{len(by_name)}"
             title = f"{chart.title}\n{view.names.data(table)}, {table.protocol} protocol"
-            found[name] = chart._replace(name=name, title=title).coloured(palette)
-    return list(found.values())
+            by_name[name] = chart._replace(name=name, title=title).coloured(palette)
+    return list(by_name.values())
 
 
 def charts_of(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
@@ -85,20 +87,16 @@ def charts_of(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
 def columns(table: Table, metric: Metric, view: View) -> Chart:
     """An upright bar for each system, as papers draw their ablations."""
     series = {view.names.system(entry): [_point("", entry, metric)] for entry in table.having(metric)}
-    return Chart("columns", "columns", "", "", _axis(metric), series)
+    return Chart("columns", "columns", "", "", view.names.metric(metric), series)
 
 
 def _point(x: float | str, entry: SystemScores, metric: Metric) -> Point:
     return Point(x, entry.mean(metric), entry.interval(metric))
 
 
-def _axis(metric: Metric) -> str:
-    return f"{metric.heading}, with 95% interval"
-
-
 def _systems(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     points = [_point(view.names.system(entry), entry, metric) for entry in table.entries]
-    yield Chart("systems", "dots", "Systems", "", _axis(metric), {"": points})
+    yield Chart("systems", "dots", "Systems", "", view.names.metric(metric), {"": points})
 
 
 def _ablations(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
@@ -111,7 +109,14 @@ def _ablations(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
         if gaps:
             points = [Point(label, gap.value, gap.interval) for label, gap in gaps.items()]
             title = f"Change from {view.names.system(base)} ({view.number(metric, base.mean(metric))})"
-            yield Chart(f"ablation-{base.record.system}", "bars", title, "", f"Change in {_axis(metric)}", {"": points})
+            yield Chart(
+                f"ablation-{base.record.system}",
+                "bars",
+                title,
+                "",
+                f"Change in {view.names.metric(metric)}",
+                {"": points},
+            )
 
 
 def _sweeps(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
@@ -134,16 +139,16 @@ def _sweeps(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
                 owners[name] = name if is_row else view.names.system(entries[0])
         if series:
             words = re.sub(r"[._]", " ", key)
-            yield Chart(f"sweep-{key}", "curve", f"Sweep of {words}", words, _axis(metric), series, owners)
+            yield Chart(f"sweep-{key}", "curve", f"Sweep of {words}", words, view.names.metric(metric), series, owners)
 
 
 def _latency(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
-    """By profiles where there are any: a run's own latency is measured in batches, and is not mixed with them."""
+    """From the profiles if there are any, and else from the runs, whose batched latency is not comparable to those."""
     for cost, label in ((P50, "median latency of one request (ms)"), (LATENCY, "mean time in calls, as run (s)")):
         timed = [entry for entry in table.entries if entry.values(cost) and entry.mean(cost) > 0]
         if timed:
             series = {view.names.system(entry): [_point(entry.mean(cost), entry, metric)] for entry in timed}
-            yield Chart("latency", "scatter", "Quality against latency", label, _axis(metric), series)
+            yield Chart("latency", "scatter", "Quality against latency", label, view.names.metric(metric), series)
             return
 
 
@@ -161,20 +166,18 @@ def _cost(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
         for entry in table.entries
         if entry.record.system_version
     }
-    yield Chart("cost", "scatter", "Quality against cost", label, _axis(metric), series)
+    yield Chart("cost", "scatter", "Quality against cost", label, view.names.metric(metric), series)
 
 
 def load_chart(levels: Mapping[str, Sequence[Level]]) -> Chart | None:
     """The median and the 95th percentile against the number of clients, for each label."""
-    series = {
-        f"{label}: {rank}": [Point(level.clients, level.metrics[rank]) for level in own if rank in level.metrics]
-        for label, own in levels.items()
-        for rank in ("p50", "p95")
-    }
-    drawn = {name: points for name, points in series.items() if points}
-    owners = {name: name.rpartition(": ")[0] for name in drawn}
-    chart = Chart("load", "curve", "Latency under load", "clients", "latency (ms)", drawn, owners)
-    return chart.coloured(Palette((), Names())) if drawn else None
+    series, owners = {}, {}
+    for label, own in levels.items():
+        for rank in ("p50", "p95"):
+            if points := [Point(level.clients, level.metrics[rank]) for level in own if rank in level.metrics]:
+                series[f"{label}: {rank}"], owners[f"{label}: {rank}"] = points, label
+    chart = Chart("load", "curve", "Latency under load", "clients", "latency (ms)", series, owners, y_note="")
+    return chart.coloured(Palette((), Names())) if series else None
 
 
 def _load(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
@@ -190,8 +193,8 @@ def _curve(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
             view.names.system(entry): [_point(x, entry, at) for x, at in metrics.items() if entry.values(at)]
             for entry in table.entries
         }
-        heading = table.task.headline.heading
-        yield Chart(f"by-{axis}", "curve", f"{heading} by {axis}", axis, _axis(table.task.headline), series)
+        heading = view.names.metric(table.task.headline)
+        yield Chart(f"by-{axis}", "curve", f"{heading} by {axis}", axis, heading, series)
 
 
 def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
@@ -200,13 +203,13 @@ def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
         return
     if table.entries[0].statistics(metric)[0].formula != "mean":
         metric = table.task.headline
-    found = {
+    by_system = {
         view.names.system(entry): [scores.scorer.breakdowns(metric)[table.protocol] for scores in entry.by_seed]
         for entry in table.having(metric)
     }
     for name, (axis, edges) in table.task.breakdowns.items():
         series: dict[str, list[Point]] = {}
-        for label, seeds in found.items():
+        for label, seeds in by_system.items():
             sums = np.mean([own[name] for own in seeds], axis=0)
             ranges = zip(edges, [*edges[1:], None], sums, strict=True)
             series[label] = [
@@ -215,7 +218,8 @@ def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
                 if count
             ]
         if series:
-            yield Chart(f"by-{name}", "curve", f"{metric.heading} by {name}", axis, metric.heading, series)
+            heading = view.names.metric(metric)
+            yield Chart(f"by-{name}", "curve", f"{heading} by {name}", axis, heading, series, y_note="")
 
 
 def _span(start: int, end: int | None) -> str:

@@ -110,7 +110,7 @@ def _horizontal(axes: Axes, chart: Chart) -> dict[str, Any]:
         axes.axvline(0, color="black", linewidth=0.8)
     axes.set_yticks(range(len(points)), [_wrapped(str(point.x)) for point in points])
     axes.set_ylim(len(points) - 0.4, -0.6)
-    axes.set_xlabel(textwrap.fill(chart.y_label, 28))
+    axes.set_xlabel(textwrap.fill(chart.y_label + chart.y_note, 28))
     axes.locator_params(axis="x", nbins=4)
     axes.grid(axis="x")
     return {}
@@ -132,7 +132,7 @@ def _columns(axes: Axes, chart: Chart) -> dict[str, Any]:
             error_kw={"linewidth": 0.8},
         )
     axes.set_xticks([])
-    axes.set_ylabel(textwrap.fill(chart.y_label, 26))
+    axes.set_ylabel(textwrap.fill(chart.y_label + chart.y_note, 26))
     axes.grid(axis="y")
     return handles
 
@@ -161,7 +161,7 @@ def _series(axes: Axes, chart: Chart) -> dict[str, Any]:
         axes.xaxis.set_minor_formatter("")
     if numbers and chart.kind == "curve":
         axes.set_xticks(numbers, [f"{number:g}" for number in numbers])
-    axes.set(xlabel=chart.x_label, ylabel=textwrap.fill(chart.y_label, 26))
+    axes.set(xlabel=chart.x_label, ylabel=textwrap.fill(chart.y_label + chart.y_note, 26))
     axes.grid(axis="y")
     return handles
 

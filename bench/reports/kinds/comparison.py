@@ -144,7 +144,7 @@ def changed_examples(table: Table, view: View) -> tuple[list[DataRow], ReportTab
 def _mean_scores(entry: SystemScores, table: Table, metric: Metric, view: View) -> dict[str, tuple[DataRow, float]]:
     """By example: the first seed's row, and the mean score."""
     seeds: dict[str, list[DataRow]] = {}
-    for row in rows_of_system(table, entry, view.with_metrics([metric]), {}):
+    for row in rows_of_system(table, entry, view.with_metrics([metric])):
         if row.get(metric.name) is not None:
             seeds.setdefault(row["id"], []).append(row)
     return {id: (rows[0], fmean(row[metric.name] for row in rows)) for id, rows in seeds.items()}

@@ -49,20 +49,20 @@ def _values(metric: Metric, run: RunScores) -> list[float | None]:
 
 def example_rows(tables: Sequence[Table], view: View, by: str | None) -> list[DataRow]:
     """One for each example, system, seed and protocol. A score that does not apply to an example is None."""
-    blank = {metric.name: None for table in tables for metric in view.columns(table) if _is_per_example(metric, table)}
-    if whole_runs := [metric.name for metric in view.metrics if tables and metric.name not in blank]:
+    fields = [metric.name for table in tables for metric in view.columns(table) if _is_per_example(metric, table)]
+    if whole_runs := [metric.name for metric in view.metrics if tables and metric.name not in fields]:
         raise InputError(f"{whole_runs[0]} is a figure of a whole run, and has no value for one example. Leave it out.")
     if any(table.about.setup for table in tables):
-        blank["simulator"] = None
+        fields.append("simulator")
     rows: list[DataRow] = []
     for table in tables:
-        own = [row for entry in table.entries for row in rows_of_system(table, entry, view, blank)]
+        own = [row for entry in table.entries for row in rows_of_system(table, entry, view, fields)]
         rows += _with_slices(own, table, by) if by else own
     return rows
 
 
-def rows_of_system(table: Table, entry: SystemScores, view: View, blank: DataRow) -> list[DataRow]:
-    """For each seed and example. `blank` has the fields that a row gets even if it has no value for them."""
+def rows_of_system(table: Table, entry: SystemScores, view: View, fields: Sequence[str] = ()) -> list[DataRow]:
+    """For each seed and example. Each row has these `fields` too, with None where it has no value."""
     task, about, metrics = table.task, about_table(table), entry.comparable(view.columns(table))
     items = max([_ITEMS_LISTED, *(metric.cutoff for metric in view.metrics)])
     if entry.record.setup:
@@ -74,7 +74,7 @@ def rows_of_system(table: Table, entry: SystemScores, view: View, blank: DataRow
             row = {"id": case.id, "dialogue": case.dialogue, "turn": case.turn, "system": entry.label, "seed": seed}
             row |= about | {"label": as_value(description.label), "prediction": as_value(description.prediction)}
             row["weight"] = task.weight(case)
-            rows.append(row | blank | row | scores)  # the first gives the order of the fields
+            rows.append(row | {field: row.get(field) for field in fields} | scores)
     return rows
 
 

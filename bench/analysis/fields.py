@@ -31,13 +31,13 @@ class DialogueFields:
         """The field of this name. Raises `InputError` if it could only be in the dataset, which cannot be read."""
         if name in self.stored:
             return name
-        found = named(name, self.readable)
-        if not found and isinstance(error := self._in_dataset, InputError):
+        matches = named(name, self.readable)
+        if not matches and isinstance(error := self._in_dataset, InputError):
             raise InputError(
                 f"The run keeps no field '{name}', so its dataset is needed. {error} Run it again or, to keep the "
                 f'field with the run, write keep = ["{name}"] in the dataset\'s {FIELDS_FILE}.'
             )
-        return next(iter(found), None)
+        return next(iter(matches), None)
 
     def values(self, name: str) -> Mapping[str, str]:
         """By dialogue. `name` is one of `readable`."""

@@ -121,11 +121,11 @@ class SystemScores:
 
     def interval(self, metric: Metric) -> tuple[float, float] | None:
         """95%, over test dialogues, and within the metric's range."""
-        found = self.estimate(metric).interval() if self.statistics(metric) else None
-        if found is None:
+        bounds = self.estimate(metric).interval() if self.statistics(metric) else None
+        if bounds is None:
             return None
         lowest, highest = metric.bounds
-        return max(found[0], float(lowest)), min(found[1], float(highest))
+        return max(bounds[0], float(lowest)), min(bounds[1], float(highest))
 
 
 @dataclass(eq=False)
@@ -183,9 +183,9 @@ class Table:
 
     @property
     def data(self) -> str:
-        about = self.about
-        sample = f", {counted(about.limit, 'dialogue')}" if about.limit else ""
-        return f"{about.dataset} ({about.split}{sample}{f', {about.setup}' if about.setup else ''})"
+        record = self.about
+        sample = f", {counted(record.limit, 'dialogue')}" if record.limit else ""
+        return f"{record.dataset} ({record.split}{sample}{f', {record.setup}' if record.setup else ''})"
 
     @property
     def title(self) -> str:
@@ -205,7 +205,7 @@ class Results(NamedTuple):
 
 def stored_runs(folder: str | Path) -> list[Run]:
     """Oldest first."""
-    runs = [Run(found, found.record()) for found in RunFolder.under(Path(folder))]
+    runs = [Run(run_folder, run_folder.record()) for run_folder in RunFolder.under(Path(folder))]
     if not runs:
         raise InputError(f"There are no runs under {folder}. Make some with `bench run`, or name another folder.")
     return sorted(runs, key=lambda run: run.record.started)
@@ -263,9 +263,9 @@ def _put_in_order(entries: list[SystemScores]) -> None:
     systems = list(dict.fromkeys(entry.record.system for entry in entries))
 
     def place(entry: SystemScores) -> tuple[bool, int, bool]:
-        own = entry.record.system
-        base = min((system for system in systems if f"{own}-".startswith(f"{system}-")), key=len)
-        return entry.trivial, systems.index(base), own != base
+        name = entry.record.system
+        base = min((system for system in systems if f"{name}-".startswith(f"{system}-")), key=len)
+        return entry.trivial, systems.index(base), name != base
 
     entries.sort(key=place)
 

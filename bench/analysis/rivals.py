@@ -16,11 +16,11 @@ def rival_fingerprint(runs: Iterable[Run]) -> str:
 def possible_rivals(run: Run, known: Sequence[Run]) -> list[Run]:
     """The current runs on the same examples, among `known` and in the folders beside the run's own."""
     beside = ((folder, folder.readable_record()) for folder in RunFolder.under(run.folder.path.parent))
-    found = {folder.path: Run(folder, record) for folder, record in beside if record}
-    found |= {each.folder.path: each for each in known}
+    by_path = {folder.path: Run(folder, record) for folder, record in beside if record}
+    by_path |= {each.folder.path: each for each in known}
     fields = {"task", "dataset", "split", "limit", "setup"}
-    own = run.record.model_dump(include=fields)
-    return current_runs([each for each in found.values() if each.record.model_dump(include=fields) == own])
+    examples = run.record.model_dump(include=fields)
+    return current_runs([each for each in by_path.values() if each.record.model_dump(include=fields) == examples])
 
 
 def has_changed(judgement: Judgement, candidates: Sequence[Run]) -> bool:
@@ -30,5 +30,5 @@ def has_changed(judgement: Judgement, candidates: Sequence[Run]) -> bool:
         # A table adds to a label what tells it from an equal one, as in "nl2api (paper)".
         if f"{judgement.versus} (".startswith(f"{run.record.label} ("):
             rows.setdefault(run.record.row_key, {})[run.record.seed] = run
-    complete = [own.values() for own in rows.values() if all(run.record.status == "complete" for run in own.values())]
-    return bool(rows) and judgement.versus_fingerprint not in [rival_fingerprint(own) for own in complete]
+    complete = [seeds.values() for seeds in rows.values() if all(run.record.status == "complete" for run in seeds.values())]
+    return bool(rows) and judgement.versus_fingerprint not in [rival_fingerprint(seeds) for seeds in complete]

@@ -248,33 +248,33 @@ def _libraries() -> list[str]:
 def _joined(first: dict[Protocol, Summary], second: dict[Protocol, Summary]) -> dict[Protocol, Summary]:
     return {
         protocol: replace(
-            own, metrics=own.metrics | second[protocol].metrics, blanks=own.blanks | second[protocol].blanks
+            summary, metrics=summary.metrics | second[protocol].metrics, blanks=summary.blanks | second[protocol].blanks
         )
-        for protocol, own in first.items()
+        for protocol, summary in first.items()
     }
 
 
 def _write(summaries: dict[Protocol, Summary], folder: Path) -> None:
-    about = {}
+    fields = {}
     arrays: dict[str, Array] = {}
     for protocol, summary in summaries.items():
-        values = {name: [found.formula, found.value] for name, found in summary.metrics.items()}
-        about[protocol] = vars(summary) | {"metrics": values}
-        for name, found in summary.metrics.items():
-            arrays[f"{protocol}/{name}/rows"] = np.ascontiguousarray(found.rows)
-            arrays[f"{protocol}/{name}/types"] = np.ascontiguousarray(found.types)
+        values = {name: [statistics.formula, statistics.value] for name, statistics in summary.metrics.items()}
+        fields[protocol] = vars(summary) | {"metrics": values}
+        for name, statistics in summary.metrics.items():
+            arrays[f"{protocol}/{name}/rows"] = np.ascontiguousarray(statistics.rows)
+            arrays[f"{protocol}/{name}/types"] = np.ascontiguousarray(statistics.types)
     (folder / "rows.safetensors").write_bytes(save(arrays))
-    (folder / "scores.json").write_text(json.dumps(about, default=vars), encoding="utf-8")
+    (folder / "scores.json").write_text(json.dumps(fields, default=vars), encoding="utf-8")
 
 
 def _read(folder: Path) -> dict[Protocol, Summary]:
     arrays = load((folder / "rows.safetensors").read_bytes())
     summaries = {}
-    for protocol, about in json.loads((folder / "scores.json").read_bytes()).items():
+    for protocol, fields in json.loads((folder / "scores.json").read_bytes()).items():
         metrics = {
             name: Statistics(formula, arrays[f"{protocol}/{name}/rows"], value, arrays[f"{protocol}/{name}/types"])
-            for name, (formula, value) in about["metrics"].items()
+            for name, (formula, value) in fields["metrics"].items()
         }
-        signature = about["signature"] and Signature(**about["signature"])
-        summaries[protocol] = Summary(**about | {"metrics": metrics, "signature": signature})
+        signature = fields["signature"] and Signature(**fields["signature"])
+        summaries[protocol] = Summary(**fields | {"metrics": metrics, "signature": signature})
     return summaries

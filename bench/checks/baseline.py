@@ -40,10 +40,10 @@ class MetricRecord(BaseModel):
 
     @classmethod
     def of(cls, metric: Metric, judge: str | None = None) -> "MetricRecord":
-        found = origin(metric)
-        if found is None:
+        source = origin(metric)
+        if source is None:
             return cls(version=metric.version, judge=judge)
-        return cls(version=metric.version, plugin=found.target, source=found.plugin.source)
+        return cls(version=metric.version, plugin=source.target, source=source.plugin.source)
 
 
 class Expected(BaseModel):
@@ -131,7 +131,7 @@ def part_scores(table: Table, entry: SystemScores, dialogues: Iterable[str] | No
         return {}
     metric = part.metrics[-1]
     slices = Slicer(replace(table, entries=[entry])).slices(part.name, [metric], dialogues)
-    return {value: own.entries[0].mean(metric) for value, own, _ in slices}
+    return {value: part_table.entries[0].mean(metric) for value, part_table, _ in slices}
 
 
 class Selection(Options):

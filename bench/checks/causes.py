@@ -59,7 +59,7 @@ def _slices(
 
     A value is shown only of a field that is kept, or that a rule names.
     """
-    slicer, found = Slicer(table), []
+    slicer, worse = Slicer(table), []
     ruled = [rule.partition("=")[0] for rule in (*rules.slice_floor, *rules.must_pass)]
     asked = {*slicer.fields.kept, *(name for each in ruled for name in named(each, slicer.fields.readable))}
     for name in slicer.fields.readable:
@@ -68,13 +68,13 @@ def _slices(
         if not 1 < len(values) <= _MOST_VALUES:
             continue
         for value, total, share, size in zip(
-            values, *(np.bincount(groups, it) for it in (changes, shares, None)), strict=True
+            values, *(np.bincount(groups, weights) for weights in (changes, shares, None)), strict=True
         ):
             if share and metric.gain(total / share) < min(metric.gain(changes.sum()), 0):
                 where = f"{name}={value}" if name in asked else f"one value of {name}"
                 change = f"{total / share:+.4f} in {counted(int(size), 'dialogue')}"
-                found.append((metric.gain(total), f"{where} ({change})", name))
-    if largest := sorted(found)[:_SLICES]:
+                worse.append((metric.gain(total), f"{where} ({change})", name))
+    if largest := sorted(worse)[:_SLICES]:
         yield f"Its slices with the largest change: {', '.join(text for _, text, _ in largest)}."
     if private := next((name for _, _, name in largest if name not in asked), None):
         yield f"`bench report --by {private}` shows the values."

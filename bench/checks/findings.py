@@ -40,27 +40,27 @@ def floors(expected: Expected, entry: SystemScores, rules: Rules, metrics: Metri
 def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metrics) -> Iterator[Finding]:
     """Of a table with one row. A floor on a slice that the run lacks fails."""
     slicer = Slicer(table) if rules.slice_floor else None
-    for where, own_rules in rules.slice_floor.items():
+    for where, floor_rules in rules.slice_floor.items():
         assert slicer
         by, _, value = where.partition("=")
-        own = {
-            name: lookup(own_rules, expected.names, name)
-            for name, it in metrics.items()
-            if it.applies_to(expected.task)
+        by_metric = {
+            name: lookup(floor_rules, expected.names, name)
+            for name, metric in metrics.items()
+            if metric.applies_to(expected.task)
         }
-        wanted = {name: floor for name, floor in own.items() if floor}
+        wanted = {name: floor for name, floor in by_metric.items() if floor}
         try:
             field = slicer.find(by) if wanted else None
         except InputError as unreadable:
-            yield from (Finding(expected.title, f"{it}[{where}] floor", "failed", str(unreadable)) for it in wanted)
+            yield from (Finding(expected.title, f"{metric}[{where}] floor", "failed", str(unreadable)) for metric in wanted)
             continue
         slices = slicer.slices(field, [metrics[name] for name in wanted]) if field and wanted else []
-        found = next((each.table for each in slices if each.value.casefold() == value.casefold()), None)
+        sliced = next((each.table for each in slices if each.value.casefold() == value.casefold()), None)
         for name, floor in wanted.items():
             what = f"{name}[{where}] floor"
-            if found:
-                finding = _floor(expected, what, found.entries[0], metrics[name], floor)
-                yield finding._replace(detail=f"{finding.detail} (n = {found.n:,})")
+            if sliced:
+                finding = _floor(expected, what, sliced.entries[0], metrics[name], floor)
+                yield finding._replace(detail=f"{finding.detail} (n = {sliced.n:,})")
                 continue
             error = (
                 unknown(f"value of {field}", value, [each.value for each in slices])

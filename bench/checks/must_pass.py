@@ -27,9 +27,9 @@ def must_pass(expected: Expected, table: Table, rules: Rules) -> Iterator[Findin
             then = counted(expected.must_pass, "marked dialogue")
             raise InputError(f"the baseline has {then}, and the run {len(marked):,}. If that is meant, use --update.")
         for rule in rules.must_pass:
-            if not (own := marked_by(fields, rule)):
+            if not (by_rule := marked_by(fields, rule)):
                 raise InputError(f"no dialogue has {rule}.")
-            marked |= own
+            marked |= by_rule
     except InputError as error:
         yield Finding(expected.title, _WHAT, "failed", str(error))
         return

@@ -92,15 +92,15 @@ def _marks(table: Table) -> Mapping[str, tuple[str, str]]:
     by_dialogue: dict[str, list[Line]] = {}
     for case in scores.scored.cases:
         by_dialogue.setdefault(case.dialogue, []).append(table.task.right_answer(labels[case.id]))
-    return {id: (digest(id)[:12], digest(own)[:6]) for id, own in by_dialogue.items()}
+    return {id: (digest(id)[:12], digest(answers)[:6]) for id, answers in by_dialogue.items()}
 
 
 def _appended_to(expected: Expected, table: Table, ids: Sequence[str]) -> Sequence[str]:
     """A baseline without a roster is still found if the new dialogues all come after its own, or all before."""
     size = max((len(score.dialogues.split()) for score in expected.scores.values()), default=0)
-    for own in (ids[:size], ids[-size:]) if 0 < size < len(ids) else ():
-        if _signature_of(set(own), table) == expected.signature:
-            return own
+    for candidates in (ids[:size], ids[-size:]) if 0 < size < len(ids) else ():
+        if _signature_of(set(candidates), table) == expected.signature:
+            return candidates
     raise Incomparable(expected.signature.difference(table.conditions))
 
 

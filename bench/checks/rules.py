@@ -84,9 +84,9 @@ class Rules(Options):
             return given
         whole, sliced = [], {where: _texts(rules) for where, rules in given.get("slice_floor", {}).items()}
         for text in _texts(given["floor"]):
-            if found := _ON_A_SLICE.fullmatch(text):
-                where = f"{found['by'].strip()}={found['value'].strip()}"
-                sliced.setdefault(where, []).append(found["before"] + found["after"])
+            if rule := _ON_A_SLICE.fullmatch(text):
+                where = f"{rule['by'].strip()}={rule['value'].strip()}"
+                sliced.setdefault(where, []).append(rule["before"] + rule["after"])
             else:
                 whole.append(text)
         return {**given, "floor": whole, "slice_floor": sliced}
@@ -108,13 +108,13 @@ class Rules(Options):
 
     def metrics(self, known: Mapping[str, Metric]) -> dict[str, Metric]:
         """The metrics that the rules name, from `known` or else by name. Raises `InputError` for a wrong one."""
-        found = {}
+        by_name = {}
         for kind, rules in self.by_kind:
             for name in sorted({key.rpartition(":")[2] for key in rules} - {EVERY}):
-                found[name] = known.get(name) or find_metric(name)
-                if found[name].is_score == (kind == "budget"):
+                by_name[name] = known.get(name) or find_metric(name)
+                if by_name[name].is_score == (kind == "budget"):
                     raise InputError(f"{name} takes a {'floor' if kind == 'budget' else 'budget'}, not a {kind}.")
-        return found
+        return by_name
 
     def merged_with(self, later: "Rules") -> "Rules":
         """These rules and the `later` ones, which win."""

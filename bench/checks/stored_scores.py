@@ -35,7 +35,7 @@ class Score(BaseModel):
         if any(run.types.size for run in runs):
             pulls = pulls_of(runs)
             score.unit = float(f"{np.abs(pulls).max() / _STEPS:.3g}") or 1.0
-            score.dialogues = "\n".join(" ".join(map(str, own)) for own in np.rint(pulls / score.unit).astype(int))
+            score.dialogues = "\n".join(" ".join(map(str, steps)) for steps in np.rint(pulls / score.unit).astype(int))
         else:
             lines = (" ".join(",".join(map(_written, row)) for row in run.rows.tolist()) for run in runs)
             score.counts = pack("\n".join(lines))

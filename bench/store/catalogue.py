@@ -19,8 +19,8 @@ def catalogue_lines(dataset: Dataset) -> list[Line]:
     if not any(attributes):
         attributes = _neighbours(dataset)
     return [
-        {"id": item.id, "title": item.title, "training_targets": counts[item.id], "attributes": own}
-        for item, own in zip(dataset.catalogue, attributes, strict=True)
+        {"id": item.id, "title": item.title, "training_targets": counts[item.id], "attributes": by_key}
+        for item, by_key in zip(dataset.catalogue, attributes, strict=True)
     ]
 
 
@@ -31,11 +31,11 @@ def _neighbours(dataset: Dataset) -> list[Attributes]:
             linked[head].add(tail)
         if head != tail and tail in linked:
             linked[tail].add(head)
-    found = []
+    attributes = []
     for item in dataset.catalogue:
         names = [_short_name(dataset.graph.entities[node]) for node in sorted(linked[item.entity])]
-        found.append({"neighbour": names} if names else {})
-    return found
+        attributes.append({"neighbour": names} if names else {})
+    return attributes
 
 
 def _short_name(node: str) -> str:

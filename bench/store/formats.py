@@ -20,9 +20,9 @@ class _Versioned(BaseModel):
 
 def read_versioned(file: File, shape: type[T], newest: int) -> T:
     """Read a JSON file as `shape`. Its version is read first, since a newer file need not have that shape."""
-    found = file.json(_Versioned).format_version
-    if found > newest:
+    version = file.json(_Versioned).format_version
+    if version > newest:
         raise NewerFormat(
-            f"{file.name} has format version {found}, and this crsbench reads up to {newest}. Upgrade it."
+            f"{file.name} has format version {version}, and this crsbench reads up to {newest}. Upgrade it."
         )
     return file.json(shape)

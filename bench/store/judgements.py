@@ -69,8 +69,8 @@ class Judgement(BaseModel):
         """For each source, the one with the most ratings. Those of ratings say nothing of comparisons."""
         if self.versus:
             return []
-        found = sorted([*self.agreements, *measured_agreements(self.fingerprint)], key=lambda each: each.n)
-        return list({each.source: each for each in found}.values())
+        by_size = sorted([*self.agreements, *measured_agreements(self.fingerprint)], key=lambda each: each.n)
+        return list({each.source: each for each in by_size}.values())
 
 
 class JudgementsFile(BaseModel):

@@ -12,8 +12,8 @@ def twins(record: Record, out: Path) -> list[Run]:
     """The complete runs that are `record`'s under any label, the latest first."""
     plain = unlabelled_folder(record, out).path
     folders = map(RunFolder, plain.parent.glob(f"{glob.escape(plain.name)}*"))
-    found = ((folder, folder.readable_record()) for folder in folders)
-    runs = [Run(folder, twin) for folder, twin in found if twin and twin.status == "complete"]
+    records = ((folder, folder.readable_record()) for folder in folders)
+    runs = [Run(folder, twin) for folder, twin in records if twin and twin.status == "complete"]
     return sorted(runs, key=lambda run: run.record.requested, reverse=True)
 
 

@@ -28,8 +28,8 @@ def reuse_lines(records: Iterable[Record], whole: Callable[[Record], bool]) -> l
     groups: dict[str, list[Record]] = {}
     for record in records:
         groups.setdefault(f"{record.label} · {record.dataset} · {record.task}", []).append(record)
-    found = {title: what_was_reused(seeds, whole) for title, seeds in groups.items()}
-    return [f"{title} reused {what}." for title, what in found.items() if what]
+    reused = {title: what_was_reused(seeds, whole) for title, seeds in groups.items()}
+    return [f"{title} reused {what}." for title, what in reused.items() if what]
 
 
 def what_was_reused(seeds: Sequence[Record], whole: Callable[[Record], bool]) -> str:
@@ -40,8 +40,8 @@ def what_was_reused(seeds: Sequence[Record], whole: Callable[[Record], bool]) ->
         replies = ", with its stored LLM replies" if "llm" in old[0].backbones else ""
         parts.append(f"{runs} made on {when(min(record.started for record in old))}{replies}")
     for kind, name in _KINDS.items():
-        if found := [record.reuse[kind] for record in seeds if record.reuse and kind in record.reuse]:
-            count, since = sum(each.count for each in found), min(each.since for each in found)
+        if reuses := [record.reuse[kind] for record in seeds if record.reuse and kind in record.reuse]:
+            count, since = sum(each.count for each in reuses), min(each.since for each in reuses)
             parts.append(f"{name} ({count:,}, the oldest from {when(since)})")
     return "; ".join(parts)
 

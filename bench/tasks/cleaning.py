@@ -67,9 +67,9 @@ def cleaned(texts: Sequence[str]) -> Cleaned:
     tokens = [_SPECIAL_TOKEN.findall(answer.text) for answer in answers]
     spoken = [" ".join(_SPECIAL_TOKEN.sub(" ", answer.text).split()) for answer in answers]
     labels = _speakers_labels(spoken)
-    said = [_with_plain_masks(text.removeprefix(label)) for text, label in zip(spoken, labels, strict=True)]
-    plain = [_respelled(text) for text in said]
-    respelled = sum(before != after for before, after in zip(said, plain, strict=True))
+    unlabelled = [_with_plain_masks(text.removeprefix(label)) for text, label in zip(spoken, labels, strict=True)]
+    plain = [_respelled(text) for text in unlabelled]
+    respelled = sum(before != after for before, after in zip(unlabelled, plain, strict=True))
     return Cleaned(plain, answers, tokens, [label.strip() for label in labels if label], respelled)
 
 
@@ -84,12 +84,12 @@ def _decoded(text: str) -> str:
 
 def _speakers_labels(texts: Sequence[str]) -> list[str]:
     """For each text, the label that opens it. All are empty unless one speaker's opens nearly every text."""
-    found = [_LABEL.match(text) for text in texts]
-    names = [_speaker(label) if label else "" for label in found]
+    matches = [_LABEL.match(text) for text in texts]
+    names = [_speaker(label) if label else "" for label in matches]
     for name, count in Counter(filter(None, names)).most_common(1):
-        labelled = {text for text, own in zip(texts, names, strict=True) if own == name}
+        labelled = {text for text, speaker in zip(texts, names, strict=True) if speaker == name}
         if count >= _NEARLY_ALL * sum(map(bool, texts)) and (name == "assistant" or len(labelled) >= _FEWEST_TEXTS):
-            return [label[0] if label and own == name else "" for label, own in zip(found, names, strict=True)]
+            return [label[0] if label and speaker == name else "" for label, speaker in zip(matches, names, strict=True)]
     return [""] * len(texts)
 
 

@@ -46,7 +46,7 @@ def _key_types(label: Line, dataset: str) -> Line:
     """Up to format 2 the decimal mark was always a point, and MultiWOZ's open key did not have the type `name`."""
     names = {key: {"type": "name"} for key in label.get("open_keys", ()) if dataset in _MULTIWOZ}
     typed = label.get("typed_keys", {})
-    return names | {key: {"decimal": "."} | own if own.get("type") == "number" else own for key, own in typed.items()}
+    return names | {key: {"decimal": "."} | kind if kind.get("type") == "number" else kind for key, kind in typed.items()}
 
 
 def upgraded_judgement(judgement: Judgement) -> Judgement:

@@ -70,21 +70,21 @@ class Talks(System[Settings]):
         return self._recommender.system.services()
 
     def backbones(self, task: TaskName) -> dict[str, str]:
-        own = {
+        models = {
             role: model for name, each in self._members.items() for role, model in each.system.backbones(name).items()
         }
-        return own | dict(self._simulator.llms())
+        return models | dict(self._simulator.llms())
 
     def stages(self, data: TrainingData, context: Context) -> list[Stage]:
-        found = (
+        stages = (
             stage for task, each in self._members.items() for stage in each.stages(data, replace(context, task=task))
         )
-        return list({stage.key: stage for stage in found}.values())
+        return list({stage.key: stage for stage in stages}.values())
 
     def revisions(self, context: Context) -> dict[str, str]:
-        own = {task: each.revisions(replace(context, task=task))[each.label] for task, each in self._members.items()}
+        by_task = {task: each.revisions(replace(context, task=task))[each.label] for task, each in self._members.items()}
         return {
-            **{str(task): it for task, it in own.items()},
+            **{str(task): revision for task, revision in by_task.items()},
             **self._simulator.revisions(context),
             "talk rules": _RULES_VERSION,
         }

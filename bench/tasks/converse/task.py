@@ -70,10 +70,10 @@ class Converse(TalkTask[TalkCase]):
 
     def to_line(self, prediction: Any, storing: Storing) -> Line:
         transcript = prediction.transcript
-        said = [[turn.speaker, turn.text] for turn in transcript.turns]
+        turns = [[turn.speaker, turn.text] for turn in transcript.turns]
         return {
             "lists": transcript.lists,
-            "said": said,
+            "said": turns,
             "leaked": transcript.leaked,
             **usage_if_any(prediction.usage),
             "details": {},
@@ -118,15 +118,15 @@ class Converse(TalkTask[TalkCase]):
 
     def describe(self, case: TalkCase, line: Line, top: int) -> Description:
         note = f"shown in round {len(case.lists)}" if case.success else f"not shown in {len(case.lists)} rounds"
-        said = [f"{_SPEAKERS[speaker]}: {text}" for speaker, text in line["said"]]
+        turns = [f"{_SPEAKERS[speaker]}: {text}" for speaker, text in line["said"]]
         return Description(
-            [case.catalogue[case.target].title], said, case.success, note + (", after a leak" if case.leaked else "")
+            [case.catalogue[case.target].title], turns, case.success, note + (", after a leak" if case.leaked else "")
         )
 
     def predicted_turns(self, run: StoredRun) -> list[list[list[str]]]:
         """The system's turns are cleaned together, since only that shows whether a name before them is its label."""
         talks = [line["said"] for line in run.lines]
-        own = iter(cleaned([text for talk in talks for speaker, text in talk if speaker == "recommender"]).texts)
+        replies = iter(cleaned([text for talk in talks for speaker, text in talk if speaker == "recommender"]).texts)
         return [
-            [[speaker, next(own) if speaker == "recommender" else text] for speaker, text in talk] for talk in talks
+            [[speaker, next(replies) if speaker == "recommender" else text] for speaker, text in talk] for talk in talks
         ]

@@ -81,9 +81,9 @@ class Wording:
         text = "".join(part + item.title for part, item in zip(parts, shown, strict=False)) + parts[-1]
         return Turn("recommender", text, masked, tuple(item.id for item in shown), self._entities(masked, shown))
 
-    def answer(self, said: str) -> Turn:
+    def answer(self, reply: str) -> Turn:
         """What a customer says."""
-        text = clean(said.replace(MASK, "it"))
+        text = clean(reply.replace(MASK, "it"))
         masked, ids = self._finder.mentions.masked(text)
         return Turn("seeker", text, masked, tuple(ids), self._entities(masked, [self.items[id] for id in ids]))
 

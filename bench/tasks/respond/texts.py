@@ -58,25 +58,25 @@ def paper_texts(run: StoredRun) -> Texts:
 
 def standard_texts(run: StoredRun) -> Texts:
     """Both sides are cleaned alike. Then the responses get the masks that the references already have."""
-    said = cleaned([as_written(line) for line in run.lines])
+    predicted = cleaned([as_written(line) for line in run.lines])
     wanted = cleaned([label["reference"] for label in run.labels])
     catalogue = catalogue_by_popularity(run)
     masker = IdMasker(catalogue)
-    ids = [masker.mentions(text, reference) for text, reference in zip(said.texts, wanted.texts, strict=True)]
-    marking = sum(map(bool, map(_has_masks, run.lines, said.texts, ids)))
+    ids = [masker.mentions(text, reference) for text, reference in zip(predicted.texts, wanted.texts, strict=True)]
+    marking = sum(map(bool, map(_has_masks, run.lines, predicted.texts, ids)))
     titles = None if marking else _title_masker(catalogue)
     responses, named, masks = [], [], 0
-    for text, mentions, reference, label in zip(said.texts, ids, wanted.texts, run.labels, strict=True):
+    for text, mentions, reference, label in zip(predicted.texts, ids, wanted.texts, run.labels, strict=True):
         response, items = with_masks(text, mentions), [mention.item for mention in mentions]
         if titles:
             response, by_title, count = titles.masked(response, reference, label.get("targets") or ())
             items, masks = items + by_title, masks + count
         responses.append(response)
         named.append(None if MASK in text else list(dict.fromkeys(items)))
-    remarks = [*_on_cleaning(said, "responses"), *_on_cleaning(wanted, "references"), *_on_empty(responses)]
-    if said.respelled:
+    remarks = [*_on_cleaning(predicted, "responses"), *_on_cleaning(wanted, "references"), *_on_empty(responses)]
+    if predicted.respelled:
         remarks.append(
-            f"In {said.respelled:,} of {len(responses):,} responses, quotation marks were made straight, or a space "
+            f"In {predicted.respelled:,} of {len(responses):,} responses, quotation marks were made straight, or a space "
             "was taken out before an ending such as n't."
         )
     if 0 < marking < _FEW * len(responses):
@@ -107,7 +107,7 @@ _title_masker = lru_cache(maxsize=1)(FirmMasker)
 def _on_cleaning(side: Cleaned, what: str) -> list[str]:
     remarks = _on_reasoning(side.answers, what)
     if having := sum(map(bool, side.tokens)):
-        tokens = listed(list(dict.fromkeys(token for own in side.tokens for token in own)), _SHOWN)
+        tokens = listed(list(dict.fromkeys(token for of_text in side.tokens for token in of_text)), _SHOWN)
         remarks.append(f"Special tokens ({tokens}) were taken out of {having:,} of {len(side.texts):,} {what}.")
     if side.labels:
         labels = listed(list(dict.fromkeys(side.labels)), _SHOWN)

@@ -173,6 +173,7 @@ class System(ABC, Generic[S]):
         recommender_only: Whether to leave out the seeker's turns in `recommend`, which only `paper` on ReDial scores.
         is_live: Whether its answers may change while its code and settings do not, as a running service's can. Then
             every `bench run` asks it again.
+        is_untrained: Whether `fit` had nothing to learn from. No system is tested against such a trivial baseline.
     """
 
     tasks: ClassVar[tuple[TaskName, ...]]
@@ -185,6 +186,7 @@ class System(ABC, Generic[S]):
     writes_masks: bool = False
     recommender_only: bool = False
     is_live: bool = False
+    is_untrained: bool = False
 
     def __init__(self, settings: S) -> None:
         self.settings = settings

@@ -7,7 +7,6 @@ from ...core.plurals import counted
 from ...metrics import Metric
 from ...metrics.stats import inference
 from .results import SystemScores, Table
-from .untrained import is_untrained
 from .view import Noise, View, one_named
 
 _TESTS: dict[Noise, str] = {
@@ -49,7 +48,7 @@ def compare_all(pairs: Iterable[tuple[SystemScores, SystemScores, Metric]], nois
 def _difference(a: SystemScores, b: SystemScores, metric: Metric, noise: Noise) -> inference.Difference:
     test: inference.Test = "t over seeds" if noise == "seeds" else "paired t"
     untested = inference.Difference(a.mean(metric) - b.mean(metric), test)
-    if untrained := next(filter(is_untrained, (a, b)), None):
+    if untrained := next((entry for entry in (a, b) if entry.is_untrained), None):
         return untested._replace(remark=f"{untrained.label} had nothing to learn from")
     if noise == "seeds":
         return inference.over_seeds(a.values(metric), b.values(metric))

@@ -65,6 +65,11 @@ class SystemScores:
     def trivial(self) -> bool:
         return self.record.system in TASKS[self.record.task].baselines
 
+    @property
+    def is_untrained(self) -> bool:
+        """Whether it is a trivial baseline that had nothing to learn from. To beat one shows nothing."""
+        return self.trivial and self.record.is_untrained
+
     @cached_property
     def profile(self) -> Profile | None:
         if self.is_part:

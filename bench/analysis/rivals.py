@@ -30,5 +30,6 @@ def has_changed(judgement: Judgement, candidates: Sequence[Run]) -> bool:
         # A table adds to a label what tells it from an equal one, as in "nl2api (paper)".
         if f"{judgement.versus} (".startswith(f"{run.record.label} ("):
             rows.setdefault(run.record.row_key, {})[run.record.seed] = run
-    complete = [seeds.values() for seeds in rows.values() if all(run.record.status == "complete" for run in seeds.values())]
-    return bool(rows) and judgement.versus_fingerprint not in [rival_fingerprint(seeds) for seeds in complete]
+    rivals = [seeds.values() for seeds in rows.values()]
+    complete = [runs for runs in rivals if all(run.record.status == "complete" for run in runs)]
+    return bool(rows) and judgement.versus_fingerprint not in map(rival_fingerprint, complete)

@@ -52,7 +52,7 @@ def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metric
         try:
             field = slicer.find(by) if wanted else None
         except InputError as unreadable:
-            yield from (Finding(expected.title, f"{metric}[{where}] floor", "failed", str(unreadable)) for metric in wanted)
+            yield from (Finding(expected.title, f"{name}[{where}] floor", "failed", str(unreadable)) for name in wanted)
             continue
         slices = slicer.slices(field, [metrics[name] for name in wanted]) if field and wanted else []
         sliced = next((each.table for each in slices if each.value.casefold() == value.casefold()), None)

@@ -8,7 +8,6 @@ from ...metrics.ranking.exposure import RepeatedHits
 from ...metrics.stats.inference import ALPHA, Difference, paired_t
 from ..analysis.contrasts import ranked
 from ..analysis.results import SystemScores, Table
-from ..analysis.untrained import is_untrained
 from ..analysis.view import View
 from . import published
 from .model import distinct
@@ -36,7 +35,7 @@ def _trivial(table: Table, baselines: Sequence[SystemScores], view: View) -> Ite
             difference = paired_t(entry.estimate(metric), rival.estimate(metric))
             if metric.gain(difference.value) <= 0:
                 behind.setdefault(entry, []).append(metric)
-            elif _within_noise(difference) and not is_untrained(rival):
+            elif _within_noise(difference) and not rival.is_untrained:
                 unsure.setdefault(entry, []).append(metric)
     for systems, opening in ((behind, "Level with or behind {}"), (unsure, "Ahead of {}, but not significantly")):
         if systems:
@@ -71,7 +70,7 @@ def _leaders(table: Table, view: View) -> Iterator[str]:
     if len(entries) < 2:
         return
     first, second, *_ = ranked(entries, metric)
-    if is_untrained(first) or is_untrained(second):
+    if first.is_untrained or second.is_untrained:
         return
     difference = paired_t(first.estimate(metric), second.estimate(metric))
     dialogues = first.estimate(metric).size

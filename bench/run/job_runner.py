@@ -164,7 +164,7 @@ class JobRunner:
         try:
             with self._timed("fit"):
                 self.fit()
-            record.depth = self._depth()
+            record.depth, record.is_untrained = self._depth(), self.system.is_untrained
             with self._timed("predict"):
                 self._predict(done)
             predictions = folder.predictions()

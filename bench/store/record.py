@@ -57,6 +57,8 @@ class Record(BaseModel):
     """
     is_live: bool = False
     """Whether the system's answers may change while its code and settings do not."""
+    is_untrained: bool = False
+    """Whether the system had nothing to learn from."""
     stages: list[StageRecord] = []
     precision: str | None = None
     seed: int

@@ -89,7 +89,8 @@ def _speakers_labels(texts: Sequence[str]) -> list[str]:
     for name, count in Counter(filter(None, names)).most_common(1):
         labelled = {text for text, speaker in zip(texts, names, strict=True) if speaker == name}
         if count >= _NEARLY_ALL * sum(map(bool, texts)) and (name == "assistant" or len(labelled) >= _FEWEST_TEXTS):
-            return [label[0] if label and speaker == name else "" for label, speaker in zip(matches, names, strict=True)]
+            pairs = zip(matches, names, strict=True)
+            return [label[0] if label and speaker == name else "" for label, speaker in pairs]
     return [""] * len(texts)
 
 

@@ -6,9 +6,6 @@ from ...datasets import MASK, Query, TrainingData
 from ...datasets.examples import by_popularity, target_counts
 from ..base import DEFAULT_DEPTH, Context, Ranking, Response, Settings, System
 
-NOTHING_TO_COUNT = "No training dialogue has an item to count, so the items are ranked by their ids."
-"""Reports know an untrained baseline by this note, in stored runs too."""
-
 
 class Popularity(System[Settings]):
     """By count among the training targets; ties by item id as text."""
@@ -16,8 +13,9 @@ class Popularity(System[Settings]):
     tasks = ("recommend",)
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        if not target_counts(data.train):
-            self.note(NOTHING_TO_COUNT, context)
+        self.is_untrained = not target_counts(data.train)
+        if self.is_untrained:
+            self.note("No training dialogue has an item to count, so the items are ranked by their ids.", context)
         self.ranked = by_popularity(data)[:DEFAULT_DEPTH]
 
     def predict(self, queries: Sequence[Query]) -> list[Ranking]:

@@ -6,7 +6,6 @@ import pytest
 
 from crsbench.bench import compare, report, run
 from crsbench.bench.analysis.results import gather, stored_runs
-from crsbench.bench.analysis.untrained import is_untrained
 from support import EXAMPLES, FIXTURES, altered, knowing, only, write_lines
 
 
@@ -45,7 +44,7 @@ def test_a_system_that_does_no_better_than_it_is_still_warned_of(service):
 
 def untrained(out):
     entries = [entry for table in gather(stored_runs(out)).tables for entry in table.entries]
-    return {(entry.label, entry.record.task) for entry in entries if is_untrained(entry)}
+    return {(entry.label, entry.record.task) for entry in entries if entry.is_untrained}
 
 
 def test_which_baselines_need_training_data(tmp_path):

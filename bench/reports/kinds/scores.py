@@ -9,7 +9,6 @@ from ....metrics.stats.inference import ALPHA, seed_error
 from ...analysis import contrasts
 from ...analysis.names import built_in, is_variant
 from ...analysis.results import SystemScores, Table
-from ...analysis.untrained import is_untrained
 from ...analysis.view import View, named, one_named
 from ...config.layout import Layout
 from .. import notes, published
@@ -189,7 +188,7 @@ class _ScoreTable:
             if entry is not ours and not is_variant(entry, ours) and not (has_groups and groups[entry] == groups[ours])
         ]
         rival = next(iter(contrasts.ranked(baselines, metric)), None)
-        best = rival.mean(metric) if rival and not is_untrained(rival) else 0
+        best = rival.mean(metric) if rival and not rival.is_untrained else 0
         if not best:
             return Cell(NO_VALUE)
         gain = metric.gain(ours.mean(metric) - best) / abs(best)

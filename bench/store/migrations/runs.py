@@ -44,9 +44,10 @@ def _turn(label: Line) -> int | None:
 
 def _key_types(label: Line, dataset: str) -> Line:
     """Up to format 2 the decimal mark was always a point, and MultiWOZ's open key did not have the type `name`."""
-    names = {key: {"type": "name"} for key in label.get("open_keys", ()) if dataset in _MULTIWOZ}
-    typed = label.get("typed_keys", {})
-    return names | {key: {"decimal": "."} | kind if kind.get("type") == "number" else kind for key, kind in typed.items()}
+    types = {key: {"type": "name"} for key in label.get("open_keys", ()) if dataset in _MULTIWOZ}
+    for key, typing in label.get("typed_keys", {}).items():
+        types[key] = {"decimal": "."} | typing if typing.get("type") == "number" else typing
+    return types
 
 
 def upgraded_judgement(judgement: Judgement) -> Judgement:

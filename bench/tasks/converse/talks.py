@@ -82,16 +82,15 @@ class Talks(System[Settings]):
         return list({stage.key: stage for stage in stages}.values())
 
     def revisions(self, context: Context) -> dict[str, str]:
-        by_task = {task: each.revisions(replace(context, task=task))[each.label] for task, each in self._members.items()}
-        return {
-            **{str(task): revision for task, revision in by_task.items()},
-            **self._simulator.revisions(context),
-            "talk rules": _RULES_VERSION,
-        }
+        revisions: dict[str, str] = {}
+        for task, member in self._members.items():
+            revisions[task] = member.revisions(replace(context, task=task))[member.label]
+        return revisions | dict(self._simulator.revisions(context)) | {"talk rules": _RULES_VERSION}
 
     def fit(self, data: TrainingData, context: Context) -> None:
         for task, member in self._members.items():
             member.fit(data, replace(context, task=task))
+        self.is_untrained = self._recommender.system.is_untrained
         with self._plugin.in_use(), blaming("The simulator"):
             self._simulator.prepare(data, context)
         self._wording, self._facts = Wording(data), Facts(data)

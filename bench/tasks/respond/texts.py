@@ -76,8 +76,8 @@ def standard_texts(run: StoredRun) -> Texts:
     remarks = [*_on_cleaning(predicted, "responses"), *_on_cleaning(wanted, "references"), *_on_empty(responses)]
     if predicted.respelled:
         remarks.append(
-            f"In {predicted.respelled:,} of {len(responses):,} responses, quotation marks were made straight, or a space "
-            "was taken out before an ending such as n't."
+            f"In {predicted.respelled:,} of {len(responses):,} responses, quotation marks were made straight, or a "
+            "space was taken out before an ending such as n't."
         )
     if 0 < marking < _FEW * len(responses):
         remarks.append(f"No title was masked, since a mask or an @id stands in {counted(marking, 'response')}.")

@@ -8,9 +8,6 @@ from ....datasets.filters import grouped
 from ...base import Context, Extraction, System, Usage
 from .settings import MentionsSettings
 
-NOTHING_TO_LEARN = "There are no labelled dialogues to learn from, so it predicts no filter."
-"""Reports know an untrained baseline by this note, in stored runs too."""
-
 
 class Mentions(System[MentionsSettings]):
     tasks = ("extract",)
@@ -22,12 +19,12 @@ class Mentions(System[MentionsSettings]):
         from .model import Model
 
         self._model = Model(self.settings, data, context.seed)
-        self._has_learned = any(dialogue.final for dialogue in self._model.held_out)
-        if not self._has_learned:
-            self.note(NOTHING_TO_LEARN, context)
+        self.is_untrained = not any(dialogue.final for dialogue in self._model.held_out)
+        if self.is_untrained:
+            self.note("There are no labelled dialogues to learn from, so it predicts no filter.", context)
 
     def predict(self, queries: Sequence[Query]) -> list[Extraction]:
-        if not self._has_learned:
+        if self.is_untrained:
             return [Extraction({}) for _ in queries]
         return list(map(self._extract, queries))
 

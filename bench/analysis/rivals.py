@@ -32,4 +32,4 @@ def has_changed(judgement: Judgement, candidates: Sequence[Run]) -> bool:
             rows.setdefault(run.record.row_key, {})[run.record.seed] = run
     rivals = [seeds.values() for seeds in rows.values()]
     complete = [runs for runs in rivals if all(run.record.status == "complete" for run in runs)]
-    return bool(rows) and judgement.versus_fingerprint not in map(rival_fingerprint, complete)
+    return bool(rows) and judgement.versus_fingerprint not in [rival_fingerprint(runs) for runs in complete]

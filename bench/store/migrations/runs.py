@@ -11,6 +11,10 @@ from ..judgements import UNREAD_FATE, Judgement
 from ..record import FORMAT_VERSION, SERVICE, Record
 
 _MULTIWOZ = ("multiwoz-h", "multiwoz-h-2.2")
+_UNTRAINED_NOTES = {
+    "There are no labelled dialogues to learn from, so it predicts no filter.",
+    "No training dialogue has an item to count, so the items are ranked by their ids.",
+}
 
 
 def upgrade_record(record: Record, file: File) -> None:
@@ -20,6 +24,7 @@ def upgrade_record(record: Record, file: File) -> None:
     record.format_version, record.command, record.sharded = FORMAT_VERSION, record.requested, None
     record.labelled = not f"{record.label} [".startswith(f"{record.system} [")
     record.is_live = SERVICE in record.backbones and record.settings.get("version") is None
+    record.is_untrained = not _UNTRAINED_NOTES.isdisjoint(record.notes)
     if rules := re.search(r",shown:(\d+),rounds:(\d+)$", record.setup_signature or ""):
         record.setup_rules = {"shown": int(rules[1]), "rounds": int(rules[2])}
     if secrets := secrets_in(file.json(dict[str, Any]).get("settings")):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, cast, dataclass_transform, get_args, get_origin
 
-from pydantic import ConfigDict, Field, GetCoreSchemaHandler
+from pydantic import Field, GetCoreSchemaHandler
 from pydantic.fields import FieldInfo
 
 from .options import Options
@@ -71,8 +71,6 @@ class Repeatable:
 @dataclass_transform(kw_only_default=True, field_specifiers=(option,))
 class Declared(Options):
     """Options that are declared with `option`. Commands share options by inheriting them."""
-
-    model_config = ConfigDict(defer_build=True)  # a command builds only the validators that it uses
 
     @classmethod
     def in_order(cls) -> dict[str, FieldInfo]:

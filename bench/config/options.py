@@ -40,7 +40,8 @@ UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    # A class's validator is built on its first use, so that a command starts without those of all the others.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def of(cls, given: Mapping[str, Any], where: str = "Bad option") -> Self:

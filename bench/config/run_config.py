@@ -38,7 +38,7 @@ class Slurm(Options):
 class RunConfig(RunOptions):
     """`run`'s options, with the tables that only a config file has, and what identifies the command."""
 
-    slurm: Annotated[Slurm, table_of(Slurm, "slurm")] = Slurm()
+    slurm: Annotated[Slurm, table_of(Slurm, "slurm")] = Field(default_factory=Slurm)
     profile: Annotated[ProfileOptions, table_of(ProfileOptions, "profile")] = Field(default_factory=ProfileOptions)
     tables: list[Annotated[StudyTable, table_of(StudyTable, "a table")]] = Field(default=[], exclude=True)
     figures: list[Annotated[StudyFigure, table_of(StudyFigure, "a figure")]] = Field(default=[], exclude=True)

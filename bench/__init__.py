@@ -32,23 +32,7 @@ __all__ = [
     "score",
 ]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "Report": ".reports.report",
-        "check": ".checks.check",
-        "compare": ".reports.compare",
-        "export": ".exchange.export",
-        "export_sheet": ".exchange.rate",
-        "judge": ".judge.judge",
-        "judge_agreement": ".judge.judge",
-        "profile": ".profile.profile",
-        "read_ratings": ".exchange.rate",
-        "report": ".reports.from_folder",
-        "run": ".run.run",
-        "score": ".exchange.score",
-    },
-)
+__getattr__ = lazy_exports(__name__)
 
 # These folders share their names with functions. Python binds a folder's name here when it first imports the folder.
 # So they, which are empty, are imported now and then unbound, and the names stay the functions'.

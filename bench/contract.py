@@ -30,7 +30,11 @@ from .tasks.registry import TASKS
 __all__ = ["SystemContract"]
 
 _TOLERANCE = 1e-3
+"""How far two scores may differ. Padding a batch changes the rounding of fp32 sums."""
+_SCORES_COMPARED, _ITEMS_COMPARED = 50, 10
+"""Fewer items than scores are compared, since a near tie can move an item across the end of the list."""
 _CHANGED_TURNS = (3, 2, 1)
+"""Which turn is changed, for one dialogue after another."""
 
 
 class _Case:
@@ -38,10 +42,10 @@ class _Case:
 
     def __init__(self, contract: "SystemContract", task: TaskName, folder: Path) -> None:
         self.task, self.folder, self.data = task, folder, load(contract.dataset or TASKS[task].demo)
-        self._type = find(contract.system) if isinstance(contract.system, str) else contract.system
+        self._type = _class_of(contract.system)
         self._contract = contract
         self.dialogues = self.data.splits["test"][: contract.dialogues]
-        self.queries = self.asked(self.dialogues)
+        self.queries = self.queries_of(self.dialogues)
         self.system = self.fitted(folder)
         self.predictions = _answers(self.system, self.queries)
         self.storing = Storing(ItemFinder(self.data.training), None, self.system.writes_masks)
@@ -53,7 +57,7 @@ class _Case:
         system.fit(TASKS[self.task].training_data(self.data), context)
         return system
 
-    def asked(self, dialogues: Sequence[Dialogue]) -> list[Query]:
+    def queries_of(self, dialogues: Sequence[Dialogue]) -> list[Query]:
         return [query for query, _ in TASKS[self.task].questions(dialogues, self.data)]
 
     def require_alike(self, these: Sequence[Prediction], those: Sequence[Prediction], why: str) -> None:
@@ -62,10 +66,10 @@ class _Case:
             if isinstance(one, Ranking) and isinstance(other, Ranking) and len(one.scores):
                 # Items whose scores are within the tolerance may swap.
                 scores = dict(zip(other.items, other.scores, strict=False))
-                assert list(one.scores[:50]) == pytest.approx(list(other.scores[:50]), abs=_TOLERANCE), why
-                assert [scores.get(i) for i in one.items[:10]] == pytest.approx(
-                    list(one.scores[:10]), abs=_TOLERANCE
-                ), why
+                top, other_top = list(one.scores[:_SCORES_COMPARED]), list(other.scores[:_SCORES_COMPARED])
+                assert top == pytest.approx(other_top, abs=_TOLERANCE), why
+                of_same_items = [scores.get(item) for item in one.items[:_ITEMS_COMPARED]]
+                assert of_same_items == pytest.approx(top[:_ITEMS_COMPARED], abs=_TOLERANCE), why
             else:
                 assert self._answer(one) == self._answer(other), why
 
@@ -96,7 +100,7 @@ class SystemContract:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         """Run each test for each of the system's tasks."""
         if "case" in metafunc.fixturenames:
-            system = find(self.system) if isinstance(self.system, str) else self.system
+            system = _class_of(self.system)
             metafunc.parametrize("case", system.tasks, indirect=True, scope="class")
 
     @pytest.fixture(scope="class")
@@ -107,7 +111,7 @@ class SystemContract:
 
     def test_every_preset_resolves(self) -> None:
         """Each preset names only settings that the system has, with values that they take."""
-        system = find(self.system) if isinstance(self.system, str) else self.system
+        system = _class_of(self.system)
         for preset, _, dataset in (key.partition("/") for key in {*PRESETS, *system.presets}):
             assert isinstance(resolve(system, preset, dataset, self.settings), system.settings_type)
 
@@ -125,8 +129,8 @@ class SystemContract:
         turns = [(d, list(d.turns)) for d in case.dialogues]
         edited = turns if TASKS[case.task].per_turn else turns[:1]
         for changed, (_, own) in zip(cycle(_CHANGED_TURNS), edited):
-            own[changed : changed + 1] = [_other(turn, case) for turn in own[changed : changed + 1]]
-        queries = case.asked([dialogue._replace(turns=tuple(own)) for dialogue, own in turns])
+            own[changed : changed + 1] = [_changed(turn, case) for turn in own[changed : changed + 1]]
+        queries = case.queries_of([dialogue._replace(turns=tuple(own)) for dialogue, own in turns])
         after = dict(zip(queries, _answers(case.fitted(case.folder), queries), strict=True))
         same = [place for place, query in enumerate(case.queries) if query in after]
         why = "a prediction depends on a later turn, or on another dialogue"
@@ -145,6 +149,10 @@ class SystemContract:
         case.require_alike(again, case.predictions, "two fits with one seed differ: draw from context.seed")
 
 
+def _class_of(system: str | type[System[Any]]) -> type[System[Any]]:
+    return find(system) if isinstance(system, str) else system
+
+
 def _answers(system: System[Any], queries: Sequence[Query], size: int = BATCH) -> list[Prediction]:
     """Asked as in a run, and returned in the order of `queries`."""
     answers: dict[int, Prediction] = {}
@@ -155,7 +163,7 @@ def _answers(system: System[Any], queries: Sequence[Query], size: int = BATCH) -
     return [answers[place] for place in range(len(queries))]
 
 
-def _other(turn: Any, case: _Case) -> Any:
+def _changed(turn: Any, case: _Case) -> Any:
     if not turn.items:
         return turn._replace(text="Something else.", masked="Something else.")
     item = case.data.catalogue[-1]

@@ -10,16 +10,4 @@ if TYPE_CHECKING:
 
 __all__ = ["Context", "Extraction", "Ranking", "Response", "Settings", "Stage", "System", "Usage"]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "Context": ".base",
-        "Extraction": ".base",
-        "Ranking": ".base",
-        "Response": ".base",
-        "Settings": ".base",
-        "Stage": "..core.stages",
-        "System": ".base",
-        "Usage": ".base",
-    },
-)
+__getattr__ = lazy_exports(__name__)

@@ -1,1 +1,1 @@
-"""Options from flags, config files and calls."""
+"""The commands' options. Each is declared once, and read from flags, config files and calls."""

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from .declaring import Declared, Flag, option
-from .defaults import DEFAULT_OUT
 from .option_types import (
     CaselessNames,
     Choice,
@@ -17,7 +16,7 @@ from .option_types import (
     Source,
     Sources,
 )
-from .run_options import Examples, Limit, Models, Out, Quiet
+from .run_options import DEFAULT_OUT, Examples, Limit, Models, Out, Quiet
 
 _RULE = "[SYSTEM:]METRIC=VALUE"
 

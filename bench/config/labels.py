@@ -10,17 +10,17 @@ from ...core.digest import digest
 from ...core.errors import InputError
 from ...core.secrecy.hiding import without_secrets
 
-LONGEST = 100
+_LONGEST = 100
 _ADDRESS = re.compile(r"\b[a-z][a-z0-9+.-]*://(?:\[[\da-f:]+\])?[^\s,\])]*", re.IGNORECASE)
 
 
 def without_addresses(text: str) -> str:
-    """With a name such as `server-3f2a` for each address. It tells servers apart, and can be printed in a paper."""
+    """Replace each address by a name such as `server-3f2a`, which tells servers apart and can be published."""
     return _ADDRESS.sub(lambda address: f"server-{digest(address[0].rstrip('/'))[:4]}", text)
 
 
 def printable(label: str) -> str:
-    """With no address, and with a stand-in for each secret among its settings."""
+    """The label with a stand-in for each address, and for each secret among its settings."""
     return str(without_secrets(without_addresses(label)))
 
 
@@ -36,10 +36,12 @@ def given_labels(given: Sequence[str], systems: Collection[str]) -> dict[str, st
         name = name.strip().lower()  # a file's class may be given with its file
         system = by_case.get(name, by_case.get(name.rpartition(":")[2])) if equals else None
         if system is None and len(systems) > 1:
-            raise InputError(f"""Say which system the label '{text[:LONGEST]}' is for, as in --label "{first}=Ours".""")
+            raise InputError(
+                f"""Say which system the label '{text[:_LONGEST]}' is for, as in --label "{first}=Ours"."""
+            )
         labels[system or first] = " ".join((label if system else text).split())
-    if not all(0 < len(label) <= LONGEST for label in labels.values()):
-        raise InputError(f"A label has 1 to {LONGEST} characters.")
+    if not all(0 < len(label) <= _LONGEST for label in labels.values()):
+        raise InputError(f"A label has 1 to {_LONGEST} characters.")
     if len({*labels.values()}) < len(labels):
         raise InputError("Two systems have the same label, which tables go by. Change one.")
     return labels

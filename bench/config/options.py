@@ -1,4 +1,4 @@
-"""Options as people type them, in flags, config files and calls."""
+"""Validates what people type, in flags, config files and calls."""
 
 import os
 import re

@@ -50,7 +50,8 @@ class RunConfig(RunOptions):
     """Whatever was made before this time counts as reused."""
 
     @property
-    def round(self) -> str | None:
+    def fresh_id(self) -> str | None:
+        """Under `fresh`, only stages and runs that were made with this id are reused."""
         return self.command_id if self.fresh else None
 
     @property

@@ -1,5 +1,6 @@
 """The options of `run` and `profile`, in groups that other commands share. `bench --help` imports this module."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -7,7 +8,6 @@ from pydantic import Field
 from ...core.bounds import MAX_ROUNDS
 from ...systems.llm.messages import Limits
 from .declaring import Declared, Flag, option
-from .defaults import DEFAULT_OUT
 from .option_types import (
     CaselessNames,
     Changes,
@@ -22,6 +22,7 @@ from .option_types import (
     SystemLabels,
 )
 
+DEFAULT_OUT = Path("results/runs")
 _LIMITS = Limits()
 
 

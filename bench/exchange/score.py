@@ -48,32 +48,32 @@ def score(arguments: ScoreArguments) -> Report:
     Raises:
         InputError: If the file cannot be read, or its ids are not those of the examples. Nothing is stored then.
     """
-    handler, name = task_of(arguments), " ".join(arguments.name.split())
+    task, name = task_of(arguments), " ".join(arguments.name.split())
     layout, depth = arguments.layout, arguments.depth
-    _check_arguments(handler, name, depth)
+    _check_arguments(task, name, depth)
     source = open_predictions(arguments.file, layout)
     data, everything = load_examples(arguments)
-    pairs = handler.read_file(source, layout, [query.id for query, _ in everything], data)
+    pairs = task.read_file(source, layout, [query.id for query, _ in everything], data)
     asked, raw = _matched(source.name, pairs, everything)
-    handler.check_file(source, raw, asked)
-    lines, notes = handler.from_file(raw, data, depth)
+    task.check_file(source, raw, asked)
+    lines, notes = task.from_file(raw, data, depth)
     lines = [{"id": query.id, "details": {}, **line} for (query, _), line in zip(asked, lines, strict=True)]
-    made = now()
+    started = now()
     record = Record(
         system=name,
         label=name,
         seed=arguments.seed,
-        started=made,
-        requested=made,
-        command=made,
+        started=started,
+        requested=started,
+        command=started,
         recommender_only=len(asked) < len(everything),
         depth=depth,
         libraries=environment.libraries(),
-        notes=["The predictions were made outside crsbench.", *source.notes, *notes, *handler.notes(lines, data)],
-        **about_data(data, handler.name, arguments.split, arguments.limit, len(asked)),
+        notes=["The predictions were made outside crsbench.", *source.notes, *notes, *task.notes(lines, data)],
+        **about_data(data, task.name, arguments.split, arguments.limit, len(asked)),
     )
     try:
-        handler.scored(StoredRun([label for _, label in asked], lines, catalogue_lines(data), depth=depth), "standard")
+        task.scored(StoredRun([label for _, label in asked], lines, catalogue_lines(data), depth=depth), "standard")
     except Unscorable as reason:
         raise InputError(f"{source.name} cannot be scored: {reason}.") from reason
 
@@ -86,8 +86,8 @@ def score(arguments: ScoreArguments) -> Report:
         folder.keep_demonstrations(lines, data)
         record.status = "complete"
         folder.save(record)
-    runs, failures = _baselines(arguments, handler, data)
-    reused = reuse_lines((run.record for run in runs), lambda baseline: baseline.started < made)
+    runs, failures = _baselines(arguments, task, data)
+    reused = reuse_lines((run.record for run in runs), lambda baseline: baseline.started < started)
     return Report(gather([Run(folder, record), *runs])._replace(failures=failures, reused=reused), View())
 
 
@@ -106,22 +106,22 @@ def _matched(name: str, pairs: Pairs, asked: Sequence[Question]) -> tuple[Sequen
     """The examples that the file covers, and their predictions. Raises `InputError` if any are missing or unknown."""
     ids = [query.id for query, _ in asked]
     known = {form: id for id in ids for form in (id.lower(), trec_word(id))} | {id: id for id in ids}
-    given = [known.get(as_known(id, known)) or known.get(id.lower()) or id for id, _ in pairs]
-    found = dict(zip(given, (prediction for _, prediction in pairs), strict=True))
-    offers = without_seekers_turns(asked)
-    covered = offers if found.keys() <= {query.id for query, _ in offers} else asked
+    file_ids = [known.get(as_known(id, known)) or known.get(id.lower()) or id for id, _ in pairs]
+    by_id = dict(zip(file_ids, (prediction for _, prediction in pairs), strict=True))
+    recommender_turns = without_seekers_turns(asked)
+    covered = recommender_turns if by_id.keys() <= {query.id for query, _ in recommender_turns} else asked
     troubles = {
-        "not in this split, or not in its --limit": [id for id in found if id not in known],
-        "there more than once": [id for id, count in Counter(given).items() if count > 1],
-        "missing": [query.id for query, _ in covered if query.id not in found],
+        "not in this split, or not in its --limit": [id for id in by_id if id not in known],
+        "there more than once": [id for id, count in Counter(file_ids).items() if count > 1],
+        "missing": [query.id for query, _ in covered if query.id not in by_id],
     }
-    if said := [f"{some(ids, 'example id')} {trouble}" for trouble, ids in troubles.items() if ids]:
-        raise InputError(f"{name}: {'; '.join(said)}. `bench export` lists the {len(ids):,} examples.")
-    return covered, [found[query.id] for query, _ in covered]
+    if complaints := [f"{some(ids, 'example id')} {trouble}" for trouble, ids in troubles.items() if ids]:
+        raise InputError(f"{name}: {'; '.join(complaints)}. `bench export` lists the {len(ids):,} examples.")
+    return covered, [by_id[query.id] for query, _ in covered]
 
 
 def _baselines(arguments: ScoreArguments, task: Task[Any], data: Dataset) -> tuple[list[Run], list[str]]:
     runs = {"systems": task.baselines, "datasets": [arguments.dataset], "tasks": task.name}
-    config = RunConfig.of(runs | arguments.given(Examples, Out))
+    config = RunConfig.of(runs | arguments.file_ids(Examples, Out))
     jobs = with_contexts(config, Progress(), loader=lambda *_: data)
     return run_serially(config, [(replace(job, asked=False), context) for job, context in jobs])

@@ -38,23 +38,23 @@ class Comparison:
             self._people = people.of_arena(
                 data_folder(arguments.data_dir), arguments.limit, tuning=arguments.split == "valid"
             )
-        self._rubrics = find_rubrics(arguments.rubrics or self._people.usual)
+        self._rubrics = find_rubrics(arguments.rubrics or self._people.with_rubrics)
         for rubric in self._rubrics:
             if rubric.name not in self._people.aspects:
                 error = unknown(f"aspect of {self._people.source}", rubric.name, self._people.aspects)
                 raise InputError(f"A rubric must have the name of something that the people rated. {error}")
-            unit = "conversation" if rubric.name in self._people.whole else "turn"
+            unit = "conversation" if rubric.name in self._people.conversation_aspects else "turn"
             if rubric.unit != unit:
                 raise InputError(
                     f"""People rated {rubric.name} for each {unit}, so its rubric needs unit = "{unit}"."""
                 )
 
     def plan(self, connection: Connection) -> list[str]:
-        return connection.planned(self._rate)
+        return connection.dry_run(self._rate)
 
     def judge(self, connection: Connection) -> Output:
         """The figures are kept for later tables, and copied to what this judge has judged under the folder."""
-        judge, ratings = connection.do(self._rate)
+        judge, ratings = connection.run(self._rate)
         rows, cells, notes = [], [], [*self._people.notes, *judge.notes]
         for rubric, own in zip(self._rubrics, ratings, strict=True):
             notes += rating_notes(own, rubric.name, "are left out")

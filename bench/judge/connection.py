@@ -20,29 +20,32 @@ from ..tasks.registry import JUDGED_TASKS
 T = TypeVar("T")
 
 _MOST_UNREADABLE = 0.2
+"""The share of unreadable answers above which the mean of the others is not trusted."""
 
 
 class Connection:
+    """Makes the judge that the options describe, and hands it to the work that is to be done with it."""
+
     def __init__(self, config: Models, progress: Progress) -> None:
         self._config, self._progress = config, progress
         self._hardware = Hardware(self._config.device, self._config.precision, StageCache())
 
-    def planned(self, work: Callable[[Judge], object], dataset: str = "") -> list[str]:
+    def dry_run(self, work: Callable[[Judge], object], dataset: str = "") -> list[str]:
         """What `work` would ask. Nothing is sent. The preset chooses its model by `dataset`."""
         service = DryRunService(self._config.limits, self._hardware, StageCache())
         judge = self._judge(service, Progress(), dataset)
         work(judge)
-        calls = f"In all: {calls_text(service.planned.values(), is_whole=True)}. Cached replies are not counted."
+        calls = f"In all: {calls_text(service.planned.values(), has_all_calls=True)}. Cached replies are not counted."
         if service.planned and not judge.only_scores_options:
             calls += " That allows for asking each question twice. If all answers can be read, it takes half as many."
         return [calls, *forecast_lines(service.work, self._hardware, self._config.concurrency)]
 
-    def do(self, work: Callable[[Judge], T], dataset: str = "") -> T:
+    def run(self, work: Callable[[Judge], T], dataset: str = "") -> T:
         """Say what a large local model will cost, and then do `work`, which must change nothing but the cache."""
         self._hardware.require_device()
         judge = self._judge(Service(self._config.limits, self._hardware, StageCache()), self._progress, dataset)
         if is_slow(judge.settings.llm):
-            for line in self.planned(work, dataset)[1:]:
+            for line in self.dry_run(work, dataset)[1:]:
                 self._progress.note(line)
         return work(judge)
 

@@ -29,10 +29,10 @@ class People(NamedTuple):
     source: str
     aspects: dict[str, list[Rated]]
     """By the name that a rubric for it has."""
-    whole: set[str]
+    conversation_aspects: set[str]
     """The aspects that were rated for whole conversations."""
-    usual: Sequence[str]
-    """Those that have a built-in rubric."""
+    with_rubrics: Sequence[str]
+    """The aspects that have a built-in rubric."""
     notes: Sequence[str]
 
 
@@ -40,10 +40,10 @@ def of_arena(data_dir: Path | None, limit: int | None, *, tuning: bool) -> Peopl
     """The part that is for tuning prompts, or the rest."""
     everything, notes = crsarena.load(data_dir)
     part = [each for each in everything if each.is_for_tuning == tuning]
-    chosen = sample_ids((each.conv_id for each in part), limit)
+    sampled = sample_ids((each.conv_id for each in part), limit)
     aspects: dict[str, list[Rated]] = {}
-    whole = set()
-    for conversation in (each for each in part if each.conv_id in chosen):
+    conversation_aspects = set()
+    for conversation in (each for each in part if each.conv_id in sampled):
         id, turns = conversation.conv_id, [(_SPEAKERS[turn.role], turn.utterance) for turn in conversation.dialogue]
         for place, turn in enumerate(conversation.dialogue):
             passage = Passage.of(turns[:place], [turns[place]])
@@ -53,24 +53,26 @@ def of_arena(data_dir: Path | None, limit: int | None, *, tuning: bool) -> Peopl
         for aspect, rating in conversation.dial_level_aggregated.items():
             name = _ASPECT_NAMES.get(aspect, aspect.replace("_", "-"))
             aspects.setdefault(name, []).append(Rated(id, Passage.of([], turns), rating, length))
-            whole.add(name)
+            conversation_aspects.add(name)
     source = f"{crsarena.NAME}'s tuning part" if tuning else crsarena.NAME
-    return People(source, aspects, whole, ("relevance", "interestingness", "overall"), notes)
+    return People(source, aspects, conversation_aspects, ("relevance", "interestingness", "overall"), notes)
 
 
 def of_sheets(key: str | Path, sheets: Sequence[str | Path], limit: int | None) -> People:
     """Each response has the mean of its raters' ratings. Its text is read from the first sheet, as they saw it."""
-    secret = read_key(key)
-    raters, notes = read_sheets(secret, sheets)
-    dialogues = {id: secret.examples.get(id, id).rpartition(":")[0] for id in secret.rows}
-    chosen = sample_ids(dialogues.values(), limit)
+    rating_key = read_key(key)
+    raters, notes = read_sheets(rating_key, sheets)
+    dialogues = {id: rating_key.examples.get(id, id).rpartition(":")[0] for id in rating_key.rows}
+    sampled = sample_ids(dialogues.values(), limit)
     aspects: dict[str, list[Rated]] = {aspect: [] for aspect in ASPECTS}
-    for id in (id for id in secret.rows if dialogues[id] in chosen):
+    for id in (id for id in rating_key.rows if dialogues[id] in sampled):
         passage = _passage(raters[0][id], id, sheets[0])
         for place, aspect in enumerate(ASPECTS):
             rating = fmean(rater[id].ratings[place] for rater in raters)
             aspects[aspect].append(Rated(dialogues[id], passage, rating, len(passage.own[0].text)))
-    return People(f"your sheets for {secret.signature.split('|')[2].partition(':')[0]}", aspects, set(), ASPECTS, notes)
+    return People(
+        f"your sheets for {rating_key.signature.split('|')[2].partition(':')[0]}", aspects, set(), ASPECTS, notes
+    )
 
 
 def _passage(row: Filled, id: str, sheet: str | Path) -> Passage:

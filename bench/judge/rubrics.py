@@ -12,6 +12,9 @@ from ...metrics.judged import WINS
 from ...systems.judge.rubric import Rubric, built_in_rubrics
 from ..config.toml_file import read_toml
 
+_LONGEST_NAME = 40
+"""A rubric's name becomes a column's heading."""
+
 
 def find_rubrics(names: Sequence[str]) -> list[Rubric]:
     """Raises `InputError` for a name that is unknown, a file with a mistake, or two rubrics of one name."""
@@ -31,15 +34,17 @@ def _find(name: str) -> Rubric:
     if strays := [key for key in given if key not in Rubric.model_fields]:
         raise InputError(f"{path}: {unknown('option', strays[0], Rubric.model_fields)}")
     own_name = re.sub(r"[\W_]+", "-", normalize("NFC", str(given.get("name", path.stem))).lower()).strip("-")
-    if not 0 < len(own_name) <= 40 or own_name.endswith(WINS):
-        raise InputError(f"{path}: a rubric's name has 1 to 40 letters and digits, and does not end in {WINS}.")
+    if not 0 < len(own_name) <= _LONGEST_NAME or own_name.endswith(WINS):
+        raise InputError(
+            f"{path}: a rubric's name has 1 to {_LONGEST_NAME} letters and digits, and does not end in {WINS}."
+        )
     try:
         rubric = Rubric.model_validate(
             given | {"name": own_name, "unit": str(given.get("unit", "turn")).strip().lower()}
         )
     except ValidationError as error:
         raise invalid(str(path), error) from None
-    alike = [key for key, it in built_in_rubrics().items() if it.unit == "turn" and it.ratings == rubric.ratings]
+    alike = [key for key, each in built_in_rubrics().items() if each.unit == "turn" and each.ratings == rubric.ratings]
     if rubric.with_turns and (rubric.unit == "turn" or rubric.with_turns not in alike):
         raise InputError(
             f"{path}: with_turns is for a conversation's rubric, and names a built-in one for turns that has as many "

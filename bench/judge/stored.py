@@ -39,7 +39,7 @@ class StoredRuns:
         self._rubrics = find_rubrics(arguments.rubrics)
         self._view = View.of(arguments.given(Systems, Tables) | {"protocol": "standard"})
         everything = gather(stored_runs(folder)).tables
-        self._whole = {table.signature: table for table in everything}
+        self._with_all_rows = {table.signature: table for table in everything}
         self._tables = [table for table in self._view.select(everything) if table.about.task in JUDGED_TASKS]
         if not self._tables:
             tasks = " or ".join(JUDGED_TASKS)
@@ -48,20 +48,20 @@ class StoredRuns:
             if not any(rubric in self._rubrics_of(table) for table in self._tables):
                 raise InputError(f"The rubric {rubric.name} is for whole conversations, and these runs have none.")
         if self._arguments.versus:
-            require(self._arguments.versus, [self._whole[table.signature] for table in self._tables])
+            require(self._arguments.versus, [self._with_all_rows[table.signature] for table in self._tables])
         self._passages = cache(self._read)
 
     def plan(self, connection: Connection) -> list[str]:
-        return connection.planned(self._judge_all, self._dataset)
+        return connection.dry_run(self._judge_all, self._dataset)
 
     def judge(self, connection: Connection) -> Report:
         """Store the scores with their runs, and report them."""
-        judged = connection.do(self._judge_all, self._dataset)
+        judged = connection.run(self._judge_all, self._dataset)
         for run, metric, judgement in judged:
             run.folder.keep_judgement(metric, judgement)
         results = gather(stored_runs(self._arguments.folder))
-        chosen = {table.signature for table in self._tables}
-        results = results._replace(tables=[table for table in results.tables if table.signature in chosen])
+        signatures = {table.signature for table in self._tables}
+        results = results._replace(tables=[table for table in results.tables if table.signature in signatures])
         scores = dict.fromkeys(each.metric for each in judged)
         usual = {metric.name for table in results.tables for metric in table.judged}
         metrics = [name for score in scores for name in (score, score + COVERAGE) if name == score or name in usual]
@@ -70,6 +70,7 @@ class StoredRuns:
 
     @property
     def _dataset(self) -> str:
+        """The one dataset of the runs, by which the preset chooses the judge's model. It is empty for several."""
         names = {table.about.dataset for table in self._tables}
         return names.pop() if len(names) == 1 else ""
 
@@ -78,7 +79,7 @@ class StoredRuns:
         return [rubric for rubric in rubrics if rubric.unit == "turn" or isinstance(table.task, TalkTask)]
 
     def _judge_all(self, judge: Judge) -> list[_Judged]:
-        """All of a table's runs go to the judge together, since their prompts start alike."""
+        """Judge every table. A table's runs go to the judge together, since their prompts start alike."""
         work = self._compare if self._arguments.versus else self._rate
         return [
             each for table in self._tables for rubric in self._rubrics_of(table) for each in work(judge, table, rubric)
@@ -91,25 +92,25 @@ class StoredRuns:
         return [_Judged(run, PREFIX + rubric.name, self._judgement(judge, table, rubric, run, ratings)) for run in runs]
 
     def _compare(self, judge: Judge, table: Table, rubric: Rubric) -> list[_Judged]:
-        """The other system is held against itself too. That is a draw, and needs no call."""
-        other = one_named(str(self._arguments.versus), self._whole[table.signature])
+        """Compare each run with `versus`. Against itself that system gets a draw, which needs no call."""
+        other = one_named(str(self._arguments.versus), self._with_all_rows[table.signature])
         if other is None:
             return []
         runs = [run for entry in dict.fromkeys([*table.entries, other]) for run in entry.runs]
         ratings = iter(judge.compare([pair for run in runs for pair in self._pairs(run, other.runs)], rubric))
-        found = []
+        judged = []
         for run in runs:
             judgement = self._judgement(judge, table, rubric, run, ratings)
             judgement.versus = other.label
             judgement.versus_fingerprint = rival_fingerprint(other.runs)
-            found.append(_Judged(run, PREFIX + rubric.name + WINS, judgement))
-        return found
+            judged.append(_Judged(run, PREFIX + rubric.name + WINS, judgement))
+        return judged
 
     def _judgement(
         self, judge: Judge, table: Table, rubric: Rubric, run: Run, ratings: Iterator[Rating | None]
     ) -> Judgement:
-        """It takes one of `ratings` for each of the run's passages."""
-        own = {id: next(ratings) for id in self._passages(run.folder.path)}
+        """The run's scores. This consumes one of `ratings` for each of the run's passages."""
+        by_example = {id: next(ratings) for id in self._passages(run.folder.path)}
         fingerprint, limit = judge.fingerprint(rubric), self._arguments.limit
         return Judgement(
             model=judge.model,
@@ -119,25 +120,25 @@ class StoredRuns:
             limit=limit if limit and limit < table.dialogues else None,
             predictions=run.folder.predictions_fingerprint(),
             made=now(),
-            notes=[*judge.notes, *rating_notes(list(own.values()), run.record.label, UNREAD_FATE)],
+            notes=[*judge.notes, *rating_notes(list(by_example.values()), run.record.label, UNREAD_FATE)],
             agreements=list(measured_agreements(fingerprint)),
-            scores={id: rating.score for id, rating in own.items() if rating},
+            scores={id: rating.score for id, rating in by_example.items() if rating},
         )
 
     def _pairs(self, run: Run, others: Sequence[Run]) -> list[tuple[Passage, Passage]]:
-        """Against the other system's run of the same seed or, if it has none, its first."""
+        """Each passage with that of the other system's run of the same seed or, if it has none, of its first."""
         other = next((each for each in others if each.record.seed == run.record.seed), others[0])
         ours, theirs = self._passages(run.folder.path), self._passages(other.folder.path)
         return [(passage, theirs[id]) for id, passage in ours.items()]
 
     def _read(self, path: Path) -> dict[str, Passage]:
-        """By example, for the chosen dialogues of the run in this folder."""
+        """By example, for the sampled dialogues of the run in this folder."""
         folder = RunFolder(path)
         record = folder.record()
         stored, dialogues, task = folder.stored(record), folder.dialogues(), JUDGED_TASKS[record.task]
-        chosen = sample_ids((label["dialogue"] for label in stored.labels), self._arguments.limit)
+        sampled = sample_ids((label["dialogue"] for label in stored.labels), self._arguments.limit)
         return {
             label["id"]: Passage.of(context_of(label["dialogue"], label["turn"], dialogues), turns)
             for label, turns in zip(stored.labels, task.predicted_turns(stored), strict=True)
-            if label["dialogue"] in chosen
+            if label["dialogue"] in sampled
         }

@@ -1,5 +1,6 @@
 """Latency under load. Each client sends its next request as soon as it has the answer to its last."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from ..config.run_options import ProfileOptions
 from ..store.record import Level
 
 _FEWEST_FOR_A_CLIENT = 10
+"""Each client sends at least this many requests, so that all clients overlap for most of the time."""
 _SATURATED = 0.8
 """The share of one core above which Python's threads wait for each other."""
 
@@ -27,13 +29,16 @@ class _Request(NamedTuple):
 
 
 def with_threads(system: System[Any], queries: Sequence[Query], clients: int, options: ProfileOptions) -> Level:
-    """For a system that calls out. Each client first connects with a request that is not timed."""
-    each = max(-(-options.requests // clients), _FEWEST_FOR_A_CLIENT)
+    """Time a system that calls out, with a thread for each client.
+
+    Each client first connects with a request that is not timed.
+    """
+    per_client = max(math.ceil(options.requests / clients), _FEWEST_FOR_A_CLIENT)
     pause = _timed(system, queries[:1])[0].seconds / clients
     stop = threading.Event()
 
     def client(number: int) -> list[_Request]:
-        own = (queries[place % len(queries)] for place in range(number, number + clients * (each + 1), clients))
+        own = (queries[place % len(queries)] for place in range(number, number + clients * (per_client + 1), clients))
         time.sleep(number * pause)  # clients that start together would stay together
         _timed(system, [next(own)])
         done: list[_Request] = []
@@ -55,7 +60,7 @@ def with_threads(system: System[Any], queries: Sequence[Query], clients: int, op
 
 
 def in_batches(system: System[Any], queries: Iterator[Query], clients: int, options: ProfileOptions) -> Level:
-    """For a local LLM, which answers all waiting clients in one batch."""
+    """Time a local LLM, which answers all waiting clients in one batch."""
     batches = []
     deadline = time.perf_counter() + options.seconds
     for _ in range(max(options.requests // clients, 1)):

@@ -37,7 +37,7 @@ class PartTimer(Stopwatch):
         self._device, self._open, self._since = device, ["other"], 0.0
 
     def now(self) -> float:
-        """Once the GPU has done what was queued."""
+        """The time, read once the GPU has done what was queued."""
         if self._device and self._device != "cpu":
             import torch
 
@@ -72,12 +72,12 @@ class PartTimer(Stopwatch):
 def measure(config: RunConfig, place: int, progress: Progress) -> dict[str, Any]:
     """The raw figures for the configuration's run number `place`."""
     job, context = list(with_contexts(config, Progress()))[place]
-    with rehearsal(context) as apart:
-        return _measure(job, apart, config.profile, progress)
+    with rehearsal(context) as scratch_context:
+        return _measure(job, scratch_context, config.profile, progress)
 
 
-def _measure(job: Job, context: Context, load: ProfileOptions, progress: Progress) -> dict[str, Any]:
-    """Queries come in any order here, so neither the instance nor what it caches may outlive the process."""
+def _measure(job: Job, context: Context, options: ProfileOptions, progress: Progress) -> dict[str, Any]:
+    """Fit the system and time it. Queries come in any order, so it could see an answer: nothing of it may be kept."""
     queries = cycle(Random(0).sample(job.queries, len(job.queries)))
     _ = job.training.fingerprint  # part of loading the data, which cold start leaves out
 
@@ -89,14 +89,14 @@ def _measure(job: Job, context: Context, load: ProfileOptions, progress: Progres
     context.llm.caching = False
     parts.time(system, [next(queries)])
     cold_start = time.perf_counter() - started
-    for _ in range(load.warmup):
+    for _ in range(options.warmup):
         parts.time(system, [next(queries)])
 
     def timed(size: int) -> list[tuple[float, Sequence[Prediction]]]:
-        """Up to `load.requests` requests, within `load.seconds` or one batch."""
+        """Up to `options.requests` requests, within `options.seconds` or one batch."""
         done: list[tuple[float, Sequence[Prediction]]] = []
-        deadline = time.perf_counter() + load.seconds
-        for _ in progress.track(range(max(load.requests // size, 1)), f"{job.label}: batches of {size}"):
+        deadline = time.perf_counter() + options.seconds
+        for _ in progress.track(range(max(options.requests // size, 1)), f"{job.label}: batches of {size}"):
             seconds, predictions = parts.time(system, list(islice(queries, size)))
             if not any(each.usage.errors for each in predictions):  # or it would time the waits between retries
                 done.append((seconds, predictions))
@@ -110,8 +110,8 @@ def _measure(job: Job, context: Context, load: ProfileOptions, progress: Progres
         raise Stopped("Every request failed, or had to be tried again.")
     shares = dict(parts.seconds)
     # A batch with a query in it twice would cost less than a real one.
-    batches |= {size: timed(size) for size in sorted({*load.batch_sizes} - {1}) if size <= len(job.queries)}
-    levels = _levels(system, context, job.queries, load)
+    batches |= {size: timed(size) for size in sorted({*options.batch_sizes} - {1}) if size <= len(job.queries)}
+    levels = _levels(system, context, job.queries, options)
     return {
         "levels": [level.model_dump() for level in levels],
         "cold_start": cold_start,
@@ -150,10 +150,10 @@ def _gpu_memory(device: str | None) -> float | None:
 def main() -> None:
     """Reads the request from the file that it is given, and writes the answer over it."""
     exchange = Path(sys.argv[1])
-    asked = json.loads(exchange.read_bytes())
+    request = json.loads(exchange.read_bytes())
     try:
-        progress = Progress() if asked["quiet"] else Bars()
-        answer = measure(RunConfig.of(asked["config"]), asked["place"], progress)
+        progress = Progress() if request["quiet"] else Bars()
+        answer = measure(RunConfig.of(request["config"]), request["place"], progress)
     except Exception as error:
         answer = {"error": describe(error)}
     exchange.write_text(json.dumps(answer), encoding="utf-8")

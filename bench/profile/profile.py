@@ -57,35 +57,35 @@ def profile(arguments: ProfileArguments) -> Output:
     """
     timing, figures, quiet = arguments.given(ProfileOptions), arguments.figures, arguments.quiet
     of_runs = {name: value for name, value in arguments.given(RunOptions).items() if name not in timing}
-    chosen = configure(arguments.config, profile=timing, **of_runs)
-    make_folder(chosen.out)
-    if figures and not chosen.profile.clients:
+    config = configure(arguments.config, profile=timing, **of_runs)
+    make_folder(config.out)
+    if figures and not config.profile.clients:
         raise InputError("--figures draws the latency under load, so it needs --clients.")
     progress = Progress() if quiet else Bars()
-    jobs = list(with_contexts(chosen, progress))
+    jobs = list(with_contexts(config, progress))
     if built := next((job.task for job, _ in jobs if job.task in TALK_TASKS), None):
         raise InputError(f"{built} has no single request to time. Profile --tasks {TALK_TASKS[built].needs}.")
-    for line in _idle_flags(chosen, [job for job, _ in jobs]):
+    for line in _idle_flags(config, [job for job, _ in jobs]):
         progress.note(line)
     rows, blocks, failures, loads = [], [], [], {}
     for place, (job, context) in enumerate(jobs):
         if not job.asked or job.seed:
             continue
-        runs, trouble = run_serially(chosen, [(replace(job, asked=False), context)])
-        failures += trouble
-        for line in after_run((run.record for run in runs), chosen.command_started):
+        runs, run_failures = run_serially(config, [(replace(job, asked=False), context)])
+        failures += run_failures
+        for line in after_run((run.record for run in runs), config.command_started):
             context.progress.note(line)
         for folder, record in runs:
             try:
-                _cache_stages(JobRunner(job, chosen, context))
-                found = _profile(record, context, chosen.profile, _measure_apart(chosen, place, quiet))
+                _cache_stages(JobRunner(job, config, context))
+                measured = _profile(record, context, config.profile, _measure_in_own_process(config, place, quiet))
             except Stopped as error:
                 failures.append(f"{record.title} could not be profiled. {error}")
                 continue
-            folder.save(found)
-            rows += profile_rows(record, found, under_load=bool(chosen.profile.clients))
-            blocks.append(profile_text(record, found))
-            loads[f"{display_name(record)}, {record.task}"] = found.levels
+            folder.save(measured)
+            rows += profile_rows(record, measured, under_load=bool(config.profile.clients))
+            blocks.append(profile_text(record, measured))
+            loads[f"{display_name(record)}, {record.task}"] = measured.levels
     if figures and (chart := load_chart(loads)):
         progress.note(f"Wrote {' and '.join(map(str, write_figure(chart, figures)))}.")
     return Output(rows, "\n\n".join([*blocks, *failures]), failures)
@@ -93,10 +93,10 @@ def profile(arguments: ProfileArguments) -> Output:
 
 def _idle_flags(config: RunConfig, jobs: Sequence[Job]) -> list[str]:
     idle = {job.name: None for job in jobs if job.asked and not measure.takes_clients(job.system(job.settings))}
-    said = list(idle_flags(config, jobs))
+    notes = list(idle_flags(config, jobs))
     if config.profile.clients and idle:
-        said.append(f"--clients has no effect on {', '.join(idle)}: it is for services and LLMs. See --batch-sizes.")
-    return said
+        notes.append(f"--clients has no effect on {', '.join(idle)}: it is for services and LLMs. See --batch-sizes.")
+    return notes
 
 
 def _cache_stages(runner: JobRunner) -> None:
@@ -105,11 +105,11 @@ def _cache_stages(runner: JobRunner) -> None:
         runner.fit()
 
 
-def _measure_apart(config: RunConfig, place: int, quiet: bool) -> dict[str, Any]:
-    asked = {"config": config.model_dump(mode="json", exclude={"fresh"}), "place": place, "quiet": quiet}
+def _measure_in_own_process(config: RunConfig, place: int, quiet: bool) -> dict[str, Any]:
+    request = {"config": config.model_dump(mode="json", exclude={"fresh"}), "place": place, "quiet": quiet}
     with TemporaryDirectory() as folder:
         exchange = Path(folder, "exchange.json")
-        exchange.write_text(json.dumps(asked), encoding="utf-8")
+        exchange.write_text(json.dumps(request), encoding="utf-8")
         # -P keeps the working folder, where `datasets` could be ours, off the import path.
         with psutil.Popen([sys.executable, "-P", "-m", measure.__name__, exchange], stdout=subprocess.DEVNULL) as child:
             peak = 0
@@ -123,7 +123,7 @@ def _measure_apart(config: RunConfig, place: int, quiet: bool) -> dict[str, Any]
     return answer | {"memory": peak / 1e6}
 
 
-def _profile(record: Record, context: Context, load: ProfileOptions, raw: dict[str, Any]) -> Profile:
+def _profile(record: Record, context: Context, options: ProfileOptions, raw: dict[str, Any]) -> Profile:
     single = raw["seconds"]["1"]
     throughput = {int(size): int(size) / fmean(seconds) for size, seconds in raw["seconds"].items()}
     used = [name for name in ("calls", "tokens_in", "tokens_out") if any(usage[name] for usage in raw["usage"])]
@@ -131,7 +131,7 @@ def _profile(record: Record, context: Context, load: ProfileOptions, raw: dict[s
     metrics = {f"p{rank}": float(np.percentile(single, rank)) * 1000 for rank in (50, 95, 99)}
     metrics |= {"throughput": max(throughput.values()), "cold-start": raw["cold_start"], "memory": raw["memory"]}
     amounts = [tokens.get("tokens_in", 0) / 1e6, tokens.get("tokens_out", 0) / 1e6, fmean(single) / 3600]
-    prices = [load.price_in, load.price_out, load.price_hour]
+    prices = [options.price_in, options.price_out, options.price_hour]
     if any(price is not None for price in prices):
         metrics["cost"] = 1000 * sum(amount * (price or 0) for amount, price in zip(amounts, prices, strict=True))
     precision = record.precision

@@ -25,8 +25,8 @@ def with_contexts(
     config: RunConfig, progress: Progress, service: type[Service] = Service, loader: Loader = load
 ) -> Iterator[tuple[Job, Context]]:
     """The runs of this shard, each with its context. All of them share the loaded LLMs and the budget."""
-    cache = StageCache(fresh=config.round, reused=ReuseLog(config.command_started))
-    hardware = Hardware(config.device, config.precision, StageCache(fresh=config.round))
+    cache = StageCache(fresh=config.fresh_id, reused=ReuseLog(config.command_started))
+    hardware = Hardware(config.device, config.precision, StageCache(fresh=config.fresh_id))
     if config.executor == "local":  # a cluster's login node need not have the device that its workers use
         hardware.require_device()
     llm = service(config.limits, hardware, cache, config.command_id)

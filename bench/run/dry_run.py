@@ -23,10 +23,10 @@ def dry_run_lines(config: RunConfig) -> Iterator[str]:
         # The login node may have no GPU, and most that a cluster has compute in bf16.
         precision = "bf16" if config.precision.lower() == "auto" else config.precision
         config = config.model_copy(update={"device": "cpu", "precision": precision})
-    seen: set[str] = set()
+    stages_seen: set[str] = set()
     planned: dict[str, Reply] = {}
-    all_seen = True
-    with_llm = None
+    all_calls_seen = True
+    llm_context = None
     jobs = list(with_contexts(config, Progress(), DryRunService))
     for job, context in jobs:
         runner = JobRunner(job, config, context)
@@ -35,27 +35,27 @@ def dry_run_lines(config: RunConfig) -> Iterator[str]:
             continue
         left = ["to run"]
         for stage in runner.stages:
-            left.append(f"{stage.name} {_state(stage, runner.context, seen)}")
-            seen.add(stage.key)
+            left.append(f"{stage.name} {_state(stage, runner.context, stages_seen)}")
+            stages_seen.add(stage.key)
         if runner.system.llms():
             assert isinstance(context.llm, DryRunService)
             planned, before = context.llm.planned, len(context.llm.planned)
-            with_llm = context
+            llm_context = context
             _rehearse(runner)
-            is_whole = not isinstance(runner.system, LLMSystem) or runner.system.dry_run_sees_all_calls
-            all_seen = all_seen and is_whole
-            left.append(calls_text(list(planned.values())[before:], is_whole))
+            has_all_calls = not isinstance(runner.system, LLMSystem) or runner.system.dry_run_sees_all_calls
+            all_calls_seen = all_calls_seen and has_all_calls
+            left.append(calls_text(list(planned.values())[before:], has_all_calls))
         yield f"{runner.record.title}: {', '.join(left)}"
     if planned:
-        yield f"In all: {calls_text(planned.values(), all_seen)}. Retries and cached replies are not counted."
-    if with_llm and config.executor == "local":
-        yield from forecast_lines(with_llm.llm.work, with_llm.hardware, config.concurrency)
-    if not all_seen:
+        yield f"In all: {calls_text(planned.values(), all_calls_seen)}. Retries and cached replies are not counted."
+    if llm_context and config.executor == "local":
+        yield from forecast_lines(llm_context.llm.work, llm_context.hardware, config.concurrency)
+    if not all_calls_seen:
         yield "A script's calls that depend on an earlier reply are not counted either. --max-calls bounds them."
     yield from idle_settings(config, [job for job, _ in jobs])
 
 
-def announce(config: RunConfig, jobs: Sequence[tuple[Job, Context]], progress: Progress) -> None:
+def announce_local_llms(config: RunConfig, jobs: Sequence[tuple[Job, Context]], progress: Progress) -> None:
     """Say what the local LLMs will download and how long they will take, before any run starts."""
     service = None
     for job, context in jobs:
@@ -80,15 +80,15 @@ def _rehearse(runner: JobRunner) -> None:
             runner.system.predict(batch)
 
 
-def _state(stage: Stage, context: Context, seen: Container[str]) -> str:
+def _state(stage: Stage, context: Context, stages_seen: Container[str]) -> str:
     if context.cache.has(stage):
         return "cached"
-    return "shared" if stage.key in seen else "to train"
+    return "shared" if stage.key in stages_seen else "to train"
 
 
-def calls_text(planned: Iterable[Reply], is_whole: bool) -> str:
-    """The calls and tokens of a dry run, in words. `is_whole` says that it saw all the calls."""
+def calls_text(planned: Iterable[Reply], has_all_calls: bool) -> str:
+    """The calls and tokens of a dry run, in words. `has_all_calls` says that it saw all the calls."""
     replies = list(planned)
     read, written = sum(reply.tokens_in for reply in replies), sum(reply.tokens_out for reply in replies)
-    bound = "at most" if is_whole else "at least"
+    bound = "at most" if has_all_calls else "at least"
     return f"{bound} {len(replies):,} calls, about {read:,} tokens in and {written:,} out"

@@ -13,25 +13,25 @@ _LIBRARIES = (
 
 
 def libraries() -> dict[str, str]:
-    found = {"python": platform.python_version()}
+    versions = {"python": platform.python_version()}
     for name in _LIBRARIES:
         with suppress(PackageNotFoundError):
-            found[name] = version(name)
-    return found
+            versions[name] = version(name)
+    return versions
 
 
 def hardware(device: str | None) -> dict[str, Any]:
     """`device` is None for a system that does not use torch."""
-    found = {"system": platform.system(), "machine": platform.machine(), "cores": os.cpu_count()}
+    facts = {"system": platform.system(), "machine": platform.machine(), "cores": os.cpu_count()}
     if device is None:
-        return found
+        return facts
     import torch
 
-    found |= {
+    facts |= {
         "device": device,
         "cpu": torch.cpu.get_capabilities().get("cpu_name"),
         "threads": torch.get_num_threads(),
     }
     if device.startswith("cuda"):
-        found["gpu"] = torch.cuda.get_device_name(device)
-    return found
+        facts["gpu"] = torch.cuda.get_device_name(device)
+    return facts

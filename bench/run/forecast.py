@@ -9,6 +9,7 @@ from ...systems.llm.dry_run import Work
 from ...systems.llm.models import TOY_LLMS
 
 _MOST_MINUTES = 90
+"""A longer time is given in hours."""
 
 
 def is_slow(llm: str) -> bool:
@@ -17,7 +18,7 @@ def is_slow(llm: str) -> bool:
 
 
 def forecast_lines(work: Mapping[str, Work], hardware: Hardware, batch: int) -> Iterator[str]:
-    """A line for each such model that has something to do."""
+    """A line for each slow model that has something to do."""
     for llm in filter(is_slow, work):
         from ...systems.llm.backends.forecast import bytes_to_download, speed
 

@@ -1,10 +1,11 @@
-"""Says so when an option was given that some of the systems take no notice of."""
+"""Notes on the options that were given, and that have no effect on some of the systems."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ...systems import System
 from ...systems.llm.backends.address import LOCAL, parse
+from ..config.declaring import flag_of
 from ..config.run_config import RunConfig
 from ..tasks.registry import TALK_TASKS
 from .plan import Job, idle_settings
@@ -35,9 +36,9 @@ def idle_flags(config: RunConfig, jobs: Sequence[Job]) -> Iterator[str]:
     for name, task in TALK_TASKS.items():
         idle = [option for option in task.options if option in config.model_fields_set]
         if idle and not any(job.task == name for job in jobs):
-            yield f"--{idle[0].replace('_', '-')} has no effect without --tasks {name}."
+            yield f"{flag_of(idle[0])} has no effect without --tasks {name}."
     for options, (has_effect, why) in _NEEDS.items():
-        flags = [f"--{option.replace('_', '-')}" for option in options if option in config.model_fields_set]
+        flags = [flag_of(option) for option in options if option in config.model_fields_set]
         untouched = [name for name, system in reversed(systems.items()) if flags and not has_effect(system)]
         if untouched:
             verb, who = "has" if len(flags) == 1 else "have", "it" if len(untouched) == 1 else "each"

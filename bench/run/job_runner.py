@@ -39,7 +39,7 @@ class JobRunner:
     """Makes one run, goes on with it, or finds it done."""
 
     def __init__(self, job: Job, config: RunConfig, context: Context) -> None:
-        self.job, self._config = job.renewed(config), config
+        self.job, self._config = job.with_fresh_plugins(config), config
         self.context = replace(context, cache=context.cache.for_source(self.job.system.source))
         self._watches: set[Watch] = set()
         with gathering(self._watches):
@@ -70,7 +70,7 @@ class JobRunner:
             stages=[StageRecord(name=stage.name, version=stage.version, key=stage.key) for stage in self.stages],
             precision=_precision(system, context),
             seed=job.seed,
-            round=config.round,
+            round=config.fresh_id,
             command=config.command_started if is_named else "",
             sharded=config.shard not in (None, (1, 1)),
             setup=job.setup.name,
@@ -108,9 +108,9 @@ class JobRunner:
 
     def _twin(self) -> Run | None:
         """The same run, finished under another label."""
-        found = (run for run in twins(self.record, self._config.out) if run.folder.path != self.folder.path)
+        others = (run for run in twins(self.record, self._config.out) if run.folder.path != self.folder.path)
         return next(
-            (run for run in found if self._may_build_on(run.record) and run.folder.readable_run(run.record)), None
+            (run for run in others if self._may_build_on(run.record) and run.folder.readable_run(run.record)), None
         )
 
     def run(self) -> Run:
@@ -189,17 +189,17 @@ class JobRunner:
         (folder.path / "error.txt").unlink(missing_ok=True)
 
     def _unanswered_notes(self, lines: Sequence[Line]) -> list[str]:
-        """On the examples that a service failed. Raises `Stopped` if the system allows no such share."""
+        """A note on the examples that a service failed. Raises `Stopped` if the system allows no such share."""
         failed = list(filter(is_unanswered, lines))
         if not failed:
             return []
         share, cause = len(failed) / len(lines), failed[0]["details"].get("error", "no cause is given")
-        said = f"{len(failed):,} of {len(lines):,} examples got no answer, an error rate of {share:.1%} ({cause})."
+        summary = f"{len(failed):,} of {len(lines):,} examples got no answer, an error rate of {share:.1%} ({cause})."
         if share > getattr(self.job.settings, "max_unanswered", 0):
             self.folder.resume([])
             remedy = "Run it again or, to count them as wrong, --set max_unanswered=SHARE."
-            raise Stopped(f"{said} Nothing is scored. {remedy}")
-        return [f"{said} They count as wrong."]
+            raise Stopped(f"{summary} Nothing is scored. {remedy}")
+        return [f"{summary} They count as wrong."]
 
     def _resume(self, earlier: Record | None) -> int:
         """Keep what an earlier attempt predicted, and return for how many batches that is."""
@@ -225,9 +225,10 @@ class JobRunner:
         return depth
 
     def _predict(self, done: int) -> None:
-        """After a service has failed a batch, other dialogues are still asked, so that their replies are cached.
+        """Predict and store the batches after the first `done`.
 
-        No answer is stored from then on. So each gets only its next query, which a resumed run starts from too.
+        Once a service has failed a batch, no more answers are stored. Each other dialogue is still asked its next
+        query, so that the reply is in the cache when the run is resumed.
         """
         storing = Storing(ItemFinder(self.job.training), self.record.depth, self.system.writes_masks)
         failures: list[Unanswered] = []

@@ -22,6 +22,7 @@ from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
 from ..config.labels import given_labels, printable
 from ..config.run_config import RunConfig, no_systems
+from ..store.record import title
 from ..tasks.base import Question, Setup, without_seekers_turns
 from ..tasks.registry import TALK_TASKS, TASKS
 
@@ -40,10 +41,11 @@ class Variant(NamedTuple):
     preset: str
     dataset: str
     changes: Mapping[str, Any]
-    """The user's, by the system's own keys, as far as the task reads them."""
+    """The user's changes that the task reads, by the system's own keys."""
     unread: Collection[str]
-    """The keys of the others."""
+    """The keys of the user's changes that the task does not read."""
     labelled: bool
+    """Whether the user gave the system a label."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,12 @@ class Job:
     def settings(self) -> Settings:
         return self.variant.settings
 
-    def renewed(self, config: RunConfig) -> "Job":
-        """With plug-ins that have seen no query, and that stand for their files as these are now."""
+    @property
+    def title(self) -> str:
+        return title(self.label, self.dataset.name, self.task, self.seed, self.setup.name)
+
+    def with_fresh_plugins(self, config: RunConfig) -> "Job":
+        """The job with its plug-ins imported again, so that they have seen no query and match their files."""
         system, variant = unused(self.system), self.variant
         if system is not self.system:  # the settings are of a class from the earlier import
             variant = variant._replace(settings=resolve(system, variant.preset, variant.dataset, variant.changes))
@@ -100,7 +106,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     # A built-in dataset is loaded last, since that may mean a download. Any other must be read to know its tasks.
     loaded = {name: loader(name, config.data_dir) for name in sources if name not in DATASETS}
     offered = {name: (loaded.get(name) or DATASETS[name]).tasks for name in sources}
-    pairs = _pairs(config, asked, offered)
+    pairs = _datasets_and_tasks(config, asked, offered)
     systems = {name: find(name) for _, task in pairs for name in TASKS[task].baselines} | asked
     _check_keys(config, systems, any(TALK_TASKS[task].takes_llm(config) for _, task in pairs if task in TALK_TASKS))
     variants = {}
@@ -150,17 +156,17 @@ def questions(data: Dataset, task: TaskName, split: Split, limit: int | None) ->
     """The examples to score. Raises `InputError` if there are none."""
     if not data.splits[split]:
         raise InputError(f"{data.name} has no {split} split. Change --split.")
-    if not (found := TASKS[task].questions(sample_dialogues(data.splits[split], limit), data)):
+    if not (examples := TASKS[task].questions(sample_dialogues(data.splits[split], limit), data)):
         remedy = "Raise --limit" if limit else "Change the task, or check that its turns list their items"
         raise InputError(f"The chosen {split} dialogues of {data.name} have no {task} example. {remedy}.")
     fields = data.fields.get(split, {})
-    for query, label in found:
+    for query, label in examples:
         if kept := {name: text for name, text in fields.get(query.dialogue, {}).items() if name in data.kept_fields}:
             label["fields"] = kept
-    return found
+    return examples
 
 
-def _pairs(
+def _datasets_and_tasks(
     config: RunConfig, systems: Mapping[str, type[System[Any]]], datasets: Mapping[str, Sequence[str]]
 ) -> list[tuple[str, TaskName]]:
     """The (dataset, task) pairs that some system can do."""
@@ -180,7 +186,7 @@ def _pairs(
     return pairs
 
 
-def _own(changes: Mapping[str, Any], name: str, system: type[System[Any]]) -> dict[str, Any]:
+def _changes_for(changes: Mapping[str, Any], name: str, system: type[System[Any]]) -> dict[str, Any]:
     """The changes meant for one system: any key that it has, and those that start with its name, which win."""
     keys, prefix = defaults(system), name.lower().replace("-", "_") + "."
     general = {key: value for key, value in changes.items() if key in keys}
@@ -191,7 +197,7 @@ def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]], tas
     for key in [*config.set, *config.sweep]:
         if task_takes_llm and key in ("llm", "prompts") and key in config.set:
             continue
-        if not any(_own({key: None}, name, system) for name, system in systems.items()):
+        if not any(_changes_for({key: None}, name, system) for name, system in systems.items()):
             if key == "llm":
                 raise InputError("None of the systems calls an LLM. Leave out --llm.")
             raise unknown("setting", key, {key for system in systems.values() for key in defaults(system)})
@@ -203,14 +209,14 @@ def idle_settings(config: RunConfig, jobs: Sequence[Job]) -> Iterator[str]:
     """A sentence for each key that is set or swept, and that none of the runs reads."""
     first_seeds = {(job.name, job.label, job.dataset.name, job.task): job for job in jobs}.values()
     for key in [*config.set, *config.sweep]:
-        reached = [(job, own) for job in first_seeds for own in _own({key: None}, job.name, job.system)]
+        reached = [(job, own) for job in first_seeds for own in _changes_for({key: None}, job.name, job.system)]
         if reached and all(own in job.variant.unread for job, own in reached):
             systems = " or ".join(dict.fromkeys(job.name for job, _ in reached))
             tasks = " or ".join(dict.fromkeys(job.task for job, _ in reached))
             yield f"The setting {key} has no effect: {systems} does not read it in {tasks}."
 
 
-def _unread(
+def _unread_keys(
     system: type[System[Any]], settings: Settings, tasks: Sequence[TaskName], keys: Collection[str]
 ) -> set[str]:
     """Those of the keys that none of the tasks reads."""
@@ -228,13 +234,13 @@ def _variants(
     """
     variants = {}
     for point in _grid(config.sweep):
-        changes = _own(config.set | point, name, system)
+        changes = _changes_for(config.set | point, name, system)
         settings = resolve(system, config.preset, dataset, changes)
-        if unread := _unread(system, settings, tasks, changes):
+        if unread := _unread_keys(system, settings, tasks, changes):
             changes = {key: value for key, value in changes.items() if key not in unread}
             settings = resolve(system, config.preset, dataset, changes)
         preset = preset_values(system, config.preset, dataset, changes)
-        swept = _own(point, name, system).keys() - unread
+        swept = _changes_for(point, name, system).keys() - unread
         values, hidden = flatten(settings.model_dump()).items(), flatten(without_secrets(settings))
         shown = [
             (key, hidden[key] if isinstance(value, SecretStr) else value)

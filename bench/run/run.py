@@ -14,7 +14,7 @@ from ..reports.report import Report
 from ..store.output import make_folder
 from ..store.reuse import after_run
 from .contexts import with_contexts
-from .dry_run import announce
+from .dry_run import announce_local_llms
 from .executors.processes import run_in_processes
 from .executors.serial import run_serially
 from .executors.slurm import run_on_slurm
@@ -55,7 +55,7 @@ def results_of(config: RunConfig, progress: Progress, metrics: Sequence[Metric] 
     for line in idle_flags(config, [job for job, _ in jobs]):
         progress.note(line)
     if config.executor == "local":
-        announce(config, jobs, progress)
+        announce_local_llms(config, jobs, progress)
     if config.executor == "slurm":
         runs, failures = run_on_slurm(config, jobs, progress)
     elif min(config.jobs, len(jobs)) > 1:
@@ -63,5 +63,5 @@ def results_of(config: RunConfig, progress: Progress, metrics: Sequence[Metric] 
     else:
         runs, failures = run_serially(config, jobs)
     reused = after_run((run.record for run in runs), config.command_started)
-    results = gather(runs, metrics, cache=StageCache(fresh=config.round))
+    results = gather(runs, metrics, cache=StageCache(fresh=config.fresh_id))
     return results._replace(failures=failures, reused=reused)

@@ -39,8 +39,8 @@ class StoredRankings:
     def rankings(self, label: str, queries: Sequence[Query]) -> list[list[str]]:
         """The stored list for each query, misses included.
 
-        A query is found by all that was said in it. Its id may be that of another split's query, or of a real turn
-        that a simulated talk has reached in number only.
+        A query is looked up by its whole content, since its id is not unique: a query of another split, or a simulated
+        turn with the same number as a real one, may have it too.
         """
         if label not in self._read:
             self.fingerprint(label)

@@ -13,15 +13,4 @@ if TYPE_CHECKING:
 
 __all__ = ["Backend", "CallError", "LLMSettings", "LLMSystem", "Message", "Reply", "Request"]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "Backend": ".backends.base",
-        "CallError": ".backends.errors",
-        "LLMSettings": ".settings",
-        "LLMSystem": ".system",
-        "Message": ".messages",
-        "Reply": ".messages",
-        "Request": ".messages",
-    },
-)
+__getattr__ = lazy_exports(__name__)

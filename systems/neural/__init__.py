@@ -34,20 +34,4 @@ __all__ = [
     "train",
 ]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "GraphEncoder": ".graph",
-        "ItemScores": ".items",
-        "NeuralSettings": ".settings",
-        "NeuralSystem": ".system",
-        "Objective": ".training",
-        "Ranker": ".ranker",
-        "Schedule": ".settings",
-        "TextEncoder": ".encoder",
-        "Writer": ".writer",
-        "pad": ".batching",
-        "restore": ".checkpoints",
-        "train": ".training",
-    },
-)
+__getattr__ = lazy_exports(__name__)

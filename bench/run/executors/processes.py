@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 import psutil
 
@@ -19,7 +20,7 @@ from ...config.run_config import RunConfig
 from ...store.folder import Run
 from ..progress_bars import Bars
 from .serial import Jobs
-from .worker import collected, request, work
+from .worker import collect, do_runs, worker_options
 
 _POLL_SECONDS = 0.2
 
@@ -29,8 +30,8 @@ def run_in_processes(config: RunConfig, jobs: Jobs, progress: Progress) -> tuple
     count = min(config.jobs, len(jobs))
     with TemporaryDirectory() as name, ExitStack() as stack:
         folder = Path(name)
-        asked = {"config": request(config, count), "quiet": type(progress) is Progress, "parent": os.getpid()}
-        (folder / "request.json").write_text(json.dumps(asked), encoding="utf-8")
+        request = {"config": worker_options(config, count), "quiet": type(progress) is Progress, "parent": os.getpid()}
+        (folder / "request.json").write_text(json.dumps(request), encoding="utf-8")
         workers = []
         for environment in environments(count, _gpus(config)):
             # -P keeps the working folder, where `datasets` could be ours, off the import path.
@@ -41,7 +42,7 @@ def run_in_processes(config: RunConfig, jobs: Jobs, progress: Progress) -> tuple
             stack.callback(workers[-1].terminate)
         for worker in workers:
             worker.wait()
-        return collected(jobs, [json.loads(path.read_bytes()) for path in folder.glob("*.outcome")])
+        return collect(jobs, [json.loads(path.read_bytes()) for path in folder.glob("*.outcome")])
 
 
 def _gpus(config: RunConfig) -> list[str]:
@@ -60,7 +61,10 @@ def environments(workers: int, gpus: Sequence[str]) -> list[dict[str, str]]:
 
 
 def _end_with_the_parent(pid: int) -> None:
-    """It polls, since on Windows a thread that waits on standard input can hang the loading of a native library."""
+    """End this process when its parent ends.
+
+    It polls, since on Windows a thread that waits on standard input can hang the loading of a native library.
+    """
     with suppress(psutil.NoSuchProcess):
         parent = psutil.Process(pid)
         while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
@@ -69,13 +73,11 @@ def _end_with_the_parent(pid: int) -> None:
 
 
 def main() -> None:
-    from threading import Thread
-
     folder = Path(sys.argv[1])
-    asked = json.loads((folder / "request.json").read_bytes())
-    Thread(target=_end_with_the_parent, args=[asked["parent"]], daemon=True).start()
+    request = json.loads((folder / "request.json").read_bytes())
+    Thread(target=_end_with_the_parent, args=[request["parent"]], daemon=True).start()
     with suppress(KeyboardInterrupt):
-        for outcome in work(asked["config"], folder, Progress() if asked["quiet"] else Bars(lines=True)):
+        for outcome in do_runs(request["config"], folder, Progress() if request["quiet"] else Bars(lines=True)):
             replace_file(folder / f"{outcome['place']}.outcome", json.dumps(outcome).encode())
 
 

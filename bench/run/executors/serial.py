@@ -6,7 +6,6 @@ from ....core.errors import Stopped
 from ....systems import Context
 from ...config.run_config import RunConfig
 from ...store.folder import Run
-from ...store.record import title
 from ..job_runner import JobRunner, printable_error
 from ..plan import Job
 
@@ -21,7 +20,6 @@ def run_serially(config: RunConfig, jobs: Jobs) -> tuple[list[Run], list[str]]:
             runs.append(JobRunner(job, config, context).run())
         except Exception as error:
             how = "stopped" if isinstance(error, Stopped) else "failed"
-            name = title(job.label, job.dataset.name, job.task, job.seed, job.setup.name)
-            failures.append(f"{name} {how}. {printable_error(job, error)}")
+            failures.append(f"{job.title} {how}. {printable_error(job, error)}")
             context.progress.note(failures[-1])
     return runs, failures

@@ -17,10 +17,11 @@ from ...store.folder import Run
 from ...tasks.registry import TASKS
 from ..progress_bars import Bars
 from .serial import Jobs
-from .worker import Outcome, collected, request, work
+from .worker import Outcome, collect, do_runs, worker_options
 
 _POLL_SECONDS = 1.0
 _POLLS_FOR_A_SQUEUE = 30
+"""Each squeue is a call to the cluster's controller, so it is made far less often than a look at the files."""
 _SECRET_OPTIONS = "BENCH_SECRET_OPTIONS"
 
 
@@ -29,7 +30,7 @@ class _SlurmJob:
 
     def __call__(self, options: dict[str, Any], place: int) -> Outcome:
         try:
-            return next(work(_with_secrets(options), [place], Bars()))
+            return next(do_runs(_with_secrets(options), [place], Bars()))
         except InputError as error:  # such as a node without the device
             return {"place": place, "why": f" ({str(error).rstrip('.')})"}
 
@@ -49,14 +50,14 @@ def run_on_slurm(config: RunConfig, jobs: Jobs, progress: Progress) -> tuple[lis
             f"Submitted {len(submitted)} jobs ({submitted[0].job_id}, ...), with logs in {config.out / '.slurm'}. "
             f"They go on if you stop waiting; `bench report {config.out}` then shows what has finished."
         )
-    outcomes = list(work(request(config, 1) | {"device": "cpu"}, here, progress))
+    outcomes = list(do_runs(worker_options(config, 1) | {"device": "cpu"}, here, progress))
     for place, job in progress.track(list(zip(places, submitted, strict=True)), "waiting for jobs"):
         outcomes.append(_outcome(job, config.slurm.cluster) or {"place": place, "why": f" (see {job.paths.stderr})"})
-    return collected(jobs, outcomes)
+    return collect(jobs, outcomes)
 
 
 def _outcome(job: Any, cluster: str) -> Outcome | None:
-    """None for a job that was cancelled, ran out of memory, or out of time too often."""
+    """Wait for the job. The outcome is None for one that was cancelled, ran out of memory, or out of time too often."""
     for polls in count(1):
         gone = job.done() if cluster == "local" else polls % _POLLS_FOR_A_SQUEUE == 0 and not _queued(job.job_id)
         if gone:
@@ -70,13 +71,13 @@ def _outcome(job: Any, cluster: str) -> Outcome | None:
 
 
 def _queued(job_id: str) -> bool:
-    """submitit would ask sacct, and wait for ever on a cluster without accounting."""
-    asked = subprocess.run(["squeue", "--noheader", "--jobs", job_id], capture_output=True, text=True, check=False)
-    return bool(asked.stdout.strip()) or (asked.returncode != 0 and "Invalid job id" not in asked.stderr)
+    """Whether squeue knows the job. submitit would ask sacct, and wait for ever on a cluster without accounting."""
+    squeue = subprocess.run(["squeue", "--noheader", "--jobs", job_id], capture_output=True, text=True, check=False)
+    return bool(squeue.stdout.strip()) or (squeue.returncode != 0 and "Invalid job id" not in squeue.stderr)
 
 
 def _gpus(config: RunConfig) -> int:
-    """How many each job asks for: as the config says, or else enough for the device."""
+    """How many GPUs each job asks for: as the config says, or else enough for the device."""
     slurm = config.slurm
     kind, _, number = config.device.lower().partition(":")
     if kind != "cuda" or any(option.startswith(("gres", "gpus")) for option in slurm.sbatch):
@@ -116,7 +117,7 @@ def _submit(config: RunConfig, places: list[int]) -> list[Any]:
     except ImportError as error:
         raise InputError("--executor slurm needs submitit. Install crsbench with its slurm extra.") from error
     slurm = config.slurm
-    asked = {
+    resources = {
         "name": "bench",
         "timeout_min": slurm.minutes,
         "gpus_per_node": _gpus(config) or None,
@@ -129,13 +130,13 @@ def _submit(config: RunConfig, places: list[int]) -> list[Any]:
         # Keeps the working folder, where `datasets` could be ours, off the import path.
         f"{slurm.cluster}_setup": ["export PYTHONSAFEPATH=1", *slurm.setup],
     }
-    options = request(config, len(places)) | {
+    options = worker_options(config, len(places)) | {
         "concurrency": max(config.concurrency // min(slurm.parallel, len(places)), 1)
     }
     try:
         requeues: dict[str, Any] = {f"{slurm.cluster}_max_num_timeout": slurm.requeues}
         executor = submitit.AutoExecutor(config.out / ".slurm", cluster=slurm.cluster, **requeues)
-        executor.update_parameters(**{name: value for name, value in asked.items() if value is not None})
+        executor.update_parameters(**{name: value for name, value in resources.items() if value is not None})
         with _secrets_in_the_environment(options) as public:
             return list(executor.map_array(_SlurmJob(), [public] * len(places), places))
     except RuntimeError as error:

@@ -8,25 +8,24 @@ from typing import Any
 from ....systems.progress import Progress
 from ...config.run_config import RunConfig
 from ...store.folder import Run, RunFolder
-from ...store.record import title
 from ..contexts import with_contexts
 from .serial import Jobs, run_serially
 
 Outcome = dict[str, Any]
-"""Of one run: its `place` in the plan, and its `folder` or its `failure`."""
+"""Of one run: its `place` in the plan, and its `folder`, its `failure`, or `why` its worker ended early."""
 
 
-def request(config: RunConfig, workers: int) -> dict[str, Any]:
+def worker_options(config: RunConfig, workers: int) -> dict[str, Any]:
     """The configuration for one of several workers, with its share of the limits on LLM calls."""
     shared = {
         "concurrency": max(config.concurrency // workers, 1),
         "max_calls": config.max_calls and config.max_calls // workers,
+        "max_tokens": config.max_tokens and max(config.max_tokens // workers, 1),
     }
-    shared["max_tokens"] = config.max_tokens and max(config.max_tokens // workers, 1)
     return config.model_dump(mode="json") | shared | {"jobs": 1, "executor": "local"}
 
 
-def work(options: dict[str, Any], places: Iterable[int] | Path, progress: Progress) -> Iterator[Outcome]:
+def do_runs(options: dict[str, Any], places: Iterable[int] | Path, progress: Progress) -> Iterator[Outcome]:
     """Do the runs at `places`. Given a folder, do each that no other worker has claimed there."""
     config = RunConfig.of(options)
     jobs = list(with_contexts(config, progress))
@@ -43,7 +42,7 @@ def _claims(folder: Path, count: int) -> Iterator[int]:
             yield place
 
 
-def collected(jobs: Jobs, outcomes: Iterable[Outcome]) -> tuple[list[Run], list[str]]:
+def collect(jobs: Jobs, outcomes: Iterable[Outcome]) -> tuple[list[Run], list[str]]:
     """The runs that the workers finished, and a sentence for each that they did not."""
     by_place = {outcome["place"]: outcome for outcome in outcomes}
     runs, failures = [], []
@@ -53,7 +52,6 @@ def collected(jobs: Jobs, outcomes: Iterable[Outcome]) -> tuple[list[Run], list[
             folder = RunFolder(Path(outcome["folder"]))
             runs.append(Run(folder, folder.record()))
         else:
-            name = title(job.label, job.dataset.name, job.task, job.seed, job.setup.name)
-            lost = f"{name} is unfinished: its worker ended early"
+            lost = f"{job.title} is unfinished: its worker ended early"
             failures.append(outcome.get("failure") or f"{lost}{outcome.get('why', '')}. Run it again.")
     return runs, failures

@@ -122,6 +122,6 @@ def _matched(name: str, pairs: Pairs, asked: Sequence[Question]) -> tuple[Sequen
 
 def _baselines(arguments: ScoreArguments, task: Task[Any], data: Dataset) -> tuple[list[Run], list[str]]:
     runs = {"systems": task.baselines, "datasets": [arguments.dataset], "tasks": task.name}
-    config = RunConfig.of(runs | arguments.file_ids(Examples, Out))
+    config = RunConfig.of(runs | arguments.given(Examples, Out))
     jobs = with_contexts(config, Progress(), loader=lambda *_: data)
     return run_serially(config, [(replace(job, asked=False), context) for job, context in jobs])

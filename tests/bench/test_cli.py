@@ -41,6 +41,10 @@ def test_looking_around_imports_no_torch(arguments):
     assert not imported(result) & {"torch", "transformers", "faiss"}
 
 
+def test_the_flags_are_made_without_the_data_model():
+    assert not imported(bench("run", "--help", env=os.environ | IMPORTS)) & {"crsbench.datasets", "numpy"}
+
+
 @pytest.mark.parametrize(("kind", "name"), [("systems", "dcrs"), ("datasets", "redial"), ("metrics", "ndcg@10")])
 def test_list_as_json(kind, name):
     assert name in [row["name"] for row in json.loads(bench("list", kind, "--format", "json").stdout)]
@@ -68,6 +72,9 @@ def test_a_missing_model_fails_its_runs_only(tmp_path):
         ("run --systems dcrs --set demonstrations=1 --sweep demonstrations=2,3", "both set and swept"),
         ("run --systems recent --preset tiny", "Unknown preset"),
         ("run --systems recent --seeds 0", "seeds"),
+        ("run --systems recent --seeds many", "seeds: it must be a whole number"),
+        ("judge --sheets a.csv", "--sheets needs --agreement"),
+        ("export --dataset demo-movies --task recomend", "Did you mean 'recommend'?"),
         ("run --systems recent --split train", "'test' or 'valid'"),
         ("run --systems recent --device tpu", "Unknown device"),
         ("run --config absent.toml", "absent.toml"),

@@ -11,8 +11,9 @@ def compare(given: flags.Given, format: flags.AnyFormat = None, output: flags.Ou
     from ...reports.compare import compare as make_comparison
 
     result = make_comparison(**given)
-    text = result.render(format_of(format, output))
-    for omission in result.omissions:
-        if output or omission not in text:
+    form = format_of(format, output)
+    text = result.render(form)
+    if output or form != "table":
+        for omission in result.omissions:
             flags.note(omission)
     deliver(text, output)

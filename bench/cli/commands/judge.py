@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ....core.errors import InputError, require_known
+from ....core.errors import InputError
 from ...config.arguments import AgreementArguments, JudgeArguments
 from ...config.declaring import flag_of
 from .. import flags
@@ -25,11 +25,10 @@ def judge(
     from ...judge.agreement import Comparison
     from ...judge.connection import Connection
     from ...judge.stored import StoredRuns
-    from ...reports.output import FORMATS
-    from ...reports.sheets import READING_FORMATS
+    from ...reports.writers import require_format
     from ...run.progress_bars import Bars
 
-    require_known("format", [format.lower()], {*FORMATS, *READING_FORMATS})
+    require_format(format)
     for name in given:
         if agreement and name not in AgreementArguments.model_fields:
             raise InputError(f"{flag_of(name)} does not go with --agreement.")

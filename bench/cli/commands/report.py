@@ -26,8 +26,8 @@ def report(
     form = format_of(format, output, "csv" if "per_example" in given else "table")
     result = make_report(**given)
     text = result.render(form)
-    for note in result.omissions:
-        if output or form != "table" or note not in text:
+    if output or form != "table" or not result.prints_omissions:
+        for note in result.omissions:
             flags.note(note)
     for warning in result.warnings(form):
         flags.note(f"Warning: {warning}")

@@ -70,28 +70,27 @@ class Talks(System[Settings]):
         return self._recommender.system.services()
 
     def backbones(self, task: TaskName) -> dict[str, str]:
-        own = {
+        models = {
             role: model for name, each in self._members.items() for role, model in each.system.backbones(name).items()
         }
-        return own | dict(self._simulator.llms())
+        return models | dict(self._simulator.llms())
 
     def stages(self, data: TrainingData, context: Context) -> list[Stage]:
-        found = (
+        stages = (
             stage for task, each in self._members.items() for stage in each.stages(data, replace(context, task=task))
         )
-        return list({stage.key: stage for stage in found}.values())
+        return list({stage.key: stage for stage in stages}.values())
 
     def revisions(self, context: Context) -> dict[str, str]:
-        own = {task: each.revisions(replace(context, task=task))[each.label] for task, each in self._members.items()}
-        return {
-            **{str(task): it for task, it in own.items()},
-            **self._simulator.revisions(context),
-            "talk rules": _RULES_VERSION,
-        }
+        revisions: dict[str, str] = {}
+        for task, member in self._members.items():
+            revisions[task] = member.revisions(replace(context, task=task))[member.label]
+        return revisions | dict(self._simulator.revisions(context)) | {"talk rules": _RULES_VERSION}
 
     def fit(self, data: TrainingData, context: Context) -> None:
         for task, member in self._members.items():
             member.fit(data, replace(context, task=task))
+        self.is_untrained = self._recommender.system.is_untrained
         with self._plugin.in_use(), blaming("The simulator"):
             self._simulator.prepare(data, context)
         self._wording, self._facts = Wording(data), Facts(data)

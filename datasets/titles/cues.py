@@ -17,7 +17,8 @@ IMPERATIVE = re.compile(r"(?:(?:and|or|then|just|so|instead) )*(?:watch|read|buy
 REJECTION = re.compile(
     r"(?:\b(?<!why )not|n.t|\bnever) (?:\w+ )?"
     r"(?:recommend|suggest|buy|watch|read|includ|choose|bother|go (?:for|with))\w*"
-    r"|(?<!n.t )(?<!not )\b(?:avoid|skip|exclud|omit|(?:left|leav\w+|ruled?) (?:\w+ )?out\b)\w*",
+    r"|(?<!n.t )(?<!not )\b(?:avoid|skip|exclud|omit|(?:left|leav\w+|ruled?) (?:\w+ )?out\b)\w*"
+    r"|^\W*not (?:these|those|for you|a (?:good )?(?:fit|match)|suitable)\W*$|\b(?:stay away from|steer clear of)\b",
     re.IGNORECASE,
 )
 OFFERING_QUESTION = re.compile(r"\b(?:how about|what about|why not|may i|can i)\b", re.IGNORECASE)

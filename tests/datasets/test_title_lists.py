@@ -161,6 +161,7 @@ LAYOUTS = {
     "questions": "**{A}** - fun.\n**{B}** - sad.\n**{C}** - hot.\n\nTo refine:\n1. Old films?\n2. Seen {O}?",
     "liked list": "Films you liked:\n1. {O}\n2. It\n\nMy picks:\n1. {A}\n2. {B}\n3. {C}",
     "liked lines": "You have already seen:\n{O}\nIt\n\nI recommend:\n{A}\n{B}\n{C}",
+    "not these": "Not these:\n1. {O}\n\nBetter:\n1. {A}\n2. {B}\n3. {C}",
     "to avoid": "1. {A}\n2. {B}\n3. {C}\n\nI would not recommend:\n1. {O}",
     "like those": "Here are films similar to the ones you liked:\n- {A}\n- {B}\n- {C}",
     "praise first": "**{O}** - a great choice!\n\nYou may also enjoy:\n1. {A}\n2. {B}\n3. {C}",

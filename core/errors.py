@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import traceback
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -63,6 +64,12 @@ def require_known(kind: str, names: Iterable[str], choices: Collection[str]) -> 
         raise unknown(kind, strays[0], choices)
 
 
+def require_distinct(names: Iterable[str], thing: str, place: str = "there") -> None:
+    """Raise `InputError` if a name comes more than once."""
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{some(repeated, thing)} {place} more than once. Keep one.")
+
+
 def listed(names: Sequence[str], most: int = 5) -> str:
     """`a, b, c`: the first few names."""
     shown = ", ".join(name[:60] for name in names[:most])
@@ -71,8 +78,7 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 def some(names: Sequence[str], thing: str) -> str:
     """`3 rows (a, b, c) are`: the count and the first few, as the subject of a sentence."""
-    shown = listed(names)
-    return f"1 {thing} ({shown}) is" if len(names) == 1 else f"{len(names):,} {thing}s ({shown}) are"
+    return f"{counted(len(names), thing)} ({listed(names)}) {'is' if len(names) == 1 else 'are'}"
 
 
 def invalid(

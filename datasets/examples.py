@@ -102,6 +102,11 @@ def examples(dialogues: Iterable[Dialogue], task: TurnTask | None = None) -> lis
     ]
 
 
+def recommender_examples(dialogues: Iterable[Dialogue], task: TurnTask) -> list[Example]:
+    """The task's examples in which the recommender speaks next."""
+    return [example for example in examples(dialogues, task) if example.query.speaker == "recommender"]
+
+
 def target_counts(dialogues: Iterable[Dialogue]) -> Counter[str]:
     """How often each item is a target of `recommend`."""
     return Counter(item for dialogue in dialogues for turn in dialogue.turns[1:] for item in set(turn.items))

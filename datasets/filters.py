@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 KeyType = Literal["choice", "text", "name", "exact", "boolean", "number"]
 
+YES_OR_NO = frozenset({"yes", "no", "true", "false"})
+"""Values that a customer does not say: they name the key instead."""
 _BLANK = re.compile(r"""[-\s\u2013\u2014_?!.,;:/"'()\[\]{}]*""")
 """What people put in place of a value. Other signs are values, as `$$` and `***` are."""
 _NO_PREFERENCE = {"none", "notmentioned", "dontcare", "donotcare", "doesntcare", "doesnotcare"}
@@ -25,14 +28,9 @@ class Filter(NamedTuple):
     spellings: tuple[str, ...] = ()
 
 
-class _KeyFields(NamedTuple):
-    name: str
-    values: tuple[str, ...] = ()
-    meaning: str = ""
-
-
-class FilterKey(_KeyFields):
-    """Something that customers can filter by. As a tuple it is its name, values and meaning.
+@dataclass(frozen=True)
+class FilterKey:
+    """Something that customers can filter by.
 
     Attributes:
         name: In lower case and without spaces.
@@ -47,33 +45,31 @@ class FilterKey(_KeyFields):
         decimal: The decimal mark, `.` or `,`, of numbers that would have two readings without it, such as `1.200`.
     """
 
-    type: KeyType
-    unit: str
-    minimum: float | None
-    decimal: str
+    name: str
+    values: tuple[str, ...] = ()
+    meaning: str = ""
+    type: KeyType | None = None
+    unit: str = ""
+    minimum: float | None = 0.0
+    decimal: str = ""
 
-    def __new__(
-        cls,
-        name: str,
-        values: tuple[str, ...] = (),
-        meaning: str = "",
-        type: KeyType | None = None,
-        unit: str = "",
-        minimum: float | None = 0.0,
-        decimal: str = "",
-    ) -> "FilterKey":
-        key = super().__new__(cls, name, ("yes", "no") if type == "boolean" else values, meaning)
-        key.type, key.unit, key.decimal = type or ("choice" if values else "text"), unit, decimal
-        key.minimum = None if minimum is None else float(minimum)
-        return key
-
-    def _replace(self, **changes: Any) -> "FilterKey":
-        return FilterKey(**self._asdict() | self.typing | changes)
+    def __post_init__(self) -> None:
+        if not self.type:
+            object.__setattr__(self, "type", "choice" if self.values else "text")
+        if self.type == "boolean":
+            object.__setattr__(self, "values", ("yes", "no"))
+        if self.minimum is not None:  # 0 and 0.0 would give two fingerprints
+            object.__setattr__(self, "minimum", float(self.minimum))
 
     @property
     def open(self) -> bool:
         """Whether its values cannot be listed."""
         return self.type not in ("choice", "boolean")
+
+    @property
+    def is_free_text(self) -> bool:
+        """Whether it takes any text as a value."""
+        return self.type in ("text", "name", "exact")
 
     @property
     def typing(self) -> dict[str, Any]:
@@ -93,6 +89,11 @@ class FilterSpace(NamedTuple):
 
     domain: str = ""
     keys: tuple[FilterKey, ...] = ()
+
+    @property
+    def by_name(self) -> dict[str, FilterKey]:
+        """The keys, by their names."""
+        return {key.name: key for key in self.keys}
 
 
 class Preferences(NamedTuple):

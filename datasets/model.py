@@ -104,6 +104,16 @@ class Graph(NamedTuple):
     edges: tuple[tuple[int, int, int], ...] = ()
 
 
+def neighbours(graph: Graph) -> dict[int, list[int]]:
+    """For each node, the other nodes that an edge joins it with, in the order of the edges and with repeats."""
+    by_node: dict[int, list[int]] = {}
+    for head, _, tail in graph.edges:
+        if head != tail:
+            by_node.setdefault(head, []).append(tail)
+            by_node.setdefault(tail, []).append(head)
+    return by_node
+
+
 class WordGraph(NamedTuple):
     """Pairs of related words, in lower case."""
 
@@ -134,8 +144,10 @@ class TrainingData:
     @cached_property
     def fingerprint(self) -> str:
         """A text that changes whenever the data does. Put it in the inputs of a `Stage`."""
+        # Stored runs are matched by this digest, so its layout must stay as it is.
+        space = self.space.domain, [(key.name, key.values, key.meaning) for key in self.space.keys]
         typed = [typings(self.space)] if typings(self.space) else []
-        return digest(self.train, self.valid, self.catalogue, self.graph, self.space, *typed)
+        return digest(self.train, self.valid, self.catalogue, self.graph, space, *typed)
 
 
 @dataclass(frozen=True)

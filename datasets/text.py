@@ -5,6 +5,8 @@ import re
 
 UNSPACED = "\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uff01-\uff0f\uff1a-\uff1f\uff61-\uff9f"
 """The characters and punctuation of Thai, Japanese and Chinese, for use between square brackets."""
+NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+"""Each word's index is its number."""
 
 
 def clean(text: str) -> str:

@@ -6,6 +6,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -160,7 +161,7 @@ def _refusal(value: str, key: FilterKey) -> InputError:
     if key.type != "number":
         return unknown(f"value of {key.name}", value, _listed(key.values))
     if has_two_readings(value, key):
-        meanings = [unpadded(read_value(value, key._replace(decimal=mark)).text) for mark in ".,"]
+        meanings = [unpadded(read_value(value, replace(key, decimal=mark)).text) for mark in ".,"]
         return InputError(
             f"'{value}' has two readings for {key.name}: {meanings[0]} with a decimal point, and {meanings[1]} with a "
             "decimal comma. Say which the key has, point or comma, in the column `decimal` of the filters file."

@@ -25,20 +25,25 @@ class UsageMetric(Metric):
     def statistics(self, cases: Sequence[Case]) -> Statistics | None:
         if not any(self._is_measured(case.usage) for case in cases if case.usage):
             return None
-        if self._field == "seconds":  # a call that was never answered has no time, and 0 would lower the mean
-            return Statistics.of("mean", [_time_and_weight(case.usage) for case in cases])
-        return Statistics.mean([case.usage[self._field] if case.usage else 0 for case in cases])
+        return Statistics.of("mean", [self._value_and_weight(case.usage) if case.usage else (0, 1) for case in cases])
+
+    def _value_and_weight(self, usage: StoredUsage) -> tuple[float, int]:
+        return usage[self._field], 1
 
     def _is_measured(self, usage: StoredUsage) -> bool:
-        if self._field == "seconds":
-            return bool(usage["timing"] or usage["seconds"])
         if self._field == "bad_replies" and usage[self._field]:  # a file of replies has those, and reports no calls
             return True
         return bool(usage["calls"] and (usage["tokens_in"] or usage[self._field]))
 
 
-def _time_and_weight(usage: StoredUsage | None) -> tuple[float, int]:
-    return (usage["seconds"], 0 if usage.get("unanswered") else 1) if usage else (0, 1)
+class Latency(UsageMetric):
+    """The mean seconds of a prediction. One that got no answer has no time, and is left out."""
+
+    def _value_and_weight(self, usage: StoredUsage) -> tuple[float, int]:
+        return usage["seconds"], 0 if usage.get("unanswered") else 1
+
+    def _is_measured(self, usage: StoredUsage) -> bool:
+        return bool(usage["timing"] or usage["seconds"])
 
 
 class AnswerCoverage(Metric):
@@ -75,7 +80,7 @@ class ProfileMetric(Metric):
         """Predictions do not tell it."""
 
 
-LATENCY = UsageMetric("latency", "latency (s)", "seconds", 3)
+LATENCY = Latency("latency", "latency (s)", "seconds", 3)
 TOKENS = (
     UsageMetric("tokens-in", "tokens in", "tokens_in", 0),
     UsageMetric("tokens-out", "tokens out", "tokens_out", 0),

@@ -22,7 +22,8 @@ class Judged(Metric):
         super().__init__()
         self.name, self.digits = name, 2
         rubric = name.removeprefix(PREFIX).removesuffix(WINS).replace("-", " ").capitalize()
-        self.heading = f"{rubric} wins (judge)" if name.endswith(WINS) else f"{rubric} (judge)"
+        self._subject = f"{rubric} wins" if name.endswith(WINS) else rubric
+        self.heading = f"{self._subject} (judge)"
 
     @property
     def coverage(self) -> "Judged":
@@ -48,7 +49,7 @@ class JudgedCoverage(Judged):
     def __init__(self, score: Judged) -> None:
         super().__init__(score.name)
         self.name, self.digits = score.name + COVERAGE, 3
-        self.heading = score.heading.replace(" (judge)", " coverage")
+        self.heading = f"{self._subject} coverage"
 
 
 @cache

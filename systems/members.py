@@ -1,17 +1,18 @@
 """Systems inside another, as a reranker, a fusion or a simulated talk has them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, TypeVar
 
 from ..core.digest import digest
 from ..core.errors import Unanswered
 from ..core.secrecy.hiding import without_secrets
 from ..core.stages import Stage
 from ..datasets import InputError, Query, TitleResolver, TrainingData
+from ..datasets.model import TaskName
 from ..datasets.titles.resolver import is_miss, resolve_ranking
-from .base import DEFAULT_DEPTH, Context, Ranking, Response, System, Usage
+from .base import DEFAULT_DEPTH, Context, Ranking, Response, S, System, Usage
 from .llm.dry_run import DryRunService
 from .presets import resolve
 from .registry import find
@@ -26,13 +27,6 @@ class Ranked(NamedTuple):
     items: Sequence[str]
     """Ids, and a miss in the place of each title that is unknown or repeated."""
     usage: Usage = Usage()
-
-
-@runtime_checkable
-class _Owner(Protocol):
-    """A system that has members."""
-
-    stored_runs: Sequence[str]
 
 
 def preset_layer(preset: str, dataset: str) -> dict[str, str]:
@@ -67,7 +61,7 @@ class Member:
     @property
     def stored_runs(self) -> Sequence[str]:
         """The labels of the stored runs that it ranks from, itself or through members of its own."""
-        return self.system.stored_runs if isinstance(self.system, _Owner) else ()
+        return self.system.stored_runs if isinstance(self.system, HasMembers) else ()
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         return () if self.system.source else self.system.stages(data, context)  # a plug-in's are kept under its code
@@ -77,10 +71,6 @@ class Member:
         system = self.system
         own = [system.version, system.source, without_secrets(system.settings), dict(system.revisions(context))]
         return {self.label: digest(own)}
-
-    def named(self, by_role: Mapping[str, str]) -> dict[str, str]:
-        """Its backbones or LLMs, as its owner reports them."""
-        return {f"{self.label}'s {role}": model for role, model in by_role.items()}
 
     def fit(self, data: TrainingData, context: Context) -> None:
         """A dry run trains nothing and asks no service, so there a trivial baseline stands in for it."""
@@ -119,3 +109,46 @@ class Member:
         if len(set(items)) < len(items):
             raise ValueError(f"{self.label} repeats an item.")
         return items
+
+
+class HasMembers(System[S]):
+    """A system that ranks from others. Their models, stages, needs and notes count as its own."""
+
+    def _set_members(self, members: Sequence[Member], stored_runs: Sequence[str] = ()) -> None:
+        self._members = members
+        self.stored_runs = [*stored_runs, *(label for member in members for label in member.stored_runs)]
+        self.is_live = any(member.system.is_live for member in members)
+
+    def _fit_members(self, data: TrainingData, context: Context) -> None:
+        for member in self._members:
+            member.fit(data, context)
+            self.notes += [f"{member.label}: {note}" for note in member.system.notes]
+
+    @property
+    def uses_hardware(self) -> bool:
+        return super().uses_hardware or any(member.system.uses_hardware for member in self._members)
+
+    def check(self, data: TrainingData, task: TaskName) -> None:
+        for member in self._members:
+            member.system.check(data, task)
+
+    def llms(self) -> dict[str, str]:
+        return {**super().llms(), **self._by_role(lambda system: system.llms())}
+
+    def backbones(self, task: TaskName) -> dict[str, str]:
+        return {**super().backbones(task), **self._by_role(lambda system: system.backbones(task))}
+
+    def stages(self, data: TrainingData, context: Context) -> list[Stage]:
+        return [stage for member in self._members for stage in member.stages(data, context)]
+
+    def revisions(self, context: Context) -> dict[str, str]:
+        of_members = dict(pair for member in self._members for pair in member.revisions(context).items())
+        return {**super().revisions(context), **of_members}
+
+    def _by_role(self, models_of: Callable[[System[Any]], Mapping[str, str]]) -> dict[str, str]:
+        """The members' models, under roles such as `hybrid's item encoder`."""
+        return {
+            f"{member.label}'s {role}": model
+            for member in self._members
+            for role, model in models_of(member.system).items()
+        }

@@ -1,11 +1,10 @@
 """Fingerprints of files by their content. A large file is read only once for as long as it is untouched."""
 
-import hashlib
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..digest import digest
+from ..digest import digest, file_sha256
 from ..locations import cache_folder
 from ..writing import replace_file
 
@@ -31,19 +30,14 @@ def fingerprint(path: Path) -> str:
     try:
         about = path.stat()
         if about.st_size < _LARGE_BYTES or time.time() - about.st_ctime < _CLOCK_SECONDS:
-            return _hashed(path)
+            return digest(file_sha256(path))
         kept = cache_folder() / "fingerprints" / digest(str(path), stamp(path))
         with suppress(OSError):
             return kept.read_text(encoding="utf-8")
-        hashed = _hashed(path)
+        hashed = digest(file_sha256(path))
     except OSError:
         return MISSING
     with suppress(OSError):  # another user's cache may be read-only
         kept.parent.mkdir(parents=True, exist_ok=True)
         replace_file(kept, hashed.encode())
     return hashed
-
-
-def _hashed(path: Path) -> str:
-    with path.open("rb") as file:
-        return digest(hashlib.file_digest(file, "sha256").hexdigest())

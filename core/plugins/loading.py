@@ -1,6 +1,5 @@
 """Loads a user's class from a file or an entry point, with a fingerprint of its code."""
 
-import hashlib
 import inspect
 import sys
 import traceback
@@ -12,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from ..digest import digest
+from ..digest import digest, file_sha256
 from ..errors import InputError, unknown
 from ..reading import File
 from .local_modules import LocalModules
@@ -92,7 +91,7 @@ def _forget(package: str) -> None:
 
 
 def _source(module: ModuleType, code: Sequence[Path], watch: Watch | None) -> str:
-    source = digest([hashlib.sha256(file.read_bytes()).hexdigest() for file in code])
+    source = digest([file_sha256(file) for file in code])
     if watch:
         source = watch.loaded(source, code)
         watch.holds(vars(module).values())

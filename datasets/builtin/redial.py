@@ -1,13 +1,12 @@
 """ReDial (Li et al. 2018), with the DBpedia subgraph that VRICR and DCRS use."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from ...core.errors import InputError
+from ...core.errors import InputError, require_distinct
 from ...core.reading import File
 from ..base import DatasetLoader
 from ..dbpedia import read_graph
@@ -69,7 +68,7 @@ class ReDial(DatasetLoader):
                 f"{files['train_data.jsonl'].name} has {len(train)} dialogues, too few to set the last "
                 f"{_VALID_DIALOGUES} aside for validation. Is the file complete?"
             )
-        _refuse_repeats("ReDial's files have dialogue", [dialogue.id for dialogue in train + test])
+        require_distinct((dialogue.id for dialogue in train + test), "dialogue", "in ReDial's files")
         return Dataset(
             "redial",
             {"train": train[:-_VALID_DIALOGUES], "valid": train[-_VALID_DIALOGUES:], "test": test},
@@ -79,13 +78,6 @@ class ReDial(DatasetLoader):
             notes=notes,
             word_graph=conceptnet.reader(data_dir),
         )
-
-
-def _refuse_repeats(what: str, ids: list[str]) -> None:
-    counts = Counter(ids)
-    if len(counts) < len(ids):
-        ((repeated, count),) = counts.most_common(1)
-        raise InputError(f"{what} {repeated} {count} times. Keep one.")
 
 
 def _catalogue(movies: File, links: File, metadata: File, graph: Graph) -> list[Item]:
@@ -98,7 +90,7 @@ def _catalogue(movies: File, links: File, metadata: File, graph: Graph) -> list[
         if name not in nodes:
             raise InputError(f"{movies.name} lists movie '{movie}', which the graph and {links.name} lack.")
         catalogue.append(Item(movie, clean(title), nodes[name], about.get(movie, _About()).attributes()))
-    _refuse_repeats(f"{movies.name} lists movie", [item.id for item in catalogue])
+    require_distinct((item.id for item in catalogue), "movie", f"in {movies.name}")
     return catalogue
 
 

@@ -207,15 +207,11 @@ class Fields(BaseModel):
         field, *inner = place or ("",)
         if not isinstance(record, Mapping) or field not in cls.model_fields:
             return list(place)
-        name = cls._written_names(record).get(str(field)) or cls.usual_name(str(field), record)
+        name = _written_names(cls, tuple(record)).get(str(field)) or cls.usual_name(str(field), record)
         kind = next(iter(get_args(cls.model_fields[str(field)].annotation)), None)
         if len(inner) > 1 and isinstance(kind, type) and issubclass(kind, Fields):
             inner[1:] = kind._as_written(inner[1:], record[name][inner[0]])
         return [name, *inner]
-
-    @classmethod
-    def _written_names(cls, record: Iterable[str]) -> dict[str, str]:
-        return _written_names(cls, tuple(record))
 
     @classmethod
     def usual_name(cls, field: str, record: Iterable[str]) -> str:
@@ -225,7 +221,7 @@ class Fields(BaseModel):
     @classmethod
     def name_in(cls, record: Iterable[str], field: str) -> str:
         """What a record that has not been validated calls the field."""
-        return cls._written_names(record).get(field, field)
+        return _written_names(cls, tuple(record)).get(field, field)
 
     def name_of(self, field: str) -> str:
         """What the record calls the field."""
@@ -236,7 +232,7 @@ class Fields(BaseModel):
     def _renamed(cls, record: Any) -> Any:
         if not isinstance(record, Mapping):
             return record
-        found = cls._written_names(record)
+        found = _written_names(cls, tuple(record))
         rest = {name: value for name, value in record.items() if name not in found.values()}
         return {field: record[name] for field, name in found.items()} | {"rest": rest, "written": found}
 

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -38,6 +39,7 @@ _UNREAD = {
     b"\x80\x05": "a pickle",
 }
 """By their first bytes."""
+_MAX_TOML_BYTES = 2**20
 _STARTS_AS_JSON = re.compile(rb'\s*(\{\s*"|\[\s*\{)')
 _SECOND_OBJECT = re.compile(rb"\}[ \t]*[\r\n]\s*\{")
 """Within one JSON value a comma would stand between the two."""
@@ -111,6 +113,14 @@ class UserFile:
 def ending(name: str) -> str:
     """In lower case. That of `train.csv.gz` is `.csv`."""
     return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def read_toml(path: Path, remedy: str) -> dict[str, Any]:
+    """A small TOML file's top-level values, by their names in lower case. `remedy` ends the error for a bad one."""
+    try:
+        return {name.lower(): value for name, value in tomllib.loads(File.read(path, _MAX_TOML_BYTES).text()).items()}
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}. {remedy}") from error
 
 
 def _json(text: str, where: str) -> Any:

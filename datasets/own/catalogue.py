@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, Field, ValidationError
@@ -78,12 +79,12 @@ def read_space(file: UserFile, domain: str) -> FilterSpace:
 
 def checked_key(key: FilterKey) -> FilterKey:
     """Raises `InputError` if the type is unknown, or does not fit the rest."""
-    require_known("type", [key.type], get_args(KeyType))
+    require_known("type", [str(key.type)], get_args(KeyType))
     if key.type == "choice" and not key.values:
         raise InputError(f"{key.name} is a choice, so it needs values. For any text, use the type text, name or exact.")
     if key.type != "number" and (key.unit or key.minimum or key.decimal):
         raise InputError(f"{key.name} has a unit, a minimum or a decimal mark, so give it the type number.")
-    return key._replace(decimal=_decimal_mark(key.decimal))
+    return replace(key, decimal=_decimal_mark(key.decimal))
 
 
 def _key(name: str, values: tuple[str, ...], row: _Key) -> FilterKey:
@@ -163,7 +164,7 @@ def _items(file: UserFile, space: FilterSpace) -> list[Item]:
             raise InputError(f"{where}: id: '{row.id}' is there twice.")
         nested = row.rest.pop("attributes") if isinstance(row.rest.get("attributes"), dict) else {}
         # A column that is a title and a filter key at once, such as `name`, is both.
-        both = {key: value for key, value in record.items() if squeezed(key) in {key.name for key in space.keys}}
+        both = {key: value for key, value in record.items() if squeezed(key) in space.by_name}
         try:
             attributes = _Attributes(attributes=row.rest | both | nested).attributes
         except ValidationError as error:

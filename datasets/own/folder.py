@@ -18,15 +18,16 @@ from .dialogues import DialogueReader
 from .kept_fields import FIELDS_FILE, private_fields
 from .minimums import settled
 from .names import dataset_name
-from .splitting import SPLIT_FILE, divided
+from .splitting import SPLIT_FILE, SPLIT_NAMES, divided
 
 _UNREAD_ENDINGS = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".arrow", ".feather", ".pkl")
 _NO_DATA = re.compile(r"\.|~\$|__|readme|licen[cs]e|thumbs\.db|desktop\.ini", re.IGNORECASE)
 """The starts of names that hold no data, and so need no word."""
-_PARTS = {
-    **{name: name for name in ("train", "valid", "test", "items", "graph", "filters", "dialogues")},
-    **{"validation": "valid", "val": "valid", "dev": "valid", "catalogue": "items", "catalog": "items"},
-    **dict.fromkeys(("dialogs", "conversations", "chats", "logs"), "dialogues"),
+_PARTS: dict[str, str] = {
+    **SPLIT_NAMES,
+    **{name: name for name in ("graph", "filters")},
+    **dict.fromkeys(("items", "catalogue", "catalog"), "items"),
+    **dict.fromkeys(("dialogues", "dialogs", "conversations", "chats", "logs"), "dialogues"),
 }
 _FILES = "train, valid and test (or dialogues), items, graph and filters"
 

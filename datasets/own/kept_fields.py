@@ -1,17 +1,15 @@
 """Which fields of a log's dialogues are kept with a run. A log may hold keys and addresses, so by default none is."""
 
-import tomllib
 from collections.abc import Collection
 from pathlib import Path
 
 from ...core.errors import InputError, require_known, unknown
-from ...core.reading import File
 from ..files.fields import plain
+from ..files.user_file import read_toml
 
 FIELDS_FILE = "fields.toml"
 MUST_PASS = "must_pass"
 """The field that marks a dialogue for checks. It is always kept."""
-_LARGEST = 2**20
 _EXAMPLE = 'Write the names of fields, as in keep = ["lang", "channel"].'
 
 
@@ -32,10 +30,7 @@ def private_fields(fields: frozenset[str], path: Path | None) -> frozenset[str]:
 
 
 def _read(path: Path) -> list[str]:
-    try:
-        given = {name.lower(): value for name, value in tomllib.loads(File.read(path, _LARGEST).text()).items()}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}. {_EXAMPLE}") from error
+    given = read_toml(path, _EXAMPLE)
     require_known(f"key in {path}", given, ["keep"])
     names = given.get("keep", [])
     if isinstance(names, str):

@@ -1,13 +1,12 @@
 """Checks the dataset that a plug-in has loaded, and puts it in the form that the scorers rely on."""
 
-from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import get_args
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import InstanceOf, TypeAdapter, ValidationError
 
-from ...core.errors import InputError, invalid, require_known, some
+from ...core.errors import InputError, invalid, require_distinct, require_known, some
 from ..files.fields import Text
 from ..filters import Filter, FilterKey, FilterSpace, Preferences, expand, squeezed
 from ..model import SPLITS, Dataset, Dialogue, Graph, Item, LoggedDialogue, Speaker, Split, TaskName
@@ -63,15 +62,13 @@ def normalised(dataset: object, tasks: tuple[TaskName, ...], reserved: Container
 
 
 def _space(space: FilterSpace) -> FilterSpace:
-    domain, given = TypeAdapter(tuple[str, list[Any]]).validate_python(space)
+    domain, given = TypeAdapter(tuple[str, list[InstanceOf[FilterKey]]]).validate_python(space)
     keys = []
-    for key in (key if isinstance(key, FilterKey) else FilterKey(*key) for key in given):
-        name, values, meaning = TypeAdapter(tuple[str, list[str], str]).validate_python(tuple(key))
+    for key in given:
+        name, values, _ = TypeAdapter(tuple[str, list[str], str]).validate_python((key.name, key.values, key.meaning))
         listed = tuple(pair.value for pair in expand({name: values}))
-        keys.append(
-            checked_key(FilterKey(squeezed(name), listed, meaning, key.type, key.unit, key.minimum, key.decimal))
-        )
-    _refuse_repeats((key.name for key in keys), "filter key")
+        keys.append(checked_key(replace(key, name=squeezed(name), values=listed)))
+    require_distinct((key.name for key in keys), "filter key")
     return FilterSpace(domain, tuple(keys))
 
 
@@ -86,18 +83,13 @@ def _filters(filters: Iterable[Filter]) -> tuple[Filter, ...]:
 
 
 def _check_catalogue(catalogue: Sequence[Item], graph: Graph) -> None:
-    _refuse_repeats((item.id for item in catalogue), "item id")
+    require_distinct((item.id for item in catalogue), "item id")
     nodes = range(len(graph.entities))
     if graph.entities and (strays := [item.id for item in catalogue if item.entity not in nodes]):
         raise InputError(f"{some(strays, 'item')} at no node of the graph. Give each item its `entity`.")
     for head, relation, tail in graph.edges:
         if head not in nodes or tail not in nodes or relation not in range(graph.relations):
             raise InputError(f"the edge {head, relation, tail} has a node or a relation that the graph lacks.")
-
-
-def _refuse_repeats(names: Iterable[str], thing: str) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{some(repeated, thing)} there more than once.")
 
 
 class _DialogueChecker:
@@ -107,7 +99,7 @@ class _DialogueChecker:
         self._keys, self._labelled = unsettled_keys(space), labelled
 
     def split(self, split: Split, dialogues: Sequence[Dialogue]) -> list[Dialogue]:
-        _refuse_repeats((dialogue.id for dialogue in dialogues), f"{split} dialogue id")
+        require_distinct((dialogue.id for dialogue in dialogues), f"{split} dialogue id")
         checked = []
         for dialogue in dialogues:
             try:

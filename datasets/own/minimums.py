@@ -5,6 +5,7 @@ minimum, and are put in their normal form once all of them are known.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
 from ..filters import Filter, FilterKey, FilterSpace, Preferences
@@ -14,7 +15,7 @@ from ..values import checked_label, interval_of, read_value
 
 def unsettled_keys(space: FilterSpace) -> dict[str, FilterKey]:
     """The keys by name, for reading labels."""
-    return {key.name: key._replace(minimum=None) if _has_default_minimum(key) else key for key in space.keys}
+    return {key.name: replace(key, minimum=None) if _has_default_minimum(key) else key for key in space.keys}
 
 
 def settled(
@@ -25,7 +26,7 @@ def settled(
         return space, splits
     preferences = (dialogue.preferences for own in splits.values() for dialogue in own)
     pairs = {pair for each in preferences if each for label in (each.filters, *(each.states or ())) for pair in label}
-    keys, unsettled = {key.name: key for key in space.keys}, unsettled_keys(space)
+    keys, unsettled = space.by_name, unsettled_keys(space)
     for pair in pairs:
         key = unsettled[pair.key]
         interval = key.type == "number" and interval_of(read_value(pair.value, key).text, key)

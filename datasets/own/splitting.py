@@ -1,22 +1,17 @@
 """Divides a single file of dialogues into splits, if the user asks for that."""
 
 import hashlib
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...core.errors import InputError, require_known
-from ...core.reading import File
+from ..files.user_file import read_toml
 from ..model import SPLITS, Dialogue, Split
 
 SPLIT_FILE = "split.toml"
-SPLIT_NAMES: dict[str, Split] = {
-    **{split: split for split in SPLITS},
-    "validation": "valid",
-    "val": "valid",
-    "dev": "valid",
-}
-_LARGEST = 2**20
+SPLIT_NAMES: dict[str, Split] = {split: split for split in SPLITS} | dict.fromkeys(
+    ("validation", "val", "dev"), "valid"
+)
 
 
 def divided(
@@ -43,10 +38,7 @@ def _position(id: str) -> float:
 
 def _read_shares(path: Path) -> tuple[float, float]:
     example = "Write shares of 1, as in train = 0.2. What is left is test."
-    try:
-        given = {name.lower(): share for name, share in tomllib.loads(File.read(path, _LARGEST).text()).items()}
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}. {example}") from error
+    given = read_toml(path, example)
     require_known(f"split in {path}", given, SPLIT_NAMES)
     if not all(type(share) in (int, float) and 0 <= share <= 1 for share in given.values()):
         raise InputError(f"{path} has a share that is no number from 0 to 1. {example}")

@@ -50,10 +50,6 @@ class Estimate(NamedTuple):
         half = float(stdtrit(self.size - 1, 1 - ALPHA / 2)) * self.error
         return self.value - half, self.value + half
 
-    def of_dialogues(self, places: Sequence[int]) -> "Estimate":
-        """With the dialogues in this order."""
-        return Estimate(self.value, self.influence[places], None if self.counted is None else self.counted[places])
-
 
 class Difference(NamedTuple):
     value: float

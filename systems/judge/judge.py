@@ -16,7 +16,7 @@ from ..llm.options import Choice, choice_schema, read_choice
 from ..llm.scripts import Ask, Script
 from ..llm.service import Call, Route, service_for
 from ..llm.settings import PromptSettings
-from ..llm.system import LLMSystem
+from ..llm.system import TemplatedSystem
 from .rubric import Rubric
 
 _LETTERS = ("A", "B")
@@ -58,7 +58,7 @@ class Rating(NamedTuple):
     """For a comparison: whether the winner changed with the order."""
 
 
-class Judge(LLMSystem[JudgeSettings]):
+class Judge(TemplatedSystem[JudgeSettings]):
     settings_type = JudgeSettings
     prompts_folder = Path(__file__).with_name("prompts")
 
@@ -137,11 +137,10 @@ class Judge(LLMSystem[JudgeSettings]):
         return Rating(fmean(wins), as_a.has_probabilities and as_b.has_probabilities, flipped)
 
     def _choose(self, template: str, options: Sequence[str], **variables: Any) -> Script[Choice | None]:
-        assert self._templates
-        instructions = self._templates.block(template, "instructions", {"rubric": variables["rubric"]})
+        instructions = self.templates.block(template, "instructions", {"rubric": variables["rubric"]})
         messages = [
             Message("system", instructions),
-            Message("user", self._templates.block(template, "question", variables)),
+            Message("user", self.templates.block(template, "question", variables)),
         ]
         llm, subject = self.settings.llm, variables["rubric"].name
         read = partial(read_choice, options=options, at_answer=self._probabilities == "answer", subject=subject)

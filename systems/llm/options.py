@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ...datasets.reasoning import without_reasoning
 from .messages import Reply
 from .statements import LABELS, Stated, stated_option
-from .structure import json_in, object_schema
+from .structure import choice_of, json_in, object_schema
 
 
 class Choice(NamedTuple):
@@ -19,7 +19,7 @@ class Choice(NamedTuple):
 
 
 def choice_schema(options: Sequence[str]) -> str:
-    return object_schema("answer", {"type": "string", "enum": list(options)})
+    return json.dumps(object_schema({"answer": choice_of(options)}))
 
 
 def shares_of(reply: Reply) -> list[float] | None:

@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from ...datasets.text import NUMBER_WORDS
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -43,7 +45,6 @@ _NOT_A_COUNTED_THING = _words(
 )
 _BEFORE_A_RIVAL = _words("than over unlike to with of from")
 
-_NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _HIGHEST_RATING = 10
 _TOPS_OF_OTHER_SCALES = (20, 100)
 """Any other number above `_HIGHEST_RATING`, such as a year, is no rating."""
@@ -135,8 +136,8 @@ class _Reader:
         if word == "one" and _word_at(sentence, place - 1) in ("this", "that", "the", "last", "better"):
             return None
         if self._are_numbers:
-            if word in _NUMBER_WORDS:
-                return str(_NUMBER_WORDS.index(word))
+            if word in NUMBER_WORDS:
+                return str(NUMBER_WORDS.index(word))
             is_number = re.fullmatch(r"-?\d+([.,]\d+)?", word)
             return f"{float(word.replace(',', '.')):g}" if is_number else None
         if self._are_letters and word in ("tie", "draw", "equal", "equally"):
@@ -231,7 +232,7 @@ def _plain(text: str, options: Sequence[str]) -> str:
 
 def _scale(highest: int) -> re.Pattern[str]:
     """The ways to name the question's own scale. Any other is left as it stands, and so spoils its clause."""
-    top = rf"(?:{highest}(?:\.0)?|{_NUMBER_WORDS[highest]})(?![.,]?\w)"
+    top = rf"(?:{highest}(?:\.0)?|{NUMBER_WORDS[highest]})(?![.,]?\w)"
     span = rf"(?:from )?(?<![\w.])(?:1|one) ?(?:-|\u2013|to) ?{top}"
     named = rf"(?:on (?:a|the) )?(?:scale (?:of )?{span}|{span}(?: scale)?|\b{top}[- ]point scale)"
     return re.compile(rf"{named}|(?:/|\bout of |(?<=\d )of ) ?{top}", re.IGNORECASE)

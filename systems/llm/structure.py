@@ -1,17 +1,22 @@
 """The JSON of replies whose form we ask for."""
 
-import json
 import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...datasets.files.fields import parse_json
 
+Schema = dict[str, Any]
 _FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
 
 
-def object_schema(key: str, value: dict[str, Any]) -> str:
-    """The schema of an object with one field, as JSON text. Services take no other kind of value at the top."""
-    return json.dumps({"type": "object", "properties": {key: value}, "required": [key], "additionalProperties": False})
+def object_schema(properties: Mapping[str, Schema]) -> Schema:
+    """An object with exactly these fields. Services take no other kind of value at the top, and none optional."""
+    return {"type": "object", "properties": dict(properties), "required": [*properties], "additionalProperties": False}
+
+
+def choice_of(texts: Iterable[str]) -> Schema:
+    return {"type": "string", "enum": list(texts)}
 
 
 def json_in(text: str) -> Any:

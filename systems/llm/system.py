@@ -22,6 +22,7 @@ from .settings import OTHER_REPLY_TOKENS, PRESETS, LLMSettings, PromptSettings
 from .templates import Templates, Variables
 
 L = TypeVar("L", bound=LLMSettings)
+P = TypeVar("P", bound=PromptSettings)
 T = TypeVar("T")
 
 Prompt = str | Sequence[Message]
@@ -256,3 +257,17 @@ class LLMSystem(System[L]):
             fields=settings.request_fields,
             check_length=settings.check_prompt_length,
         )
+
+
+class TemplatedSystem(LLMSystem[P]):
+    """A built-in LLM system. Its prompts are the templates in `prompts_folder`, which the user can replace."""
+
+    @property
+    def templates(self) -> Templates:
+        assert self._templates
+        return self._templates
+
+    @property
+    def dry_run_sees_all_calls(self) -> bool:
+        """Each call comes with a typical reply, which a dry run goes on with."""
+        return True

@@ -2,7 +2,8 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 from typing import TypeVar
 
 import torch
@@ -86,6 +87,13 @@ def pad(rows: Sequence[Sequence[int]], device: torch.device | str, *, left: bool
     filled = [[-1] * (width - len(row)) + [*row] if left else [*row] + [-1] * (width - len(row)) for row in rows]
     ids = torch.tensor(filled, device=device)
     return ids.clamp(min=0), ids >= 0
+
+
+def regroup(vectors: Tensor, sizes: Iterable[int]) -> tuple[Tensor, Tensor]:
+    """Cut `vectors` [N, d] into B consecutive groups of these sizes: padded vectors [B, L, d], and the mask [B, L]."""
+    starts = list(accumulate(sizes, initial=0))
+    places, mask = pad([*map(range, starts, starts[1:])], vectors.device)
+    return F.embedding(places, vectors), mask
 
 
 def join(*parts: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:

@@ -15,8 +15,7 @@ from torch import Tensor, nn
 
 from ...core.errors import InputError, some
 from ...core.writing import UNFINISHED, replace_file, replacing
-from .repeatability import keep_determinism
-from .validation import HISTORY
+from .validation import HISTORY, keep_determinism
 
 WEIGHTS = "weights.safetensors"
 

@@ -1,13 +1,11 @@
 """Finds pretrained models, pins them to the revision in their stage keys, and loads no code from the hub."""
 
-import hashlib
-import json
 import os
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ...core.digest import digest
+from ...core.digest import digest, file_sha256
 from ...core.errors import InputError, some
 from ...core.plurals import counted
 
@@ -54,16 +52,6 @@ def load_whole(kind: Any, model: str, **options: Any) -> Any:
     return loaded
 
 
-def configuration(model: str) -> dict[str, Any]:
-    """The model's `config.json`, without loading transformers."""
-    folder = Path(model).expanduser()
-    path = folder / "config.json" if folder.is_dir() else _hub_configuration(model)
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (OSError, ValueError) as error:
-        raise missing(model, error) from error
-
-
 def describe(model: str, layers: int | None) -> str:
     """What reports call a model that may be cut to its first layers."""
     return model if layers is None else f"{model} (first {counted(layers, 'layer')})"
@@ -81,20 +69,17 @@ def missing(model: str, error: Exception, remedy: str = _ANOTHER) -> InputError:
 
 @cache
 def _file_hash(path: Path, modified: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _commit(model: str) -> str:
-    return _hub_configuration(model).parent.name
+    """`modified` is an argument so that an edited file is hashed again."""
+    return file_sha256(path)
 
 
 @cache
-def _hub_configuration(model: str) -> Path:
+def _commit(model: str) -> str:
+    """The hub's cache keeps a model's `config.json` in a folder that is named after its commit."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
         config = try_to_load_from_cache(model, "config.json")
-        return Path(config if isinstance(config, str) else hf_hub_download(model, "config.json"))
+        return Path(config if isinstance(config, str) else hf_hub_download(model, "config.json")).parent.name
     except (OSError, ValueError) as error:
         raise missing(model, error, f"Check the name and the connection to huggingface.co. {_ANOTHER}") from error

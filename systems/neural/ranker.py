@@ -9,14 +9,13 @@ from typing import Generic, TypeVar
 import torch
 from torch import Tensor, nn
 
-from ...datasets import Example, Query, TrainingData
+from ...datasets import Example, Item, Query, TrainingData
 from ..base import DEFAULT_DEPTH, Context, Ranking
 from .batching import PREDICTION_BATCH, in_batches, pad
 from .held_out import in_order, is_users, stand_in
-from .ranking import rankings, require_item_scores
 from .runtime import inference
 from .settings import ItemSchedule, Schedule
-from .training import Objective, sample_examples, train
+from .training import Objective, sample_examples, train, validation_examples
 from .validation import keep_ranking_floor, validation_score
 
 X = TypeVar("X")
@@ -89,8 +88,7 @@ class Ranker(nn.Module, ABC, Generic[X]):
         """Train on both speakers' items. The epoch with the best `standard` NDCG@50 on validation is kept."""
         places = {item.id: place for place, item in enumerate(self._data.catalogue)}
         chosen = sample_examples(self._data.train, "recommend", schedule, context)
-        held_out = sample_examples(self._data.valid, "recommend", schedule, context)
-        held_out = [example for example in held_out if example.query.speaker == "recommender"]
+        held_out = validation_examples(self._data, schedule, context)
         features = self.features([example.query for example in chosen])
         held_out_features = [] if is_users(self) else self.features([example.query for example in held_out])
         self.precompute([*features, *held_out_features])
@@ -113,7 +111,7 @@ class Ranker(nn.Module, ABC, Generic[X]):
             scorer = self._scorer(features, context)
 
             def ranked(batch: list[X]) -> list[Ranking]:
-                return rankings(require_item_scores(scorer(batch), len(batch), len(catalogue)), catalogue, depth)
+                return rankings(_require_item_scores(scorer(batch), len(batch), len(catalogue)), catalogue, depth)
 
             return in_batches(ranked, features, self.length, context)
 
@@ -142,9 +140,22 @@ class Ranker(nn.Module, ABC, Generic[X]):
 
         def loss(batch: list[Case[X]]) -> Tensor:
             scores, extra = training_scores(batch)
-            require_item_scores(scores, len(batch), candidates)
+            _require_item_scores(scores, len(batch), candidates)
             exact = cross_entropy(scores, [wanted for _, wanted in batch])
             smooth = -(scores.log_softmax(1) * frequency.to(scores)).sum(1).mean() if smoothing else exact
             return torch.lerp(exact, smooth, smoothing) + extra
 
         return Objective(name, cases, lambda case: self.length(case[0]), loss, rates=self.rates)
+
+
+def _require_item_scores(scores: Tensor, rows: int, items: int) -> Tensor:
+    """`scores`, if they have a row for each query and a column for each item. Raises `ValueError` if not."""
+    if scores.shape != (rows, items):
+        raise ValueError(f"The scores have the shape {list(scores.shape)}, and must have {[rows, items]}.")
+    return scores
+
+
+def rankings(scores: Tensor, catalogue: Sequence[Item], depth: int = DEFAULT_DEPTH) -> list[Ranking]:
+    """For scores [B, items]. Ties are in the catalogue's order."""
+    values, places = (part[:, :depth].tolist() for part in scores.sort(descending=True, stable=True))
+    return [Ranking([catalogue[place].id for place in row], own) for row, own in zip(places, values, strict=True)]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import torch
 import transformers
 
-from ...core.digest import digest
+from ...core.digest import seed_from
 from ..base import Context
 from .hub import disable_hub_kernels
 
@@ -34,7 +34,7 @@ def is_out_of_memory(error: RuntimeError) -> bool:
 
 def derived_seed(context: Context, *purpose: object) -> int:
     """A seed for one purpose, so that a stage's result does not depend on what ran before it."""
-    return int(digest(context.seed, *purpose)[:15], 16)
+    return seed_from(context.seed, *purpose)
 
 
 def reseed(context: Context, *purpose: object) -> None:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ...core.stages import Stage
-from ...datasets import InputError, Query, TrainingData
+from ...datasets import InputError, TrainingData
 from ...datasets.model import TaskName
-from ..base import DEFAULT_DEPTH, Context, Response, Settings, require_settings
+from ..base import Context, Settings, require_settings
 from .settings import FEW, NeuralSettings
-from .torch_system import Predictor, TorchSystem, trained_model, trained_stage
+from .torch_system import Predictor, TorchSystem, predictor, trained_model, trained_stage
 
 if TYPE_CHECKING:
     from .ranker import Ranker
@@ -71,31 +72,14 @@ class NeuralSystem(TorchSystem[N]):
         return [trained_stage(name, self.version, data, context, models, **inputs)]
 
     def build(self, data: TrainingData, context: Context) -> Predictor:
-        stage = self.stages(data, context)[-1]
-        if context.task == "recommend":
-            return self._build_ranker(stage, data, context)
-        return self._build_writer(stage, data, context)
+        stage, schedule = self.stages(data, context)[-1], self.settings.training
 
-    def _build_ranker(self, stage: Stage, data: TrainingData, context: Context) -> Predictor:
-        ranker = trained_model(
-            lambda: self.ranker(data, context),
-            lambda model, folder: model.fit_items(stage.name, self.settings.training, context, folder),
-            stage,
-            context,
-        )
-        self.model: Any = ranker
-        return lambda queries: ranker.rank(ranker.features(queries), context, self.ranking_depth or DEFAULT_DEPTH)
+        def fit(model: Any, folder: Path) -> None:
+            if context.task == "recommend":
+                model.fit_items(stage.name, schedule, context, folder)
+            else:
+                model.fit(stage.name, data, schedule, context, folder)
 
-    def _build_writer(self, stage: Stage, data: TrainingData, context: Context) -> Predictor:
-        writer = trained_model(
-            lambda: self.writer(data, context),
-            lambda model, folder: model.fit(stage.name, data, self.settings.training, context, folder),
-            stage,
-            context,
-        )
-        self.model = writer
-
-        def predict(queries: Sequence[Query]) -> list[Response]:
-            return [Response(text) for text in writer.write(writer.features(queries), self.settings.decoding, context)]
-
-        return predict
+        make = getattr(self, _METHODS[context.task])
+        self.model = trained_model(lambda: make(data, context), fit, stage, context)
+        return predictor(self.model, self.settings.decoding, context, depth=self.ranking_depth)

@@ -1,6 +1,6 @@
 """Dialogues as token ids."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...datasets import Turn
@@ -30,9 +30,14 @@ class Tokens:
 
     def context(self, turns: Sequence[Turn], limit: int, then: Speaker | None = None) -> Ids:
         """The last `limit` tokens of the turns and, with `then`, of the cue for the next speaker."""
-        ids = self.text(_ROLES[then]) if then else ()
-        for turn in reversed(turns):
-            if len(ids) >= limit:
-                break
-            ids = self.turn(turn) + ids
-        return ids[-limit:]
+        return last_tokens(turns, self.turn, self.text(_ROLES[then]) if then else (), limit)
+
+
+def last_tokens(turns: Sequence[Turn], encode: Callable[[Turn], Ids], cue: Ids, limit: int) -> Ids:
+    """The last `limit` tokens of the turns followed by `cue`. Turns that lie before those are not encoded."""
+    ids = cue
+    for turn in reversed(turns):
+        if len(ids) >= limit:
+            break
+        ids = encode(turn) + ids
+    return ids[-limit:]

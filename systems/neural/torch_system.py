@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from ...core.stages import Stage
 from ...datasets import InputError, Query, TrainingData, examples
 from ...datasets.model import TaskName
-from ..base import Context, Prediction, S, Settings, System
+from ..base import DEFAULT_DEPTH, Context, Prediction, Response, S, Settings, System
 from .hub import revision
-from .repeatability import unrepeatable
-from .settings import TooLarge
-from .validation import shortfalls
+from .settings import Decoding, TooLarge
+from .validation import training_notes
 
 if TYPE_CHECKING:
     from torch import nn
@@ -52,8 +51,7 @@ class TorchSystem(System[S]):
                 raise
             smaller = max(error.schedule.batch_size // 2, 1)
             raise MemoryError(f"{error} Lower its batch size: --set {paths[0]}batch_size={smaller}") from error
-        stages = self.stages(data, context)
-        for note in (*shortfalls(stages, context), *unrepeatable(stages, context)):
+        for note in training_notes(self.stages(data, context), context):
             self.note(note, context)
 
     def predict(self, queries: Sequence[Query]) -> Sequence[Prediction]:
@@ -79,12 +77,32 @@ def trained_stage(
     return Stage(name, version, {**common, **inputs})
 
 
-def trained_model(make: Callable[[], M], fit: Callable[[M, Path], None], stage: Stage, context: Context) -> M:
-    """The model that `make` gives, with the stage's weights. `fit` trains them if they are not cached."""
+def trained_model(
+    make: Callable[[], M], fit: Callable[[M, Path], None], stage: Stage, context: Context, seed_name: str = ""
+) -> M:
+    """The model that `make` gives, with the stage's weights. `fit` trains them if they are not cached.
+
+    Its first weights are drawn from a seed for `seed_name`, or else for the stage's name.
+    """
     from .checkpoints import restore
     from .runtime import reseed
 
-    reseed(context, stage.name)
+    reseed(context, seed_name or stage.name)
     model = make().to(context.hardware.device)
     restore(model, context.cache.get(stage, lambda folder: fit(model, folder)))
     return model.eval()
+
+
+def predictor(
+    model: Any, decoding: Decoding | None, context: Context, *, depth: int | None = None, timed_as: str = "inputs"
+) -> Predictor:
+    """Predicts with a trained `Ranker` or, for `respond`, a writer. Profiles call making the features `timed_as`."""
+
+    def predict(queries: Sequence[Query]) -> Sequence[Prediction]:
+        with context.stopwatch(timed_as):
+            features = model.features(queries)
+        if context.task == "respond":
+            return [Response(text) for text in model.write(features, decoding, context)]
+        return list(model.rank(features, context, depth or DEFAULT_DEPTH))
+
+    return predict

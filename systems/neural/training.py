@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 import torch
 from torch import Tensor, nn
 
-from ...datasets import Dialogue, Example, examples
+from ...datasets import Dialogue, Example, TrainingData, examples
 from ...datasets.examples import TurnTask
 from ..base import Context
 from .batching import sample, shuffled_batches
@@ -55,6 +55,12 @@ def sample_examples(
 ) -> Sequence[Example]:
     """A task's examples, or as many of them as the schedule allows."""
     return sample_rows(examples(dialogues, task), schedule, context)
+
+
+def validation_examples(data: TrainingData, schedule: Schedule, context: Context) -> list[Example]:
+    """What a recommender is validated on: the recommender's turns, of as many examples as the schedule allows."""
+    sampled = sample_examples(data.valid, "recommend", schedule, context)
+    return [example for example in sampled if example.query.speaker == "recommender"]
 
 
 def sample_rows(rows: Sequence[T], schedule: Schedule, context: Context) -> Sequence[T]:

@@ -1,6 +1,7 @@
-"""Validation scores, their floor, and the note for a training that ends below it. It imports no torch.
+"""Validation scores, and the notes on a finished training. It imports no torch.
 
-The floor is a trivial baseline's score. It is kept in the stage's folder, so that cached weights give the same note.
+What a note says is kept in the stage's folder, so that cached weights give the same note. A training's floor is a
+trivial baseline's validation score.
 """
 
 import json
@@ -8,6 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...core.stages import Stage
 from ...datasets import Example, TrainingData
@@ -18,7 +20,7 @@ from ..base import DEFAULT_DEPTH, Context, Ranking
 
 HISTORY = "history.json"
 """Each epoch's training loss and validation score, in the folder of a finished training."""
-_FLOOR = "floor.json"
+_FLOOR, _DETERMINISM = "floor.json", "determinism.json"
 
 
 def validation_score(held_out: Sequence[Example], ranked: Sequence[Ranking]) -> float:
@@ -47,19 +49,29 @@ def keep_writing_floor(training: Sequence[Sequence[int]], held_out: Sequence[Seq
         _keep(folder, "log-probability per token", "counting words", score)
 
 
-def shortfalls(stages: Sequence[Stage], context: Context) -> Iterator[str]:
-    """A note for each trained stage whose best epoch scored below its floor."""
+def keep_determinism(folder: Path, operation: str | None) -> None:
+    """Store the name of an operation of the training that has no deterministic form, or None if it used none."""
+    (folder / _DETERMINISM).write_text(json.dumps({"nondeterministic_operation": operation}), encoding="utf-8")
+
+
+def training_notes(stages: Sequence[Stage], context: Context) -> Iterator[str]:
+    """A note for each stage whose best epoch scored below its floor, and for each whose seed need not repeat."""
     for stage in stages:
         folder = context.cache.folder_of(stage)
-        if not (folder / _FLOOR).exists():
-            continue
-        floor, history = (json.loads((folder / name).read_bytes()) for name in (_FLOOR, HISTORY))
-        best = max((epoch["validation"] for epoch in history), default=math.inf)
-        if best < floor["score"]:
-            yield (
-                f"{stage.name} ended below its trivial baseline: its {floor['measure']} on validation is {best:.4f}, "
-                f"and {floor['baseline']} gives {floor['score']:.4f}. These settings do not train it on this data."
-            )
+        if floor := _stored(folder / _FLOOR):
+            best = max((epoch["validation"] for epoch in _stored(folder / HISTORY)), default=math.inf)
+            if best < floor["score"]:
+                yield (
+                    f"{stage.name} ended below its trivial baseline: its {floor['measure']} on validation is "
+                    f"{best:.4f}, and {floor['baseline']} gives {floor['score']:.4f}. These settings do not train it "
+                    "on this data."
+                )
+        if operation := _stored(folder / _DETERMINISM).get("nondeterministic_operation"):
+            yield f"One seed need not give the same result twice: {stage.name} uses {operation}, which can vary."
+
+
+def _stored(path: Path) -> Any:
+    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def _keep(folder: Path, measure: str, baseline: str, score: float) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...datasets import Item, TrainingData
 from ...datasets.dbpedia import RESOURCE
 from ...datasets.linking import spoken_name
-from ...datasets.model import LONGEST_ATTRIBUTE
+from ...datasets.model import LONGEST_ATTRIBUTE, neighbours
 from ...datasets.text import without_year
 from ...datasets.titles.keys import bare_title
 from .giveaways import Names, is_phrase
@@ -108,12 +108,11 @@ class Facts:
     @cached_property
     def _neighbours(self) -> dict[int, dict[str, None]]:
         graph, items = self._data.graph, {item.entity for item in self._data.catalogue}
-        found: dict[int, dict[str, None]] = {}
-        for head, _, tail in graph.edges:
-            for item, other in ((head, tail), (tail, head)):
-                if item in items and other not in items:
-                    found.setdefault(item, {})[spoken_name(graph.entities[other])] = None
-        return found
+        return {
+            node: dict.fromkeys(spoken_name(graph.entities[other]) for other in others if other not in items)
+            for node, others in neighbours(graph).items()
+            if node in items
+        }
 
 
 def _is_prose(fact: Fact) -> bool:

@@ -7,7 +7,7 @@ from ...datasets import TrainingData
 from ..base import Context
 from ..llm.scripts import Script
 from ..llm.settings import PromptSettings
-from ..llm.system import LLMSystem
+from ..llm.system import TemplatedSystem
 from .base import Simulator, Talk
 from .facts import Facts
 from .scripted import REFUSAL
@@ -16,14 +16,13 @@ _TURNS = 8
 """The latest turns that the model reads."""
 
 
-class Customer(LLMSystem[PromptSettings]):
+class Customer(TemplatedSystem[PromptSettings]):
     settings_type = PromptSettings
     prompts_folder = Path(__file__).with_name("prompts")
 
     @property
     def prompts_fingerprint(self) -> str:
-        assert self._templates
-        return self._templates.fingerprint
+        return self.templates.fingerprint
 
     def prepare(self, data: TrainingData) -> None:
         self._facts = Facts(data)

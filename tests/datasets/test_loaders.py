@@ -64,7 +64,7 @@ def test_redial_turns(redial_folder):
     [
         ("test_data.jsonl", '\n{"conversationId": 1}', "test_data.jsonl, line 2: initiatorWorkerId"),
         ("test_data.jsonl", '{"conversationId": ', "line 1: Invalid JSON"),
-        ("test_data.jsonl", conversation("5", (1, "hi")), "dialogue 5 2 times"),
+        ("test_data.jsonl", conversation("5", (1, "hi")), r"dialogue \(5\) is in ReDial.s files more than once"),
         ("train_data.jsonl", conversation("5", (1, "hi")), "Is the file complete"),
         ("movies_with_mentions.csv", "id,name\n7,x", "no header row with the columns movieId, movieName"),
         ("movies_with_mentions.csv", "movieId,movieName\n9,x", "movie '9'"),

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 
 from crsbench.bench import run, score
-from crsbench.datasets import FilterKey, InputError, filter_examples, load
+from crsbench.datasets import InputError, filter_examples, load
 from crsbench.datasets.intervals import parse_interval
 from crsbench.datasets.values import is_allowed
 from servers import Oracle
@@ -178,11 +178,6 @@ def test_two_intervals_have_one_form_just_if_they_hold_the_same_numbers(pairs):
 def test_a_wrong_type_or_label_is_refused(tmp_path, filters, label, error):
     with pytest.raises(InputError, match=error):
         load(folder_with(tmp_path, [chat("a", "Hi.", filters=label)], filters))
-
-
-def test_a_key_is_still_a_tuple_of_three():
-    key = FilterKey("price", type="number", unit="EUR")
-    assert (tuple(key), key._replace(meaning="cost").unit) == (("price", (), ""), "EUR")
 
 
 def test_every_kind_of_extractor_knows_the_types(server, out):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -184,7 +185,7 @@ def test_without_a_decimal_mark_a_label_is_read_right_or_refused_and_its_stored_
     key, label, written, _ = interval
     if key.unit == "EUR" and key.decimal == ",":  # no price has three decimals, as one that is generated may
         return
-    unmarked = key._replace(decimal="")
+    unmarked = replace(key, decimal="")
     assert matches(unmarked, label, stored_label(key, label))
     if matches(unmarked, label, written):
         assert stored_label(unmarked, written) == stored_label(key, label)

@@ -2,7 +2,6 @@
 
 import json
 import os
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -10,13 +9,11 @@ from offline import CHAT, RandomBackbones
 from torch import nn
 
 from crsbench.bench import report, run
-from crsbench.core.stages import Stage, StageCache
 from crsbench.datasets import InputError
 from crsbench.systems import hardware
 from crsbench.systems.hardware import Hardware
 from crsbench.systems.llm.backends.chat_model import ChatModel
 from crsbench.systems.neural.determinism import strictly
-from crsbench.systems.neural.repeatability import unrepeatable
 from crsbench.systems.neural.runtime import prepare
 from crsbench.systems.neural.settings import Schedule, TooLarge
 from crsbench.systems.neural.training import Objective, train
@@ -95,18 +92,6 @@ def test_a_report_names_such_an_operation_also_when_the_weights_are_cached(tmp_p
     plain = run("textcnn", out=tmp_path / "plain", fresh=True, **options)
     assert [MAY_VARY in str(each) and "put_" in str(each) for each in (first, cached)] == [True, True]
     assert MAY_VARY not in str(plain)
-
-
-def test_weights_that_an_earlier_release_cached_are_not_taken_to_repeat_on_a_gpu(tmp_path):
-    cache, stage = StageCache(tmp_path), Stage("toy", 1, {})
-    folder = cache.get(stage, trained)
-
-    def notes(device):
-        return list(unrepeatable([stage], SimpleNamespace(cache=cache, hardware=SimpleNamespace(device=device))))
-
-    assert notes("cuda:0") == []
-    (folder / "determinism.json").unlink()
-    assert (notes("cpu"), MAY_VARY in notes("cuda:0")[0]) == ([], True)
 
 
 def test_a_gpu_run_of_an_earlier_release_still_says_that_its_seed_may_not_repeat(out):

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ....core.digest import digest
+from ....core.digest import seed_from
 from ....datasets import InputError
 from ....datasets.reasoning import may_open_reasoning, without_reasoning
 from ..messages import Reply, Request
@@ -39,7 +39,7 @@ class Draft:
         self._started, self._first_token = time.perf_counter(), 0.0
         self._answer_from = None if self._opened or template.may_think(request) else 0
         """The place in `tokens` at which the constraint took hold."""
-        self._random = torch.Generator().manual_seed(int(digest(request.seed, prompt)[:15], 16))
+        self._random = torch.Generator().manual_seed(seed_from(request.seed, prompt))
 
     def add(self, logits: Tensor) -> bool:
         """Choose the next token, and say whether more are wanted."""

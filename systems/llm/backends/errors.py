@@ -78,7 +78,7 @@ class CallError(Exception):
         """Whether the request might work without its schema: the message names that, or nothing in particular."""
         if self.status not in (400, 422, 500, 501) or self.cause:
             return False
-        return self._says(_ABOUT_SCHEMA) or (not self.transient and self.remedy == _GENERAL_REMEDY)
+        return self._says(_ABOUT_SCHEMA) or (not self.transient and self._specific_remedy is None)
 
     @property
     def is_bad_tool_use(self) -> bool:
@@ -102,6 +102,11 @@ class CallError(Exception):
     @property
     def remedy(self) -> str:
         """What the user can do about it."""
+        return self._specific_remedy or _GENERAL_REMEDY
+
+    @property
+    def _specific_remedy(self) -> str | None:
+        """None if neither the status nor the service's message points to a cause."""
         if self.status in (401, 403) or self._says("api.key"):
             return "Check the credentials, and that they may use this model."
         if self.cause is Cause.PROMPT_TOO_LONG:
@@ -118,7 +123,7 @@ class CallError(Exception):
             return "Check the address. That of an OpenAI-compatible server usually ends in /v1."
         if self.status == 404:
             return "Check the address and the model's name."
-        return _GENERAL_REMEDY
+        return None
 
     def _says(self, pattern: str) -> bool:
         return re.search(pattern, str(self), re.IGNORECASE) is not None

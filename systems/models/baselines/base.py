@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from ....core.digest import digest
 from ....core.stages import Stage
-from ....datasets import Query, TrainingData
+from ....datasets import TrainingData
 from ....datasets.model import TaskName
-from ...base import Context, Prediction, Response
+from ...base import Context
 from ...neural.hub import describe
-from ...neural.torch_system import Predictor, TorchSystem, trained_model, trained_stage
+from ...neural.torch_system import Predictor, TorchSystem, predictor, trained_model, trained_stage
 
 if TYPE_CHECKING:
     from ...neural.base_writer import BaseWriter
@@ -67,22 +67,15 @@ class NeuralBaseline(TorchSystem[Any]):
         recommender = self._recommender(stages, data, context) if "recommender" in stages else None
         if recommender and context.task == "recommend":
             self.model: Any = recommender
-        else:
-            stage, schedule = stages["generator"], self.settings.generator.training
-            self.model = trained_model(
-                lambda: self.writer(data, context, recommender),
-                lambda model, folder: model.fit(stage.name, data, schedule, context, folder),
-                stage,
-                context,
-            )
-        return lambda queries: self._predict(queries, context)
-
-    def _predict(self, queries: Sequence[Query], context: Context) -> Sequence[Prediction]:
-        with context.stopwatch("inputs"):
-            features = self.model.features(queries)
-        if context.task == "respond":
-            return [Response(text) for text in self.model.write(features, self.settings.decoding, context)]
-        return list(self.model.rank(features, context))
+            return predictor(recommender, None, context)
+        stage, schedule = stages["generator"], self.settings.generator.training
+        self.model = trained_model(
+            lambda: self.writer(data, context, recommender),
+            lambda model, folder: model.fit(stage.name, data, schedule, context, folder),
+            stage,
+            context,
+        )
+        return predictor(self.model, self.settings.decoding, context)
 
     def _stages(self, data: TrainingData, context: Context) -> dict[str, Stage]:
         """Those that the task needs, in order, by the part that they train."""

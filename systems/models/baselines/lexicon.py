@@ -7,7 +7,7 @@ from functools import cache
 
 from ....datasets import MASK, Query, TrainingData, Turn
 from ....datasets.model import Speaker
-from ...neural.tokens import Ids
+from ...neural.tokens import Ids, last_tokens
 
 UNKNOWN, END, ITEM = range(3)
 _ROLES: dict[Speaker, int] = {"seeker": 3, "recommender": 4}
@@ -40,12 +40,7 @@ class Lexicon:
 
     def context(self, query: Query, limit: int) -> Ids:
         """The last `limit` tokens of the turns and of the cue for the next speaker."""
-        ids: Ids = (_ROLES[query.speaker or "recommender"],)
-        for turn in reversed(query.turns):
-            if len(ids) >= limit:
-                break
-            ids = self.turn(turn) + ids
-        return ids[-limit:]
+        return last_tokens(query.turns, self.turn, (_ROLES[query.speaker or "recommender"],), limit)
 
     def first(self, name: str) -> int:
         """The token that a name begins with, as it is written or in lower case."""

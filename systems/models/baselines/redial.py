@@ -1,14 +1,13 @@
 """The model of ReDial's paper (Li et al. 2018), as CRSLab has it: an autoencoder, and a hierarchical GRU."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ....datasets import Query, TrainingData
-from ...neural.batching import pad
+from ...neural.batching import pad, regroup
 from ...neural.items import ItemLayer
 from ...neural.ranker import Ranker
 from ...neural.runtime import full_precision
@@ -57,10 +56,8 @@ class HierarchicalGRU(WordWriter[list[Ids]]):
 
     def start(self, features: Sequence[list[Ids]]) -> State:
         tokens, real = pad([ids for row in features for ids in row], self.device)
-        starts = list(accumulate(map(len, features), initial=0))
-        places, present = pad([*map(range, starts, starts[1:])], self.device)
         turns = _last(self.turns, self.drop(self.words(tokens)), real)
-        context = _last(self.dialogue, F.embedding(places, turns), present)
+        context = _last(self.dialogue, *regroup(turns, map(len, features)))
         return {"context": context, "hidden": context}
 
     def step(self, tokens: Tensor, wanted: Tensor, state: State) -> Tensor:

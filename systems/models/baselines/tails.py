@@ -1,12 +1,13 @@
 """VRICR's candidate tails: the nodes that a dialogue's entities may turn out to be linked with."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
 
 from ....datasets import TrainingData
+from ....datasets.model import neighbours
 from ...neural.batching import chunks
 from ...neural.graph import mentioned_nodes
 from ...sparse.incidence import incidence
@@ -21,13 +22,9 @@ class Tails:
         self._size, self._from_graph = size, min(from_graph, size)
         held = [{node for turn in dialogue.turns for node in turn.entities} for dialogue in data.train]
         counts = Counter(node for nodes in held for node in nodes)
-        linked = defaultdict(set)
-        for head, _, tail in data.graph.edges:
-            linked[head].add(tail)
-            linked[tail].add(head)
         self._neighbours = {
-            node: sorted(others - {node}, key=lambda other: (-counts[other], other))[:from_graph]
-            for node, others in linked.items()
+            node: sorted({*others}, key=lambda other: (-counts[other], other))[:from_graph]
+            for node, others in neighbours(data.graph).items()
         }
         self._nodes = np.array(mentioned_nodes(data))
         self._places = {node: place for place, node in enumerate(self._nodes.tolist())}

@@ -1,7 +1,6 @@
 """TREA (Li et al. 2023): the dialogue's entities as a tree, whose branches are lines of reasoning."""
 
 from collections.abc import Collection, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import torch
@@ -9,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ....datasets import Query, TrainingData
-from ...neural.batching import pad
+from ...neural.batching import regroup
 from ...neural.graph import EntityTable
 from ...neural.pooling import AttentionPooling, Gate
 from ...neural.ranker import Case
@@ -93,6 +92,4 @@ class TREARanker(TwoGraphRanker[Features]):
     def _branches(self, features: Sequence[Features], table: EntityTable) -> tuple[Tensor, Tensor]:
         """Each branch pooled [B, n, d], and the mask [B, n]."""
         pooled = self.pool_branch(*table.rows([path for row in features for path in row.branches] or [[]]))
-        starts = list(accumulate((len(row.branches) for row in features), initial=0))
-        places, mask = pad([*map(range, starts, starts[1:])], pooled.device)
-        return F.embedding(places, pooled), mask
+        return regroup(pooled, (len(row.branches) for row in features))

@@ -9,7 +9,6 @@ from ....datasets import Query, TrainingData
 from ....datasets.examples import TurnTask
 from ...base import Context, Prediction, Response
 from ...neural.checkpoints import restore
-from ...neural.runtime import reseed
 from ...neural.torch_system import trained_model
 from .corpus import Search, corpus, no_search, random_search
 from .generator import DemonstrationGenerator
@@ -69,32 +68,24 @@ class Pipeline:
         return self._searches.get(self._settings.index_of(part), no_search)
 
     def _generator(self) -> DemonstrationGenerator:
-        settings, data, context = self._settings, self._data, self.context
-        reseed(context, "generator")
-        model = DemonstrationGenerator(settings, self._search_for("respond"), data, context)
-        model.to(context.hardware.device)
-        stage = self._stages.generator()
+        settings, data, context, stage = self._settings, self._data, self.context, self._stages.generator()
 
-        def fit(folder: Path) -> None:
+        def fit(model: DemonstrationGenerator, folder: Path) -> None:
             if settings.pretrains_mapping:
                 mapping = context.cache.get(self._stages.mapping(), partial(model.pretrain_mapping, data, context))
                 restore(model.w_align, mapping)
             model.fit(stage.name, data, settings.generator.training, context, folder)
 
-        restore(model, context.cache.get(stage, fit))
-        return model.eval()
+        make = partial(DemonstrationGenerator, settings, self._search_for("respond"), data, context)
+        return trained_model(make, fit, stage, context, seed_name="generator")
 
     def _recommender(self) -> DemonstrationRecommender:
-        own, context = self._settings.recommender, self.context
-        reseed(context, "recommender")
-        model = DemonstrationRecommender(self._settings, self.search, self.generator, self._data, context)
-        model.to(context.hardware.device)
-        stage = self._stages.recommender()
+        settings, context, stage = self._settings.recommender, self.context, self._stages.recommender()
 
-        def fit(folder: Path) -> None:
-            if own.alignment.epochs:
+        def fit(model: DemonstrationRecommender, folder: Path) -> None:
+            if settings.alignment.epochs:
                 restore(model, context.cache.get(self._stages.alignment(), model.align))
-            model.fit_items(stage.name, own.training, context, folder)
+            model.fit_items(stage.name, settings.training, context, folder)
 
-        restore(model, context.cache.get(stage, fit))
-        return model.eval()
+        make = partial(DemonstrationRecommender, self._settings, self.search, self.generator, self._data, context)
+        return trained_model(make, fit, stage, context, seed_name="recommender")

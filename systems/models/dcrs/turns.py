@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ....datasets import Example, InputError, TrainingData, examples
-from ....datasets.examples import TurnTask
+from ....datasets.examples import TurnTask, recommender_examples
 
 
 def indexed_turns(data: TrainingData, task: TurnTask | None) -> list[Example]:
     """The recommender's training turns that are examples of `task`. With None, every training turn."""
-    if task is None:
-        return examples(data.train)
-    return [example for example in examples(data.train, task) if example.query.speaker == "recommender"]
+    return recommender_examples(data.train, task) if task else examples(data.train)
 
 
 def depth(turns: Sequence[Example], k: int) -> int:

@@ -4,39 +4,41 @@ import json
 import random
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ....datasets import Filter, InputError, Query, TrainingData, filter_examples
 from ....datasets.filters import grouped
 from ....datasets.model import TaskName
-from ....datasets.values import EXCLUDES, in_words, normal_filters
+from ....datasets.values import EXCLUDES, in_words, normal_filters, read_value
 from ...base import Context, Extraction
 from ...llm.scripts import Ask, Script
 from ...llm.service import Call
-from ...llm.system import LLMSystem
-from ...llm.templates import Templates, Variables
+from ...llm.structure import Schema
+from ...llm.system import TemplatedSystem
+from ...llm.templates import Variables
 from ...llm.turns import without_statements
 from ...neural.hub import revision
 from . import replies
 from .clear import clearest_first
 from .embedding import Embedder
 from .order import in_order_of_mention
-from .schemas import Schema, Schemas, with_reasoning
+from .schemas import Schemas, with_reasoning
 from .settings import PRESETS, SMALL_SIZES, ExtractorSettings
 
 E = TypeVar("E", bound=ExtractorSettings)
 
-PROMPTS = Path(__file__).with_name("prompts")
 
 Found = tuple[Sequence[Filter], Mapping[str, Any]]
 """The filters, and details to store with them."""
 
 
-class Extractor(LLMSystem[E]):
+class Extractor(TemplatedSystem[E]):
     tasks = ("extract",)
     presets = PRESETS
     version = 5
+    prompts_folder = Path(__file__).with_name("prompts")
 
     @classmethod
     def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -55,11 +57,6 @@ class Extractor(LLMSystem[E]):
 
     @property
     def needs_exemplars(self) -> bool:
-        return True
-
-    @property
-    def dry_run_sees_all_calls(self) -> bool:
-        """Each call comes with a typical reply, which a dry run goes on with."""
         return True
 
     def check(self, data: TrainingData, task: TaskName) -> None:
@@ -83,20 +80,20 @@ class Extractor(LLMSystem[E]):
         self.pool.sort(key=lambda example: clearest_first(example, data.space))
         seen = grouped(pair for example in self.pool for pair in example.answer.filters)
         self._meanings = {key.name: key.meaning or key.name for key in data.space.keys}
-        self.keys = {key.name: key._replace(decimal=".") for key in data.space.keys}
+        self.keys = {key.name: replace(key, decimal=".") for key in data.space.keys}
         """For reading replies. The prompts ask for a decimal point, whichever mark the shop's own files have."""
         # Labels that never rule a value out list the others in its place, and so should the model.
         exclusions = not self.pool or any(value.startswith(EXCLUDES) for values in seen.values() for value in values)
         self.schemas = Schemas(data.space, exclusions=exclusions)
         self.templates.shared |= {
             "exclusions": exclusions,
-            "in_words": lambda pairs: _joined_words([in_words(pair.value, self.keys.get(pair.key)) for pair in pairs]),
+            "in_words": self._in_words,
             "space": data.space,
             "words": self._meanings,
             "examples": {
                 key.name: self.embed.representatives([*key.values, *seen.get(key.name, [])], settings.open_values)
                 for key in data.space.keys
-                if key.type in ("text", "name", "exact")
+                if key.is_free_text
             },
         }
         self.make_exemplars(data)
@@ -138,6 +135,12 @@ class Extractor(LLMSystem[E]):
             shown["turns"] = without_statements(shown["turns"])
         return shown
 
+    def _in_words(self, pairs: Sequence[Filter]) -> str:
+        """One key's values as a phrase: `8gb or 16gb`, or `not rinsa and not norvik`."""
+        values = [(pair.value, self.keys.get(pair.key)) for pair in pairs]
+        conjunction = " and " if all(read_value(*value).excluded for value in values) else " or "
+        return conjunction.join(in_words(*value) for value in values)
+
     def read_filters(self, reply: str) -> Sequence[Filter] | None:
         found = replies.filters(reply, self.space)
         return found and normal_filters(found, self.keys)
@@ -156,11 +159,3 @@ class Extractor(LLMSystem[E]):
         if lost := written.count(None):
             self.note(f"{lost} of {len(cases)} replies to {template}.j2 were bad; the template stood in.", self.context)
         return [text or fallback for text, fallback in zip(written, plain, strict=True)]
-
-    def _load_templates(self) -> Templates:
-        self.templates = Templates(PROMPTS, self.settings.prompts)
-        return self.templates
-
-
-def _joined_words(values: Sequence[str]) -> str:
-    return (" and " if all(value.startswith("not ") for value in values) else " or ").join(values)

@@ -4,10 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ....datasets import Filter
+from ....datasets.filters import YES_OR_NO
 from ....datasets.states import as_said
-
-UNTELLING = frozenset({"yes", "no", "true", "false"})
-"""Values that a customer does not say: they name the key instead."""
 
 
 def in_order_of_mention(filters: Sequence[Filter], text: str, meanings: Mapping[str, str]) -> list[Filter]:
@@ -18,7 +16,7 @@ def in_order_of_mention(filters: Sequence[Filter], text: str, meanings: Mapping[
         noun = (meanings.get(pair.key, pair.key).lower().split() or [pair.key])[-1].removesuffix("s")
         keys = [found.start() for found in re.finditer(rf"\b{re.escape(noun)}s?\b", lowered)]
         values = [found.start() for found in re.finditer(rf"(?<!\w){re.escape(as_said(pair.value))}", lowered)]
-        if pair.value in UNTELLING or not values:
+        if pair.value in YES_OR_NO or not values:
             return min(keys, default=len(lowered))
         if pair.value.isdecimal() and keys:  # the same number may count guests and nights
             return min(values, key=lambda at: min(abs(at - key) for key in keys))

@@ -109,7 +109,7 @@ def _candidates(reply: str) -> Iterator[Any]:
 
 
 def _key(space: FilterSpace, name: object) -> FilterKey | None:
-    return next((key for key in space.keys if key.name == squeezed(str(name))), None)
+    return space.by_name.get(squeezed(str(name)))
 
 
 def _values(value: object, key: FilterKey | None) -> list[str]:

@@ -25,7 +25,7 @@ class FilterSampler:
     """
 
     def __init__(self, space: FilterSpace, catalogue: Sequence[Item], labels: Sequence[Sequence[Filter]]) -> None:
-        self._keys = {key.name: key for key in space.keys}
+        self._keys = space.by_name
         items = [normal_filters(item.attributes, self._keys) for item in catalogue]
         self._pairs = Counter(pair for attributes in items for pair in permutations(attributes, 2))
         self._stock = Counter(pair for attributes in items for pair in attributes)

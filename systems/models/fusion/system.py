@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....core.stages import Stage
-from ....datasets import InputError, Query, TrainingData, Turn, examples
+from ....datasets import InputError, Query, TrainingData, Turn
 from ....datasets.batches import ordered_batches
+from ....datasets.examples import recommender_examples
 from ....datasets.model import TaskName
-from ...base import DEFAULT_DEPTH, Context, Ranking, Settings, System, total_usage
-from ...members import Member, Ranked, preset_layer
+from ...base import DEFAULT_DEPTH, Context, Ranking, Settings, total_usage
+from ...members import HasMembers, Member, Ranked, preset_layer
 
 _STORED = "run:"
 _AT_ONCE = 256
@@ -21,7 +21,7 @@ class FusionSettings(Settings):
     member_preset: str = "small"
 
 
-class Fusion(System[FusionSettings]):
+class Fusion(HasMembers[FusionSettings]):
     tasks = ("recommend",)
     settings_type = FusionSettings
     presets = {"small": {}}
@@ -36,43 +36,26 @@ class Fusion(System[FusionSettings]):
         specs = list(dict.fromkeys(part.strip() for part in re.findall(r"(?:\[[^\]]*\]|[^+,])+", settings.members)))
         if len(specs) < 2:
             raise InputError("fusion needs two members or more, as in --set members=hybrid+vricr.")
-        self._members = [Member.of(spec, settings.member_preset) for spec in specs if not spec.startswith(_STORED)]
+        members = [Member.of(spec, settings.member_preset) for spec in specs if not spec.startswith(_STORED)]
         self._runs = [spec.removeprefix(_STORED).strip() for spec in specs if spec.startswith(_STORED)]
-        self.stored_runs = [*self._runs, *(label for member in self._members for label in member.stored_runs)]
+        self._set_members(members, self._runs)
         self.recommender_only = bool(self._runs) or any(member.system.recommender_only for member in self._members)
-        self.is_live = any(member.system.is_live for member in self._members)
-
-    @property
-    def uses_hardware(self) -> bool:
-        return any(member.system.uses_hardware for member in self._members)
 
     def check(self, data: TrainingData, task: TaskName) -> None:
-        if not any(example.query.speaker == "recommender" for example in examples(data.valid, "recommend")):
+        if not recommender_examples(data.valid, "recommend"):
             raise InputError("it needs validation dialogues to fit its weights on. Add a valid file.")
-        for member in self._members:
-            member.system.check(data, task)
-
-    def llms(self) -> dict[str, str]:
-        return {role: llm for each in self._members for role, llm in each.named(each.system.llms()).items()}
-
-    def backbones(self, task: TaskName) -> dict[str, str]:
-        return {role: it for each in self._members for role, it in each.named(each.system.backbones(task)).items()}
-
-    def stages(self, data: TrainingData, context: Context) -> list[Stage]:
-        return [stage for member in self._members for stage in member.stages(data, context)]
+        super().check(data, task)
 
     def revisions(self, context: Context) -> dict[str, str]:
-        found = {label: it for member in self._members for label, it in member.revisions(context).items()}
-        return found | {_STORED + label: _stored(context).fingerprint(label) for label in self._runs}
+        stored = {_STORED + label: _stored(context).fingerprint(label) for label in self._runs}
+        return super().revisions(context) | stored
 
     def fit(self, data: TrainingData, context: Context) -> None:
         from . import weights
 
         self._context = context
-        for member in self._members:
-            member.fit(data, context)
-            self.notes += [f"{member.label}: {note}" for note in member.system.notes]
-        held_out = [each for each in examples(data.valid, "recommend") if each.query.speaker == "recommender"]
+        self._fit_members(data, context)
+        held_out = recommender_examples(data.valid, "recommend")
         half_of = {(dialogue.id, dialogue.turns[:1]): number % 2 for number, dialogue in enumerate(data.valid)}
         halves: tuple[list[weights.Case], ...] = ([], [])
         batches = ordered_batches([each.query for each in held_out], _AT_ONCE)

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from ....datasets import Dialogue, Query, TrainingData, examples
 from ...base import Context, Ranking
 from ...neural.batching import chunks
-from ...neural.ranking import rankings
-from ...neural.training import Objective, sample_examples, sample_rows, train
+from ...neural.ranker import rankings
+from ...neural.training import Objective, sample_rows, train, validation_examples
 from ...neural.validation import keep_ranking_floor, validation_score
 from ...sparse.incidence import incidence
 from .model import Member
@@ -64,9 +64,7 @@ class Ensemble(nn.Module):
 
     def fit(self, context: Context, folder: Path) -> None:
         schedule = self._settings.training
-        held_out = [
-            e for e in sample_examples(self._data.valid, "recommend", schedule, context) if e.query.speaker != "seeker"
-        ]
+        held_out = validation_examples(self._data, schedule, context)
 
         def validate() -> float:
             return validation_score(held_out, self.rank([e.query for e in held_out]))

@@ -10,7 +10,8 @@ from ....datasets.model import TaskName
 from ...base import Context, Ranking, System
 from ...hardware import Hardware
 from ...neural.hub import revision
-from ...neural.validation import shortfalls
+from ...neural.torch_system import trained_model
+from ...neural.validation import training_notes
 from .settings import PRESETS, HybridSettings
 
 
@@ -36,8 +37,7 @@ class Hybrid(System[HybridSettings]):
         return {"item encoder": self.settings.encoder} if self.settings.encoder else {}
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        from ...neural.checkpoints import restore
-        from ...neural.runtime import prepare, reseed
+        from ...neural.runtime import prepare
         from . import meanings
         from .ensemble import Ensemble
 
@@ -47,11 +47,9 @@ class Hybrid(System[HybridSettings]):
         vectors = None
         if encoder := self.settings.encoder:
             vectors = meanings.read(context.cache.get(before[0], partial(meanings.write, encoder, data.catalogue)))
-        reseed(context, "hybrid")
-        self.model = model = Ensemble(self.settings, data, vectors)
-        restore(model, context.cache.get(stage, lambda folder: model.fit(context, folder)))
-        model.eval()
-        for note in shortfalls([stage], context):
+        make = partial(Ensemble, self.settings, data, vectors)
+        self.model = trained_model(make, lambda model, folder: model.fit(context, folder), stage, context)
+        for note in training_notes([stage], context):
             self.note(note, context)
 
     def predict(self, queries: Sequence[Query]) -> list[Ranking]:

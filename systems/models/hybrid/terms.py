@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from scipy.sparse import csr_array
 
-from ....datasets import Graph, Item, TrainingData, Turn
-from ....datasets.model import LONGEST_ATTRIBUTE
+from ....datasets import Item, TrainingData, Turn
+from ....datasets.model import LONGEST_ATTRIBUTE, neighbours
 from ...sparse.incidence import incidence
 
 
@@ -19,23 +19,14 @@ def _of_turn(turn: Turn) -> list[str]:
     return [*_words(turn.masked), *(f"node {node}" for node in turn.entities)]
 
 
-def _labels(item: Item, neighbours: dict[int, list[int]]) -> list[str]:
+def _labels(item: Item, linked: dict[int, list[int]]) -> list[str]:
     year = re.search(r"\((\d{4})\)\s*$", item.title)
     return [
         *_words(item.title),
         *(f"{pair.key} {pair.value}" for pair in item.attributes if len(pair.value) <= LONGEST_ATTRIBUTE),
-        *(f"node {node}" for node in neighbours.get(item.entity, ())),
+        *(f"node {node}" for node in linked.get(item.entity, ())),
         *([f"years {size} {int(year[1]) // size}" for size in (3, 10)] if year else ()),
     ]
-
-
-def _neighbours(graph: Graph) -> dict[int, list[int]]:
-    found: dict[int, list[int]] = {}
-    for head, _, tail in graph.edges:
-        if head != tail:
-            found.setdefault(head, []).append(tail)
-            found.setdefault(tail, []).append(head)
-    return found
 
 
 class Vocabulary:
@@ -57,8 +48,8 @@ class Vocabulary:
 
 class Terms:
     def __init__(self, data: TrainingData) -> None:
-        neighbours = _neighbours(data.graph)
-        labels = [_labels(item, neighbours) for item in data.catalogue]
+        linked = neighbours(data.graph)
+        labels = [_labels(item, linked) for item in data.catalogue]
         self.tags = Vocabulary(labels, 2).matrix(labels)
         """[items, tags]: what an item's vector is summed from, besides its id."""
 

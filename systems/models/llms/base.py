@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ....datasets import Query, TitleResolver, TrainingData, Turn
-from ...llm.system import LLMSystem
+from ...llm.system import TemplatedSystem
 from .settings import ChatSettings
 
 C = TypeVar("C", bound=ChatSettings)
@@ -13,7 +13,7 @@ C = TypeVar("C", bound=ChatSettings)
 _OF_MOVIES = ("redial", "inspired", "demo-movies")
 
 
-class ChatSystem(LLMSystem[C]):
+class ChatSystem(TemplatedSystem[C]):
     prompts_folder = Path(__file__).with_name("prompts")
 
     @classmethod
@@ -25,14 +25,8 @@ class ChatSystem(LLMSystem[C]):
         super().__init__(settings)
         self.recommender_only = not settings.seeker_turns
 
-    @property
-    def dry_run_sees_all_calls(self) -> bool:
-        return True
-
     def prepare(self, data: TrainingData) -> None:
-        assert self._templates
-        self.shared = self._templates.shared
-        self.shared["domain"] = self.settings.domain or data.space.domain or "items"
+        self.templates.shared["domain"] = self.settings.domain or data.space.domain or "items"
         self.resolver = TitleResolver(data)
         self.titles = {item.id: item.title for item in data.catalogue}
 

@@ -3,8 +3,8 @@
 import random
 from collections.abc import Sequence
 
-from ....datasets import Example, Query, TrainingData, examples
-from ....datasets.examples import TurnTask
+from ....datasets import Example, Query, TrainingData
+from ....datasets.examples import TurnTask, recommender_examples
 from ....datasets.text import spaced
 from ....datasets.titles.keys import words
 
@@ -16,7 +16,7 @@ class Demonstrations:
     """They are the recommender's turns. Fixed ones are drawn by the seed, and retrieved ones are found by BM25."""
 
     def __init__(self, data: TrainingData, task: TurnTask, count: int, seed: int, *, retrieved: bool) -> None:
-        self._examples = [each for each in examples(data.train, task) if each.query.speaker == "recommender"]
+        self._examples = recommender_examples(data.train, task)
         self._count = min(count, len(self._examples))
         self._fixed = random.Random(seed).sample(self._examples, self._count)
         self._index = None

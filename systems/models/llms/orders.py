@@ -4,6 +4,7 @@ A reply is parsed as JSON or as Markdown. Each list, table, array and line of it
 unless the words that introduce it call it something else. The reply has one reading if these orders agree.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
@@ -61,7 +62,8 @@ _RANK_COLUMNS = ("rank", "position", "place", "order")
 def order_schema(size: int) -> str:
     """Services cannot hold a list to distinct values, so a number may still come twice."""
     number = {"type": "integer", "enum": list(range(1, size + 1))}
-    return object_schema("ranking", {"type": "array", "items": number, "minItems": size, "maxItems": size})
+    ranking = {"type": "array", "items": number, "minItems": size, "maxItems": size}
+    return json.dumps(object_schema({"ranking": ranking}))
 
 
 def read_order(reply: str, size: int, numbers_of: Numbers) -> Order | None:

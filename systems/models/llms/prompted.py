@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from ....datasets import InputError, Query, TrainingData, examples
-from ....datasets.examples import TurnTask, by_popularity
+from ....datasets import InputError, Query, TrainingData
+from ....datasets.examples import TurnTask, by_popularity, recommender_examples
 from ....datasets.model import TaskName
 from ....datasets.reasoning import without_reasoning
 from ...base import Prediction, Ranking, Response
@@ -39,14 +39,14 @@ class Prompted(ChatSystem[PromptedSettings]):
 
     def check(self, data: TrainingData, task: TaskName) -> None:
         learns = self.settings.demonstrations != "zero-shot"
-        if learns and not any(each.query.speaker == "recommender" for each in examples(data.train, _turn_task(task))):
+        if learns and not recommender_examples(data.train, _turn_task(task)):
             raise InputError("it needs training dialogues to take demonstrations from. Add a train file.")
 
     def prepare(self, data: TrainingData) -> None:
         super().prepare(data)
         settings, context = self.settings, self.context
         listed = data.catalogue if len(data.catalogue) <= settings.listed_items else ()
-        self.shared |= {"depth": min(settings.depth, len(data.catalogue)), "catalogue": listed}
+        self.templates.shared |= {"depth": min(settings.depth, len(data.catalogue)), "catalogue": listed}
         popular = by_popularity(data)[: settings.depth]
         self._typical_list = "\n".join(f"{place}. {self.titles[id]}" for place, id in enumerate(popular, start=1))
         self._demonstrations = None

@@ -6,17 +6,16 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData
-from ....datasets.model import LONGEST_ATTRIBUTE, TaskName
+from ....datasets.model import LONGEST_ATTRIBUTE
 from ....datasets.reasoning import without_reasoning
-from ...base import Context, Prediction, Ranking, Usage, total_usage
+from ...base import Prediction, Ranking, Usage, total_usage
 from ...llm.asking import ask_at_most_twice
 from ...llm.messages import Reply
 from ...llm.options import shares_of
 from ...llm.scripts import Ask, Script
 from ...llm.service import Call
-from ...members import Member, preset_layer
+from ...members import HasMembers, Member, preset_layer
 from .base import ChatSystem
 from .orders import Order, order_schema, read_order
 from .settings import RERANK_PRESETS, RerankSettings
@@ -35,7 +34,7 @@ class _Points(NamedTuple):
     """How many answers were asked for, and how many of them could not be read."""
 
 
-class Reranker(ChatSystem[RerankSettings]):
+class Reranker(HasMembers[RerankSettings], ChatSystem[RerankSettings]):
     tasks = ("recommend",)
     settings_type = RerankSettings
     presets = RERANK_PRESETS
@@ -49,27 +48,7 @@ class Reranker(ChatSystem[RerankSettings]):
         super().__init__(settings)
         self._base = Member.of(settings.base, settings.member_preset)
         self.ranking_depth = self._base.system.ranking_depth
-        self.is_live = self._base.system.is_live
-        self.stored_runs = self._base.stored_runs
-
-    @property
-    def uses_hardware(self) -> bool:
-        return super().uses_hardware or self._base.system.uses_hardware
-
-    def check(self, data: TrainingData, task: TaskName) -> None:
-        self._base.system.check(data, task)
-
-    def llms(self) -> dict[str, str]:
-        return super().llms() | self._base.named(self._base.system.llms())
-
-    def backbones(self, task: TaskName) -> dict[str, str]:
-        return self.llms() | self._base.named(self._base.system.backbones(task))
-
-    def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
-        return self._base.stages(data, context)
-
-    def revisions(self, context: Context) -> dict[str, str]:
-        return super().revisions(context) | self._base.revisions(context)
+        self._set_members([self._base])
 
     def prepare(self, data: TrainingData) -> None:
         super().prepare(data)
@@ -81,8 +60,7 @@ class Reranker(ChatSystem[RerankSettings]):
             )
         self._by_likelihood = can_score and settings.method != "list"
         self._items = {item.id: item for item in data.catalogue}
-        self._base.fit(data, self.context)
-        self.notes += [f"{self._base.label}: {note}" for note in self._base.system.notes]
+        self._fit_members(data, self.context)
         how = "likelihood" if self._by_likelihood else f"asking for a list, in {settings.shuffles} random orders"
         self._note_once(
             f"It reorders {self._base.label}'s first {settings.candidates} items by {how}. Without a usable reply, "

@@ -1,12 +1,11 @@
 """The settings of `llm` and `llm-rerank`."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from ...base import DEFAULT_DEPTH
-from ...llm.settings import PRESETS as LLM_PRESETS
-from ...llm.settings import PromptSettings
+from ...llm.settings import PRESETS, PromptSettings
 
 
 class ChatSettings(PromptSettings):
@@ -41,6 +40,5 @@ class RerankSettings(ChatSettings):
     """With `list`: whether the back end is asked to hold replies to the candidates' numbers."""
 
 
-PRESETS: dict[str, dict[str, Any]] = LLM_PRESETS
 PROMPTED_PRESETS = PRESETS | {"smoke": PRESETS["smoke"] | {"depth": 3, "listed_items": 0, "turns": 2}}
 RERANK_PRESETS = PRESETS | {"smoke": PRESETS["smoke"] | {"candidates": 3, "turns": 2}}

@@ -11,7 +11,7 @@ from ....datasets.values import in_words
 from ...base import Extraction
 from ...llm.dry_run import DryRunService
 from ...llm.scripts import Script
-from ...llm.system import LLMSystem
+from ...llm.system import TemplatedSystem
 from .settings import CheckedMentionsSettings
 from .spotting import Pair
 
@@ -21,17 +21,13 @@ _SUREST = 1e-4
 _FEWEST_CASES = 10
 
 
-class CheckedMentions(LLMSystem[CheckedMentionsSettings]):
+class CheckedMentions(TemplatedSystem[CheckedMentionsSettings]):
     """How far the LLM is trusted is learned on the labelled dialogues, from chances that were held out."""
 
     tasks = ("extract",)
     settings_type = CheckedMentionsSettings
     version = 2
     prompts_folder = Path(__file__).with_name("prompts")
-
-    @property
-    def dry_run_sees_all_calls(self) -> bool:
-        return True
 
     def check(self, data: TrainingData, task: TaskName) -> None:
         if not data.train:
@@ -40,9 +36,8 @@ class CheckedMentions(LLMSystem[CheckedMentionsSettings]):
     def prepare(self, data: TrainingData) -> None:
         from .model import Model
 
-        assert self._templates
-        self._templates.shared["space"] = data.space
-        self._keys = {key.name: key for key in data.space.keys}
+        self.templates.shared["space"] = data.space
+        self._keys = data.space.by_name
         self._model = Model(self.settings, data, self.context.seed)
         pool = self._model.held_out
         outcomes = self._run([self._opinions(each.query, each.chances) for each in pool])

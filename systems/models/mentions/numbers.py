@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ....datasets import FilterKey
@@ -26,7 +27,7 @@ def spans(said: Sequence[str], key: FilterKey) -> Iterator[Span]:
 
     A number such as `1.200` is read by the key's decimal mark, or else as in English.
     """
-    key = key._replace(decimal=key.decimal or ".")
+    key = replace(key, decimal=key.decimal or ".")
     numbers = [(number + _unit(said[end - 1 : end + 1], key), start, end) for number, start, end in _numbers(said)]
     for (number, start, end), following in zip(numbers, [*numbers[1:], None], strict=False):
         written = [Span(sign + number, start, end, how) for sign, how in SIGNS.items()]

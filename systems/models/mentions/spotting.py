@@ -9,9 +9,9 @@ from typing import NamedTuple
 from thefuzz import fuzz
 
 from ....datasets import Filter, FilterExample, TrainingData, filter_examples
-from ....datasets.filters import grouped
+from ....datasets.filters import YES_OR_NO, grouped
 from ....datasets.states import states
-from ....datasets.text import spaced
+from ....datasets.text import NUMBER_WORDS, spaced
 from ....datasets.values import EXCLUDES, read_value
 from ....metrics.filters.agreement import same_value
 from . import numbers
@@ -19,9 +19,7 @@ from . import numbers
 Pair = tuple[str, str]
 """(key, value)."""
 
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_DIGITS = {word: str(number) for number, word in enumerate(_NUMBERS)}
-_ANSWERS = {"yes", "no", "true", "false"}
+_DIGITS = {word: str(number) for number, word in enumerate(NUMBER_WORDS)}
 _ALIKE, _SAME_NAME = 83, 75
 EXCLUDED = "excluded"
 DERIVED = ("earlier", "later", EXCLUDED, numbers.RANGE, *numbers.SIGNS.values())
@@ -54,10 +52,10 @@ class Spotter:
     def __init__(self, data: TrainingData) -> None:
         pool = filter_examples(data.train)
         labelled = [pair for example in pool for pair in example.answer.filters]
-        self._keys = {key.name: key for key in data.space.keys}
+        self._keys = data.space.by_name
         self._numbers = [key for key in data.space.keys if key.type == "number"]
         self.values = {key.name: [] if key.type == "number" else list(key.values) for key in data.space.keys}
-        self.open = {key.name for key in data.space.keys if key.type in ("text", "name", "exact")}
+        self.open = {key.name for key in data.space.keys if key.is_free_text}
         self._exact = {key.name for key in data.space.keys if key.type == "exact"}
         self._excluding = {pair.key for pair in labelled if pair.value.startswith(EXCLUDES)}
         for item in data.catalogue:
@@ -69,7 +67,7 @@ class Spotter:
         self.several = {key for key, count in several.items() if count > 1}
         """The keys that take more than one value at a time."""
 
-        flags = {key for key, values in self.values.items() if values and {*values} <= _ANSWERS}
+        flags = {key for key, values in self.values.items() if values and {*values} <= YES_OR_NO}
         self._cues = {key: {*words(key), *self._learned_cues(key, pool)} for key in sorted(flags)}
         self._written: dict[str, list[tuple[Pair, str]]] = {}
         for pair in ((key, value) for key, values in self.values.items() if key not in flags for value in values):

@@ -1,15 +1,19 @@
 """Semantic fusion of words and entities, and the prompts made from it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ....datasets import Graph
+from ....datasets import Graph, Query
+from ...neural.encoder import FrozenStates
 from ...neural.graph import GraphEncoder
+from ...neural.language_model import LanguageModel
 from ...neural.pooling import masked_softmax
 from ...neural.tokens import Ids
+from .settings import FusionSettings
 
 
 class Features(NamedTuple):
@@ -90,3 +94,34 @@ class DeepPrompt(nn.Module):
     def _keys_and_values(self, vectors: Tensor) -> list[Tensor]:
         hidden = self.mlp(vectors)
         return [layer(hidden) for layer in self.layers]
+
+
+class WithFusedPrompts:
+    """The parts that the generator and the recommender share. Their names agree, so both load the pre-training's."""
+
+    lm: LanguageModel
+
+    def _add_prompt_layers(
+        self, settings: FusionSettings, words: FrozenStates, graph: Graph, context_tokens: int, prefix_length: int
+    ) -> None:
+        self.words, self._context_tokens, self._max_entities = words, context_tokens, settings.max_entities
+        self.entities: nn.Module = EntityEncoder(graph, settings.entity_width)
+        self.project = nn.Linear(settings.entity_width, self.lm.width, bias=False)
+        self.fusion = Fusion(words.encoder.width, self.lm.width)
+        self.prompt = DeepPrompt(self.lm.width, self.lm.layers, prefix_length)
+
+    def features(self, queries: Sequence[Query]) -> list[Features]:
+        return [
+            Features(
+                self.lm.context_ids(query, self._context_tokens),
+                self.words.encoder.ids(query.turns),
+                query.entities[: self._max_entities],
+            )
+            for query in queries
+        ]
+
+    def length(self, features: Features) -> int:
+        return len(features.context)
+
+    def precompute(self, features: Sequence[Features]) -> None:
+        self.words.precompute([row.words for row in features], "unicrs: encoder")

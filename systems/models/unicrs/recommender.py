@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from torch import Tensor, nn
+from torch import Tensor
 
-from ....datasets import Query, TrainingData, examples
+from ....datasets import TrainingData, examples
 from ...base import Context
 from ...neural.backbones import require_positions
 from ...neural.encoder import FrozenStates
@@ -13,50 +13,26 @@ from ...neural.language_model import LanguageModel, Prompted
 from ...neural.pooling import UserVector
 from ...neural.recommendation import Recommender
 from ...neural.training import sample_rows
-from .fusion import DeepPrompt, EntityEncoder, Features, Fusion
+from .fusion import Features, WithFusedPrompts
 from .settings import UniCRSSettings
 
 
-class FusionRecommender(Recommender[Features]):
+class FusionRecommender(WithFusedPrompts, Recommender[Features]):
     def __init__(
-        self,
-        settings: UniCRSSettings,
-        words: FrozenStates,
-        data: TrainingData,
-        context: Context,
-        prefix_length: int,
+        self, settings: UniCRSSettings, words: FrozenStates, data: TrainingData, context: Context, prefix_length: int
     ) -> None:
         super().__init__(data, settings.recommender.readout)
         own = settings.recommender
-        self._settings, self._context, self.words = settings, context, words
+        self._settings, self._context = settings, context
         self.lm = LanguageModel(settings.language_model, own.layers, context, frozen=True)
         require_positions(self.lm.body, 1 + own.context_tokens)
-        self.entities = EntityEncoder(data.graph, settings.fusion.entity_width)
-        self.project = nn.Linear(settings.fusion.entity_width, self.lm.width, bias=False)
-        self.fusion = Fusion(words.encoder.width, self.lm.width)
-        self.prompt = DeepPrompt(self.lm.width, self.lm.layers, prefix_length)
+        self._add_prompt_layers(settings.fusion, words, data.graph, own.context_tokens, prefix_length)
         self.readout = UserVector(self.lm.width, own.readout)
         if rate := settings.fusion.prompt_lr:
             self.rates = {"fusion": rate, "prompt": rate}
 
-    def features(self, queries: Sequence[Query]) -> list[Features]:
-        return [
-            Features(
-                self.lm.context_ids(query, self._settings.recommender.context_tokens),
-                self.words.encoder.ids(query.turns),
-                query.entities[: self._settings.fusion.max_entities],
-            )
-            for query in queries
-        ]
-
-    def length(self, features: Features) -> int:
-        return len(features.context)
-
     def prompt_entities(self, features: Features) -> list[int]:
         return features.entities
-
-    def precompute(self, features: Sequence[Features]) -> None:
-        self.words.precompute([row.words for row in features], "unicrs: encoder")
 
     def user(self, features: Sequence[Features], entities: Tensor, mask: Tensor) -> Tensor:
         with self._context.stopwatch("prompts"):

@@ -7,9 +7,8 @@ from ....datasets import TrainingData
 from ....datasets.model import TaskName
 from ...base import Context
 from ...neural.hub import describe
-from ...neural.torch_system import Predictor, TorchSystem
+from ...neural.torch_system import Predictor, TorchSystem, predictor, trained_stage
 from .settings import PRESETS, UniCRSSettings
-from .stages import stages
 
 
 class UniCRS(TorchSystem[UniCRSSettings]):
@@ -24,8 +23,17 @@ class UniCRS(TorchSystem[UniCRSSettings]):
             return ["generator", "decoding"]
         return ["recommender.training", "recommender.prefix_length"]
 
-    def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
-        return stages(self.settings, data, context)
+    def stages(self, data: TrainingData, context: Context) -> tuple[Stage, Stage]:
+        """The pre-training that both tasks share, and the task's own training."""
+        settings = self.settings
+        models = [settings.language_model, settings.fusion.encoder]
+        reader = settings.recommender.model_dump(exclude={"training", "prefix_length"})
+        pretraining = trained_stage(
+            "unicrs-pretraining", 1, data, context, models, fusion=settings.fusion.model_dump(), reader=reader
+        )
+        part = "recommender" if context.task == "recommend" else "generator"
+        inputs = {"pretraining": pretraining.key, "settings": getattr(settings, part).model_dump()}
+        return pretraining, Stage(f"unicrs-{part}", 1, inputs)
 
     def backbones(self, task: TaskName) -> dict[str, str]:
         s = self.settings
@@ -37,6 +45,7 @@ class UniCRS(TorchSystem[UniCRSSettings]):
         }
 
     def build(self, data: TrainingData, context: Context) -> Predictor:
-        from .pipeline import Pipeline
+        from .pipeline import trained
 
-        return Pipeline(self.settings, data, context)
+        self.model = trained(self.settings, *self.stages(data, context), data, context)
+        return predictor(self.model, self.settings.decoding, context, timed_as="prompts")

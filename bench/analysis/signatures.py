@@ -1,5 +1,6 @@
 """Signatures: what was scored, and how. Scores with unlike signatures are never compared."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from ...metrics import Metric
@@ -11,12 +12,46 @@ PROTOCOLS_VERSION = 1
 """Part of every signature. A change to one protocol goes in its options, and one to a metric in its version."""
 
 
-def signature(record: Record, protocol: Protocol, scored: Scored[Any]) -> str:
+@dataclass(frozen=True)
+class Signature:
     """What all the metrics of a table share."""
-    return (
-        f"{record.task}|{protocol}|{record.dataset}:{record.split}|limit:{record.limit or 'none'}"
-        f"|examples:{scored.fingerprint}|{scored.options}|v{PROTOCOLS_VERSION}"
-    )
+
+    task: str
+    protocol: str
+    dataset: str
+    split: str
+    limit: int | None
+    examples: str
+    """A fingerprint of the scored examples, their labels and the catalogue."""
+    options: str
+    """The protocol's."""
+    version: int = PROTOCOLS_VERSION
+
+    @classmethod
+    def of(cls, record: Record, protocol: Protocol, scored: Scored[Any]) -> "Signature":
+        return cls(
+            record.task, protocol, record.dataset, record.split, record.limit, scored.fingerprint, scored.options
+        )
+
+    def __str__(self) -> str:
+        return "|".join(self._parts().values())
+
+    def difference(self, other: "Signature") -> str:
+        """The first way in which the two differ, in words."""
+        ours, theirs = self._parts(), other._parts()
+        name = next((name for name in ours if ours[name] != theirs[name]), None)
+        return f"they differ in the {name} ({ours[name]} against {theirs[name]})" if name else "they differ"
+
+    def _parts(self) -> dict[str, str]:
+        return {
+            "task": self.task,
+            "protocol": self.protocol,
+            "dataset and split": f"{self.dataset}:{self.split}",
+            "sample": f"limit:{self.limit or 'none'}",
+            "scored examples, labels or catalogue": f"examples:{self.examples}",
+            "metric options": self.options,
+            "scorer version": f"v{self.version}",
+        }
 
 
 def has_own_signature(metric: Metric) -> bool:
@@ -29,16 +64,3 @@ def metric_signature(of_table: str, metric: Metric, judge: str | None = None) ->
     if judge:
         return f"{of_table}|{judge}"
     return f"{of_table}|{metric.name}:v{metric.version}" if has_own_signature(metric) else of_table
-
-
-def options_of(signature: str) -> str:
-    """The protocol's options in a table's signature. It is empty for a text that is no signature."""
-    return signature.rpartition("|")[0].rpartition("|")[2]
-
-
-def unlike(one: str, other: str) -> str:
-    """The first way in which two signatures differ, in words."""
-    parts = ("task", "protocol", "dataset and split", "sample", "scored examples, labels or catalogue")
-    names = (*parts, "metric options", "scorer version")
-    pairs = zip(names, one.rsplit("|", 6), other.rsplit("|", 6), strict=False)
-    return next((f"they differ in the {name} ({a} against {b})" for name, a, b in pairs if a != b), "they differ")

@@ -20,15 +20,16 @@ from ...metrics.stats.agreement import fleiss_kappa
 from ..analysis.names import Known, built_in
 from ..analysis.results import Table, gather, stored_runs
 from ..analysis.view import View
-from ..config.defaults import DEFAULT_OUT
-from ..reports.csv_text import as_csv
+from ..config.arguments import SheetArguments
+from ..config.declaring import takes
+from ..reports.model import NO_VALUE, Column, Document, ReportTable, Section, columns
 from ..reports.output import Output
-from ..reports.sheet import Sheet
-from ..reports.sheets import render_sheets
+from ..reports.writers import render
 from ..store.folder import context_of
 from ..store.formats import read_versioned
+from ..store.migrations.runs import dataset_of_key
 from ..store.output import require_text_ending, write
-from ..tasks.registry import TASKS
+from ..tasks.registry import JUDGED_TASKS, TALK_TASKS
 
 FORMAT_VERSION = 1
 ASPECTS = ("fluency", "informativeness")
@@ -40,6 +41,7 @@ class Key(BaseModel):
 
     format_version: int = FORMAT_VERSION
     signature: str
+    dataset: str = ""
     systems: list[str]
     rows: dict[str, list[str]] = Field(min_length=1)
     """The systems that gave each row's response."""
@@ -66,29 +68,12 @@ class Filled(NamedTuple):
     """None if the sheet has lost that column."""
 
 
-def export_sheet(
-    sheet: str | Path,
-    key: str | Path,
-    *,
-    folder: str | Path = DEFAULT_OUT,
-    datasets: str | None = None,
-    systems: str | Sequence[str] | None = None,
-    dialogues: int = 20,
-    seed: int = 0,
-) -> int:
+@takes(SheetArguments)
+def export_sheet(arguments: SheetArguments) -> int:
     """Write a blind sheet of responses for people to rate, from each system's first seed.
 
     It has every turn of some dialogues. The turns come in a random order, and so do the systems within each. Equal
     responses share a row.
-
-    Args:
-        sheet: The CSV file for the raters.
-        key: The JSON file that says whose each response is. The raters must not see it.
-        folder: Searched for runs.
-        datasets: The dataset, where the folder has responses on several.
-        systems: Only these. The default is all but the trivial baseline.
-        dialogues: How many to sample.
-        seed: For the sample and the order.
 
     Returns:
         The number of rows.
@@ -96,29 +81,31 @@ def export_sheet(
     Raises:
         InputError: If one of the two files exists, or the runs are not for exactly one set of examples.
     """
-    rated = [name for name, task in TASKS.items() if task.is_rated]
-    view = View.of({"datasets": datasets, "systems": systems, "tasks": rated, "protocol": "standard"})
-    sheet, key = Path(sheet).expanduser(), Path(key).expanduser()
+    rated = {name: task for name, task in JUDGED_TASKS.items() if name not in TALK_TASKS}
+    view = View.of(arguments.model_dump(include={"datasets", "systems"}) | {"tasks": [*rated], "protocol": "standard"})
+    sheet, key, dialogues = arguments.sheet, arguments.key, arguments.dialogues
     require_text_ending(sheet, "A sheet is CSV, which any spreadsheet opens: end its name in .csv.")
     if dialogues < 1 or sheet.resolve() == key.resolve():
         raise InputError("A sheet needs at least one dialogue, and a key in a file of its own.")
     for path in (sheet, key):
         if path.exists():
             raise InputError(f"{path} exists, and ratings may depend on it. Choose another name, or delete it.")
-    table = _only(view.select(gather(stored_runs(folder)).tables))
+    table = _only(view.select(gather(stored_runs(arguments.folder)).tables))
     entries = [entry for entry in table.entries if view.systems or not entry.trivial] or table.entries
-    runs = {entry.label: entry.runs[0].folder.stored(entry.record) for entry in entries}
+    runs = {entry.label: entry.first.stored for entry in entries}
     labels, turns = runs[entries[0].label].labels, entries[0].runs[0].folder.dialogues()
-    said = {label: table.task.said(run) for label, run in runs.items()}
-    rng = Random(seed)
+    responses = {label: rated[table.about.task].predicted_turns(run) for label, run in runs.items()}
+    rng = Random(arguments.seed)
     chosen = set(rng.sample(list(turns), min(dialogues, len(turns))))
     places = [place for place, label in enumerate(labels) if label["dialogue"] in chosen]
 
-    rows, secret = [], Key.model_construct(signature=table.signature, systems=list(runs), rows={}, examples={})
+    secret = Key.model_construct(signature=table.signature, systems=list(runs), rows={}, examples={})
+    secret.dataset = table.about.dataset
+    rows = []
     for place in rng.sample(places, len(places)):
         authors: dict[str, list[str]] = {}
         for label in rng.sample(list(runs), len(runs)):
-            authors.setdefault(" ".join(text for _, text in said[label][place]), []).append(label)
+            authors.setdefault(" ".join(text for _, text in responses[label][place]), []).append(label)
         earlier = context_of(labels[place]["dialogue"], labels[place]["turn"], turns)
         context = "\n".join(f"{speaker}: {text}" for speaker, text in earlier)
         for response, who in authors.items():
@@ -126,15 +113,16 @@ def export_sheet(
             rows.append({"id": id, "context": context, "response": response, **dict.fromkeys(ASPECTS, "")})
             secret.rows[id], secret.examples[id] = who, labels[place]["id"]
     write(key, secret.model_dump_json(indent=1) + "\n")
-    write(sheet, (as_csv(rows) + "\n").encode("utf-8-sig", "replace"))  # Excel needs the mark to see UTF-8
+    text = render(Document(rows=rows), "csv") + "\n"
+    write(sheet, text.encode("utf-8-sig", "replace"))  # Excel needs the mark to see UTF-8
     return len(rows)
 
 
 def _only(tables: Sequence[Table]) -> Table:
     if len(tables) != 1:
-        found = ", ".join(table.data for table in tables)
+        listed = ", ".join(table.data for table in tables)
         raise InputError(
-            f"A sheet is for one set of responses, and there are: {found}. Use --datasets, or a subfolder."
+            f"A sheet is for one set of responses, and there are: {listed}. Use --datasets, or a subfolder."
         )
     return tables[0]
 
@@ -164,23 +152,30 @@ def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
             | {"kappa": fleiss_kappa([row for ratings in given.values() for row in ratings])}
             | {f"kappa_{aspect}": fleiss_kappa(ratings) for aspect, ratings in given.items()}
         )
-    header = ["system", *ASPECTS, "kappa", *(f"kappa ({aspect})" for aspect in ASPECTS)]
-    figures = [list(row.values())[3:] for row in rows]
-    cells = [
-        [s, *("-" if v is None else f"{v:.2f}" for v in row)] for s, row in zip(secret.systems, figures, strict=True)
-    ]
+    figures = {**{aspect: aspect for aspect in ASPECTS}, "kappa": "kappa"}
+    figures |= {f"kappa_{aspect}": f"kappa ({aspect})" for aspect in ASPECTS}
     turns = counted(len({*secret.examples.values()}), "turn")
     title = f"{counted(len(raters), 'rater')}, {turns}, on a scale of 1 to 3"
     legend = "kappa is Fleiss', over both aspects' ratings."
-    if any(None in row for row in figures):
+    if any(None in row.values() for row in rows):
         legend += " It is undefined for one rater, and where every rating is the same."
-    sheet = Sheet(title, header, cells, notes=notes, legend=legend)
-    named = [[built_in("systems").get(name, Known(name)).name, *rest] for name, *rest in cells]
-    return Output(rows, render_sheets([sheet], "table"), _sheets=[sheet._replace(rows=named)])
+
+    def table(names: Sequence[str]) -> ReportTable:
+        cells = (
+            [name, *(NO_VALUE if row[field] is None else f"{row[field]:.2f}" for field in figures)]
+            for name, row in zip(names, rows, strict=True)
+        )
+        headings = [Column("system", "text"), *columns("number", *figures.values())]
+        return ReportTable(title, headings, [Section.of(cells)], [legend], notes=notes)
+
+    display_names = [built_in("systems").get(name, Known(name)).name for name in secret.systems]
+    return Output(rows, [table(secret.systems)], [table(display_names)])
 
 
 def read_key(path: str | Path) -> Key:
-    return read_versioned(File.read(Path(path)), Key, FORMAT_VERSION)
+    key = read_versioned(File.read(Path(path)), Key, FORMAT_VERSION)
+    key.dataset = key.dataset or dataset_of_key(key.signature)
+    return key
 
 
 def read_sheets(key: Key, sheets: Sequence[str | Path]) -> tuple[list[dict[str, Filled]], list[str]]:

@@ -22,8 +22,10 @@ from ...metrics.registry import MAX_CUTOFF
 from ...systems import Context, System
 from ..config.run_config import RunConfig
 from ..store.folder import Run, RunFolder
-from ..store.labelled import copy, move_labelled, twins
+from ..store.labelled import copy, twins
+from ..store.migrations.folders import move_labelled
 from ..store.record import SOURCE, Record, StageRecord, about_data
+from ..tasks.abilities import RankingTask
 from ..tasks.base import Line, StoredRun, Storing, is_unanswered
 from ..tasks.registry import TASKS
 from . import environment
@@ -42,7 +44,7 @@ class JobRunner:
         self.context = replace(context, cache=context.cache.for_source(self.job.system.source))
         self._watches: set[Watch] = set()
         with gathering(self._watches):
-            self.system = self.job.player()
+            self.system = self.job.build()
             self.stages = self.system.stages(self.job.training, self.context)
             self.record = self._new_record()
         self.folder = RunFolder.of(self.record, config.out)
@@ -71,9 +73,10 @@ class JobRunner:
             seed=job.seed,
             round=config.round,
             command=config.command_started if is_named else "",
-            sharded=config.shard[1] > 1,
+            sharded=config.shard not in (None, (1, 1)),
             setup=job.setup.name,
             setup_signature=job.setup.signature,
+            setup_rules=dict(job.setup.rules),
             recommender_only=job.recommender_only,
             prices=config.prices if system.llms() else None,
             **about_data(job.dataset, job.task, config.split, config.limit, len(job.questions)),
@@ -218,7 +221,7 @@ class JobRunner:
 
     def _depth(self) -> int | None:
         """How many items the system means to rank, if it says."""
-        depth = self.system.ranking_depth if TASKS[self.job.task].ranks else None
+        depth = self.system.ranking_depth if isinstance(TASKS[self.job.task], RankingTask) else None
         if depth is not None and (type(depth) is not int or not 1 <= depth <= MAX_CUTOFF):
             raise InputError(f"Its ranking_depth must be a whole number from 1 to {MAX_CUTOFF}, not {depth!r}.")
         return depth

@@ -34,13 +34,14 @@ class TalkSetup(Setup):
         rules = "" if (config.shown, config.rounds) == (10, 5) else f", {config.shown} items, {config.rounds} rounds"
         self.name = name + rules
         parts = [f"simulator:{name.replace('|', ' ')}", *version, f"shown:{config.shown}", f"rounds:{config.rounds}"]
+        self.rules = {"shown": config.shown, "rounds": config.rounds}
         self.signature = ",".join(parts)
 
     def label(self, label: str, system: type[System[Any]]) -> str:
         is_muted = "respond" in system.tasks and self._config.replies == "template"
         return f"{label} [replies=template]" if is_muted else label
 
-    def player(self, system: type[System[Any]], settings: Settings, dataset: Dataset) -> System[Any]:
+    def build(self, system: type[System[Any]], settings: Settings, dataset: Dataset) -> System[Any]:
         config = self._config
         speaks = "respond" in system.tasks and "respond" in dataset.tasks and config.replies == "own"
         responder = Member("the responder", system(settings)) if speaks else None

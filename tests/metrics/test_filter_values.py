@@ -153,7 +153,8 @@ def intervals(draw):
     unit, shape = draw(st.sampled_from(list(UNITS))), draw(st.sampled_from(list(FORMS)))
     thousands, mark = draw(st.sampled_from(NOTATIONS))
     places, spelled = draw(st.integers(0, 3)), draw(st.sampled_from(list(UNITS[unit])))
-    ends = sorted(Decimal(end).scaleb(-places) for end in draw(st.sets(st.integers(1, 99_999), min_size=2, max_size=2)))
+    # More pounds than this are 13 digits of kilograms, and a converted number keeps 12.
+    ends = sorted(Decimal(end).scaleb(-places) for end in draw(st.sets(st.integers(1, 22_000), min_size=2, max_size=2)))
     form = draw(st.integers(0, 7))
 
     def written(shape=shape, spelled=spelled, more=0):

@@ -38,7 +38,7 @@ class Slurm(Options):
 class RunConfig(RunOptions):
     """`run`'s options, with the tables that only a config file has, and what identifies the command."""
 
-    slurm: Annotated[Slurm, table_of(Slurm, "slurm")] = Slurm()
+    slurm: Annotated[Slurm, table_of(Slurm, "slurm")] = Field(default_factory=Slurm)
     profile: Annotated[ProfileOptions, table_of(ProfileOptions, "profile")] = Field(default_factory=ProfileOptions)
     tables: list[Annotated[StudyTable, table_of(StudyTable, "a table")]] = Field(default=[], exclude=True)
     figures: list[Annotated[StudyFigure, table_of(StudyFigure, "a figure")]] = Field(default=[], exclude=True)
@@ -50,7 +50,8 @@ class RunConfig(RunOptions):
     """Whatever was made before this time counts as reused."""
 
     @property
-    def round(self) -> str | None:
+    def fresh_id(self) -> str | None:
+        """Under `fresh`, only stages and runs that were made with this id are reused."""
         return self.command_id if self.fresh else None
 
     @property

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -152,7 +153,8 @@ def intervals(draw):
     unit, shape = draw(st.sampled_from(list(UNITS))), draw(st.sampled_from(list(FORMS)))
     thousands, mark = draw(st.sampled_from(NOTATIONS))
     places, spelled = draw(st.integers(0, 3)), draw(st.sampled_from(list(UNITS[unit])))
-    ends = sorted(Decimal(end).scaleb(-places) for end in draw(st.sets(st.integers(1, 99_999), min_size=2, max_size=2)))
+    # More pounds than this are 13 digits of kilograms, and a converted number keeps 12.
+    ends = sorted(Decimal(end).scaleb(-places) for end in draw(st.sets(st.integers(1, 22_000), min_size=2, max_size=2)))
     form = draw(st.integers(0, 7))
 
     def written(shape=shape, spelled=spelled, more=0):
@@ -184,7 +186,7 @@ def test_without_a_decimal_mark_a_label_is_read_right_or_refused_and_its_stored_
     key, label, written, _ = interval
     if key.unit == "EUR" and key.decimal == ",":  # no price has three decimals, as one that is generated may
         return
-    unmarked = key._replace(decimal="")
+    unmarked = replace(key, decimal="")
     assert matches(unmarked, label, stored_label(key, label))
     if matches(unmarked, label, written):
         assert stored_label(unmarked, written) == stored_label(key, label)

@@ -92,7 +92,7 @@ class Prices(Declared):
     price_out: float | None = option("PRICE", "The price of a million tokens out.", default=None, ge=0)
 
 
-class Talks(Declared):
+class TalkOptions(Declared):
     """The simulated talks of the task `converse`."""
 
     simulator: str = option(
@@ -119,7 +119,7 @@ class Workload(Declared):
     )
 
 
-class RunOptions(Variants, Workload, Examples, Out, Models, Prices, Talks):
+class RunOptions(Variants, Workload, Examples, Out, Models, Prices, TalkOptions):
     """The options of `run` that a config file can hold too."""
 
 

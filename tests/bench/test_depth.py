@@ -107,7 +107,7 @@ def test_a_seed_with_shorter_lists_blanks_the_whole_row(titles, out):
     ("task", "depth"), [("recommend", 0), ("recommend", 1001), ("recommend", True), ("respond", 5)]
 )
 def test_a_wrong_depth_is_refused(titles, out, task, depth):
-    with pytest.raises(InputError, match="--depth"):
+    with pytest.raises(InputError, match="depth"):
         score(titles(), dataset="demo-movies", task=task, name="mine", depth=depth, out=out)
 
 

@@ -2,11 +2,11 @@
 
 from typer import Exit
 
-from ...config.run_options import ProfileArguments, Talks, Workload
+from ...config.run_options import ProfileArguments, TalkOptions, Workload
 from .. import flags
 
 
-@flags.with_flags(ProfileArguments, without=[*Talks.model_fields, *Workload.model_fields])
+@flags.with_flags(ProfileArguments, without=[*TalkOptions.model_fields, *Workload.model_fields])
 def profile(given: flags.Given, format: flags.DataFormat = "table") -> None:
     """Measure latency, throughput, memory and cost, and store them with the runs."""
     from ...profile.profile import profile as measure

@@ -12,6 +12,7 @@ from ....metrics.base import Unscorable
 from ....metrics.registry import find_metric, find_metrics
 from ....systems.simulators.registry import PROMPTED, SILENT
 from ...config.run_config import RunConfig
+from ...config.run_options import TalkOptions
 from ..abilities import TalkTask
 from ..base import Description, Line, Protocol, Question, Scored, Setup, StoredRun, Storing, question, usage_if_any
 from ..cleaning import cleaned
@@ -25,7 +26,7 @@ _SPEAKERS = {"seeker": "customer", "recommender": "system"}
 class Converse(TalkTask[TalkCase]):
     name = "converse"
     needs = "recommend"
-    options = ("simulator", "simulator_llm", "rounds", "shown", "replies")
+    options = tuple(TalkOptions.model_fields)
     by_round = _BY_ROUND
     title = "Simulated conversations"
     demo = "demo-movies"

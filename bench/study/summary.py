@@ -62,7 +62,7 @@ class Summary:
         made = Made([write_rows(folder / SCORES, rows)], [], [])
         scores = {_key(row, _SCORE): row for row in rows}
         tables = self._stored_tables(results.tables, scores)
-        differences += self._differences(tables, scores, made.warnings)
+        differences += self._differences(tables, made.warnings)
         if differences:
             current = {_key(row, (*_SCORE, "versus")): row for row in differences if is_current(row, scores)}
             made.files.append(write_rows(folder / DIFFERENCES, current.values()))
@@ -97,18 +97,11 @@ class Summary:
         tables = []
         for table in gather(stored_runs(self._config.out), self._metrics).tables:
             if table.signature in {each.signature for each in own}:
-                headline = table.task.headline
-                entries = [replace(entry, label=entry.record.label) for entry in table.having(headline)]
-                rows = [scores.get(_score_key(table, entry, headline.name)) for entry in entries]
-                same = [
-                    e for e, row in zip(entries, rows, strict=True) if row and _is_close(row["mean"], e.mean(headline))
-                ]
-                tables.append(replace(table, entries=same))
+                entries = [replace(entry, label=entry.record.label) for entry in table.entries]
+                tables.append(replace(table, entries=[each for each in entries if _stands_in(scores, table, each)]))
         return [table for table in tables if table.entries]
 
-    def _differences(
-        self, tables: Sequence[Table], scores: Mapping[tuple[str, ...], Row], warnings: list[str]
-    ) -> Iterator[Row]:
+    def _differences(self, tables: Sequence[Table], warnings: list[str]) -> Iterator[Row]:
         """Holm's correction is over the usual scores of one pair under one protocol, as in `bench compare`."""
         for first, second in self._asked.differences:
             having = [(table, {entry.label: entry for entry in table.entries}) for table in tables]
@@ -118,9 +111,8 @@ class Summary:
             for table, a, b in pairs:
                 metrics = [metric for metric in View().scores(table) if a.values(metric) and b.values(metric)]
                 for contrast in compare_all([(a, b, metric) for metric in metrics], "dialogues"):
-                    row = scores[_score_key(table, a, contrast.metric.name)]
                     low, high = contrast.difference.interval or ("", "")
-                    yield {name: row[name] for name in _SCORE} | {
+                    yield dict(zip(_SCORE, _score_key(table, a, contrast.metric.name), strict=True)) | {
                         "versus": b.label,
                         "mean": str(a.mean(contrast.metric)),
                         "mean_versus": str(b.mean(contrast.metric)),
@@ -129,7 +121,6 @@ class Summary:
                         "high": str(high),
                         "p_holm": str(contrast.adjusted or ""),
                         "significant": str(contrast.significant),
-                        "signature": row["signature"],
                     }
 
     def _figures(self, folder: Path, tables: Sequence[Table], warnings: list[str]) -> Iterator[Path]:
@@ -143,17 +134,21 @@ class Summary:
 
 
 def merged(old: Iterable[Row], new: Iterable[Row]) -> list[Row]:
-    """A system with a changed score or signature loses all its old rows. Any other keeps them, and may gain metrics."""
+    """A system with a changed score loses all its old rows. Any other keeps those that have no newer signature."""
     before, after = ({_key(row, _SCORE): row for row in rows} for rows in (old, new))
-    changed = {_key(row, _SYSTEM) for key, row in after.items() if key in before and not _is_same(before[key], row)}
-    kept = {key: row for key, row in before.items() if _key(row, _SYSTEM) not in changed}
+    changed = {_key(row, _SYSTEM) for key, row in after.items() if key in before and not _same_mean(before[key], row)}
+    kept = {
+        key: row
+        for key, row in before.items()
+        if _key(row, _SYSTEM) not in changed and after.get(key, row).get("signature") == row.get("signature")
+    }
     return sorted((after | kept).values(), key=lambda row: _key(row, _SCORE))
 
 
 def is_current(difference: Row, scores: Mapping[tuple[str, ...], Row]) -> bool:
     """Whether both its sides still have the scores that it was taken between."""
     other = difference | {"label": difference["versus"], "mean": difference["mean_versus"]}
-    return all(_is_same(scores.get(_key(side, _SCORE), {}), side) for side in (difference, other))
+    return all(_same_mean(scores.get(_key(side, _SCORE), {}), side) for side in (difference, other))
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -186,11 +181,12 @@ def _score_key(table: Table, entry: SystemScores, metric: str) -> tuple[str, ...
     return (*system, table.protocol, metric)
 
 
-def _is_same(one: Row, other: Row) -> bool:
+def _stands_in(scores: Mapping[tuple[str, ...], Row], table: Table, entry: SystemScores) -> bool:
+    metric = table.task.headline
+    row = scores.get(_score_key(table, entry, metric.name), {})
+    return bool(entry.values(metric)) and _same_mean(row, {"mean": str(entry.mean(metric))})
+
+
+def _same_mean(one: Row, other: Row) -> bool:
     """A profile's row has no mean, so it is never the same."""
-    means = one.get("mean"), other.get("mean")
-    return all(means) and one["signature"] == other["signature"] and _is_close(one["mean"], other["mean"])
-
-
-def _is_close(one: str, other: str | float) -> bool:
-    return math.isclose(float(one), float(other), rel_tol=1e-9)
+    return math.isclose(float(one.get("mean", "nan")), float(other.get("mean", "nan")))

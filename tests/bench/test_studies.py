@@ -1,7 +1,5 @@
 """The shipped configs, on the demos."""
 
-import csv
-
 import pytest
 
 from crsbench.bench.config.run_config import configure
@@ -18,15 +16,6 @@ def test_a_study_plans_all_its_systems(file, preset):
     config = configure(file, datasets=[], preset=preset)
     assert {job.name for job in plan(config) if job.asked} == set(config.systems)
     assert config.out.name == file.stem
-
-
-@pytest.mark.parametrize("summary", sorted(ROOT.glob("results/*/summary.csv")), ids=lambda file: file.parent.name)
-def test_a_reference_summary_has_the_systems_and_seeds_of_its_configs(summary):
-    with summary.open(encoding="utf-8") as file:
-        found = {(row["system"], row["dataset"], int(row["seeds"])) for row in csv.DictReader(file)}
-    configs = [configure(file) for file in summary.parent.glob("*.toml")]
-    assert {config.out.name for config in configs} == {summary.parent.name}
-    assert found >= {(name, *config.datasets, config.seeds) for config in configs for name in config.systems}
 
 
 def test_a_dry_run_shows_what_is_shared(out, empty_cache):

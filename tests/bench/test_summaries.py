@@ -82,11 +82,12 @@ def test_new_scores_replace_a_systems_rows_and_drop_its_differences(folder, out,
     assert read_rows(folder / "differences.csv") == []
 
 
-@pytest.mark.parametrize("change", [{"mean": "0.2"}, {"signature": "v2"}])
-def test_no_metric_of_an_earlier_run_stays_beside_changed_ones(change):
+def test_no_metric_of_an_earlier_run_stays_beside_changed_ones():
     first, second = ({"label": "a", "metric": name, "mean": "0.1", "signature": "v1"} for name in ("em", "f1"))
     assert merged([first, second], [first]) == [first, second]
-    assert merged([first, second], [first | change]) == [first | change]
+    rescored, changed = first | {"signature": "v2"}, first | {"mean": "0.2"}
+    assert merged([first, second], [rescored]) == [rescored, second]
+    assert merged([first, second], [changed]) == [changed]
 
 
 def test_a_failed_run_changes_no_row(folder, out):

@@ -1,0 +1,339 @@
+"""Writes the tables of the README, docs/results.md and docs/papers.md from the summaries.
+
+    python results/write_tables.py
+
+A table stands in its page between the lines `<!-- table: NAME -->` and `<!-- end -->`.
+"""
+
+import csv
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "docs" / "papers.md"]
+MARKED = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+OTHER_RULES = "† Scored by other rules than the first row: its signature differs."
+NO_INTERVAL = "A blank interval is one that cannot be computed, since the runs' predictions were not kept."
+
+Row = dict[str, str]
+
+
+@cache
+def rows_of(folder: str, file: str = "summary.csv") -> list[Row]:
+    if not (path := ROOT / "results" / folder / file).exists():
+        return []
+    with path.open(encoding="utf-8", newline="") as opened:
+        return list(csv.DictReader(opened))
+
+
+class Examples(NamedTuple):
+    """What a table's systems were scored on."""
+
+    dataset: str
+    task: str
+    limit: str = ""
+    simulator: str = ""
+
+    def rows(self, file: str = "summary.csv", **wanted: str) -> list[Row]:
+        wanted = self._asdict() | wanted
+        return [row for row in rows_of(self.dataset, file) if wanted.items() <= row.items()]
+
+    def row(self, label: str, protocol: str, metric: str) -> Row:
+        """Empty if the summary has none."""
+        return next(iter(self.rows(label=label, protocol=protocol, metric=metric)), {})
+
+
+def number(value: str | float, form: str = ".3f") -> str:
+    """Without the zero before the point."""
+    return re.sub(r"^([+-]?)0\.", r"\1.", format(float(value), form)).replace("-", "−")
+
+
+def with_interval(row: Row, name: str = "mean", prefix: str = "", form: str = ".3f") -> str:
+    low, high = (number(row[prefix + end], form) for end in ("low", "high"))
+    return f"{number(row[name], form)} ({low}\N{EN DASH}{high})"
+
+
+class Column(NamedTuple):
+    heading: str
+    metric: str
+    protocol: str = "standard"
+    form: str = ".3f"
+    interval: bool = False
+    simulator: str | None = None
+    """In place of the table's."""
+
+    def cell(self, examples: Examples, label: str) -> str:
+        examples = examples._replace(simulator=self.simulator or examples.simulator)
+        if not (row := examples.row(label, self.protocol, self.metric)):
+            return ""
+        return with_interval(row, form=self.form) if self.interval else number(row["mean"], self.form)
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[str]], notes: Sequence[str] = ()) -> str:
+    lines = ["| " + " | ".join(cells) + " |" for cells in (header, *rows)]
+    lines.insert(1, "|" + "---|" * len(header))
+    return "\n\n".join(["\n".join(lines).replace("|  ", "| "), *notes])
+
+
+def scores(examples: Examples, labels: str, columns: Sequence[Column], *, seeds: bool = False) -> str:
+    """A row for each of the labels, which have commas between them."""
+    first = [examples.row(label, columns[0].protocol, columns[0].metric) for label in labels.split(", ")]
+    if not all(first):
+        raise LookupError(f"The summary of {examples} lacks {labels.split(', ')[first.index({})]}.")
+    rows = []
+    for row in first:
+        mark = "" if row["signature"] == first[0]["signature"] else " †"
+        count = [row["seeds"] if row["preset"] else ""] if seeds else []
+        rows.append([f"`{row['label']}`{mark}", *count, *(column.cell(examples, row["label"]) for column in columns)])
+    header = ["System", *(["Seeds"] if seeds else []), *(column.heading for column in columns)]
+    return markdown(header, rows, [OTHER_RULES] if any(row[0].endswith("†") for row in rows) else [])
+
+
+def published(examples: Examples, label: str, metrics: Sequence[str]) -> str:
+    """The figures that `bench report --protocol paper --published` quotes."""
+    (file,) = (ROOT / "bench").rglob("published.toml")
+    for table in tomllib.loads(file.read_text(encoding="utf-8"))["table"]:
+        if examples.dataset in table["datasets"] and examples.task == table["task"] and "paper" in table["protocols"]:
+            for name, figures in table["rows"].items():
+                if name.lower() == label.removesuffix(" at full size"):
+                    by_metric = dict(zip(table["metrics"], figures.split(), strict=True))
+                    return " / ".join(number(by_metric[metric]) for metric in metrics)
+    return ""
+
+
+def beside_published(task: str, labels: str, heading: str, metrics: Sequence[str]) -> str:
+    rows = []
+    for label in labels.split(", "):
+        cells = [f"`{label}`"]
+        for examples in (Examples("redial", task), Examples("inspired", task)):
+            ours = [examples.row(label, "paper", metric) for metric in metrics]
+            cells += (
+                [" / ".join(number(row["mean"]) for row in ours), published(examples, label, metrics)]
+                if all(ours)
+                else ["", ""]
+            )
+        rows.append(cells)
+    return markdown([heading, "ReDial, ours", "Published", "INSPIRED, ours", "Published"], rows)
+
+
+class Claim(NamedTuple):
+    """That `label` is ahead of `versus`."""
+
+    text: str
+    label: str
+    versus: str
+    examples: Examples
+    protocol: str
+    metric: str
+
+    def cells(self) -> list[str]:
+        examples, protocol, metric = self.examples, self.protocol, self.metric
+        ahead, behind = (examples.row(label, protocol, metric) for label in (self.label, self.versus))
+        gap = float(ahead["mean"]) - float(behind["mean"])
+        tests = examples.rows("differences.csv", label=self.label, versus=self.versus, protocol=protocol, metric=metric)
+        ends = [number(test[end], "+.3f") for test in tests for end in ("low", "high") if test[end]]
+        if not tests:
+            verdict = "Not tested"
+        elif tests[0]["significant"] == "True":
+            verdict = "**Holds**" if gap > 0 else "**The reverse holds**"
+        else:
+            verdict = "Not shown"
+        score = f"{metric}, `{protocol}`" + (", INSPIRED" if examples.dataset == "inspired" else "")
+        return [self.text, f"`{self.label}` − `{self.versus}`", score, number(gap, "+.3f"), " to ".join(ends), verdict]
+
+
+def claims(listed: Sequence[Claim]) -> str:
+    rows = [claim.cells() for claim in listed]
+    header = ["Claim", "Systems", "Score", "Difference", "95% interval", "Verdict"]
+    return markdown(header, rows, [] if all(row[4] for row in rows) else [NO_INTERVAL])
+
+
+def agreement() -> str:
+    rows = [
+        [
+            row["rubric"],
+            f"{row['n']} {row['unit']}s",
+            *(with_interval(row, name, f"{name}_", ".2f") for name in ("spearman", "length")),
+        ]
+        for row in rows_of("crsarena-eval", "agreement.csv")
+    ]
+    return markdown(["Rubric", "Rated", "The judge", "Length alone"], rows)
+
+
+def latency() -> str:
+    rows = sorted(rows_of("timings"), key=lambda row: (row["task"], float(row["p50"])))
+    if len({re.sub(r" \| precision.*", "", row["hardware"]) for row in rows}) > 1:
+        raise ValueError("The timings are from several machines. Make them all again on one.")
+    forms = {"p50": ",.0f", "p95": ",.0f", "throughput": ",.0f", "cold-start": ".1f", "memory": ",.0f"}
+    return markdown(
+        ["System", "Task", "p50 ms", "p95 ms", "Requests a second, best batch", "Cold start, s", "Peak MB"],
+        [
+            [f"`{row['label']}`", row["task"], *(number(row[name], form) for name, form in forms.items())]
+            for row in rows
+        ],
+    )
+
+
+REDIAL, INSPIRED = Examples("redial", "recommend"), Examples("inspired", "recommend")
+REDIAL_RESPONSES, INSPIRED_RESPONSES = Examples("redial", "respond"), Examples("inspired", "respond")
+SAMPLED_RESPONSES = Examples("redial", "respond", limit="300")
+EXTRACTED = Examples("multiwoz-h", "extract", limit="100")
+
+RECALL_10 = Column("R@10", "recall@10", interval=True)
+RECALLS = [
+    Column("R@1", "recall@1"),
+    RECALL_10,
+    Column("R@50", "recall@50"),
+    Column("`novel` R@10", "recall@10", "novel"),
+    Column("`novel` R@50", "recall@50", "novel"),
+]
+RESPONSES = [
+    Column("BLEU-2", "bleu-2", interval=True),
+    Column("ROUGE-L", "rouge-l"),
+    Column("Distinct-2", "distinct-2"),
+    Column("Most common reply", "top-reply-share", form=".0%"),
+]
+FILTERS = [Column("EM", "em", interval=True), Column("F1", "f1", interval=True), Column("FED", "fed", form=".2f")]
+RECOMMENDERS = "popularity, recent, textcnn, bert, redial, kbrd, kgsf, trea, cola, vricr, unicrs, dcrs, hybrid"
+FULL_SIZE = "dcrs at full size, unicrs at full size"
+
+DCRS_CLAIMS = [
+    Claim("DCRS recommends better than UniCRS", "dcrs", "unicrs", REDIAL, "paper", "recall@10"),
+    Claim("", "dcrs", "unicrs", REDIAL, "novel", "recall@10"),
+    Claim("", "dcrs", "unicrs", REDIAL, "novel", "recall@50"),
+    Claim("", "dcrs", "unicrs", INSPIRED, "paper", "recall@10"),
+    Claim("DCRS recommends better than KBRD", "dcrs", "kbrd", REDIAL, "paper", "recall@10"),
+    Claim("", "dcrs", "kbrd", REDIAL, "novel", "recall@10"),
+    Claim("DCRS is the best recommender", "dcrs", "vricr", REDIAL, "paper", "recall@50"),
+    Claim("", "dcrs", "hybrid", REDIAL, "paper", "recall@10"),
+    Claim("Knowledge graphs beat ReDial's autoencoder", "kgsf", "redial", REDIAL, "paper", "recall@10"),
+    Claim("", "kgsf", "redial", REDIAL, "paper", "recall@50"),
+    Claim("DCRS's responses are the most diverse", "dcrs", "unicrs", REDIAL_RESPONSES, "paper", "distinct-4"),
+    Claim("", "dcrs", "unicrs", REDIAL_RESPONSES, "standard", "distinct-2"),
+    Claim("", "dcrs", "unicrs", INSPIRED_RESPONSES, "paper", "distinct-4"),
+    Claim("", "dcrs", "kbrd", REDIAL_RESPONSES, "paper", "distinct-4"),
+    Claim("", "dcrs", "kgsf", REDIAL_RESPONSES, "paper", "distinct-4"),
+    Claim("They are the closest to the references", "dcrs", "unicrs", REDIAL_RESPONSES, "paper", "bleu-2"),
+    Claim("", "dcrs", "kgsf", REDIAL_RESPONSES, "paper", "bleu-2"),
+    Claim("Entity prompts help", "dcrs", "dcrs-no-kp", REDIAL, "paper", "recall@10"),
+    Claim("The demonstrations' entities help", "dcrs", "dcrs-no-id", REDIAL, "paper", "recall@10"),
+    Claim("Alignment helps", "dcrs", "dcrs-no-sai", REDIAL, "paper", "recall@10"),
+    Claim("", "dcrs", "dcrs-no-sai", REDIAL, "standard", "recall@50"),
+    Claim("Contextualised prompts help", "dcrs", "dcrs-no-cp", SAMPLED_RESPONSES, "paper", "bleu-2"),
+    Claim("", "dcrs", "dcrs-no-cp", SAMPLED_RESPONSES, "paper", "distinct-4"),
+    Claim("The semantic mapping helps", "dcrs", "dcrs-no-smr", SAMPLED_RESPONSES, "paper", "bleu-2"),
+    Claim("", "dcrs", "dcrs-no-smr", SAMPLED_RESPONSES, "paper", "distinct-4"),
+    Claim("The retriever beats BM25", "dcrs", "dcrs-bm25", REDIAL, "paper", "recall@10"),
+    Claim("", "dcrs", "dcrs-bm25", REDIAL, "novel", "recall@10"),
+    Claim("", "dcrs", "dcrs-bm25", SAMPLED_RESPONSES, "paper", "bleu-2"),
+    Claim("The retriever beats chance", "dcrs", "dcrs-random", REDIAL, "paper", "recall@10"),
+    Claim("", "dcrs", "dcrs-random", REDIAL, "novel", "recall@10"),
+    Claim("", "dcrs", "dcrs-random", SAMPLED_RESPONSES, "paper", "bleu-2"),
+    Claim("Prompts beat concatenated demonstrations", "dcrs", "dcrs-concat", REDIAL, "paper", "recall@10"),
+    Claim("", "dcrs", "dcrs-concat", SAMPLED_RESPONSES, "paper", "bleu-2"),
+    Claim("", "dcrs", "dcrs-concat", SAMPLED_RESPONSES, "paper", "distinct-4"),
+    Claim("More demonstrations help", "dcrs", "dcrs [demonstrations=1]", SAMPLED_RESPONSES, "paper", "bleu-2"),
+    Claim("", "dcrs [demonstrations=5]", "dcrs", SAMPLED_RESPONSES, "paper", "bleu-2"),
+]
+PEARL_CLAIMS = [
+    Claim(text if metric == "em" else "", label, versus, EXTRACTED, "standard", metric)
+    for text, label, versus in [
+        ("PEARL is more accurate than NL2API", "pearl", "nl2api"),
+        ("", "pearl", "nl2api-icl"),
+        ("", "pearl", "nl2api-2s-icl"),
+        ("PEARL is more accurate than OperatorLLM", "pearl", "operatorllm-icl"),
+        ("Restating the preferences beats a summary", "pearl-static", "pearl-summary"),
+        ("Retrieved exemplars beat fixed ones", "pearl-no-gen", "pearl-static"),
+        ("Generated exemplars help", "pearl", "pearl-no-gen"),
+    ]
+    for metric in ("em", "f1")
+]
+
+TABLES: dict[str, Callable[[], str]] = {
+    "headline": lambda: scores(
+        REDIAL,
+        "popularity, kbrd, unicrs, dcrs, hybrid, fusion",
+        [
+            Column("Recall@10, with 95% interval", "recall@10", interval=True),
+            Column("Recall@50", "recall@50"),
+            Column("Recall@50 without repeats", "recall@50", "novel"),
+        ],
+    ),
+    "redial-recommend": lambda: scores(
+        REDIAL,
+        f"{RECOMMENDERS}, hybrid [encoder=sentence-transformers/all-mpnet-base-v2], fusion, "
+        "dcrs-bm25, dcrs-random, dcrs-concat, dcrs-no-id, dcrs-no-sai, dcrs-no-kp",
+        RECALLS,
+        seeds=True,
+    ),
+    "redial-respond": lambda: scores(REDIAL_RESPONSES, "constant, kbrd, kgsf, unicrs, dcrs", RESPONSES),
+    "redial-generator": lambda: scores(
+        SAMPLED_RESPONSES,
+        "constant, dcrs, dcrs [demonstrations=1], dcrs [demonstrations=5], "
+        "dcrs-bm25, dcrs-random, dcrs-concat, dcrs-no-smr, dcrs-no-cp",
+        [*RESPONSES[:2], Column("Distinct-4", "distinct-4")],
+    ),
+    "redial-converse": lambda: scores(
+        Examples("redial", "converse", limit="300", simulator="attributes"),
+        "popularity, kbrd [replies=template], unicrs [replies=template], dcrs [replies=template], hybrid",
+        [
+            Column("Success in round 1", "success-by-1"),
+            Column("Success@10, `silent`", "success@10", simulator="silent"),
+            Column("Success@10, `attributes`", "success@10", interval=True),
+            Column("Rounds, `attributes`", "rounds", form=".2f"),
+        ],
+    ),
+    "inspired-recommend": lambda: scores(INSPIRED, f"{RECOMMENDERS}, {FULL_SIZE}", RECALLS, seeds=True),
+    "inspired-respond": lambda: scores(
+        INSPIRED_RESPONSES, "constant, gpt2, bart, redial, kbrd, kgsf, trea, cola, vricr, unicrs, dcrs", RESPONSES
+    ),
+    "inspired-llm": lambda: scores(
+        INSPIRED,
+        "hybrid, llm-rerank [turns=6], llm [turns=6], baize (He et al.), gpt-4 (He et al.)",
+        [
+            RECALL_10,
+            Column("R@20", "recall@20"),
+            Column("`novel` R@10", "recall@10", "novel"),
+            Column("Popularity@10", "popularity@10", form=".1f"),
+            Column("Unknown titles", "unknown-share", form=".0%"),
+        ],
+    ),
+    "judged": lambda: scores(
+        Examples("inspired", "respond", limit="6"),
+        "constant, kbrd, dcrs",
+        [Column("Relevance, from 1 to 5", "judged-relevance", form=".2f", interval=True)],
+    ),
+    "agreement": agreement,
+    "multiwoz-h": lambda: scores(Examples("multiwoz-h", "extract"), "mentions", FILTERS),
+    "multiwoz-h-llm": lambda: scores(
+        EXTRACTED,
+        "mentions, mentions-llm, nl2api, nl2api-icl, nl2api-2s-icl, operatorllm-icl, "
+        "pearl-summary, pearl-static, pearl-no-gen, pearl",
+        [*FILTERS, Column("Tokens in", "tokens-in", form=",.0f"), Column("Tokens out", "tokens-out", form=",.0f")],
+    ),
+    "latency": latency,
+    "published-recommend": lambda: beside_published(
+        "recommend", f"{RECOMMENDERS}, {FULL_SIZE}", "Recall@10 / 50", ["recall@10", "recall@50"]
+    ),
+    "published-respond": lambda: beside_published(
+        "respond",
+        "constant, kbrd, kgsf, unicrs, dcrs",
+        "BLEU-2 / ROUGE-L / Distinct-2",
+        ["bleu-2", "rouge-l", "distinct-2"],
+    ),
+    "dcrs-claims": lambda: claims(DCRS_CLAIMS),
+    "pearl-claims": lambda: claims(PEARL_CLAIMS),
+}
+
+
+def with_tables(page: str) -> str:
+    return MARKED.sub(lambda found: f"{found[1]}\n{TABLES[found[2]]()}\n\n{found[3]}", page)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(with_tables(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -182,9 +182,10 @@ def _score_key(table: Table, entry: SystemScores, metric: str) -> tuple[str, ...
 
 
 def _stands_in(scores: Mapping[tuple[str, ...], Row], table: Table, entry: SystemScores) -> bool:
-    metric = table.task.headline
-    row = scores.get(_score_key(table, entry, metric.name), {})
-    return bool(entry.values(metric)) and _same_mean(row, {"mean": str(entry.mean(metric))})
+    """Whether the summary has this system, with these scores."""
+    rows = {metric: scores.get(_score_key(table, entry, metric.name)) for metric in View().scores(table)}
+    same = [_same_mean(row, {"mean": str(entry.mean(m))}) for m, row in rows.items() if row and entry.values(m)]
+    return bool(same) and all(same)
 
 
 def _same_mean(one: Row, other: Row) -> bool:

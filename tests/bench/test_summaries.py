@@ -1,8 +1,10 @@
 """`bench study` on configs that keep a summary."""
 
+from functools import partial
+
 import pytest
 
-from crsbench.bench import compare, export
+from crsbench.bench import compare, export, judge
 from crsbench.bench.study.studies import read_studies
 from crsbench.bench.study.summary import merged, read_rows
 from crsbench.core.errors import InputError
@@ -159,3 +161,21 @@ def test_several_papers_get_a_folder_each(folder, out, tmp_path):
         (folder / f"{name}.toml").write_text('datasets = ["demo-movies"]\n[[tables]]\nname = "data"\nkind = "datasets"')
     make(out, folder / "one.toml", folder / "two.toml", output=tmp_path / "paper")
     assert sorted(file.parent.name for file in (tmp_path / "paper").rglob("data.tex")) == ["one", "two"]
+
+
+def test_talks_are_compared_and_drawn_for_each_simulator(folder, out):
+    (folder / "talks.toml").write_text(
+        'systems = ["recent"]\ntasks = ["converse"]\nlimit = 5\n[summary]\ndifferences = [["recent", "popularity"]]\n'
+        '[[figures]]\nname = "rounds"\nchart = "by-round"'
+    )
+    (made,) = make(out, folder / "talks.toml")
+    assert (made.files[-1].name, made.warnings) == ("rounds.png", [])
+    assert {row["simulator"] for row in read_rows(folder / "differences.csv")} == {"attributes", "silent"}
+
+
+def test_a_judges_ratings_are_kept(folder, out, server, monkeypatch):
+    server.model = lambda messages: "4"
+    monkeypatch.setattr("crsbench.bench.study.summary.judge", partial(judge, llm=server.llm()))
+    (folder / "judged.toml").write_text('systems = ["constant"]\nlimit = 2\n[summary]\nrubrics = ["relevance"]')
+    make(out, folder / "judged.toml")
+    assert {row["mean"] for row in read_rows(folder / "summary.csv") if row["metric"] == "judged-relevance"} == {"4.0"}

@@ -1,7 +1,9 @@
 """Work on large data. It is apart from the tests so that a fresh process can import it."""
 
 import json
+import random
 import time
+from itertools import accumulate
 
 from crsbench.bench import run
 from crsbench.datasets import examples, load
@@ -39,6 +41,47 @@ def write_dataset(folder, times):
             {"id": d.id, "turns": [{"speaker": t.speaker, "text": t.text, "items": t.items} for t in d.turns]}
             for d in dialogues
         ]
+    _write_files(folder, files)
+
+
+def write_shop(folder, items, chats=3000):
+    """A shop's catalogue and chats. Words and items are drawn by Zipf's law, so most items are never mentioned."""
+    rng = random.Random(0)
+
+    def zipf(values):
+        weights = list(accumulate(1 / rank for rank in range(1, len(values) + 1)))
+        return lambda count: rng.choices(values, cum_weights=weights, k=count)
+
+    syllables = [consonant + vowel for consonant in "bdklmnprst" for vowel in "aeiou"]
+    names = ["".join(rng.choices(syllables, k=rng.randint(2, 3))) for _ in range(20_000)]
+    words, brands, kinds = zipf(names), zipf(names[-2000:]), zipf(names[-2200:-2000])
+    catalogue = [
+        {"id": f"p{number}", "title": " ".join(words(3)).title(), "brand": brands(1)[0], "kind": kinds(1)[0]}
+        for number in range(items)
+    ]
+    wanted = zipf(catalogue)
+
+    def chat(number):
+        turns = []
+        for item in wanted(rng.randint(1, 3)):
+            asked = f"I want a {item['kind']} from {item['brand']}, maybe {rng.choice(item['title'].split())}."
+            turns.append({"speaker": "seeker", "text": asked})
+            turns.append({"speaker": "recommender", "text": f"Have a look at @{item['id']}."})
+        return {"id": f"c{number}", "turns": turns}
+
+    made, tenth = list(map(chat, range(chats))), chats // 10
+    splits = {"test": made[:tenth], "valid": made[tenth : 2 * tenth], "train": made[2 * tenth :]}
+    _write_files(folder, {"items": catalogue, **splits})
+
+
+def run_hybrid(folder):
+    """The seconds of a whole run, and the rows of its table."""
+    started = time.perf_counter()
+    rows = run("hybrid", datasets=str(folder), out=folder.parent / "runs", quiet=True).rows
+    return time.perf_counter() - started, rows
+
+
+def _write_files(folder, files):
     folder.mkdir()
     for name, records in files.items():
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))

@@ -15,7 +15,7 @@ def require_library(name: str, needed_by: str) -> None:
 
 
 def own_version() -> str:
-    """That of crsbench, from whichever of its two distributions is installed."""
+    """crsbench's version, from whichever of its two distributions is installed."""
     from importlib.metadata import PackageNotFoundError, version
 
     try:

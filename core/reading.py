@@ -54,7 +54,7 @@ class File(NamedTuple):
             raise InputError(f"{self.name}, line {line}, is not UTF-8 text. Save it as UTF-8.") from error
 
     def lines(self) -> list[str]:
-        """With their ends, as `\\n`."""
+        """The text's lines, each with its ending as `\\n`."""
         return io.StringIO(self.text(), newline=None).readlines()
 
     def filled_lines(self) -> Iterator[tuple[str, str]]:

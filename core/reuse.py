@@ -9,7 +9,7 @@ SERVICE_REPLIES = "service-replies"
 
 
 def now() -> str:
-    """In UTC and ISO 8601, so that times sort as text."""
+    """The time in UTC and ISO 8601, so that times sort as text."""
     return datetime.now(UTC).isoformat()
 
 
@@ -34,5 +34,5 @@ class ReuseLog:
         self._made.clear()
 
     def totals(self) -> dict[str, Reuse]:
-        """By kind."""
+        """What was reused, by kind."""
         return {kind: Reuse(count=len(times), since=min(times.values())) for kind, times in self._made.items()}

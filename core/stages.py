@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -22,9 +21,7 @@ from .reuse import STAGES, ReuseLog, now
 from .secrecy.hiding import without_secrets
 from .writing import give_ordinary_permissions, replace_file, writing_to
 
-_ABOUT, _ROUND = "stage.json", "round.txt"
-_PLUGIN_STAGES = 2
-"""The version of all plug-ins' stages. Of those before 2 it is not known which files they were made from."""
+_MANIFEST, _ROUND = "stage.json", "round.txt"
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class StageCache:
     source: str | None = None
     """The fingerprint of a user's code and its files, which joins the key of every stage that the code builds."""
     reused: ReuseLog = field(default_factory=ReuseLog)
-    """Told of each entry that is found and not made."""
+    """The log of each entry that is found and not made."""
     scratch: Path | None = None
     """For a rehearsal: where a plug-in's new entries go, so that nothing which it has seen can reach a scored run."""
 
@@ -69,7 +66,7 @@ class StageCache:
         return replace(self, source=source)
 
     def has(self, stage: Stage) -> bool:
-        return self._about(self.folder_of(stage)) is not None
+        return self._manifest(self.folder_of(stage)) is not None
 
     def get(self, stage: Stage, build: Callable[[Path], object]) -> Path:
         """The stage's folder, after `build` has filled it if it was missing or damaged.
@@ -94,11 +91,11 @@ class StageCache:
                 (unfinished / f"{self.fresh}.{_ROUND}").touch()
             started = time.monotonic()
             build(unfinished)
-            about: dict[str, Any] = {"version": stage.version, "inputs": without_secrets(stage.inputs)}
-            about["seconds"] = time.monotonic() - started
-            about |= {"round": self.fresh, "made": now(), "files": _checksums(unfinished)}
-            (unfinished / _ABOUT).write_text(json.dumps(about, indent=2), encoding="utf-8")
-            for name in about["files"]:
+            manifest: dict[str, Any] = {"version": stage.version, "inputs": without_secrets(stage.inputs)}
+            manifest["seconds"] = time.monotonic() - started
+            manifest |= {"round": self.fresh, "made": now(), "files": _checksums(unfinished)}
+            (unfinished / _MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+            for name in manifest["files"]:
                 give_ordinary_permissions(unfinished / name)
             shutil.rmtree(done, ignore_errors=True)
             unfinished.rename(done)
@@ -124,26 +121,26 @@ class StageCache:
 
     def folder_of(self, stage: Stage) -> Path:
         """Where the stage is, or will be once `get` has made it."""
-        return self.root / stage.name / (digest(stage.key, self.source, _PLUGIN_STAGES) if self.source else stage.key)
+        return self.root / stage.name / (digest(self.source, stage.key) if self.source else stage.key)
 
     @property
     def root(self) -> Path:
         return self.folder or cache_folder() / "stages"
 
-    def _about(self, done: Path) -> dict[str, Any] | None:
+    def _manifest(self, done: Path) -> dict[str, Any] | None:
+        """What `get` has recorded of a stage, or None if that is missing, damaged or from another round."""
         with suppress(OSError, ValueError, TypeError):
-            about = dict(json.loads((done / _ABOUT).read_bytes()))
-            return about if self.fresh in (None, about.get("round")) else None
+            manifest = dict(json.loads((done / _MANIFEST).read_bytes()))
+            return manifest if "made" in manifest and self.fresh in (None, manifest.get("round")) else None
         return None
 
     def _reuse(self, done: Path) -> bool:
         """Whether the stage is there and whole. If so, it is marked and logged as used."""
-        about = self._about(done)
-        if about is None or about.get("files") != _checksums(done):
+        manifest = self._manifest(done)
+        if manifest is None or manifest.get("files") != _checksums(done):
             return False
         _touch(done)
-        written = datetime.fromtimestamp((done / _ABOUT).stat().st_mtime, UTC).isoformat()
-        self.reused.add(STAGES, str(done), about.get("made", written))
+        self.reused.add(STAGES, str(done), manifest["made"])
         return True
 
     def _file(self, stage: Stage) -> Path:
@@ -151,15 +148,15 @@ class StageCache:
 
 
 def _checksums(folder: Path) -> dict[str, int]:
-    found = {}
+    checksums = {}
     for path in sorted(folder.rglob("*")):
-        if path.is_file() and path != folder / _ABOUT:
+        if path.is_file() and path != folder / _MANIFEST:
             with path.open("rb") as file:
                 crc = 0
                 for block in iter(partial(file.read, 2**20), b""):
                     crc = zlib.crc32(block, crc)
-            found[path.relative_to(folder).as_posix()] = crc
-    return found
+            checksums[path.relative_to(folder).as_posix()] = crc
+    return checksums
 
 
 def _touch(path: Path) -> None:

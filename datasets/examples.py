@@ -125,7 +125,7 @@ def _belongs(turn: Turn, task: TurnTask | None) -> bool:
 
 
 def sample_dialogues(dialogues: Sequence[Dialogue], limit: int | None) -> list[Dialogue]:
-    """Those of `sample_ids`, in their order."""
+    """The dialogues whose ids `sample_ids` chooses, in their given order."""
     kept = sample_ids((dialogue.id for dialogue in dialogues), limit)
     return [dialogue for dialogue in dialogues if dialogue.id in kept]
 

@@ -109,7 +109,7 @@ class Preferences(NamedTuple):
 
 
 def squeezed(text: str) -> str:
-    """In lower case and without white space: how keys are compared, and values for equality."""
+    """The text in lower case and without white space: how keys are compared, and values for equality."""
     return "".join(text.lower().split())
 
 

@@ -44,6 +44,8 @@ _TOPICS = {
     "Western_(genre)": "western, westerns",
 }
 _PARTICLES = {"de", "del", "der", "di", "van", "von", "la", "le", "du"}
+_SHORTEST_NAME = 6
+"""In letters and digits. Shorter labels of several words match ordinary text by chance."""
 _PHRASE_OPENERS = {"the", "a", "an"}
 # A word, or punctuation that no name runs across. Full stops and hyphens occur inside names.
 _TOKEN = re.compile(r"[a-z0-9]+|[,;:!?<>]")
@@ -67,7 +69,7 @@ def _is_name(text: str) -> bool:
     words = text.split()
     return (
         len(words) > 1
-        and sum(len(token) for token in _tokens(text)) > 5
+        and sum(len(token) for token in _tokens(text)) >= _SHORTEST_NAME
         and words[0].lower() not in _PHRASE_OPENERS
         and all(word[0].isupper() or word[0].isdigit() or word in _PARTICLES for word in words)
     )
@@ -98,14 +100,14 @@ class Linker:
     def link(self, text: str) -> list[int]:
         """The nodes that `text` mentions, in order."""
         tokens = self._tokens(text)
-        found = []
+        nodes = []
         free = 0
         for start, token in enumerate(tokens):
             if start < free or token not in self._longest:
                 continue
             for end in range(start + self._longest[token], start, -1):
                 if (node := self._phrases.get(tuple(tokens[start:end]))) is not None:
-                    found.append(node)
+                    nodes.append(node)
                     free = end
                     break
-        return found
+        return nodes

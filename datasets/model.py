@@ -16,7 +16,7 @@ Split = Literal["train", "valid", "test"]
 
 TASK_NAMES: tuple[TaskName, ...] = get_args(TaskName)
 DECLARED_TASKS = TASK_NAMES[:3]
-"""Those that a system or a dataset names. One that has `recommend` has `converse` too."""
+"""The tasks that a system or a dataset names. One that has `recommend` has `converse` too."""
 SPLITS: tuple[Split, ...] = get_args(Split)
 
 LONGEST_ATTRIBUTE = 60
@@ -193,7 +193,7 @@ class Dataset:
     @cached_property
     def kept_fields(self) -> frozenset[str]:
         """The names of the fields that run folders keep."""
-        names = (name for split in self.fields.values() for own in split.values() for name in own)
+        names = (name for split in self.fields.values() for by_name in split.values() for name in by_name)
         return frozenset(names) - self.private_fields
 
     @cached_property

@@ -13,11 +13,11 @@ def overlaps(splits: Mapping[Split, Sequence[Dialogue]]) -> list[str]:
     def words(dialogue: Dialogue) -> tuple[str, ...]:
         return tuple(turn.text.casefold() for turn in dialogue.turns)
 
-    said = []
+    notes = []
     for first, second in combinations(splits, 2):
         texts, ids = {*map(words, splits[first])}, {dialogue.id for dialogue in splits[first]}
         if copies := [dialogue.id for dialogue in splits[second] if words(dialogue) in texts]:
-            said.append(f"{some(copies, 'dialogue')} in {second} and, word for word, in {first} too.")
+            notes.append(f"{some(copies, 'dialogue')} in {second} and, word for word, in {first} too.")
         if namesakes := [d.id for d in splits[second] if d.id in ids and words(d) not in texts]:
-            said.append(f"{some(namesakes, 'dialogue id')} in both {first} and {second}, with other words.")
-    return said
+            notes.append(f"{some(namesakes, 'dialogue id')} in both {first} and {second}, with other words.")
+    return notes

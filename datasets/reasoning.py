@@ -35,16 +35,16 @@ def without_reasoning(text: str) -> Answer:
     """
     kept: list[str] = []
     start, open_mark, had_reasoning = 0, "", False
-    for found in _MARK.finditer(text):
-        mark, had_reasoning = found[0].lower(), True
+    for match in _MARK.finditer(text):
+        mark, had_reasoning = match[0].lower(), True
         if open_mark:
             if mark == _CLOSERS[open_mark.lower()]:
-                start, open_mark = found.end(), ""
+                start, open_mark = match.end(), ""
         elif mark in _CLOSERS:
-            kept.append(text[start : found.start()])
-            open_mark = found[0]
+            kept.append(text[start : match.start()])
+            open_mark = match[0]
         else:
-            kept, start = [], found.end()
+            kept, start = [], match.end()
     if not open_mark:
         kept.append(text[start:])
     return Answer(" ".join(kept).strip() if had_reasoning else text, had_reasoning, open_mark)

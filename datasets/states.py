@@ -22,7 +22,7 @@ def first_mention(turns: Sequence[Turn], pair: Filter) -> tuple[int, str] | None
 
 
 def as_said(value: str) -> str:
-    """Without the sign of an exclusion or a bound. Of an interval, its upper end."""
+    """A value as a customer says it, without the sign of an exclusion or a bound. An interval gives its upper end."""
     bare = value.lstrip("!<>=")
     return unpadded(re.split(r"-|\.\.| <=?", bare)[-1]) if re.fullmatch(r"[\d.<= -]*\d", bare) else bare
 

@@ -19,7 +19,7 @@ def without_year(title: str) -> str:
 
 
 def spaced(text: str) -> str:
-    """With each character of a script that has no spaces as a word of its own."""
+    """The text, with each character of a script that has no spaces as a word of its own."""
     return text if text.isascii() else re.sub(f"([{UNSPACED}])", r" \1 ", text)
 
 

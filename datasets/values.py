@@ -32,7 +32,7 @@ _IN_WORDS = {"<=": "at most ", ">=": "at least ", "<": "under ", ">": "over ", "
 class Value(NamedTuple):
     excluded: bool
     text: str
-    """In its normal form, if the key can have it."""
+    """The value in its normal form, if the key can have it."""
     is_allowed: bool = True
     """Whether the key can have it. A number with two readings is not allowed."""
 
@@ -68,11 +68,11 @@ def has_two_readings(value: str, key: FilterKey) -> bool:
 
 def normal_filters(filters: Iterable[Filter], keys: Mapping[str, FilterKey]) -> tuple[Filter, ...]:
     """Each value in its normal form, and given once. Doing it again changes nothing."""
-    found: dict[tuple[str, str], Filter] = {}
+    distinct: dict[tuple[str, str], Filter] = {}
     for pair in filters:
         value = str(read_value(pair.value, keys.get(pair.key)))
-        found.setdefault((pair.key, squeezed(value)), pair if value == pair.value else pair._replace(value=value))
-    pairs = list(found.values())
+        distinct.setdefault((pair.key, squeezed(value)), pair if value == pair.value else pair._replace(value=value))
+    pairs = list(distinct.values())
     for name, values in grouped(pairs).items():
         if len(values) > 1 and name in keys and keys[name].type == "number":
             pairs = _with_bounds_joined(pairs, keys[name], values)
@@ -94,7 +94,7 @@ def checked_label(filters: Iterable[Filter], keys: Mapping[str, FilterKey]) -> t
 
 
 def plain_text(text: str) -> str:
-    """With plain letters, quotation marks and dashes in place of their typographic forms."""
+    """The text with plain letters, quotation marks and dashes in place of their typographic forms."""
     return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
 
 
@@ -126,7 +126,7 @@ _interval_text = lru_cache(maxsize=2**14)(Interval.__str__)
 
 
 def _normal_text(text: str, key: FilterKey) -> str | None:
-    """None for a value that the key cannot have."""
+    """A value's normal form, or None if the key cannot have it."""
     if key.type == "number":
         interval = interval_of(text, key)
         return interval and _interval_text(interval)
@@ -176,7 +176,7 @@ def _refusal(value: str, key: FilterKey) -> InputError:
 
 
 def _unquoted(text: str) -> str:
-    """Without the quotation marks around all of it."""
+    """The text without the quotation marks around all of it."""
     closing = _QUOTES.get(text[:1])
     if not closing or not text.endswith(closing) or closing in text[1:-1]:
         return text

@@ -21,7 +21,7 @@ class Unscorable(InputError):
 
 @dataclass(frozen=True)
 class PartialStatistics(Statistics):
-    """Those of a metric that left some examples out."""
+    """The statistics of a metric that left some examples out."""
 
     examples: int = 0
     """How many it measured."""

@@ -77,7 +77,7 @@ class ProfileMetric(Metric):
         self.name, self.heading, self.digits, self.better = name, heading, digits, better
 
     def statistics(self, cases: Sequence[Case]) -> None:
-        """Predictions do not tell it."""
+        """Measured by `bench profile`, so it cannot be computed from predictions."""
 
 
 LATENCY = Latency("latency", "latency (s)", "seconds", 3)
@@ -95,7 +95,7 @@ USAGE = (
 )
 P50 = ProfileMetric("p50", "p50 (ms)", 2)
 COST = ProfileMetric("cost", "cost per 1,000", 4)
-"""Without a profile, it comes from a run's tokens and prices."""
+"""The price of 1,000 predictions. Without a profile, it comes from a run's tokens and prices."""
 ERROR_RATE = ProfileMetric("error-rate", "error rate", 4)
 """The share of a service's calls that failed, retries included. It comes from the run's record."""
 PROFILE = (
@@ -111,23 +111,25 @@ PROFILE = (
 
 def usage_remarks(usages: Sequence[StoredUsage]) -> list[str]:
     """Sentences on a run's bad replies, and on how its calls were timed."""
-    said = []
+    remarks = []
     if bad := sum(usage["bad_replies"] for usage in usages if usage["calls"]):
         calls = sum(usage["calls"] for usage in usages)
-        said.append(f"{bad:,} of {calls:,} replies were unreadable or truncated, and count as empty.")
+        remarks.append(f"{bad:,} of {calls:,} replies were unreadable or truncated, and count as empty.")
     if refused := sum(usage.get("refused", 0) for usage in usages):
-        said.append(f"Refused by a content filter or by the model, and counted with those: {refused:,}.")
+        remarks.append(f"Refused by a content filter or by the model, and counted with those: {refused:,}.")
     if truncated := sum(usage.get("truncated", 0) for usage in usages):
-        said.append(f"Cut off before their answer: {truncated:,}. {_TRUNCATION_REMEDY}")
+        remarks.append(f"Cut off before their answer: {truncated:,}. {_TRUNCATION_REMEDY}")
     if unread := sum(usage.get("unread_answers", 0) for usage in usages):
         asked = sum(usage.get("answers", 0) for usage in usages)
-        said.append(f"{unread:,} of {asked:,} answers could not be read in the end, which lowers the answer coverage.")
+        remarks.append(
+            f"{unread:,} of {asked:,} answers could not be read in the end, which lowers the answer coverage."
+        )
     if unconstrained := sum(usage.get("unconstrained", 0) for usage in usages):
         calls = sum(usage["calls"] for usage in usages)
-        said.append(
+        remarks.append(
             f"{unconstrained:,} of {calls:,} replies were not constrained: the back end takes no schema, or did not "
             "keep to it."
         )
     if conditions := sorted({condition for usage in usages for condition in usage["timing"]}):
-        said.append(f"Calls were timed as: {'; '.join(conditions)}.")
-    return said
+        remarks.append(f"Calls were timed as: {'; '.join(conditions)}.")
+    return remarks

@@ -9,7 +9,7 @@ from .stats.statistics import Statistics
 
 PREFIX, WINS = "judged-", "-wins"
 COVERAGE = ".coverage"
-"""It ends the name of a score's coverage. No rubric's name has a full stop."""
+"""The ending of the name of a score's coverage. No rubric's name has a full stop."""
 
 
 class Judged(Metric):

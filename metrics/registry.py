@@ -74,20 +74,20 @@ class Origin(NamedTuple):
 
 def find_metrics(names: Iterable[str]) -> list[Metric]:
     """The distinct metrics, in order. A bare number continues the name before it, as in `recall@1,10` or `bleu-2,3`."""
-    found: dict[str, Metric] = {}
+    by_name: dict[str, Metric] = {}
     previous = ""
     for name in (text.strip() for text in names):
         stem = _NUMBERED.fullmatch(previous)
         previous = stem[1] + name if stem and name.isdecimal() else name
         metric = find_metric(previous)
-        first = found.setdefault(metric.name, metric)
+        first = by_name.setdefault(metric.name, metric)
         if _identity(first) != _identity(metric):
             raise InputError(f"Two metrics are called {metric.name}. Give one of the classes another `name`.")
-    return list(found.values())
+    return list(by_name.values())
 
 
 def find_metric(name: str) -> Metric:
-    """Raises `InputError` for a name that is unknown, or a plug-in that does not load."""
+    """The metric of this name. Raises `InputError` for an unknown one, or a plug-in that does not load."""
     family, k = split_cutoff(name)
     key = _OTHER_NAMES.get(family.lower(), family.lower())
     if k and key in WITH_CUTOFF:
@@ -116,19 +116,19 @@ def split_cutoff(name: str) -> tuple[str, int]:
 
 
 def origin(metric: Metric) -> Origin | None:
-    """None for a built-in metric."""
-    found: Origin | None = vars(metric).get("_origin")
-    return found
+    """Where a plug-in metric is from, or None for a built-in one."""
+    source: Origin | None = vars(metric).get("_origin")
+    return source
 
 
 @contextmanager
 def running(metric: Metric) -> Iterator[None]:
     """Run a metric's code in this block. An error in a plug-in's becomes an `InputError` with its file and line."""
-    found = origin(metric)
-    if found is None:
+    source = origin(metric)
+    if source is None:
         yield
         return
-    with found.plugin.in_use(), blaming(f"The metric {metric.name}"):
+    with source.plugin.in_use(), blaming(f"The metric {metric.name}"):
         yield
 
 
@@ -177,5 +177,5 @@ def _wrong_cutoff(name: str, *, needed: bool) -> InputError:
 
 
 def _identity(metric: Metric) -> tuple[Any, ...]:
-    found = origin(metric)
-    return type(metric).__name__, found and found.plugin.source
+    source = origin(metric)
+    return type(metric).__name__, source and source.plugin.source

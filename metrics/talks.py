@@ -9,12 +9,12 @@ from .cases import TalkCase
 from .stats.statistics import Statistics
 
 
-class _OfTalks(Metric):
+class _TalkMetric(Metric):
     task = "converse"
     bounds: ClassVar[tuple[float, float]] = (0, 1)
 
 
-class Success(_OfTalks):
+class Success(_TalkMetric):
     """The share of talks in which the target was shown, however long the lists were."""
 
     name, heading = "success", "Success"
@@ -24,7 +24,7 @@ class Success(_OfTalks):
 
 
 class SuccessAtK(Success):
-    """The same, for talks whose lists had k items. Other lists would have led to other talks."""
+    """Success, for a run whose lists had k items. It is blank for another k, which would have led to other talks."""
 
     has_cutoff = True
 
@@ -32,7 +32,7 @@ class SuccessAtK(Success):
         return super().statistics(cases) if cases[0].shown == self.k else None
 
 
-class SuccessByRound(_OfTalks):
+class SuccessByRound(_TalkMetric):
     """The share of talks in which the target was shown in this round or an earlier one."""
 
     def __init__(self, round: int) -> None:
@@ -45,8 +45,8 @@ class SuccessByRound(_OfTalks):
         return Statistics.mean([case.success and len(case.lists) <= self.round for case in cases])
 
 
-class SuccessWithoutLeak(_OfTalks):
-    """Success among the talks in which the customer did not name the target."""
+class SuccessWithoutLeak(_TalkMetric):
+    """Success among the talks in which the customer did not name the target. It is blank if all of them did."""
 
     name, heading = "success-without-leak", "without a leak"
 
@@ -54,8 +54,8 @@ class SuccessWithoutLeak(_OfTalks):
         return None if case.leaked else case.success
 
 
-class Rounds(_OfTalks):
-    """The mean number of rounds. A talk that fails has them all."""
+class Rounds(_TalkMetric):
+    """The mean number of rounds. A talk that fails counts with all the rounds that it was allowed."""
 
     name, heading = "rounds", "Rounds"
     better = "lower"
@@ -66,7 +66,7 @@ class Rounds(_OfTalks):
         return len(case.lists)
 
 
-class LeakShare(_OfTalks):
+class LeakShare(_TalkMetric):
     """The share of talks in which the customer named the target before it was shown."""
 
     name, heading = "leak-share", "Leaks"

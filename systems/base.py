@@ -267,6 +267,8 @@ def require_settings(system: type[System[Any]], base: type[Settings]) -> None:
 def total_usage(usages: Sequence[Usage]) -> Usage:
     """What several steps of one prediction cost together."""
     amounts = {
-        each.name: sum(getattr(usage, each.name) for usage in usages) for each in fields(Usage) if each.name != "timing"
+        amount.name: sum(getattr(usage, amount.name) for usage in usages)
+        for amount in fields(Usage)
+        if amount.name != "timing"
     }
     return Usage(timing=tuple(sorted({timing for usage in usages for timing in usage.timing})), **amounts)

@@ -14,7 +14,7 @@ from ..core.stages import Stage, StageCache
 
 _PRECISIONS = ("auto", "bf16", "fp32", "fp16", "int8")
 LLM_PRECISIONS = ("fp16", "int8")
-"""For local LLMs only. Nothing can be trained in them."""
+"""Precisions for local LLMs only. Nothing can be trained in them."""
 _OTHER_BUILDS = "An old GPU or driver needs another build of torch: see 'GPUs and precision' in docs/running.md."
 _UNREPEATABLE = "On MPS one seed need not give the same result twice, since some of its kernels are not deterministic."
 _CUBLAS_WORKSPACE = ":4096:8"
@@ -41,7 +41,7 @@ class Hardware:
 
     @cached_property
     def device(self) -> str:
-        """As asked, or else the first of CUDA, MPS and CPU on which torch can compute."""
+        """The device that was asked for, or else the first of CUDA, MPS and CPU on which torch can compute."""
         if self._device == "cpu":
             return "cpu"
         require_library("torch", "A local model")
@@ -69,7 +69,7 @@ class Hardware:
 
     @cached_property
     def precision(self) -> str:
-        """As asked, or else bf16 where the hardware has it and fp32 where it would be emulated.
+        """The precision that was asked for, or else bf16 where the hardware has it and fp32 where it would be emulated.
 
         Finding a finished run needs the precision, and torch takes seconds to import. So the choice is
         remembered until this machine restarts.
@@ -80,7 +80,7 @@ class Hardware:
 
     @cached_property
     def llm_precision(self) -> str:
-        """That of a local LLM: as `precision`, but int8 on an x86 processor that would be left with fp32."""
+        """A local LLM's precision: as `precision`, but int8 on an x86 processor that would be left with fp32."""
         return self._chosen[1] if self._precision == "auto" else self._precision
 
     @cached_property
@@ -106,7 +106,7 @@ def usable_gpus() -> list[int]:
 
 
 def _accelerators() -> list[str]:
-    """Those that torch counts, whether or not this build of it can use them."""
+    """The GPUs that torch counts, whether or not this build of it can use them."""
     import torch
 
     gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]

@@ -35,7 +35,7 @@ def preset_layer(preset: str, dataset: str) -> dict[str, str]:
 
 
 class Member:
-    """It has the stages that it has when it runs alone, so neither is trained a second time."""
+    """A system inside another. It has the same stages as when it runs alone, so it is trained only once."""
 
     def __init__(self, label: str, system: System[Any]) -> None:
         self.label, self.system = label, system
@@ -69,8 +69,8 @@ class Member:
     def revisions(self, context: Context) -> dict[str, str]:
         """All that decides its rankings, besides its stages."""
         system = self.system
-        own = [system.version, system.source, without_secrets(system.settings), dict(system.revisions(context))]
-        return {self.label: digest(own)}
+        identity = [system.version, system.source, without_secrets(system.settings), dict(system.revisions(context))]
+        return {self.label: digest(identity)}
 
     def fit(self, data: TrainingData, context: Context) -> None:
         """A dry run trains nothing and asks no service, so there a trivial baseline stands in for it."""
@@ -83,17 +83,17 @@ class Member:
         self.system.fit(data, replace(context, cache=context.cache.for_source(self.system.source)))
 
     def rank(self, queries: Sequence[Query]) -> list[Ranked]:
-        return [Ranked(self._items(each), each.usage) for each in self._predict(queries, Ranking)]
+        return [Ranked(self._items(ranking), ranking.usage) for ranking in self._predict(queries, Ranking)]
 
     def respond(self, queries: Sequence[Query]) -> list[Response]:
-        """For a member that was fitted for `respond`."""
+        """The responses of a member that was fitted for `respond`."""
         return self._predict(queries, Response)
 
     def _predict(self, queries: Sequence[Query], kind: type[P]) -> list[P]:
-        predictions = [each for each in self.system.predict(queries) if isinstance(each, kind)]
+        predictions = [answer for answer in self.system.predict(queries) if isinstance(answer, kind)]
         if len(predictions) != len(queries):
             raise ValueError(f"{self.label} did not give a {kind.__name__} for each query.")
-        if failed := [each for each in predictions if each.usage.unanswered]:
+        if failed := [answer for answer in predictions if answer.usage.unanswered]:
             raise Unanswered(len(failed), str(failed[0].details.get("error")))
         return predictions
 

@@ -15,7 +15,7 @@ def as_system(plugin: Plugin[System[Any]], name: str, load: Callable[[], type[Sy
 
     `load` gives such a class from a new import.
     """
-    own, watch = plugin.cls, plugin.watch
+    user_class, watch = plugin.cls, plugin.watch
     assert watch
     called: set[str] = set()
     if plugin.modules:
@@ -24,7 +24,7 @@ def as_system(plugin: Plugin[System[Any]], name: str, load: Callable[[], type[Sy
     def start(self: System[Any], settings: Settings) -> None:
         if plugin.modules:
             plugin.modules.activate()
-        own.__init__(self, settings)
+        user_class.__init__(self, settings)
 
     def watched(method: str) -> Callable[..., Any]:
         def call(self: System[Any], *arguments: Any, **named: Any) -> Any:
@@ -42,11 +42,11 @@ def as_system(plugin: Plugin[System[Any]], name: str, load: Callable[[], type[Sy
 
     members = {
         "source": plugin.source,
-        "tasks": checked_tasks(getattr(own, "tasks", None), name),
+        "tasks": checked_tasks(getattr(user_class, "tasks", None), name),
         "__init__": start,
         "_unused": classmethod(unused),
     }
-    system: Any = type(own.__name__, (own,), members | {method: watched(method) for method in _WATCHED})
+    system: Any = type(user_class.__name__, (user_class,), members | {method: watched(method) for method in _WATCHED})
     return system  # type: ignore[no-any-return]
 
 

@@ -21,7 +21,7 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def defaults(system: type[System[Any]]) -> dict[str, Any]:
-    """By dotted key. A setting that has no default is `REQUIRED`."""
+    """The default settings by dotted key. One that has no default is `REQUIRED`."""
     return _defaults(system.settings_type)
 
 

@@ -93,7 +93,7 @@ def find(name: str) -> type[System[Any]]:
 
 
 def find_all(names: Sequence[str]) -> dict[str, type[System[Any]]]:
-    """By the names that they get in tables. A file's class has its own name, unless another system has it too."""
+    """The systems by their names in tables. A file's class has its own name, unless another system has it too."""
     classes = {name: name.rpartition(":")[2] for name in names if names_a_file(name)}
     uses = Counter([*SYSTEMS, *(short.lower() for short in classes.values())])
 

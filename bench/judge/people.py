@@ -69,7 +69,7 @@ def of_sheets(key: str | Path, sheets: Sequence[str | Path], limit: int | None) 
         passage = _passage(raters[0][id], id, sheets[0])
         for place, aspect in enumerate(ASPECTS):
             rating = fmean(rater[id].ratings[place] for rater in raters)
-            aspects[aspect].append(Rated(dialogues[id], passage, rating, len(passage.own[0].text)))
+            aspects[aspect].append(Rated(dialogues[id], passage, rating, len(passage.added[0].text)))
     return People(f"your sheets for {rating_key.dataset}", aspects, set(), ASPECTS, notes)
 
 

@@ -19,17 +19,17 @@ Stamp = tuple[int, ...]
 def stamp(path: Path) -> Stamp:
     """What any write changes, even one that keeps the size and sets the time back. It is empty for a missing file."""
     try:
-        about = path.stat()
+        status = path.stat()
     except OSError:
         return ()
-    return about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def fingerprint(path: Path) -> str:
-    """Of a file's content, or `MISSING` if it cannot be read."""
+    """A digest of a file's content, or `MISSING` if it cannot be read."""
     try:
-        about = path.stat()
-        if about.st_size < _LARGE_BYTES or time.time() - about.st_ctime < _CLOCK_SECONDS:
+        status = path.stat()
+        if status.st_size < _LARGE_BYTES or time.time() - status.st_ctime < _CLOCK_SECONDS:
             return digest(file_sha256(path))
         kept = cache_folder() / "fingerprints" / digest(str(path), stamp(path))
         with suppress(OSError):

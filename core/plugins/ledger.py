@@ -8,11 +8,11 @@ from ..digest import digest
 from ..locations import cache_folder
 
 WRITTEN = "written"
-"""For a file that the plug-in writes, and whose content therefore does not count."""
+"""The ledger's entry for a file that the plug-in writes, whose content therefore does not count."""
 LEFT = "left as "
 """Goes before the fingerprint of a file that the plug-in may have changed itself. It replaces the earlier one."""
 _MIXED = "mixed"
-"""For a file that was read with two contents. No file matches it, so the version is never current again."""
+"""The entry for a file that was read with two contents. No file matches it, so the version is never current again."""
 
 
 class Ledger:
@@ -33,9 +33,10 @@ class Ledger:
 
     @classmethod
     def current(cls, code: str, fingerprint: Callable[[str], str]) -> "Ledger":
-        """That of the version whose files are all as they are now. The first version is the code's fingerprint.
+        """The ledger of the version whose files are all as they are now.
 
-        Each change leads to a version that is named after it, so undoing the change leads back.
+        The first version is the code's fingerprint. Each change leads to a version that is named after it, so undoing
+        the change leads back.
         """
         ledger = cls(code)
         while True:

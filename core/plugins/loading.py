@@ -22,7 +22,8 @@ _imported_here: set[str] = set()
 
 
 class Loaded(NamedTuple):
-    found: object
+    target: object
+    """What the name stands for, which should be a class."""
     source: str
     """A fingerprint of its code and, if it is watched, of the files that it is known to read."""
     modules: LocalModules | None
@@ -30,14 +31,14 @@ class Loaded(NamedTuple):
 
 
 def load_entry_point(point: EntryPoint, kind: str, *, watched: bool) -> Loaded:
-    """Its code is every Python file of its package, so that an editable install is safe too."""
+    """Load an entry point. Its fingerprint covers all Python files of its package, which may be edited in place."""
     package = point.module.partition(".")[0]
     if watched and (package in _imported_here or package not in sys.modules):
         _forget(package)
     try:
         watch = Watch(_folder_of(package)) if watched else None
         with watch() if watch else nullcontext():
-            found = point.load()
+            target = point.load()
     except Exception as error:
         raise InputError(f"Cannot load the {kind} '{point.name}' from {point.value}: {error!r}.") from error
     module = sys.modules[point.module]
@@ -45,7 +46,7 @@ def load_entry_point(point: EntryPoint, kind: str, *, watched: bool) -> Loaded:
     for _ in range(point.module.count(".") - (top.name != "__init__.py")):
         top = top.parent
     packaged = "." in point.module or top.name == "__init__.py"
-    return Loaded(found, _source(module, sorted(top.parent.rglob("*.py")) if packaged else [top], watch), None, watch)
+    return Loaded(target, _source(module, sorted(top.parent.rglob("*.py")) if packaged else [top], watch), None, watch)
 
 
 def load_file(target: str, *, watched: bool) -> Loaded:
@@ -67,8 +68,8 @@ def load_file(target: str, *, watched: bool) -> Loaded:
             raise InputError(f"Cannot load {name}{_line(error, path)}: {type(error).__name__}: {error}.") from error
         modules.add_loaded(sys.modules.keys() - before)
     if attribute not in vars(module):
-        own = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
-        raise InputError(f"{name}: {unknown('class', attribute, own)}")
+        defined = [key for key, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]
+        raise InputError(f"{name}: {unknown('class', attribute, defined)}")
     code = [path, *sorted(modules.files.values())]
     return Loaded(vars(module)[attribute], _source(module, code, watch), modules, watch)
 

@@ -82,7 +82,7 @@ class LocalModules:
 
     def add_loaded(self, names: set[str]) -> None:
         """Add those of the loaded modules that are the user's own, since their names may have been computed."""
-        self.files |= {name: file for name in names if (file := self._own_file(sys.modules[name]))}
+        self.files |= {name: file for name in names if (file := self._local_file(sys.modules[name]))}
 
     def _deactivate(self) -> None:
         self._modules = self._take_loaded()
@@ -92,7 +92,7 @@ class LocalModules:
 
     def _loaded(self) -> set[str]:
         """The top-level names of the local modules that have been imported."""
-        return {_top(name) for name in self.files if self._own_file(sys.modules.get(name))}
+        return {_top(name) for name in self.files if self._local_file(sys.modules.get(name))}
 
     def _take_loaded(self) -> dict[str, ModuleType]:
         """Remove the local modules and their packages from `sys.modules`, but for those that are shared."""
@@ -104,13 +104,13 @@ class LocalModules:
             parts = name.split(".")
             for depth in range(1, len(parts) + 1):
                 module, place = ".".join(parts[:depth]), self._folder.joinpath(*parts[:depth])
-                found = next(filter(Path.is_file, (place / "__init__.py", Path(f"{place}.py"))), None)
-                if found and module not in self.files:
-                    self.files[module] = found
-                    self._follow(found, module if found.name == "__init__.py" else module.rpartition(".")[0])
+                source = next(filter(Path.is_file, (place / "__init__.py", Path(f"{place}.py"))), None)
+                if source and module not in self.files:
+                    self.files[module] = source
+                    self._follow(source, module if source.name == "__init__.py" else module.rpartition(".")[0])
 
-    def _own_file(self, module: ModuleType | None) -> Path | None:
-        """Its file, if that is under the folder, and neither ours nor in an environment kept there."""
+    def _local_file(self, module: ModuleType | None) -> Path | None:
+        """The module's file, if that is under the folder, and neither ours nor in an environment kept there."""
         if module is None or module.__name__.startswith(("crsbench", "__main__")):
             return None
         file = Path(vars(module).get("__file__") or "/")

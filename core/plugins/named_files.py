@@ -15,7 +15,7 @@ _NATIVE_ENDINGS = {
     *(".safetensors", ".pt", ".pth", ".bin", ".onnx", ".gguf", ".model", ".faiss", ".index"),
     *(".parquet", ".arrow", ".feather", ".h5", ".hdf5", ".duckdb"),
 }
-"""Of formats that are read in native code. Only these are looked for where a part of the name is computed."""
+"""Endings of formats that native code reads. Only these are looked for where a part of the name is computed."""
 _PATH_FUNCTIONS = ("join", "joinpath", "Path")
 _LOOKUP = re.compile(r"""(?:environ\[|environ\.get\(|getenv\()\s*["'](\w+)["']""")
 _SCRATCH = re.compile("TMP|TEMP(?!L)|SCRATCH|^SLURM_|^HOME$")

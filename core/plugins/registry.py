@@ -85,27 +85,29 @@ class Registry(Generic[T]):
             target, loaded = point.value, load_entry_point(point, self.kind, watched=self.watched)
         else:
             raise unknown(self.kind, name, [*self.built_in, *self.installed()])
-        cls = self._checked(loaded.found, target)
+        cls = self._checked(loaded.target, target)
         return Plugin(_watched(cls, loaded.watch) if loaded.watch else cls, loaded.source, loaded.modules, loaded.watch)
 
-    def _checked(self, found: object, target: str) -> type[T]:
-        if not (isinstance(found, type) and issubclass(found, self.base)):
+    def _checked(self, candidate: object, target: str) -> type[T]:
+        if not (isinstance(candidate, type) and issubclass(candidate, self.base)):
             raise InputError(f"{target} is not a subclass of {self.base_name}.")
-        if isabstract(found):
-            raise InputError(f"{target} lacks the methods {', '.join(sorted(vars(found)['__abstractmethods__']))}.")
-        return found
+        if isabstract(candidate):
+            raise InputError(f"{target} lacks the methods {', '.join(sorted(vars(candidate)['__abstractmethods__']))}.")
+        return candidate
 
 
-def _watched(own: type[Any], watch: Watch) -> type[Any]:
+def _watched(user_class: type[Any], watch: Watch) -> type[Any]:
     """A subclass for which the files count as read that its arguments and its attributes name."""
 
     def start(self: object, *arguments: object, **named: object) -> None:
         watch.given([arguments, named])
         with watch():
-            own.__init__(self, *arguments, **named)
-            watch.holds([*vars(own).values(), *vars(self).values()])
+            user_class.__init__(self, *arguments, **named)
+            watch.holds([*vars(user_class).values(), *vars(self).values()])
 
-    return type(own.__name__, (own,), {"__init__": start, "__module__": __name__, "__doc__": own.__doc__})
+    return type(
+        user_class.__name__, (user_class,), {"__init__": start, "__module__": __name__, "__doc__": user_class.__doc__}
+    )
 
 
 def names_a_file(name: str) -> bool:

@@ -76,7 +76,7 @@ class Watch:
         self._temporary: list[Path] = []
         self._variables: set[str] = set()
         self._may_write, self._since = False, 0
-        _listen()
+        _add_audit_hook()
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
@@ -98,13 +98,13 @@ class Watch:
 
     @property
     def ledger(self) -> Ledger:
-        """That of the plug-in's version, once it is `loaded`."""
+        """The ledger of the plug-in's version, once it is `loaded`."""
         assert self._ledger
         return self._ledger
 
     def loaded(self, code_fingerprint: str, code: Sequence[Path]) -> str:
         """Return the plug-in's version, which stands for its code and for the files that it is known to read."""
-        with _unheard():
+        with _unwatched():
             self._fingerprint, self._code = code_fingerprint, set(code)
             self._may_write = any(_WRITING_WORDS.search(file.read_bytes()) for file in code)
             self._ledger = Ledger.current(code_fingerprint, self._now)
@@ -120,25 +120,25 @@ class Watch:
 
     def is_current(self) -> bool:
         """Whether the files that it has read are still as they were."""
-        with _unheard():
+        with _unwatched():
             return Ledger.current(self._fingerprint, self._now).version == self.ledger.version
 
     def given(self, arguments: object) -> None:
         """Count the files that the arguments name, and all under a folder that they name."""
-        with _unheard():
+        with _unwatched():
             for path in named_by(arguments, [self._folder, Path()]):
                 if not any(place.is_relative_to(path.resolve()) for place in (self._folder, self._working)):
-                    for each in _tree(path):
-                        self._read(each)
+                    for entry in _tree(path):
+                        self._read(entry)
 
     def holds(self, variables: Iterable[object]) -> None:
         """Count the files that the variables name."""
-        with _unheard():
-            paths = [each for each in variables if isinstance(each, str | Path)]
+        with _unwatched():
+            paths = [value for value in variables if isinstance(value, str | Path)]
             for path in filter(os.path.isfile, named_by(paths, [Path()])):
                 self._read(path)
 
-    def hear(self, event: str, arguments: tuple[Any, ...], caller: str) -> None:
+    def record_event(self, event: str, arguments: tuple[Any, ...], caller: str) -> None:
         """Take in one of Python's audit events. `caller` is the module that raised it."""
         path = Path(os.fsdecode(arguments[0] or "."))
         is_import = "importlib" in caller
@@ -169,7 +169,7 @@ class Watch:
 
     def _check_writable(self, *, is_own: bool) -> None:
         """Record the changes to the files that the plug-in may write unseen."""
-        with _unheard():
+        with _unwatched():
             for path in list(self._writable):
                 if (now := stamp(path)) != self._stamps[path]:
                     self._stamps[path] = now
@@ -222,7 +222,7 @@ class Watch:
         if not os.path.isdir(path):
             return fingerprint(path)
         with suppress(OSError):
-            return digest(sorted(each.name for each in path.iterdir() if self._is_listed(each)))
+            return digest(sorted(entry.name for entry in path.iterdir() if self._is_listed(entry)))
         return MISSING
 
     def _is_listed(self, path: Path) -> bool:
@@ -251,7 +251,7 @@ def _tree(top: Path) -> Iterator[Path]:
 
 
 def _is_path(text: str) -> bool:
-    """Also of a file that is yet to be made."""
+    """Whether the text looks like a path, or names something that exists."""
     return os.path.isabs(text) or text.startswith(("./", "../")) or os.path.exists(text)
 
 
@@ -272,8 +272,8 @@ def _installation() -> set[Path]:
 
 
 @contextmanager
-def _unheard() -> Iterator[None]:
-    """For the watches' own opens."""
+def _unwatched() -> Iterator[None]:
+    """Keep the audit hook from counting what this thread opens in the block. A watch reads files itself."""
     before, _thread.is_busy = getattr(_thread, "is_busy", False), True
     try:
         yield
@@ -282,15 +282,15 @@ def _unheard() -> Iterator[None]:
 
 
 @cache
-def _listen() -> None:
+def _add_audit_hook() -> None:
     """Add the hook, once. It cannot be taken off again."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if not _active or event not in _EVENTS or getattr(_thread, "is_busy", False) or isinstance(arguments[0], int):
             return
         caller = sys._getframe(1).f_globals.get("__name__", "")
-        with _unheard(), suppress(OSError, ValueError):  # the call itself reports a path that cannot be used
+        with _unwatched(), suppress(OSError, ValueError):  # the call itself reports a path that cannot be used
             for watch in set(_active):
-                watch.hear(event, arguments, caller)
+                watch.record_event(event, arguments, caller)
 
     sys.addaudithook(hook)

@@ -41,7 +41,7 @@ _CHANGE = re.compile(
 
 @lru_cache(maxsize=1024)
 def stand_in(secret: str) -> str:
-    """From a slow hash, and too short to single out the secret among guesses."""
+    """The text that replaces a secret: a slow hash of it, too short to single out the secret among guesses."""
     if _STAND_IN.fullmatch(secret):
         return secret
     hashed = hashlib.scrypt(secret.encode(errors="replace"), salt=b"crsbench", n=2**12, r=8, p=1, dklen=4)
@@ -60,7 +60,7 @@ def without_secrets(value: Any, key: str = "", replace: Replace = stand_in) -> A
     if _SECRET_NAME.search(name):
         return _with_texts_replaced(value, replace)
     if isinstance(value, Mapping):
-        return {part: without_secrets(own, str(part), replace) for part, own in value.items()}
+        return {part: without_secrets(inner, str(part), replace) for part, inner in value.items()}
     if isinstance(value, list | tuple):
         return [without_secrets(part, key, replace) for part in value]
     if not isinstance(value, str):
@@ -69,19 +69,21 @@ def without_secrets(value: Any, key: str = "", replace: Replace = stand_in) -> A
         return _request(value, replace)
     if name == "request_fields":
         return _request_fields(value, replace)
-    return _CHANGE.sub(lambda change: _change(change, replace), _ADDRESS.sub(lambda it: _address(it, replace), value))
+    return _CHANGE.sub(
+        lambda change: _change(change, replace), _ADDRESS.sub(lambda address: _address(address, replace), value)
+    )
 
 
 def secrets_in(value: Any, key: str = "") -> list[str]:
     """The texts that `without_secrets` hides, to take out of messages."""
-    found: list[str] = []
+    secrets: list[str] = []
 
     def note(secret: str) -> str:
-        found.append(secret)
+        secrets.append(secret)
         return stand_in(secret)
 
     without_secrets(value, key, note)
-    return [secret for secret in found if not _STAND_IN.fullmatch(secret)]
+    return [secret for secret in secrets if not _STAND_IN.fullmatch(secret)]
 
 
 def _dumped(as_json: Any, as_python: Any, replace: Replace) -> Any:
@@ -119,7 +121,7 @@ def _request(expression: str, replace: Replace) -> str:
     except jmespath.exceptions.JMESPathError:
         return replace(expression)
     constants += [text for text, colon in _DOUBLE_QUOTED.findall(expression) if not colon]
-    _with_texts_replaced([str(it) if isinstance(it, int | float) else it for it in constants], replace)
+    _with_texts_replaced([str(part) if isinstance(part, int | float) else part for part in constants], replace)
     return stand_in(expression) if constants else expression
 
 
@@ -132,7 +134,7 @@ def _constants(node: Any) -> list[Any]:
 
 
 def _request_fields(text: str, replace: Replace) -> str:
-    """Its names and numbers stay, since they tell a sweep's rows apart."""
+    """The setting `request_fields` with its texts hidden. Names and numbers stay, as they tell a sweep's rows apart."""
     try:
         return json.dumps(_with_texts_replaced(json.loads(text), replace), sort_keys=True)
     except ValueError:

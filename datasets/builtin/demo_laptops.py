@@ -94,12 +94,12 @@ def _wish(rng: random.Random, key: str, value: str) -> tuple[str, tuple[str, ...
     if key == "model":
         return f"I read about the {value}. I want that model.", (value,)
     values, words = _VALUES[key], _MEANINGS.get(key, key)
-    other = rng.choice([each for each in values if each != value])
+    other = rng.choice([choice for choice in values if choice != value])
     kind = rng.choices(("named", "unnamed", "either", "range"), (3, 3, 1, 2))[0]
     if kind == "either":
         return f"For the {words}, {value} or {other} is fine.", (value, other)
     if kind == "range" and key not in _ORDERED:
-        return f"Any {words}, but not {other}.", tuple(each for each in values if each != other)
+        return f"Any {words}, but not {other}.", tuple(choice for choice in values if choice != other)
     if kind == "range" and value != values[0]:
         return f"The {words} must be {value} or more.", values[values.index(value) :]
     return rng.choice(_UNNAMED if kind == "unnamed" else _NAMED).format(key=words, value=value), (value,)

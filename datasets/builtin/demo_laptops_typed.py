@@ -49,7 +49,8 @@ class DemoLaptopsTyped(DatasetLoader):
             for split, size in SIZES.items()
         }
         fields = {
-            split: {chat.id: {"channel": rng.choice(("app", "web"))} for chat in own} for split, own in splits.items()
+            split: {chat.id: {"channel": rng.choice(("app", "web"))} for chat in chats}
+            for split, chats in splits.items()
         }
         note = f"{_NAME} is synthetic: its scores show the harness at work, not how systems do on real dialogues."
         return Dataset(_NAME, splits, catalogue, space=SPACE, notes=(note,), fields=fields)
@@ -76,9 +77,12 @@ def _chat(rng: random.Random, id: str, laptop: Item) -> Dialogue:
     for key, value, _ in asked:
         sentence, setting = rng.choice(list(_WISHES[key].items()))
         blanks = _blanks(rng, key, value)
-        said, reply = ("On second thought: " if key in wanted else "") + sentence.format(*blanks), rng.choice(_REPLIES)
+        request, reply = (
+            ("On second thought: " if key in wanted else "") + sentence.format(*blanks),
+            rng.choice(_REPLIES),
+        )
         wanted[key] = setting.format(*blanks)
-        turns += [Turn("seeker", said, said), Turn("recommender", reply, reply)]
+        turns += [Turn("seeker", request, request), Turn("recommender", reply, reply)]
         states.append(tuple(sorted(expand(wanted))))
     return Dialogue(id, tuple(turns), Preferences(states[-1], tuple(states)))
 

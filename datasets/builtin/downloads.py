@@ -50,19 +50,19 @@ def fetch(
     }
     _download(missing, cache, folders[0])
 
-    found: dict[str, File] = {}
+    by_name: dict[str, File] = {}
     notes = []
     for name, source in sources.items():
         archive = find(name) if source.members else None
         packed = {member: archive.member(member) for member in source.members} if archive else {}
         verified = archive is not None and _sha256(archive.content) == source.sha256
         for member, expected in (source.members or {name: source.sha256}).items():
-            found[member] = find(member) or packed[member]
+            by_name[member] = find(member) or packed[member]
             official = _sha256(packed[member].content) if verified else expected
-            actual = _sha256(found[member].content)
+            actual = _sha256(by_name[member].content)
             if actual != official:
                 notes.append(f"{dataset}/{member} {_difference(actual, official, name, source)}.")
-    return found, tuple(notes)
+    return by_name, tuple(notes)
 
 
 def _difference(actual: str, official: str, name: str, source: Source) -> str:

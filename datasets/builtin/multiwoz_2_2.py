@@ -56,13 +56,13 @@ def read(file: File) -> list[Dialogue]:
 def _dialogue(record: _Record) -> Dialogue:
     state: tuple[Filter, ...] = ()
     states = []
-    for said in record.turns:
-        if said.speaker == "USER":
-            for frame in said.frames:
+    for entry in record.turns:
+        if entry.speaker == "USER":
+            for frame in entry.frames:
                 if frame.service == "hotel" and frame.state:
                     state = _filters(frame.state)
             states.append(state)
-    turns = tuple(turn(said.utterance, by_user=said.speaker == "USER") for said in record.turns)
+    turns = tuple(turn(entry.utterance, by_user=entry.speaker == "USER") for entry in record.turns)
     return Dialogue(record.dialogue_id.removesuffix(".json"), turns, Preferences(state, tuple(states)))
 
 

@@ -82,14 +82,14 @@ class ReDial(DatasetLoader):
 
 def _catalogue(movies: File, links: File, metadata: File, graph: Graph) -> list[Item]:
     """Titles come from the CSV, since the dialogues' own can be null or missing."""
-    addresses, about = links.json(dict[str, str | None]), metadata.json(dict[str, _About])
+    addresses, details = links.json(dict[str, str | None]), metadata.json(dict[str, _About])
     nodes = {name: node for node, name in enumerate(graph.entities)}
     catalogue = []
     for movie, title in read_columns(movies, "movieId", "movieName"):
         name = addresses.get(movie) or movie  # a film that DBpedia lacks is a node named by its id
         if name not in nodes:
             raise InputError(f"{movies.name} lists movie '{movie}', which the graph and {links.name} lack.")
-        catalogue.append(Item(movie, clean(title), nodes[name], about.get(movie, _About()).attributes()))
+        catalogue.append(Item(movie, clean(title), nodes[name], details.get(movie, _About()).attributes()))
     require_distinct((item.id for item in catalogue), "movie", f"in {movies.name}")
     return catalogue
 

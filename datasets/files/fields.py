@@ -55,12 +55,12 @@ def unpadded(text: str) -> str:
 
 
 def parse_json(text: str) -> Any:
-    """Raises `ValueError`, also for a key that is there twice, since one of its values would be lost."""
+    """Parse JSON. Raises `ValueError`, also for a key that is there twice, since one of its values would be lost."""
     return jiter.from_json(text.encode(), catch_duplicate_keys=True)
 
 
 def _or_none(value: object) -> object:
-    """None for an empty cell."""
+    """The value, or None for a cell that is empty or holds a word such as `NA`."""
     text = _text(value)
     return None if isinstance(text, str) and (not text or text.lower() in MISSING) else value
 
@@ -113,7 +113,7 @@ def value_texts(value: object) -> list[str]:
 
 
 def _object_texts(given: dict[str, Any]) -> list[str]:
-    """Of `{"min": 8, "max": 16, "unit": "GB"}`, `{"op": "<=", "value": 8}`, `{"value": 8}` or `{"not": 8}`."""
+    """Read `{"min": 8, "max": 16, "unit": "GB"}`, `{"op": "<=", "value": 8}`, `{"value": 8}` or `{"not": 8}`."""
     unit = "".join(f" {given.pop(name)}" for name in ("unit", "units", "currency") if name in given).rstrip()
     operator = str(given.pop("op", None) or given.pop("operator", None) or "")
     signed = []
@@ -232,18 +232,18 @@ class Fields(BaseModel):
     def _renamed(cls, record: Any) -> Any:
         if not isinstance(record, Mapping):
             return record
-        found = _written_names(cls, tuple(record))
-        rest = {name: value for name, value in record.items() if name not in found.values()}
-        return {field: record[name] for field, name in found.items()} | {"rest": rest, "written": found}
+        written = _written_names(cls, tuple(record))
+        rest = {name: value for name, value in record.items() if name not in written.values()}
+        return {field: record[name] for field, name in written.items()} | {"rest": rest, "written": written}
 
 
 @lru_cache(maxsize=1024)
 def _written_names(shape: type[Fields], names: tuple[str, ...]) -> dict[str, str]:
     """For each of the shape's fields that a record with these names has, its name there."""
     given = {plain(name): name for name in names}
-    found = {}
+    written = {}
     for field in shape.model_fields.keys() - {"rest", "written"}:
         present = [given[key] for key in map(plain, shape.names(field)) if key in given]
         if present:
-            found[field] = present[0]
-    return found
+            written[field] = present[0]
+    return written

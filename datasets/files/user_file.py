@@ -39,7 +39,7 @@ _UNREAD = {
     b"\x80\x04": "a pickle",
     b"\x80\x05": "a pickle",
 }
-"""By their first bytes."""
+"""Formats that cannot be read, by their first bytes."""
 _MAX_TOML_BYTES = 2**20
 _STARTS_AS_JSON = re.compile(rb'\s*(\{\s*"|\[\s*\{)')
 _SECOND_OBJECT = re.compile(rb"\}[ \t]*[\r\n]\s*\{")
@@ -113,7 +113,7 @@ class UserFile:
 
 
 def ending(name: str) -> str:
-    """In lower case. That of `train.csv.gz` is `.csv`."""
+    """A file's ending in lower case, without `.gz`: `train.csv.gz` gives `.csv`."""
     return Path(name.lower().removesuffix(".gz")).suffix
 
 

@@ -57,7 +57,7 @@ class _Amount(NamedTuple):
     sign: int
     multiplier: int
     unit: str
-    """As it is written, or empty."""
+    """The unit as it is written, or empty."""
 
 
 def readings(text: str, unit: str = "", decimal: str = "") -> set[Interval]:
@@ -70,8 +70,8 @@ def readings(text: str, unit: str = "", decimal: str = "") -> set[Interval]:
 
 def parse_interval(text: str, unit: str = "", minimum: float | None = 0.0, decimal: str = "") -> Interval | None:
     """The interval that `text` means, in its normal form. It is None if there are several readings, or none."""
-    found = readings(text, unit, decimal)
-    return found.pop().starting_at(minimum) if len(found) == 1 else None
+    intervals = readings(text, unit, decimal)
+    return intervals.pop().starting_at(minimum) if len(intervals) == 1 else None
 
 
 class _Parser:
@@ -103,28 +103,28 @@ class _Parser:
             text = f"{plus[1]}{plus[2]}+"
         ends_in_minutes = measures(self._unit) == "time" and text.endswith(("min", "min."))
         patterns = [*_OPENINGS.items(), *(() if ends_in_minutes else _ENDINGS.items())]
-        compared = [(sign, found[1]) for sign, pattern in patterns if (found := pattern.fullmatch(text))]
+        compared = [(sign, match[1]) for sign, pattern in patterns if (match := pattern.fullmatch(text))]
         amounts = [(sign, self._amount(rest)) for sign, rest in compared or [("=", text)]]
         return [(sign, amount) for sign, amount in amounts if amount]
 
     def _amount(self, text: str) -> _Amount | None:
-        found = _AMOUNT.fullmatch(text)
-        if not found or (found["sign"] and found["late_sign"]):
+        parts = _AMOUNT.fullmatch(text)
+        if not parts or (parts["sign"] and parts["late_sign"]):
             return None
-        prefix = found["prefix"].strip()
+        prefix = parts["prefix"].strip()
         if prefix and not is_same_unit(prefix, self._unit):
             return None
-        sign = -1 if "-" in (found["sign"], found["late_sign"]) else 1
-        multiplier, unit = self._multiplier_and_unit(found["suffix"])
-        numeral = found["numeral"] + (f"{found['mark']}0" if found["mark"] else "")
+        sign = -1 if "-" in (parts["sign"], parts["late_sign"]) else 1
+        multiplier, unit = self._multiplier_and_unit(parts["suffix"])
+        numeral = parts["numeral"] + (f"{parts['mark']}0" if parts["mark"] else "")
         return _Amount(numeral, sign, multiplier, unit or prefix)
 
     def _multiplier_and_unit(self, suffix: str) -> tuple[int, str]:
         """`k` is a thousand unless it is the key's unit, and `m` is a million only of money."""
-        found = _MULTIPLIED.fullmatch(suffix)
-        if not found or is_same_unit(suffix, self._unit) or (found[1] == "m" and not is_money(self._unit)):
+        match = _MULTIPLIED.fullmatch(suffix)
+        if not match or is_same_unit(suffix, self._unit) or (match[1] == "m" and not is_money(self._unit)):
             return 1, suffix
-        return _MULTIPLIERS[found[1]], found[2]
+        return _MULTIPLIERS[match[1]], match[2]
 
     def _ends(self, lower: _Amount, upper: _Amount) -> list[tuple[Decimal, Decimal]]:
         """A unit or multiplier that is written once is for both ends, as in `1-2k`, unless it cannot be: `500-2k`."""

@@ -35,7 +35,7 @@ class Interval(NamedTuple):
         return (self.low is not None and self.low < 0) or self._replace(low=Decimal(0), low_is_out=False).is_empty
 
     def up_to(self, upper: "Interval") -> "Interval":
-        """From this interval's lower end to the upper end of `upper`."""
+        """The interval from this interval's lower end to the upper end of `upper`."""
         return self._replace(high=upper.high, high_is_out=upper.high_is_out)
 
     def starting_at(self, minimum: float | None) -> "Interval | None":

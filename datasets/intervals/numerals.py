@@ -14,7 +14,7 @@ def _notation(mark: str, separator: str) -> re.Pattern[str]:
 
 
 _NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
-"""By their decimal marks."""
+"""The two ways to write a number, by their decimal marks."""
 
 
 def numbers(numeral: str, decimal: str = "") -> set[Decimal]:
@@ -23,10 +23,10 @@ def numbers(numeral: str, decimal: str = "") -> set[Decimal]:
     `decimal` is the mark that decides between two readings.
     """
     digits, _, exponent = numeral.partition("e")
-    found = {}
+    by_mark = {}
     for mark, notation in _NOTATIONS.items():
         if digits and (parts := notation.fullmatch(digits)):
             whole = re.sub(r"\D", "", parts["whole"])
             if not exponent or whole == parts["whole"]:  # scientific notation has no thousands
-                found[mark] = Decimal(f"0{whole}.{parts['fraction'] or 0}e{exponent or 0}")
-    return {found[decimal]} if decimal in found else {*found.values()}
+                by_mark[mark] = Decimal(f"0{whole}.{parts['fraction'] or 0}e{exponent or 0}")
+    return {by_mark[decimal]} if decimal in by_mark else {*by_mark.values()}

@@ -101,15 +101,17 @@ _SPELLINGS = {
     },
     "share": {"percent": "%|per cent"},
 }
-"""By what they measure and pint's name for them. pint cannot read these itself, since it goes by letter case: its `Gb`
-is a gilbert and its `mb` a millibarn. Spellings with two readings, such as `mw` and `mb/s`, are left out.
+"""Each unit's spellings, by what it measures and by pint's name for it.
+
+pint cannot read these itself, since it goes by letter case: its `Gb` is a gilbert and its `mb` a millibarn. Spellings
+with two readings, such as `mw` and `mb/s`, are left out.
 """
 _REGIONAL = {"gallon", "quart", "pint", "cup", "fluid_ounce", "ton", "hundredweight"}
-"""These have one size in the US and another in Britain, so they are not converted."""
+"""Units that have one size in the US and another in Britain, so they are not converted."""
 _SPELLED_OUT = re.compile(r"[a-z]{4,}(?:[ -][a-z]{4,})?")
 """A unit's full name, which means the same in any letter case."""
 _DIGITS = 12
-"""Of a converted number. Later ones are the noise of floating point."""
+"""The significant digits of a converted number. Later ones are the noise of floating point."""
 
 
 class _Unit(NamedTuple):
@@ -176,7 +178,7 @@ def _converted_by_pint(number: Decimal, source: str, target: str) -> Decimal | N
 
 
 def _name_in_pint(unit: str) -> str:
-    """Empty for a unit that pint does not know."""
+    """pint's name for a unit, or an empty text if pint does not know it."""
     from pint import PintError
 
     try:
@@ -187,14 +189,14 @@ def _name_in_pint(unit: str) -> str:
 
 @cache
 def _registry() -> "pint.UnitRegistry[float]":
-    """It takes a third of a second to load."""
+    """pint's units, loaded on first use, since that takes a third of a second."""
     import pint
 
     return pint.UnitRegistry()
 
 
 def _forms(unit: str) -> list[str]:
-    """In lower case and without full stops: as it stands, and then without the ending of a plural."""
+    """A unit in lower case and without full stops: first as it stands, then without the ending of a plural."""
     plain = " ".join(unicodedata.normalize("NFKC", unit).lower().replace(".", " ").split()).replace("° ", "°")
     return [plain, *(plain.removesuffix(ending) for ending in ("s", "es") if len(plain) > len(ending) + 1)]
 
@@ -208,4 +210,4 @@ def _listed(unit: str) -> _Unit | None:
 def _currency(unit: str) -> frozenset[str]:
     """All the spellings of a currency, or none if the unit is no currency."""
     spellings = (frozenset({code, *others.split("|")}) for code, others in _CURRENCIES.items())
-    return next((each for each in spellings if not each.isdisjoint(_forms(unit))), frozenset())
+    return next((currency for currency in spellings if not currency.isdisjoint(_forms(unit))), frozenset())

@@ -78,7 +78,7 @@ def read_space(file: UserFile, domain: str) -> FilterSpace:
 
 
 def checked_key(key: FilterKey) -> FilterKey:
-    """Raises `InputError` if the type is unknown, or does not fit the rest."""
+    """The key with its decimal mark as `.` or `,`. Raises `InputError` if its type is unknown, or does not fit it."""
     require_known("type", [str(key.type)], get_args(KeyType))
     if key.type == "choice" and not key.values:
         raise InputError(f"{key.name} is a choice, so it needs values. For any text, use the type text, name or exact.")
@@ -152,7 +152,7 @@ def _spelled_alike(names: Iterable[str]) -> list[str]:
 
 
 def _filled(cell: str) -> str:
-    """Empty for a cell such as `NA`."""
+    """The cell, or an empty text if it holds a word such as `NA`."""
     return "" if cell.lower() in MISSING else cell
 
 

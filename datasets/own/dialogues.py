@@ -18,7 +18,7 @@ from .minimums import unsettled_keys
 
 _MENTION = re.compile(rf"@({ID}|[{UNSPACED}]\w*)")
 _LONE_MENTION = re.compile(rf"(?<![^\W{UNSPACED}]){_MENTION.pattern}")
-"""Not the middle of an e-mail address."""
+"""A mention that is not the middle of an e-mail address."""
 
 
 class DialogueReader:
@@ -45,12 +45,12 @@ class DialogueReader:
         states: list[tuple[Filter, ...]] = []
         state, labelled = tuple[Filter, ...](), 0
         for speaker, group in groupby(log.messages, lambda message: message.speaker):
-            said = list(group)
-            texts, masked, items, entities = zip(*map(self._message, said), strict=True)
+            messages = list(group)
+            texts, masked, items, entities = zip(*map(self._message, messages), strict=True)
             turns.append(
                 Turn(speaker, clean(" ".join(texts)), clean(" ".join(masked)), sum(items, ()), sum(entities, ()))
             )
-            for message in said:
+            for message in messages:
                 if message.filters is not None:
                     state, labelled = self._filters(message.filters, message.at("filters")), labelled + 1
             if speaker == "seeker":

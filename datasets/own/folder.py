@@ -66,13 +66,17 @@ def _read_splits(
     reader: DialogueReader, files: Mapping[str, UserFile], shares: Path | None
 ) -> tuple[dict[Split, list[Dialogue]], dict[Split, dict[str, dict[str, str]]]]:
     """Each split's dialogues and their fields. A `train` file beside a `dialogues` file adds to its training split."""
-    read = {split: reader.read(files[split]) if split in files else ([], {}) for split in SPLITS}
-    splits, fields = ({split: own[0] for split, own in read.items()}, {split: own[1] for split, own in read.items()})
+    splits: dict[Split, list[Dialogue]] = {}
+    fields: dict[Split, dict[str, dict[str, str]]] = {}
+    for split in SPLITS:
+        splits[split], fields[split] = reader.read(files[split]) if split in files else ([], {})
     if "dialogues" in files:
-        dialogues, of_all = reader.read(files["dialogues"])
-        for split, own in divided(dialogues, of_all, shares).items():
-            splits[split] += own
-            fields[split] |= {each.id: of_all[each.id] for each in own if each.id in of_all}
+        dialogues, fields_by_id = reader.read(files["dialogues"])
+        for split, share in divided(dialogues, fields_by_id, shares).items():
+            splits[split] += share
+            fields[split] |= {
+                dialogue.id: fields_by_id[dialogue.id] for dialogue in share if dialogue.id in fields_by_id
+            }
     return splits, fields
 
 
@@ -88,24 +92,24 @@ def _find_files(folder: Path) -> tuple[dict[str, Path], list[str]]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. A dataset is a folder with a test file, or a dialogues file.")
     paths = [path for path in sorted(folder.iterdir()) if not _NO_DATA.match(path.name)]
-    found: dict[str, Path] = {}
+    by_part: dict[str, Path] = {}
     has_splits = any(_PARTS.get(_stem(path)) in ("valid", "test") for path in paths)
     for path in sorted(paths, key=_is_plain_text, reverse=True):
         part = _PARTS.get(_stem(path))
         if part == "dialogues" and has_splits:  # probably the file that the splits were made from
             continue
         if part and ending(path.name) in FORMATS and not path.is_dir():
-            other = found.setdefault(part, path)
+            other = by_part.setdefault(part, path)
             if other != path and _is_plain_text(other) == _is_plain_text(path):
                 raise InputError(f"{folder} has both {other.name} and {path.name}. Keep one.")
-    others = [path for path in paths if path not in found.values()]
-    lacking = {*_PARTS.values()} - found.keys() - ({"dialogues"} if has_splits else set())
+    others = [path for path in paths if path not in by_part.values()]
+    lacking = {*_PARTS.values()} - by_part.keys() - ({"dialogues"} if has_splits else set())
     for path in others:
         close = get_close_matches(_PARTS.get(_stem(path), _stem(path)), lacking, n=1, cutoff=0.75)
         if close and ending(path.name) in (*FORMATS, *_UNREAD_ENDINGS):
             (part,) = close
             raise InputError(f"{path} would not be read. Save it as {part}.jsonl, or as {part}.csv in UTF-8.")
-    return found, [path.name for path in others]
+    return by_part, [path.name for path in others]
 
 
 def _stem(path: Path) -> str:
@@ -113,5 +117,5 @@ def _stem(path: Path) -> str:
 
 
 def _is_plain_text(path: Path) -> bool:
-    """Such a file is preferred to a gzip, JSON or Parquet file of the same part."""
+    """Whether it is CSV or JSON Lines, which is preferred to a gzip, JSON or Parquet file of the same part."""
     return FORMATS.get(path.suffix.lower()) in ("jsonl", "csv")

@@ -15,17 +15,17 @@ _EXAMPLE = 'Write the names of fields, as in keep = ["lang", "channel"].'
 
 def named(name: str, fields: Collection[str]) -> list[str]:
     """The fields of this name, whatever its case. If there is none, those inside another that have it as their own."""
-    found = [field for field in fields if plain(field) == plain(name)]
-    return found or [field for field in fields if plain(field.rpartition(".")[2]) == plain(name)]
+    exact = [field for field in fields if plain(field) == plain(name)]
+    return exact or [field for field in fields if plain(field.rpartition(".")[2]) == plain(name)]
 
 
 def private_fields(fields: frozenset[str], path: Path | None) -> frozenset[str]:
-    """Those that the file at `path` does not ask to keep."""
+    """The fields that the file at `path` does not ask to keep."""
     kept = set(named(MUST_PASS, fields))
     for name in _read(path) if path else ():
-        if not (found := named(name, fields)):
+        if not (matching := named(name, fields)):
             raise InputError(f"{path}: {unknown('field', name, fields)}")
-        kept.update(found)
+        kept.update(matching)
     return fields - kept
 
 

@@ -73,13 +73,13 @@ def _space(space: FilterSpace) -> FilterSpace:
 
 
 def _filters(filters: Iterable[Filter]) -> tuple[Filter, ...]:
-    """In the form that predictions are put in before they are compared."""
-    found: dict[tuple[str, str], Filter] = {}
+    """The filters in the form that predictions are put in before they are compared."""
+    distinct: dict[tuple[str, str], Filter] = {}
     for key, value, spellings in filters:
         for pair in expand({key: value}):
             others = tuple(other.value for other in expand({key: spellings}))
-            found.setdefault((pair.key, squeezed(pair.value)), pair._replace(spellings=others))
-    return tuple(found.values())
+            distinct.setdefault((pair.key, squeezed(pair.value)), pair._replace(spellings=others))
+    return tuple(distinct.values())
 
 
 def _check_catalogue(catalogue: Sequence[Item], graph: Graph) -> None:

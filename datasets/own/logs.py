@@ -31,7 +31,7 @@ class Log:
 
 
 def read_logs(file: UserFile) -> dict[str, Log]:
-    """By id, with their messages in order, and without those that the customer never saw."""
+    """The file's dialogues by id, with their messages in order, and without those that the customer never saw."""
     logs: dict[str, Log] = {}
     copies = Counter[str]()
     for where, record in file.records(*map(Row.names, ("dialogue", "speaker", "text"))):
@@ -78,7 +78,7 @@ def _add_record(file: UserFile, logs: dict[str, Log], where: str, record: dict[s
 
 
 def _fields(file: UserFile, given: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    """As short texts. One inside another is named `outer.inner`, and a list is joined by `|`."""
+    """Each field's name and short text. One inside another is named `outer.inner`, and a list is joined by `|`."""
     for name, value in given.items():
         if isinstance(value, Mapping) and len(path) < _DEEPEST_FIELD:
             yield from _fields(file, value, (*path, name))

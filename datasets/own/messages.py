@@ -25,7 +25,7 @@ _NOTHING: Mapping[str, Any] = {}
 
 
 def _joined_parts(content: object) -> object:
-    """Of a list of content parts, the texts. A picture or a file has none."""
+    """The joined texts of a list of content parts. A picture or a file has none."""
     parts = [content] if isinstance(content, Mapping) and "type" in content else content
     if not isinstance(parts, list) or not all(isinstance(part, str | Mapping) for part in parts):
         return content
@@ -100,10 +100,10 @@ def with_tool_use_marked(message: Any) -> Any:
     if not isinstance(message, Mapping):
         return message
     role, content = Message.name_in(message, "speaker"), Message.name_in(message, "text")
-    said = message.get(content)
+    body = message.get(content)
     calls = any(value and plain(name) in _CALLS for name, value in message.items())
-    parts = [part.get("type") for part in said if isinstance(part, Mapping)] if isinstance(said, list) else []
-    is_only_a_call = (calls or any(kind in _TOOL_PARTS for kind in parts)) and not _joined_parts(said)
+    parts = [part.get("type") for part in body if isinstance(part, Mapping)] if isinstance(body, list) else []
+    is_only_a_call = (calls or any(kind in _TOOL_PARTS for kind in parts)) and not _joined_parts(body)
     if is_only_a_call or str(message.get(role)).strip().lower() in _BACKSTAGE:
         return {**message, role: "tool", content: ""}
     return message
@@ -115,5 +115,5 @@ def is_system_a_prompt(dialogues: Sequence[Sequence[Placed]]) -> bool:
     if any(message.role in others for messages in dialogues for message in messages):
         return True
     has_roles = all(plain(messages[0].names["speaker"]) == "role" for messages in dialogues)
-    later = (message for messages in dialogues for message in dropwhile(lambda it: it.role == "system", messages))
+    later = (message for messages in dialogues for message in dropwhile(lambda first: first.role == "system", messages))
     return has_roles and not any(message.role == "system" for message in later)

@@ -24,8 +24,10 @@ def settled(
     """The space, without a minimum for a key whose labels go below 0, and the dialogues with their final labels."""
     if not any(map(_has_default_minimum, space.keys)):
         return space, splits
-    preferences = (dialogue.preferences for own in splits.values() for dialogue in own)
-    pairs = {pair for each in preferences if each for label in (each.filters, *(each.states or ())) for pair in label}
+    preferences = (dialogue.preferences for in_split in splits.values() for dialogue in in_split)
+    pairs = {
+        pair for labels in preferences if labels for label in (labels.filters, *(labels.states or ())) for pair in label
+    }
     keys, unsettled = space.by_name, unsettled_keys(space)
     for pair in pairs:
         key = unsettled[pair.key]

@@ -9,9 +9,9 @@ from .times import CLOCK, SMALL_NUMBERS, YEARLESS, Time, day_first_readings, rea
 
 _HOUR, _DAY = 3600, 86_400
 _PERIODS = {CLOCK: (_DAY, 12 * _HOUR), YEARLESS: (366 * _DAY, 7 * _DAY)}
-"""In seconds: after how long such times start again."""
+"""For each notation whose times start again, as a clock's do: the seconds after which they may."""
 _LONGEST_CHAT = {CLOCK: 6 * _HOUR, YEARLESS: 3 * _DAY}
-"""Such times that lie further apart may stand on two sides of that new start."""
+"""In seconds. Times of these notations that lie further apart may stand on two sides of a new day or year."""
 _NO_TURNS = ("system", "tool")
 _REMEDY = "Write times as 2026-12-01T10:00:00Z, or number the messages in a field turn."
 
@@ -28,7 +28,7 @@ def in_order(dialogues: Sequence[Messages]) -> tuple[list[Messages], list[str]]:
     if not names:
         return [_by_turn(messages) for messages in dialogues], []
     texts = [[time_text(message.rest, names) for message in messages] for messages in dialogues]
-    readings = day_first_readings(text for own in texts for text in own)
+    readings = day_first_readings(text for dialogue in texts for text in dialogue)
     first, *others = (_by_time(dialogues, texts, names[-1], day_first) for day_first in readings)
     for other in others:
         for one, another in zip(first, other, strict=True):
@@ -49,14 +49,14 @@ def _by_turn(messages: Messages) -> Messages:
 def _by_time(
     dialogues: Sequence[Messages], texts: Sequence[Sequence[str]], name: str, day_first: bool
 ) -> list[Messages]:
-    times = [_times(messages, own, name, day_first) for messages, own in zip(dialogues, texts, strict=True)]
-    steps = [later.seconds - time.seconds for own in times for time, later in pairwise(filter(None, own))]
+    times = [_times(*dialogue, name, day_first) for dialogue in zip(dialogues, texts, strict=True)]
+    steps = [later.seconds - time.seconds for sent_at in times for time, later in pairwise(filter(None, sent_at))]
     falls = sum(step < 0 for step in steps) > sum(step > 0 for step in steps)
     direction = -1 if falls and not all(map(_is_timed_by_exchange, dialogues, times)) else 1
     ordered = []
-    for messages, own in zip(dialogues, times, strict=True):
+    for messages, sent_at in zip(dialogues, times, strict=True):
         try:
-            ordered.append(_by_turn(_sorted(messages[::direction], own[::direction], name)))
+            ordered.append(_by_turn(_sorted(messages[::direction], sent_at[::direction], name)))
         except InputError:
             if any(message.turn is None for message in messages):
                 raise
@@ -65,7 +65,7 @@ def _by_time(
 
 
 def _times(messages: Messages, texts: Sequence[str], name: str, day_first: bool) -> Times:
-    """If one side's times are whole seconds, so are all, since a reply may come within the same second."""
+    """Each message's time. If one side's are whole seconds, all are cut to those: replies may come within one."""
     times: list[Time | None] = []
     for message, text in zip(messages, texts, strict=True):
         try:
@@ -91,7 +91,7 @@ def _is_timed_by_exchange(messages: Messages, times: Times) -> bool:
 
 
 def _sorted(messages: Messages, times: Times, name: str) -> Messages:
-    """Raises `InputError` if they must be moved, and their times do not say where to."""
+    """The messages by time. Raises `InputError` if they must be moved, and their times do not say where to."""
     known = [time.seconds for time in times if time]
     if known == sorted(known):
         return messages

@@ -32,7 +32,7 @@ def divided(
 
 
 def _position(id: str) -> float:
-    """From 0 up to 1. It is unrelated to the hash by which `--limit` samples."""
+    """A number from 0 up to 1 that the id decides. It is unrelated to the hash by which `--limit` samples."""
     return int.from_bytes(hashlib.sha256(f"split {id}".encode()).digest()[:6]) / 2**48
 
 

@@ -14,14 +14,14 @@ Fields = Mapping[str, Any]
 
 CLOCK, YEARLESS, ABSOLUTE, LOCAL = "times of day", "dates without a year", "times with a zone", "times without a zone"
 SMALL_NUMBERS = "small numbers"
-"""Such as a spreadsheet's days, or seconds from a chat's start."""
+"""The notation of a spreadsheet's days, or seconds from a chat's start."""
 
 _MOMENT = "timestamp|time|stamp|date|ts"
 _EVENT = "sent|send|created|create|creation|received|inserted|logged|posted"
 _TIME_NAME = re.compile(
     rf"(?=.*(?:{_MOMENT}|{_EVENT}))(?:{_MOMENT}|{_EVENT}|at|on|utc|ms|iso|epoch|unix|local|message|msg|event)+"
 )
-"""As `plain` gives it. An edit's time, a duration or a date of delivery has another word in its name."""
+"""A time field's name, as `plain` gives it. An edit's time, a duration or a date of delivery has another word in it."""
 _ENVELOPES = ("metadata", "meta")
 _WRAPPED = ("$date", "$numberLong", "_seconds", "seconds")
 """Where MongoDB and Firestore keep a time, in an object."""
@@ -51,7 +51,7 @@ def time_names(dialogues: Sequence[Sequence[Fields]]) -> list[str]:
     for name in sorted(names, key=lambda name: plain(name) == "date"):
         texts = [{time_text(fields, [name]) for fields in messages} - {""} for messages in dialogues]
         values = set().union(*texts)
-        if not any(len(own) > 1 for own in texts) or _are_no_times(name, values):
+        if not any(len(distinct) > 1 for distinct in texts) or _are_no_times(name, values):
             continue
         if all(map(_TIME_OF_DAY.fullmatch, values)):
             return [*(other for other in names if "date" in plain(other) and other != name), name][-2:]
@@ -60,20 +60,20 @@ def time_names(dialogues: Sequence[Sequence[Fields]]) -> list[str]:
 
 
 def time_text(fields: Fields, names: Sequence[str]) -> str:
-    """Empty if one of the fields is."""
+    """The named fields' texts, joined by spaces. It is empty if one of them is."""
     parts = [_text(fields, name) for name in names]
     return "" if any(not part or part.lower() in MISSING or part == "NaT" for part in parts) else " ".join(parts)
 
 
 def day_first_readings(texts: Iterable[str]) -> list[bool]:
     """Whether the day comes first in dates such as 01/12/2026: one answer if the texts show it, or else both."""
-    dates = [found for text in texts if (found := _DAY_AND_MONTH.match(text))]
+    dates = [match for text in texts if (match := _DAY_AND_MONTH.match(text))]
     month_may_lead, day_may_lead = (all(int(date[place]) <= 12 for date in dates) for place in (1, 2))
     return [False, True] if dates and month_may_lead == day_may_lead else [not month_may_lead]
 
 
 def read_time(text: str, day_first: bool) -> Time:
-    """Raises `ValueError` or `OverflowError` for a text that is no time."""
+    """Parse a time. Raises `ValueError` or `OverflowError` for a text that is no time."""
     if (number := _number(text)) is not None:
         while number >= _EPOCH_SECONDS[1]:
             number /= 1000
@@ -124,8 +124,8 @@ def _moment(text: str, day_first: bool) -> tuple[datetime, str]:
 
     def zone(name: str | None, offset: int | None) -> tzinfo | None:
         zones.append(name or "")
-        found: tzinfo | None = None if offset is None else tz.tzoffset(name, offset)
-        return found
+        fixed: tzinfo | None = None if offset is None else tz.tzoffset(name, offset)
+        return fixed
 
     bare = re.sub("[年月]", "-", _DECORATION.sub(" ", text))
     moment: datetime = parser.parse(bare, dayfirst=day_first, default=datetime(_NO_YEAR, 1, 1), tzinfos=zone)

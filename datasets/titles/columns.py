@@ -18,7 +18,7 @@ _SPECIFICATIONS = frozenset(("model", "size", "capacity", "storage", "memory", "
 _YEARS = frozenset(("year", "released"))
 _RANKS = frozenset(("rank", "position"))
 _MOST_COLUMNS, _MOST_SPECIFICATIONS = 20, 3
-"""Further ones are not tried, which keeps a wide table quick to read."""
+"""No more columns than these are tried, which keeps a wide table quick to read."""
 _YEAR = re.compile(r"\W*(\d{4})\W*")
 
 

@@ -96,15 +96,15 @@ def asks_for_wishes(lead_in: str) -> bool:
 
 def is_taste_column(name: str) -> bool:
     """Whether a column of this name has what the answer is for, as `If you liked` and `Instead of` do."""
-    said = " ".join(words(name))
-    return bool(_TASTE_WORD.search(said) or NO_OFFER.search(said)) and not OFFER.search(name)
+    phrase = " ".join(words(name))
+    return bool(_TASTE_WORD.search(phrase) or NO_OFFER.search(phrase)) and not OFFER.search(name)
 
 
 def is_about_taste(lead_in: str) -> bool:
     """Whether these words speak of what the customer likes or has said, and offer nothing."""
-    found = words(lead_in)
-    is_offer = "if" in found or "similar" in found or OFFER.search(lead_in)
-    return bool(_TASTE_WORD.search(" ".join(found))) and not is_offer
+    terms = words(lead_in)
+    is_offer = "if" in terms or "similar" in terms or OFFER.search(lead_in)
+    return bool(_TASTE_WORD.search(" ".join(terms))) and not is_offer
 
 
 def is_first_offer(lead_in: str) -> bool:
@@ -115,8 +115,8 @@ def is_first_offer(lead_in: str) -> bool:
 def is_aside(lead_in: str) -> bool:
     """Whether what follows these words is no answer: details, what to avoid, or what the customer already likes."""
     last_clause = re.split(r"[.!?,;]\s", lead_in)[-1]
-    said = " ".join(words(last_clause))
+    phrase = " ".join(words(last_clause))
     if is_detail_field(lead_in) or (REJECTION.search(last_clause) and not OFFER.search(REJECTION.sub("", lead_in))):
         return True
-    taste = _TASTE.search(said)
-    return bool(taste and not _SUPPOSING.search(said[: taste.start()]))
+    taste = _TASTE.search(phrase)
+    return bool(taste and not _SUPPOSING.search(phrase[: taste.start()]))

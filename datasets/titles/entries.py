@@ -32,7 +32,7 @@ IsKnown = Callable[[str], bool]
 Kind = Literal["year", "credit", "figure", "fact", "reason", "name"]
 
 _LONGEST_ENTRY, _MOST_PARTS = 500, 12
-"""In characters and in parts. The title is at the start, so the rest is not read."""
+"""The characters and parts that are read of an entry. The title is at the start, so the rest is not read."""
 _REMEMBERED = 2**12
 _CREDIT = re.compile(r"(?:directed |written )?(?:by|(?:von|de)(?= (?-i:[A-ZÀ-Þ])))\s+", re.IGNORECASE)
 _BEFORE_PRICE = (
@@ -68,7 +68,7 @@ _NUMBERED_PART = re.compile(
     r"(?:mark|mk|part|vol\.?|volume|gen|episode|chapter|season)\s(?:\d|[IVX]+\b)", re.IGNORECASE
 )
 _CAPACITY = re.compile(r"(\d[\w/ ]{0,30}?[GT]B) (?:of )?(?:storage|memory|RAM)", re.IGNORECASE)
-"""It states a fact about the item, whose title may or may not have the size."""
+"""A part such as `128GB storage`. It states a fact about the item, whose title may or may not have the size."""
 _AUTHOR_BEFORE_QUOTE = re.compile(r"[^\W\d]{2,8}(?: [^\W\d]{1,8})? ?(?=[「『《])")
 _APPOSITION = "(?:an?|the|which|one|with|starring|directed|by|from) "
 _ADJECTIVES = re.compile(rf"\S+, (?!{_APPOSITION})[a-z]")
@@ -79,7 +79,7 @@ _SUBTITLE = re.compile(
 )
 """The words after a dash, a colon or a bracket, up to where a subtitle would end."""
 _TITLE_MARKS = "«「『《〈"
-"""They are for titles, and so hold the subtitle too."""
+"""Quotation marks that are only for titles, and so hold the subtitle too."""
 _LATIN = re.compile("[A-Za-z]")
 
 
@@ -89,7 +89,7 @@ class Reading(NamedTuple):
     dropped: Sequence[str] = ()
     """Words beside the title that may be more of a name. The reading holds if they are the item's attributes."""
     note: str = ""
-    """Such words right after a marked title. It is enough that they name the author or brand of any item."""
+    """Words right after a marked title that may be a subtitle. They are none if they name an author or a brand."""
 
 
 class Part(NamedTuple):
@@ -125,7 +125,7 @@ class Entry:
         return self.text[self.text.index(part.text, part.start + (part.separator == "dash")) :].strip(" -")
 
     def readings(self) -> Iterator[Reading]:
-        """Those in which the title starts the entry, the longest first."""
+        """The readings in which the title starts the entry, the longest first."""
         yield Reading(self.text)
         for place in reversed(range(len(self.parts))):
             part, reading = self.parts[place], self._cut_at(place)
@@ -137,7 +137,7 @@ class Entry:
         return self._kinds[part] == "reason"
 
     def _parts(self) -> list[Part]:
-        cuts = [(*found.span(), str(found.lastgroup)) for found in _SEPARATOR.finditer(self.text, 1)]
+        cuts = [(*match.span(), str(match.lastgroup)) for match in _SEPARATOR.finditer(self.text, 1)]
         following = next((start for start, _, _ in cuts if start >= self.marked_end), len(self.text))
         if self.marked_end and self.text[self.marked_end : following].strip():
             cuts = sorted([*cuts, (self.marked_end, self.marked_end, "mark")])
@@ -184,11 +184,11 @@ class Entry:
 
     def _may_be_subtitle(self, part: Part) -> bool:
         """Whether it has capitals and comes right after the marked title, as in `**Top Gun** (Maverick)`."""
-        found = _SUBTITLE.match(self.text, self.marked_end)
-        if not found or self.text[self.marked_end : part.start].strip() or self._mark in _TITLE_MARKS:
+        subtitle = _SUBTITLE.match(self.text, self.marked_end)
+        if not subtitle or self.text[self.marked_end : part.start].strip() or self._mark in _TITLE_MARKS:
             return False
-        has_capitals = found[1] != found[1].lower() and has_case(found[1]) and is_title_case(found[1])
-        return has_capitals and not is_tagline(found[1]) and not is_surely_person(first_person(part.text))
+        has_capitals = subtitle[1] != subtitle[1].lower() and has_case(subtitle[1]) and is_title_case(subtitle[1])
+        return has_capitals and not is_tagline(subtitle[1]) and not is_surely_person(first_person(part.text))
 
     @cached_property
     def _kinds(self) -> dict[Part, Kind]:
@@ -239,7 +239,7 @@ class Entry:
 
 
 def first_person(text: str) -> str:
-    """Of `Ada Quill and Ben Marsh`, that is `Ada Quill`."""
+    """The first of several names: `Ada Quill and Ben Marsh` gives `Ada Quill`."""
     return re.split(" and | & ", text)[0]
 
 
@@ -269,7 +269,7 @@ def readings(written: str) -> Iterator[Reading]:
 
 
 def _readings(entry: Entry) -> Iterator[Reading]:
-    """Those in which the title starts the entry, and then those in which a label, an author or a brand does."""
+    """The readings in which the title starts the entry, then those in which a label, an author or a brand does."""
     yield from entry.readings()
     if entry.parts and entry.parts[0].separator in ("dash", "colon", "comma", "mark"):
         rest = parsed(entry.after(entry.parts[0]))

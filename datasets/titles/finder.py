@@ -13,7 +13,7 @@ class ItemFinder:
     def __init__(self, data: TrainingData) -> None:
         self._data = data
         self.titles = {item.id: item.title for item in data.catalogue}
-        """By id."""
+        """The items' titles, by id."""
 
     @cached_property
     def resolver(self) -> TitleResolver:

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from ..model import MASK, Item
 from ..text import whole_word, without_year
-from .keys import bare_title, words, year_of
+from .keys import MOST_YEARS_OFF, bare_title, words, year_of
 from .phrases import ARTICLE, Phrase
 from .scanner import TitleScanner, replaced, title_key
 
-_MOST_YEARS_OFF = 1
 _SENTENCE_END = re.compile(r"[.!?;] ")
 _SIGNS_AT_END = re.compile(r"[!?.)]{0,3}$")
 _TOKEN = re.compile(rf"{MASK}|\w+")
@@ -28,7 +27,7 @@ _NEIGHBOURS = 2
 class Masked(NamedTuple):
     text: str
     items: list[str]
-    """Those that the response names, in order."""
+    """The items that the response names, in order."""
     masks: int
 
 
@@ -67,32 +66,35 @@ class FirmMasker:
             self._namesakes.setdefault(title_key(bare_title(item)), []).append(item)
 
     def masked(self, response: str, reference: str, targets: Collection[str]) -> Masked:
-        """Both texts have straight quotation marks and single spaces. `targets` are the reference's items."""
+        """Mask a response's titles. `targets` are the reference's items.
+
+        Both texts must have straight quotation marks and single spaces.
+        """
         text = response.replace(MASK, _TAKEN * len(MASK))
-        found = self._candidates(text, targets)
-        if not found:
+        candidates = self._candidates(text, targets)
+        if not candidates:
             return Masked(response, [], 0)
         masks_of_reference = set(_surroundings(reference))
-        all_masked = replaced(text, ((each, each.phrase.masked_like(reference)) for each in found))
+        all_masked = replaced(text, ((candidate, candidate.phrase.masked_like(reference)) for candidate in candidates))
         named, masked = [], []
-        for each, surroundings in zip(found, _surroundings(all_masked), strict=True):
-            is_in_place = each.is_target and surroundings in masks_of_reference
-            if is_in_place or each.is_firm:
-                named.append(each.item)
-            if is_in_place or (each.is_firm and not _has(reference, response[each.start : each.end])):
-                masked.append((each, each.phrase.masked_like(reference)))
+        for candidate, surroundings in zip(candidates, _surroundings(all_masked), strict=True):
+            is_in_place = candidate.is_target and surroundings in masks_of_reference
+            if is_in_place or candidate.is_firm:
+                named.append(candidate.item)
+            if is_in_place or (candidate.is_firm and not _has(reference, response[candidate.start : candidate.end])):
+                masked.append((candidate, candidate.phrase.masked_like(reference)))
         return Masked(replaced(response, masked), named, len(masked))
 
     def _candidates(self, text: str, targets: Collection[str]) -> list[_Candidate]:
-        """In order, and without overlaps."""
+        """The phrases that may name an item, in order and without overlaps."""
         copied = list(self._copied_targets(text, targets))
-        rest = replaced(text, ((each, _TAKEN * (each.end - each.start)) for each in copied))
-        found: list[_Candidate] = []
+        rest = replaced(text, ((candidate, _TAKEN * (candidate.end - candidate.start)) for candidate in copied))
+        candidates: list[_Candidate] = []
         spelled = self._scanner.scan(rest, partial(self._candidate, rest, targets))
-        for each in sorted([*copied, *spelled], key=lambda each: each.start):
-            if not found or each.start >= found[-1].end:
-                found.append(each)
-        return found
+        for candidate in sorted([*copied, *spelled], key=lambda candidate: candidate.start):
+            if not candidates or candidate.start >= candidates[-1].end:
+                candidates.append(candidate)
+        return candidates
 
     def _copied_targets(self, text: str, targets: Collection[str]) -> Iterator[_Candidate]:
         """The targets whose titles are there as in the catalogue, with their years, whatever they touch."""
@@ -101,11 +103,11 @@ class FirmMasker:
         if not dated:
             return
         taken_to = 0
-        for found in re.finditer("|".join(map(re.escape, sorted(dated, key=len, reverse=True))), text):
-            phrase = Phrase.at(text, found.start(), found.start() + len(without_year(found[0])))
+        for match in re.finditer("|".join(map(re.escape, sorted(dated, key=len, reverse=True))), text):
+            phrase = Phrase.at(text, match.start(), match.start() + len(without_year(match[0])))
             if phrase.start >= taken_to:
                 taken_to = phrase.end
-                yield _Candidate(phrase, titles[found[0]], is_firm=True, is_target=True)
+                yield _Candidate(phrase, titles[match[0]], is_firm=True, is_target=True)
 
     def _candidate(self, text: str, targets: Collection[str], start: int, end: int) -> _Candidate | None:
         spelled = text[start:end]
@@ -135,9 +137,9 @@ class FirmMasker:
 
 def _of_year(namesakes: Sequence[Item], year: int) -> Item | None:
     """The nearest in time, or else one that has no year."""
-    years_off = {item.id: abs(own - year) for item in namesakes if (own := year_of(item))}
-    near = [item for item in namesakes if years_off.get(item.id, 0) <= _MOST_YEARS_OFF]
-    return min(near, key=lambda item: years_off.get(item.id, _MOST_YEARS_OFF + 1), default=None)
+    years_off = {item.id: abs(released - year) for item in namesakes if (released := year_of(item))}
+    near = [item for item in namesakes if years_off.get(item.id, 0) <= MOST_YEARS_OFF]
+    return min(near, key=lambda item: years_off.get(item.id, MOST_YEARS_OFF + 1), default=None)
 
 
 def _surroundings(text: str) -> list[tuple[tuple[str, ...], tuple[str, ...]]]:

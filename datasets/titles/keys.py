@@ -8,6 +8,8 @@ from ..dbpedia import RESOURCE
 from ..model import Item
 from ..text import clean, without_year
 
+MOST_YEARS_OFF = 1
+"""A title with a year that is further from an item's names another item."""
 _ARTICLES = ("the", "a", "an")
 _NUMBER_WORDS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
@@ -39,24 +41,24 @@ _NOT_BETWEEN_DIGITS = re.compile(r"(?<!\d) | (?!\d)")
 
 
 def words(title: str) -> list[str]:
-    """In lower case, without accents, apostrophes or punctuation, and with `&` spelled out."""
+    """A title's words in lower case, without accents, apostrophes or punctuation, and with `&` spelled out."""
     if _PLAIN.fullmatch(title):
         return title.lower().split()
     text = unicodedata.normalize("NFKD", title.casefold().translate(_SPELLED))
     text = unicodedata.normalize("NFC", _ACCENT.sub("", text))
     text = _BARE_FRACTION.sub("0", _DECIMAL_COMMA.sub(".", _THOUSANDS.sub("", text)))
-    found: list[str] = []
+    terms: list[str] = []
     end = -1
     for piece in _PIECE.finditer(text):
         is_vowel_sign = not piece["word"] and piece.start() == end and unicodedata.category(piece[0]) in ("Mn", "Mc")
         if not piece["word"] and not is_vowel_sign:
             continue
         if piece.start() == end and piece[0][0] not in "+#":
-            found[-1] += piece[0]
+            terms[-1] += piece[0]
         else:
-            found.append(piece[0])
+            terms.append(piece[0])
         end = piece.end()
-    return found
+    return terms
 
 
 def keys(title: str) -> tuple[str, str, str]:
@@ -77,18 +79,18 @@ def is_numeral(word: str) -> bool:
 
 
 def _joined(parts: Iterable[str]) -> str:
-    """Without spaces, so that `Spider-Man` is `Spiderman`. Those between digits stay, so that `1/2` is not `12`."""
+    """The words without spaces, so that `Spider-Man` is `Spiderman`. Those between digits stay: `1/2` is not `12`."""
     return _NOT_BETWEEN_DIGITS.sub("", " ".join(parts))
 
 
 def year_of(item: Item) -> int | None:
-    """From the end of its title, its DBpedia address, or its attribute `year`."""
-    found = [*re.findall(r"\((\d{4})\)\s*$", item.title)]
-    found += re.findall(r"_\((\d{4})[_)]", item.id) if item.id.startswith(RESOURCE) else []
-    found += [pair.value for pair in item.attributes if pair.key == "year" and re.fullmatch(r"\d{4}", pair.value)]
-    return int(found[0]) if found else None
+    """An item's year, from the end of its title, its DBpedia address, or its attribute `year`."""
+    years = [*re.findall(r"\((\d{4})\)\s*$", item.title)]
+    years += re.findall(r"_\((\d{4})[_)]", item.id) if item.id.startswith(RESOURCE) else []
+    years += [pair.value for pair in item.attributes if pair.key == "year" and re.fullmatch(r"\d{4}", pair.value)]
+    return int(years[0]) if years else None
 
 
 def bare_title(item: Item) -> str:
-    """Without its year."""
+    """An item's title without its year."""
     return without_year(item.title) or item.title

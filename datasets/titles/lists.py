@@ -31,12 +31,12 @@ from .siblings import are_mostly, read_siblings
 from .vocabulary import is_detail_field, is_label
 
 _LONGEST_REPLY, _MOST_COMMAS, _MOST_TURNS = 100_000, 3000, 20
-"""In characters, commas and turns. The rest is not read. A comma costs several look-ups, since a title may have one."""
+"""The characters, commas and turns that are read. A comma costs several look-ups, since a title may have one."""
 _NEXT_TURN = re.compile(
     r"^[ \t]*(?:\[\|human\|\]|###[ \t]*(?:human|user)\b|(?:user|human|seeker|customer):).*|[\[<]\|\w*(?:\|[\]>])?",
     re.IGNORECASE | re.MULTILINE,
 )
-"""Some models go on to invent the next turns of the chat. The first turn with a list is their answer."""
+"""The start of a turn that a model has invented after its own. The first turn with a list is its answer."""
 
 
 class _Candidate(NamedTuple):
@@ -59,34 +59,37 @@ def entries(reply: str, is_known: IsKnown) -> list[str]:
     turns = _NEXT_TURN.split(text)[:_MOST_TURNS]
     shortest: list[str] = []
     for turn in turns:
-        found = _answer(outline(turn), is_known)
-        if len(found) > 1:
-            return found
-        shortest = shortest or found
+        answer = _answer(outline(turn), is_known)
+        if len(answer) > 1:
+            return answer
+        shortest = shortest or answer
     return shortest
 
 
 def _answer(nodes: Sequence[Node], is_known: IsKnown) -> list[str]:
     candidates = _without_drafts(list(_candidates(nodes, "", is_known)))
-    candidates = [each for each in candidates if not _are_wishes(each, is_known)]
-    lines = [entry for each in candidates if each.style == LINE for entry in each.entries]
+    candidates = [block for block in candidates if not _are_wishes(block, is_known)]
+    lines = [entry for block in candidates if block.style == LINE for entry in block.entries]
     if len(lines) == 1:  # a single line is no list, and may name what the customer likes
-        candidates = [each for each in candidates if each.style != LINE]
-    if titled := _without_tastes([each for each in candidates if each.has_titles]):
-        found = _joined(titled)
+        candidates = [block for block in candidates if block.style != LINE]
+    if titled := _without_tastes([block for block in candidates if block.has_titles]):
+        titles = _joined(titled)
         picks = _first_picks(nodes, is_known, is_list_added=bool(MORE.search(titled[0].lead_in)))
-        listed = {*map(_bare, found)}
-        return [*(pick for pick in picks if _bare(pick) not in listed), *found]
+        listed = {*map(_bare, titles)}
+        return [*(pick for pick in picks if _bare(pick) not in listed), *titles]
     named = answer_in(_lines(nodes), is_known)
     if lines and (not named or (len(named) == 1 and any(parsed(named[0]).head in line for line in lines))):
         named = lines
     if any(map(is_known, named)):
         return named
-    return next((each.entries for each in candidates if not ADVICE.search(each.lead_in)), named)
+    return next((block.entries for block in candidates if not ADVICE.search(block.lead_in)), named)
 
 
 def _candidates(nodes: Sequence[Node], lead_in: str, is_known: IsKnown) -> Iterator[_Candidate]:
-    """In the reply's order. What stands under an entry is its details, but for the alternatives to a top pick."""
+    """The lists that may be the answer, in the reply's order.
+
+    What stands under an entry is its details, but for the alternatives to a top pick.
+    """
     nodes = _without_asides(nodes)
     by_style: dict[tuple[str, bool], list[Node]] = {}
     for node in nodes:
@@ -94,10 +97,10 @@ def _candidates(nodes: Sequence[Node], lead_in: str, is_known: IsKnown) -> Itera
     by_first_node: dict[Node, _Candidate] = {}
     taken: set[Node] = set()
     for (style, _), siblings in by_style.items():
-        if found := read_siblings(siblings, is_known):
-            listed = [entry for own in found.values() for entry in own]
-            by_first_node[next(iter(found))] = _Candidate(style, lead_in, listed, any(map(is_known, listed)))
-            taken.update(found)
+        if by_node := read_siblings(siblings, is_known):
+            listed = [entry for titles in by_node.values() for entry in titles]
+            by_first_node[next(iter(by_node))] = _Candidate(style, lead_in, listed, any(map(is_known, listed)))
+            taken.update(by_node)
     for node in nodes:
         if node in by_first_node:
             yield by_first_node[node]
@@ -128,7 +131,7 @@ def _are_wishes(candidate: _Candidate, is_known: IsKnown) -> bool:
 
 
 def _without_asides(nodes: Sequence[Node]) -> list[Node]:
-    """Without the plain lines that follow a line such as `You liked:`, up to the next line that introduces some."""
+    """Drop the plain lines that follow a line such as `You liked:`, up to the next line that introduces some."""
     kept, is_left_out = [], False
     for node in nodes:
         if node.style == LINE and node.text.rstrip("* ").endswith(":"):
@@ -141,33 +144,33 @@ def _without_asides(nodes: Sequence[Node]) -> list[Node]:
 
 
 def _without_drafts(candidates: list[_Candidate]) -> list[_Candidate]:
-    """Without all before a final list. Examples of the format and questions count only if there is nothing else."""
-    finals = [at for at, each in enumerate(candidates) if FINAL_LIST.search(each.lead_in) and len(each.entries) > 1]
+    """Drop all before a final list. Examples of the format and questions count only if there is nothing else."""
+    finals = [at for at, block in enumerate(candidates) if FINAL_LIST.search(block.lead_in) and len(block.entries) > 1]
     candidates = candidates[max(finals, default=0) :]
-    answers = [each for each in candidates if not is_example(each.lead_in) and not is_question(each.lead_in)]
-    return answers if any(each.has_titles for each in answers) else candidates
+    answers = [block for block in candidates if not is_example(block.lead_in) and not is_question(block.lead_in)]
+    return answers if any(block.has_titles for block in answers) else candidates
 
 
 def _without_tastes(candidates: list[_Candidate]) -> list[_Candidate]:
-    """Without the lists about the customer's taste that lead up to a list of recommendations."""
-    offer = next((place for place, each in enumerate(candidates) if is_first_offer(each.lead_in)), 0)
-    return [each for place, each in enumerate(candidates) if place >= offer or not is_about_taste(each.lead_in)]
+    """Drop the lists about the customer's taste that lead up to a list of recommendations."""
+    offer = next((place for place, block in enumerate(candidates) if is_first_offer(block.lead_in)), 0)
+    return [block for place, block in enumerate(candidates) if place >= offer or not is_about_taste(block.lead_in)]
 
 
 def _joined(candidates: Sequence[_Candidate]) -> list[str]:
     """An answer may come in groups, as by genre or as alternatives. A group of unknown titles keeps its places."""
-    first = next((each for each in candidates if each.is_known), candidates[0])
-    found: list[str] = []
+    first = next((block for block in candidates if block.is_known), candidates[0])
+    joined: list[str] = []
     is_before_first = True
-    for each in candidates:
-        is_before_first = is_before_first and each is not first
-        is_summary = len(each.entries) > 1 and {*each.entries} <= {*found}
-        is_offered = is_before_first and (OFFER.search(each.lead_in) or are_mostly(each.entries, has_year_or_credit))
-        is_more = MORE.search(each.lead_in) and not ADVICE.search(each.lead_in)
-        is_added = is_more and not is_before_first and (each.is_known or OFFER.search(each.lead_in))
-        if ((each.style == first.style or is_added) and not is_summary) or is_offered:
-            found += each.entries
-    return found
+    for block in candidates:
+        is_before_first = is_before_first and block is not first
+        is_summary = len(block.entries) > 1 and {*block.entries} <= {*joined}
+        is_offered = is_before_first and (OFFER.search(block.lead_in) or are_mostly(block.entries, has_year_or_credit))
+        is_more = MORE.search(block.lead_in) and not ADVICE.search(block.lead_in)
+        is_added = is_more and not is_before_first and (block.is_known or OFFER.search(block.lead_in))
+        if ((block.style == first.style or is_added) and not is_summary) or is_offered:
+            joined += block.entries
+    return joined
 
 
 def _lines(nodes: Sequence[Node]) -> Iterator[str]:

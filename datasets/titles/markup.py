@@ -58,7 +58,7 @@ def after_mark(mark: re.Match[str]) -> str:
 
 
 def simplified(line: str) -> str:
-    """With `**` around each emphasis, link and piece of code, and with no other Markdown or struck-out text."""
+    """The line with `**` around each emphasis, link and piece of code, and no other Markdown or struck-out text."""
     if _INLINE_MARKUP.search(line):
         pieces, depth, is_struck = [], 0, False
         for token in markdown().parseInline(line)[0].children or ():

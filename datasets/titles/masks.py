@@ -8,6 +8,7 @@ from ..text import UNSPACED, clean, whole_word
 from .scanner import Mention
 
 CASED_UP_TO = 3  # characters: "It" and "Up" are titles, "it" and "up" are not
+_YEAR_DIGITS = 4
 _MASKS = re.compile(r"<movie>|__movie__|\[mask\]|\[item\]", re.IGNORECASE)
 _SPLIT_MASK = re.compile(r"< movie >|\[ (?:mask|item) \]", re.IGNORECASE)
 """A mask that a tokeniser has cut in three."""
@@ -26,7 +27,7 @@ def mask_titles(text: str, titles: Iterable[str]) -> str:
 
 
 def with_one_mask(text: str) -> str:
-    """With `MASK` for the masks that other systems write."""
+    """The text with `MASK` for the masks that other systems write."""
     return _SPLIT_MASK.sub(MASK, _MASKS.sub(MASK, text))
 
 
@@ -45,9 +46,9 @@ class IdMasker:
 
     def mentions(self, text: str, reference: str) -> list[Mention]:
         """The ids in a response, except those that its reference has written out, as it may a model's number."""
-        found = [word for word in _WORD.finditer(text) if word[0] in self._ids]
-        written = set(_WORD.findall(reference)) if found else set()
-        return [Mention(*word.span(), self._ids[word[0]]) for word in found if word[0] not in written]
+        ids = [word for word in _WORD.finditer(text) if word[0] in self._ids]
+        written = set(_WORD.findall(reference)) if ids else set()
+        return [Mention(*word.span(), self._ids[word[0]]) for word in ids if word[0] not in written]
 
 
 def is_marked(id: str) -> bool:
@@ -59,4 +60,4 @@ def is_unmistakable(id: str) -> bool:
     """Whether an id can be no word, year or small number, so that it is a mention even without its @."""
     if id.startswith("<"):
         return True
-    return re.search(r"\d", id) is not None and (len(id) > 4 or not id.isdigit())
+    return re.search(r"\d", id) is not None and (len(id) > _YEAR_DIGITS or not id.isdigit())

@@ -39,23 +39,23 @@ class MentionFinder:
 
     def masked(self, text: str) -> tuple[str, list[str]]:
         """The text with `MASK` for each title, and the items in order."""
-        found = self.mentions(text)
-        for mention in reversed(found):
+        mentions = self.mentions(text)
+        for mention in reversed(mentions):
             text = text[: mention.start] + MASK + text[mention.end :]
-        return text, [mention.item for mention in found]
+        return text, [mention.item for mention in mentions]
 
     def mentions(self, text: str) -> list[Mention]:
-        """In order. A mention takes in the title's year and its Markdown, but not its quotation marks."""
+        """The titles in the text, in order. Each takes in its year and its Markdown, but not its quotation marks."""
         text = text.replace(MASK, "." * len(MASK))
-        found = []
+        marked_titles = []
         for marked in MARKED.finditer(text):
             year = _YEAR.match(text, marked.end())
             title = inner(marked)
             if item := self._resolver.find(title + (year[0] if year else "")):
-                found.append(_of_marked(marked, year, item))
+                marked_titles.append(_of_marked(marked, year, item))
             if item or title[:1].isupper():  # part of a title that the catalogue lacks is no other title
                 text = text[: marked.start()] + "," * len(marked[0]) + text[marked.end() :]
-        return sorted([*found, *self._scanner.scan(text, partial(self._mention, text))])
+        return sorted([*marked_titles, *self._scanner.scan(text, partial(self._mention, text))])
 
     def _mention(self, text: str, start: int, end: int) -> Mention | None:
         phrase = text[start:end]
@@ -79,15 +79,15 @@ class MentionFinder:
             return len(phrase) > 1
         if len(phrase) <= CASED_UP_TO or (len(parts) == 1 and not phrase[0].isupper()):
             return False
-        mentioned, said = self._training
-        return mentioned[item] >= _MORE_OFTEN * said.count(f" {' '.join(parts)} ")
+        mentioned, other_words = self._training
+        return mentioned[item] >= _MORE_OFTEN * other_words.count(f" {' '.join(parts)} ")
 
     @cached_property
     def _training(self) -> tuple[Counter[str], str]:
         """How often each item is mentioned, and all that is said besides, as words between spaces."""
         turns = [turn for dialogue in self._data.train for turn in dialogue.turns]
-        said = " ".join(words(" ".join(turn.masked.replace(MASK, " 0 ") for turn in turns)))
-        return Counter(item for turn in turns for item in turn.items), f" {said} "
+        other_words = " ".join(words(" ".join(turn.masked.replace(MASK, " 0 ") for turn in turns)))
+        return Counter(item for turn in turns for item in turn.items), f" {other_words} "
 
 
 def _of_marked(marked: re.Match[str], year: re.Match[str] | None, item: str) -> Mention:

@@ -13,7 +13,7 @@ from .vocabulary import is_label, is_tagline, is_title_field, is_variant
 from .wording import has_case, is_person, is_sentence, is_surely_person, is_title_case
 
 _FEWEST_FOR_A_LAYOUT = 3
-"""So many entries that all end in words of one form are a layout, and no run of sequels."""
+"""This many entries that all end in words of one form are a layout, and no run of sequels."""
 
 
 class _Labelled(NamedTuple):
@@ -36,9 +36,10 @@ class _Split(NamedTuple):
 
 
 def without_labels(entries: Sequence[str], is_known: IsKnown) -> list[str]:
-    """Without the `Runner-up:` before each title. Any words are a label if most entries have a known title after some.
+    """The entries without the `Runner-up:` before each title.
 
-    One of those must be written as no title is, or else they may all be series, as in `Orbit: Heat`.
+    Any words are a label if most entries have a known title after some. One of those must be written as no title is, or
+    else they may all be series, as in `Orbit: Heat`.
     """
     cuts = {entry: cut for entry in entries if (cut := _labelled(entry, is_known))}
     sure = {entry: cut for entry, cut in cuts.items() if _is_sure_label(cut.label) and parsed(entry).field}
@@ -51,7 +52,7 @@ def without_labels(entries: Sequence[str], is_known: IsKnown) -> list[str]:
 
 
 def _labelled(written: str, is_known: IsKnown) -> _Labelled | None:
-    """None if its start cannot be a label, as a known title, `Title:` and `Similar to:` cannot."""
+    """The entry's label and its rest. None if its start is no label, as a known title or `Similar to:` is not."""
     entry = parsed(written)
     part = next((part for part in entry.parts if part.separator in ("colon", "dash")), None)
     if part is None or not words(part.text):
@@ -71,19 +72,19 @@ def _is_sure_label(text: str) -> bool:
 
 
 def with_titles_marked(entries: Sequence[str], is_known: IsKnown) -> list[str]:
-    """With each title in bold that the layout shows to be followed by a reason or a person's name."""
+    """The entries, with each title in bold that the layout shows to be followed by a reason or a person's name."""
     entries = _with_credits(entries, is_known)
     for separator in ("dash", "colon", "bracket"):
         splits = [_split(entry, separator) for entry in entries]
-        found = list(filter(None, splits))
-        is_column = len(found) == len(entries) >= _FEWEST_FOR_A_LAYOUT and separator != "colon"
-        start_in_lower_case = len(found) == len(entries) > 1 and all(split.part[0].islower() for split in found)
-        if is_column and separator == "dash" and _have_authors_first(found, is_known):
-            return [split.after for split in found]
+        present = list(filter(None, splits))
+        is_column = len(present) == len(entries) >= _FEWEST_FOR_A_LAYOUT and separator != "colon"
+        start_in_lower_case = len(present) == len(entries) > 1 and all(split.part[0].islower() for split in present)
+        if is_column and separator == "dash" and _have_authors_first(present, is_known):
+            return [split.after for split in present]
         are_remarks = (is_column or start_in_lower_case) and not any(
-            (is_title_case(split.part) and not is_tagline(split.part)) or split.before.islower() for split in found
+            (is_title_case(split.part) and not is_tagline(split.part)) or split.before.islower() for split in present
         )
-        if are_remarks or 2 * sum(split.is_reason for split in found) > len(entries):
+        if are_remarks or 2 * sum(split.is_reason for split in present) > len(entries):
             return [
                 f"**{split.before}** - {split.after}"
                 if split and split.may_be_reason and not is_known(entry)
@@ -94,7 +95,7 @@ def with_titles_marked(entries: Sequence[str], is_known: IsKnown) -> list[str]:
 
 
 def _with_credits(entries: Sequence[str], is_known: IsKnown) -> list[str]:
-    """With `by` before the authors, if most titles are followed by a name and something shows those to be people.
+    """The entries with `by` before their authors, if most end in a name and something shows those to be people.
 
     `Fury Road` has the form of a name too. No subtitle follows a comma, and one title with several endings is a series.
     """
@@ -127,7 +128,7 @@ def _credit(written: str, separator: str) -> tuple[str, str, str] | None:
 
 
 def _split(written: str, separator: str) -> _Split | None:
-    """None if it has no such separator, or if its title is marked already."""
+    """The entry, cut at its last `separator`. None if it has no such separator, or if its title is marked already."""
     entry = parsed(written)
     part = next((part for part in reversed(entry.parts) if part.separator == separator and words(part.text)), None)
     if part is None or entry.marked_end or "**" in entry.text[: part.start] or is_label(entry.text[: part.start]):

@@ -20,7 +20,7 @@ LINE, BULLET, NUMBERED, ROW, ARRAY, VALUE, KEY = "line", "bullet", "numbered", "
 _LONE_MARK = re.compile(r"^( {0,8}(?:\d{1,3}[.)]|-)) *\r?\n +(?=[^\W\d])", re.MULTILINE)
 """A list mark whose item starts on the next line."""
 _HTML_BREAK = re.compile(r"<br ?/?>(?![^\n|]{0,500}\|)")
-"""One that is in no table's cell."""
+"""A `<br>` that is in no table's cell."""
 _UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\ufffc\ufeff\u200b]")
 """A terminal's colours, and characters of no width."""
 _FENCE = re.compile(r"\s*(?:```|~~~)\w*\s*")
@@ -40,12 +40,12 @@ _COUNTERS: Sequence[tuple[re.Pattern[str], Sequence[str]]] = (
 _JSON_START = re.compile(r"(?:[\[{]\s*){1,4}[\"']")
 _JSON_PIECE = re.compile(r"\"(?:[^\"\\\n]|\\.)*(?P<closing>\"?)|[\[\]{}]")
 _PLACEHOLDER = re.compile("\ufffc(\\d+)\ufffc")
-"""It stands for a piece of JSON while the Markdown around it is parsed."""
+"""The mark that stands for a piece of JSON while the Markdown around it is parsed."""
 _MOST_LINES = 2000
-"""They hold a hundred titles with their details. The rest is not read."""
+"""The lines that are read of a reply. They hold a hundred titles with their details."""
 _DEEPEST_JSON = 8
 _LONGEST_REPAIR = 20_000
-"""In characters. Repairing JSON takes more than linear time."""
+"""The most characters of JSON to repair. Repairing JSON takes more than linear time."""
 
 
 @dataclass(eq=False)
@@ -58,7 +58,7 @@ class Node:
     children: list["Node"] = field(default_factory=list)
 
     def descendants(self) -> Iterator["Node"]:
-        """In the reply's order."""
+        """All nodes under this one, in the reply's order."""
         for child in self.children:
             yield child
             yield from child.descendants()
@@ -94,7 +94,7 @@ def _without_json(text: str) -> tuple[str, list[Any]]:
 
 
 def _end_of_json(text: str, start: int) -> int:
-    """After the bracket that closes it. One that was cut off ends after its last whole text."""
+    """The place after the bracket that closes the JSON at `start`. If it is cut off, after its last whole text."""
     depth, end = 0, start + 1
     for piece in _JSON_PIECE.finditer(text, start):
         depth += (piece[0] in "[{") - (piece[0] in "]}")
@@ -118,7 +118,7 @@ def _parsed(written: str) -> Any:
 
 
 def _as_markdown(lines: Sequence[str]) -> str:
-    """With Markdown's own list marks, and with each line as a block, since a chat shows every line break."""
+    """The lines with Markdown's own list marks, and with each line as a block, since a chat shows every line break."""
     lines = _with_numbers_at_starts(lines)
     written = []
     for before, line in pairwise(["", *_with_table_heads(_with_counters_as_numbers(lines))]):
@@ -152,12 +152,12 @@ def _with_counters_as_numbers(lines: Sequence[str]) -> list[str]:
     for counter, labels in _COUNTERS:
         counted: dict[int, re.Match[str]] = {}
         for place, line in enumerate(numbered):
-            found = counter.match(line)
-            if found and len(counted) < len(labels) and found["label"].lower() == labels[len(counted)]:
-                counted[place] = found
+            match = counter.match(line)
+            if match and len(counted) < len(labels) and match["label"].lower() == labels[len(counted)]:
+                counted[place] = match
         if len(counted) > 1:
-            for number, (place, found) in enumerate(counted.items(), start=1):
-                numbered[place] = f"{found['start']}{number}. {found.string[found.end() :]}"
+            for number, (place, match) in enumerate(counted.items(), start=1):
+                numbered[place] = f"{match['start']}{number}. {match.string[match.end() :]}"
     return numbered
 
 
@@ -175,9 +175,9 @@ def _with_table_heads(lines: Sequence[str]) -> Iterator[str]:
 def _split_at_numbers(line: str, *, fewest: int) -> list[str]:
     """`1. Up 2. Heat 3. Alien` as three lines."""
     starts: list[int] = []
-    for found in _NUMBER_IN_LINE.finditer(line):
-        if int(found[1]) == len(starts) + 1:
-            starts.append(found.start())
+    for match in _NUMBER_IN_LINE.finditer(line):
+        if int(match[1]) == len(starts) + 1:
+            starts.append(match.start())
     if len(starts) < fewest:
         return [line]
     return [

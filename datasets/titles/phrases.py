@@ -68,8 +68,8 @@ class Phrase(NamedTuple):
 
     @property
     def year(self) -> int | None:
-        found = _YEAR.match(self.inner_year or self.outer_year)
-        return int(found[1]) if found else None
+        match = _YEAR.match(self.inner_year or self.outer_year)
+        return int(match[1]) if match else None
 
     @property
     def is_one_word(self) -> bool:
@@ -122,5 +122,5 @@ class Phrase(NamedTuple):
 
 
 def _year_at(text: str, place: int) -> str:
-    found = _YEAR.match(text, place)
-    return found[0] if found else ""
+    match = _YEAR.match(text, place)
+    return match[0] if match else ""

@@ -28,7 +28,7 @@ from .vocabulary import CLAUSE_WORDS, PRAISE, SMALL_WORDS, is_label, is_variant
 from .wording import has_case, is_title_case
 
 _LONGEST_LINE = 4000
-"""In characters. It holds a hundred titles between commas."""
+"""The characters that are read of a line. They hold a hundred titles between commas."""
 _TOKEN = re.compile(
     rf"(?:{MARKED.pattern})|\([^()]*\)|(?:[^\s,;:!?()*“「『《、。\uff0c\uff1a\uff1b\uff01\uff1f]|[,:](?=\d))+|\S"
 )
@@ -42,7 +42,7 @@ _DETERMINERS = frozenset(("a", "an", "the", "its", "your", "you", "this", "one",
 _ORDINALS = frozenset(("first", "second", "third", "fourth", "fifth", "next", "finally", "lastly"))
 _OPENING_WORDS = _AFTER_A_NAME | PRAISE | _INTERJECTIONS
 _LONGEST_TITLE = 16
-"""In tokens, of a title that is neither marked nor one run of words with capitals."""
+"""The most tokens of a title that is neither marked nor one run of words with capitals."""
 
 
 class _Name(NamedTuple):
@@ -57,7 +57,7 @@ Stance = Literal["offered", "mentioned", "asked"]
 """How a sentence has a name: as in `Try Heat.`, in `Heat is tense.` or in `Have you seen Heat?`."""
 
 
-class _Said(NamedTuple):
+class _Occurrence(NamedTuple):
     name: str
     stance: Stance
     line: int
@@ -66,31 +66,31 @@ class _Said(NamedTuple):
 
 
 def names_in(line: str, is_known: IsKnown) -> list[str]:
-    """In order, known or not. A name that is only asked about, compared with or already liked is left out."""
-    return [said.name for said in _that_count(list(_said([line], is_known))) if said.stance != "asked"]
+    """A line's names, known or not. One that is only asked about, compared with or already liked is left out."""
+    return [named.name for named in _without_opening(list(_occurrences([line], is_known))) if named.stance != "asked"]
 
 
 def offers_in(line: str, is_known: IsKnown) -> list[str]:
-    """Only the names that it puts forward in so many words."""
-    return [said.name for said in _said([line], is_known) if said.stance == "offered"]
+    """The names that a line puts forward in so many words."""
+    return [named.name for named in _occurrences([line], is_known) if named.stance == "offered"]
 
 
 def answer_in(lines: Iterable[str], is_known: IsKnown) -> list[str]:
     """The names of a reply that has only sentences. A question such as `Have you seen Heat?` may be its answer."""
-    return list(dict.fromkeys(said.name for said in _that_count(list(_said(lines, is_known)))))
+    return list(dict.fromkeys(named.name for named in _without_opening(list(_occurrences(lines, is_known)))))
 
 
-def _that_count(names: Sequence[_Said]) -> Sequence[_Said]:
-    """Where a name is put forward, the opening before it only answers the customer, as in `Heat is great! Try Up.`"""
-    first = next((place for place, said in enumerate(names) if said.stance == "offered"), None)
+def _without_opening(names: Sequence[_Occurrence]) -> Sequence[_Occurrence]:
+    """Drop the opening before the first offer, which only answers the customer, as in `Heat is great! Try Up.`"""
+    first = next((place for place, named in enumerate(names) if named.stance == "offered"), None)
     if first is None:
         return names
-    is_opening = len({said.line for said in names[:first]}) == 1 and not names[first].is_added
-    later = [said for said in names[first:] if said.stance != "asked" or said.is_added]
+    is_opening = len({named.line for named in names[:first]}) == 1 and not names[first].is_added
+    later = [named for named in names[first:] if named.stance != "asked" or named.is_added]
     return later if is_opening else [*names[:first], *later]
 
 
-def _said(lines: Iterable[str], is_known: IsKnown) -> Iterator[_Said]:
+def _occurrences(lines: Iterable[str], is_known: IsKnown) -> Iterator[_Occurrence]:
     follows_names = False
     for number, line in enumerate(lines):
         for tokens in _sentences(simplified(line[:_LONGEST_LINE])):
@@ -99,14 +99,14 @@ def _said(lines: Iterable[str], is_known: IsKnown) -> Iterator[_Said]:
             is_added = goes_on or bool(MORE.search(sentence.text) and not LOOKING_BACK.search(sentence.text))
             is_other_question = goes_on and sentence.is_question and not follows_names
             names = [] if is_other_question or PLEASANTRY.fullmatch(sentence.text) else list(sentence.names())
-            yield from (_Said(name, stance, number, is_added) for name, stance in names)
+            yield from (_Occurrence(name, stance, number, is_added) for name, stance in names)
             follows_names = bool(names)
 
 
 def _sentences(line: str) -> Iterator[list[str]]:
     tokens: list[str] = []
-    for found in _TOKEN.finditer(line):
-        token = found[0]
+    for match in _TOKEN.finditer(line):
+        token = match[0]
         has_stop = (
             token.endswith(".")
             and token.strip(".") != ""
@@ -114,7 +114,7 @@ def _sentences(line: str) -> Iterator[list[str]]:
             and not _ABBREVIATION.fullmatch(token)
         )
         tokens += [token[:-1], "."] if has_stop else [token]
-        if tokens[-1] in _STOPS and not line.startswith((",", " ("), found.end()):
+        if tokens[-1] in _STOPS and not line.startswith((",", " ("), match.end()):
             yield tokens
             tokens = []
     if tokens:
@@ -125,7 +125,7 @@ class _Sentence:
     def __init__(self, tokens: Sequence[str], is_known: IsKnown) -> None:
         self._tokens, self._is_known = tokens, is_known
         self.text = " ".join(token for token in tokens if not MARKED.fullmatch(token))
-        """Without its marked names."""
+        """The sentence without its marked names."""
         self._words = ["-".join(words(token)) for token in tokens]
         self._has_capitals = any(token != token.lower() and not _is_i(token) for token in tokens[1:])
         self._has_marks = any(MARKED.fullmatch(token) and not token.rstrip("*").endswith(_COLONS) for token in tokens)
@@ -183,7 +183,7 @@ class _Sentence:
             yield self._rejoined(series)
 
     def _goes_on(self, last: _Name, name: _Name) -> bool:
-        """In "If you liked Heat, Ronin is for you", the comma ends a clause."""
+        """Whether `name` goes on with the series of `last`. In "If you liked Heat, Ronin is for you", it does not."""
         between = [token for token in self._tokens[last.end : name.start] if token not in ("the", "then")]
         is_subject = between == [","] and not CLAUSE_WORDS.isdisjoint(self._tokens[name.end : name.end + 1])
         return _BETWEEN_NAMES.issuperset(between) and not is_subject
@@ -261,7 +261,7 @@ class _Sentence:
         return 0 if has_more_capitals and word not in _OPENING_WORDS - {"the", "a", "an"} else 1
 
     def _end(self, start: int, end: int) -> int:
-        """From `end`, a name goes on up to the first word that cannot be more of it. It takes in year and author."""
+        """Where a name ends: at the first word from `end` on that cannot be more of it. It takes in year and author."""
         is_closed = bool(MARKED.fullmatch(self._tokens[start]))
         for place in range(end, len(self._tokens)):
             token, is_next = self._tokens[place], place == end
@@ -281,7 +281,7 @@ class _Sentence:
         return end
 
     def _is_name_word(self, token: str) -> bool:
-        """In a sentence without capitals, any word may be one, unless the names are marked."""
+        """Whether a token may be part of a name. In a sentence without capitals or marked names, most words may."""
         if token in _BETWEEN_NAMES or token[0] == "(" or not words(token) or _is_i(token):
             return False
         if self._has_capitals:

@@ -12,24 +12,23 @@ from ..files.fields import as_known
 from ..model import Dataset, TrainingData
 from ..text import clean
 from . import entries
-from .keys import bare_title, keys, words, year_of
+from .keys import MOST_YEARS_OFF, bare_title, keys, words, year_of
 from .vocabulary import MAKERS
 
-Trouble = Literal["unknown", "ambiguous", "repeated"]
+Cause = Literal["unknown", "ambiguous", "repeated"]
 
 UNKNOWN, REPEATED = "(miss ", "(repeat "
 """How a place in a stored ranking starts that holds no item."""
-_MOST_YEARS_OFF = 1
 _UNDATED = 1.5
-"""With a year given, an item that has none comes after one that is a year off."""
+"""The years that an item without a year counts as being off, so that it comes after one that is a year off."""
 _REMEMBERED = 2**16
 _INCHES = re.compile(r"(?<=\d)(?:[\"”″]|[- ]?inch(?:es)?\b)", re.IGNORECASE)
 
 
-class Doubt(NamedTuple):
+class UnresolvedName(NamedTuple):
     """A name that was not simply one item."""
 
-    kind: Trouble
+    kind: Cause
     name: str
     candidates: Sequence[str]
 
@@ -121,13 +120,13 @@ class TitleResolver:
         for title, year, dropped, note in entries.readings(name):
             if title.startswith("@") and title in self._ids and not dropped:
                 return (self._ids[title],)
-            found = self._dated(title, year) if title else []
-            if found and note and tuple(words(note)) not in self._makers:
+            ids = self._dated(title, year) if title else []
+            if ids and note and tuple(words(note)) not in self._makers:
                 dropped = [*dropped, note]
-            if found and dropped:
-                found = [id for id in found if self._are_attributes(dropped, id)]
-            if found:
-                return found
+            if ids and dropped:
+                ids = [id for id in ids if self._are_attributes(dropped, id)]
+            if ids:
+                return ids
         return whole
 
     @cached_property
@@ -147,27 +146,27 @@ class TitleResolver:
         fits: dict[str, tuple[float, int]] = {}
         for looseness, key in _keys(title):
             for id in self._by_key[looseness].get(key, ()):
-                own = self._years[id]
-                if year is None or own is None:
+                released = self._years[id]
+                if year is None or released is None:
                     fits.setdefault(id, (_UNDATED, looseness))
-                elif abs(own - year) <= _MOST_YEARS_OFF:
-                    fits.setdefault(id, (abs(own - year), looseness))
+                elif abs(released - year) <= MOST_YEARS_OFF:
+                    fits.setdefault(id, (abs(released - year), looseness))
         best = min(fits.values(), default=None)
         return [id for id, fit in fits.items() if fit == best]
 
 
 def _keys(title: str) -> Iterator[tuple[int, str]]:
-    """Each with its looseness. The loosest is the same for `65"` and `65-inch`."""
-    found = keys(title)
-    yield from enumerate(found)
+    """A title's keys, each with its looseness. The loosest is the same for `65"` and `65-inch`."""
+    forms = keys(title)
+    yield from enumerate(forms)
     if _INCHES.search(title):
-        yield len(found), keys(_INCHES.sub(" inch ", title))[-1]
+        yield len(forms), keys(_INCHES.sub(" inch ", title))[-1]
 
 
-def resolve_ranking(resolver: TitleResolver, names: Sequence[str]) -> tuple[list[str], list[Doubt]]:
+def resolve_ranking(resolver: TitleResolver, names: Sequence[str]) -> tuple[list[str], list[UnresolvedName]]:
     """An id for each name. One that is unknown or repeated keeps its place as a miss, so that nothing moves up."""
     ranked: dict[str, None] = {}
-    doubts = []
+    unresolved = []
     for place, name in enumerate(names, start=1):
         candidates = resolver.candidates(name)
         free = [id for id in candidates if id not in ranked]
@@ -177,8 +176,8 @@ def resolve_ranking(resolver: TitleResolver, names: Sequence[str]) -> tuple[list
         title = entries.shown(name) or name
         if free:
             ranked[free[0]] = None
-            doubts.append(Doubt("ambiguous", title, candidates))
+            unresolved.append(UnresolvedName("ambiguous", title, candidates))
         else:
             ranked[f"{REPEATED if candidates else UNKNOWN}{place}) {title}"] = None
-            doubts.append(Doubt("repeated" if candidates else "unknown", title, candidates))
-    return list(ranked), doubts
+            unresolved.append(UnresolvedName("repeated" if candidates else "unknown", title, candidates))
+    return list(ranked), unresolved

@@ -39,14 +39,14 @@ class TitleScanner:
         self._keys: set[str] = set()
         self._starts: set[str] = set()
         for title in titles:
-            parts = [own for word in _WORD.findall(title) for own in words(word)]
+            parts = [part for word in _WORD.findall(title) for part in words(word)]
             self._keys.add(title_key(title))
             for form in (parts, parts[1:] if parts[:1] == ["the"] else ["the", *parts]):
                 self._starts.update("".join(form[:length]) for length in range(1, len(form) + 1))
 
     def scan(self, text: str, accept: Callable[[int, int], S | None]) -> Iterator[S]:
         """From left to right, the longest title that `accept`, given its start and end, takes for a mention."""
-        spans = [found.span() for found in _WORD.finditer(text)]
+        spans = [match.span() for match in _WORD.finditer(text)]
         parts = [_spelling(text[start:end]) for start, end in spans]
         taken_to = 0
         for place, (start, _) in enumerate(spans):

@@ -28,11 +28,11 @@ def read_siblings(siblings: Sequence[Node], is_known: IsKnown) -> dict[Node, lis
         nodes.reverse()  # a countdown
     written = without_labels([node.text for node in nodes], is_known)
     texts = dict(zip(nodes, with_titles_marked(written, is_known), strict=True))
-    found = {node: _entries(node, texts[node], is_known) for node in _title_nodes(texts, is_known)}
-    while found and not words(" ".join(found[next(reversed(found))])):
-        found.popitem()  # a number after which the reply was cut off
-    listed = [entry for own in found.values() for entry in own]
-    return found if any(map(is_known, listed)) or are_mostly(listed, may_be_title) else {}
+    by_node = {node: _entries(node, texts[node], is_known) for node in _title_nodes(texts, is_known)}
+    while by_node and not words(" ".join(by_node[next(reversed(by_node))])):
+        by_node.popitem()  # a number after which the reply was cut off
+    listed = [entry for titles in by_node.values() for entry in titles]
+    return by_node if any(map(is_known, listed)) or are_mostly(listed, may_be_title) else {}
 
 
 def are_mostly(entries: Sequence[str], test: Callable[[str], bool]) -> bool:
@@ -41,11 +41,11 @@ def are_mostly(entries: Sequence[str], test: Callable[[str], bool]) -> bool:
 
 def _from_rows(rows: Sequence[Node], is_known: IsKnown) -> dict[Node, list[str]]:
     """A row that has a list of titles inside it, and is no known title, is a group."""
-    found = titles_of([row.fields for row in rows], is_known)
+    titles = titles_of([row.fields for row in rows], is_known)
     are_groups = any(is_title_field(key.text) for row in rows for key in row.children)
-    if not found or (are_groups and not any(map(is_known, found))):
+    if not titles or (are_groups and not any(map(is_known, titles))):
         return {}
-    return {row: [] for row in rows} | {rows[0]: found}
+    return {row: [] for row in rows} | {rows[0]: titles}
 
 
 def _with_details_nested(siblings: Sequence[Node], is_known: IsKnown) -> list[Node]:
@@ -108,10 +108,10 @@ def _has_ranking(node: Node, is_known: IsKnown) -> bool:
 
 def _is_group_name(text: str) -> bool:
     entry = parsed(text)
-    found = words(entry.text)
+    terms = words(entry.text)
     if is_label(entry.head) or entry.text.endswith(":"):
         return True
-    return not entry.parts and bool(found) and (found[0] in ("for", "if") or found[-1] in GENRES)
+    return not entry.parts and bool(terms) and (terms[0] in ("for", "if") or terms[-1] in GENRES)
 
 
 def _title_lines(texts: Mapping[Node, str], is_known: IsKnown) -> list[Node]:
@@ -200,5 +200,5 @@ def _has_title_field(line: str) -> bool:
 
 def _title_below(node: Node) -> str:
     """The `Title: Heat` under a node such as `Pick 1`, if it has just one."""
-    found = [child.text for child in node.children if _has_title_field(child.text)]
-    return found[0] if len(found) == 1 and not may_be_title(node.text) else ""
+    titles = [child.text for child in node.children if _has_title_field(child.text)]
+    return titles[0] if len(titles) == 1 and not may_be_title(node.text) else ""

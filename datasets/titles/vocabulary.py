@@ -14,13 +14,13 @@ def _with_plurals(text: str) -> frozenset[str]:
 SMALL_WORDS = _set(
     "a an the and or but nor of in on at to for from with by as vs into over upon up de la le du von van der"
 )
-"""Those that a title leaves in lower case."""
+"""Words that a title leaves in lower case."""
 CLAUSE_WORDS = _set(
     "is was are has have because which that since if it its this these they you your i we will would could might may "
     "should offers features provides delivers comes follows tells explores combines stands "
     "starring featuring known while although"
 )
-"""Those that start a clause or carry one."""
+"""Words that start a clause or carry one."""
 PRAISE = _set(
     "best great good excellent perfect top favorite favourite classic classics popular recommended highly must "
     "masterpiece fun funny brilliant amazing ideal affordable acclaimed"
@@ -37,13 +37,13 @@ GROUPINGS = _with_plurals(
     "young modern other more honorable honourable mention bonus list summary overview conclusion "
     "idea final thought category my our"
 )
-"""Those of a heading that groups titles, besides the genres."""
+"""Words of a heading that groups titles, besides the genres."""
 DETAILS = _with_plurals(
     "genre director directed author writer cast star starring actor year release released date published publisher "
     "rating score rank price cost length runtime page plot synopsis description summary theme reason why pro con note "
     "tip feature spec brand artist language detail explanation tag question"
 )
-"""Those that name a fact about an item, as in `Genre: Drama`."""
+"""Words that name a fact about an item, as in `Genre: Drama`."""
 _VARIANTS = _set(
     "mini micro nano lite light slim air plus + pro max ultra se fe xl xxl xs s m l small medium large big compact "
     "mark mk gen generation series part pt vol volume episode chapter season book edition version cut pack set kit "
@@ -69,24 +69,24 @@ GIVEN_NAMES = _set(
     "sam samuel sarah scott simon stanley stephen steve steven susan suzanne taylor terry thomas tim tom toni ursula "
     "victor virginia walter william"
 )
-"""Common ones, which show that a few words with capitals are a person and no subtitle."""
+"""Common given names, which show that a few words with capitals are a person and no subtitle."""
 _LABEL_WORDS = PRAISE | TITLE_FIELDS | KINDS | GENRES | GROUPINGS
 
 
 def is_variant(text: str) -> bool:
     """Whether it gives only a model, a size or a place in a series, as `mini`, `128 GB` and `Part Two` do."""
-    found = words(text)
-    if found and len(found) <= _LONGEST_VARIANT and found[-1] in _KINDS_OF_VARIANT:
+    terms = words(text)
+    if terms and len(terms) <= _LONGEST_VARIANT and terms[-1] in _KINDS_OF_VARIANT:
         return True
-    return bool(found) and all(word in _VARIANTS or is_numeral(word) for word in found)
+    return bool(terms) and all(word in _VARIANTS or is_numeral(word) for word in terms)
 
 
 def is_label(text: str) -> bool:
     """Whether it only sorts or praises titles, as `Best Overall`, `Sci-Fi Thriller` and `Pick 2` do."""
-    found = [word for word in words(text) if word not in ("and", "for") and not word.isdigit()]
-    if found[:2] in (["runner", "up"], ["runners", "up"]):  # `Up` alone is a title
-        del found[1]
-    return bool(found) and _LABEL_WORDS.issuperset(found)
+    terms = [word for word in words(text) if word not in ("and", "for") and not word.isdigit()]
+    if terms[:2] in (["runner", "up"], ["runners", "up"]):  # `Up` alone is a title
+        del terms[1]
+    return bool(terms) and _LABEL_WORDS.issuperset(terms)
 
 
 def is_verdict(text: str) -> bool:
@@ -96,22 +96,22 @@ def is_verdict(text: str) -> bool:
 
 def is_tagline(text: str) -> bool:
     """Whether it starts or ends as praise does, such as `Best Battery Life`, `Editor's Choice` or `Heist Thriller`."""
-    found = words(text)
-    return len(found) > 1 and (found[0] in _STARTS_OF_PRAISE or found[-1] in _ENDS_OF_PRAISE)
+    terms = words(text)
+    return len(terms) > 1 and (terms[0] in _STARTS_OF_PRAISE or terms[-1] in _ENDS_OF_PRAISE)
 
 
 def is_title_field(name: str) -> bool:
     """Whether a field or a column of this name holds titles, as `movie_title` does and `Director name` does not."""
-    found = words(name)
-    return is_label(name) and GENRES.isdisjoint(found) and not (TITLE_FIELDS | KINDS).isdisjoint(found)
+    terms = words(name)
+    return is_label(name) and GENRES.isdisjoint(terms) and not (TITLE_FIELDS | KINDS).isdisjoint(terms)
 
 
 def is_detail_field(name: str) -> bool:
     """Whether a field of this name holds a fact about an item, as `Release year` and `Why you will like it` do."""
-    found = [word for word in words(name) if word not in SMALL_WORDS]
-    if found[:1] == ["why"]:
+    terms = [word for word in words(name) if word not in SMALL_WORDS]
+    if terms[:1] == ["why"]:
         return True
-    return not DETAILS.isdisjoint(found) and (DETAILS | {"key", "main", "name"}).issuperset(found)
+    return not DETAILS.isdisjoint(terms) and (DETAILS | {"key", "main", "name"}).issuperset(terms)
 
 
 def is_heading(text: str) -> bool:
@@ -122,5 +122,5 @@ def is_heading(text: str) -> bool:
 
 def is_placeholder(text: str) -> bool:
     """Whether it stands for a title in an example, as `First title` and `string` do."""
-    found = words(text)
-    return "title" in found or found in (["string"], ["name"])
+    terms = words(text)
+    return "title" in terms or terms in (["string"], ["name"])

@@ -7,9 +7,9 @@ from .keys import words
 from .vocabulary import CLAUSE_WORDS, GIVEN_NAMES, KINDS, PRAISE, SMALL_WORDS, is_variant
 
 SHORTEST_REMARK = 3
-"""In words. Fewer are taken for a subtitle, unless their case or their meaning shows otherwise."""
+"""The fewest words of a remark. Fewer are taken for a subtitle, unless their case or meaning shows otherwise."""
 _SHORTEST_SENTENCE = 6
-"""In words. A subtitle in lower case is seldom as long."""
+"""The words from which a text is a sentence. A subtitle in lower case is seldom as long."""
 _LONGEST_PERSON = 4
 _PARTICLES = frozenset(("de", "van", "von", "der", "du", "le", "la"))
 _REVIEW_WORDS = CLAUSE_WORDS | PRAISE | KINDS | {"about", "story", "tale", "thriller", "comedy", "drama"}
@@ -61,5 +61,5 @@ def has_case(text: str) -> bool:
 
 
 def word_count(text: str) -> float:
-    """In a script without spaces, a word has about two characters."""
+    """The number of words. In a script without spaces, a word has about two characters."""
     return len(_UNSPACED.sub(" ", text).split()) + len(_UNSPACED.findall(text)) / 2

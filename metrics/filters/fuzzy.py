@@ -58,7 +58,7 @@ def same_meaning(one: str, other: str) -> bool:
 def _exact_parts(value: str, other: str) -> tuple[list[Decimal | str], set[str], bool]:
     """The numbers of `value` in order, its signs, and whether it is negated."""
     value = unicodedata.normalize("NFKC", value)
-    numbers = [_number(found) for found in _NUMBER.finditer(value)]
+    numbers = [_number(match) for match in _NUMBER.finditer(value)]
     signs = {sign for sign, pattern in _SIGNS.items() if re.search(pattern, value)}
     signs |= {sign for sign in value if unicodedata.category(sign) == "Sc"}
     if not any(map(str.isalnum, value)):  # a rating such as $$$ or ****
@@ -78,17 +78,17 @@ def _designations(value: str) -> Iterator[str]:
             yield f"#{after or word.removesuffix('s')}"
 
 
-def _number(found: re.Match[str]) -> Decimal | str:
+def _number(match: re.Match[str]) -> Decimal | str:
     """`1,000`, `1000.0` and `1k` are one number. Digits with several points, as in a version, stay text."""
-    if found["word"]:
-        return Decimal(_NUMBER_WORDS[found["word"]])
-    digits = re.sub(r",(?=\d{3}(?!\d))", "", found["digits"]).replace(",", ".")
+    if match["word"]:
+        return Decimal(_NUMBER_WORDS[match["word"]])
+    digits = re.sub(r",(?=\d{3}(?!\d))", "", match["digits"]).replace(",", ".")
     if digits.count(".") > 1:
         return digits
-    return Decimal(f"{'-' if found['minus'] else ''}{digits}e{3 if found['thousands'] else 0}")
+    return Decimal(f"{'-' if match['minus'] else ''}{digits}e{3 if match['thousands'] else 0}")
 
 
 def _negates_a_word(value: str, other: str) -> bool:
-    """As `unfurnished` does `furnished`."""
-    own, others = (set(re.findall(r"\w+", text)) for text in (value, other))
-    return any(prefix + word in own - others for word in others for prefix in _NEGATING_PREFIXES)
+    """Whether `value` has a word of `other` with a negating prefix, as `unfurnished` has `furnished`."""
+    words, others = (set(re.findall(r"\w+", text)) for text in (value, other))
+    return any(prefix + word in words - others for word in others for prefix in _NEGATING_PREFIXES)

@@ -1,8 +1,7 @@
-"""Exact match, micro F1 and filter edit distance (Malik et al., PEARL), with micro precision and recall.
+"""Exact match, micro F1 and filter edit distance, as in PEARL (Malik et al. 2024), with micro precision and recall.
 
-A wrong value is one false positive and one false negative. `em` is the share of dialogues with neither, and `fed` the
-mean of FP + FN. The others are over all dialogues' pairs. `f1` is 2·TP / (2·TP + FP + FN), or 1 when there is no pair
-at all. `precision` is TP / (TP + FP) and `recall` is TP / (TP + FN), and each is blank when its divisor is 0.
+TP counts the matched (key, value) pairs, FP the predicted ones left over, and FN the label's. So a wrong value is one
+FP and one FN.
 """
 
 import math
@@ -19,19 +18,23 @@ def edits(case: FilterCase) -> int:
     return len(case.predicted) + len(case.wanted) - 2 * case.matches
 
 
-class _OfPairs(Metric):
+class _PairMetric(Metric):
     task = "extract"
     bounds: ClassVar[tuple[float, float]] = (0, 1)
 
 
-class ExactMatch(_OfPairs):
+class ExactMatch(_PairMetric):
+    """The share of dialogues with FP = FN = 0. An empty prediction matches an empty label."""
+
     name, heading = "em", "EM"
 
     def measure(self, case: FilterCase) -> float:
         return edits(case) == 0
 
 
-class F1(_OfPairs):
+class F1(_PairMetric):
+    """2·TP / (2·TP + FP + FN), over all dialogues' pairs. It is 1 when there is no pair at all."""
+
     name, heading = "f1", "F1"
 
     def statistics(self, cases: Sequence[FilterCase]) -> Statistics:
@@ -40,7 +43,9 @@ class F1(_OfPairs):
         return Statistics.of("f1", rows)
 
 
-class EditDistance(_OfPairs):
+class EditDistance(_PairMetric):
+    """The mean of FP + FN over dialogues."""
+
     name, heading = "fed", "FED"
     better = "lower"
     bounds = (0, math.inf)
@@ -49,14 +54,18 @@ class EditDistance(_OfPairs):
         return edits(case)
 
 
-class FilterPrecision(_OfPairs):
+class FilterPrecision(_PairMetric):
+    """TP / (TP + FP), over all dialogues' pairs. It is blank when nothing was predicted."""
+
     name, heading = "precision", "Precision"
 
     def measure(self, case: FilterCase) -> tuple[int, int]:
         return case.matches, len(case.predicted)
 
 
-class FilterRecall(_OfPairs):
+class FilterRecall(_PairMetric):
+    """TP / (TP + FN), over all dialogues' pairs. It is blank when no label has a pair."""
+
     name, heading = "recall", "Recall"
 
     def measure(self, case: FilterCase) -> tuple[int, int]:

@@ -1,7 +1,7 @@
-"""Recall, NDCG and MRR at k, as means over targets.
+"""Recall, NDCG and MRR at k, as means over targets. An example with two targets counts twice.
 
-With a target at 1-based rank r ≤ k: recall is 1, NDCG 1/log2(r+1) and MRR 1/r. Otherwise all are 0.
-These equal trec_eval's `recall`, `ndcg_cut` and `recip_rank` when each target is a query of its own.
+They equal trec_eval's `recall`, `ndcg_cut` and `recip_rank` when each target is a query of its own. A target's rank r
+counts from 1. One that is beyond k, or not in the ranking, scores 0.
 """
 
 import math
@@ -41,6 +41,8 @@ class _Accuracy(Metric):
 
 
 class Recall(_Accuracy):
+    """Recall@k: 1 if r ≤ k. With one target to a query, it is also the hit rate."""
+
     name, heading = "recall", "R"
 
     def credit(self, ranks: Array) -> Array:
@@ -48,6 +50,8 @@ class Recall(_Accuracy):
 
 
 class NDCG(_Accuracy):
+    """NDCG@k (Järvelin and Kekäläinen 2002): 1 / log2(r + 1) if r ≤ k. The ideal DCG of one target is 1."""
+
     name, heading = "ndcg", "NDCG"
 
     def credit(self, ranks: Array) -> Array:
@@ -55,6 +59,8 @@ class NDCG(_Accuracy):
 
 
 class MRR(_Accuracy):
+    """MRR@k (Voorhees 1999): 1 / r if r ≤ k."""
+
     name, heading = "mrr", "MRR"
 
     def credit(self, ranks: Array) -> Array:

@@ -40,8 +40,8 @@ def _features(catalogue: Mapping[str, CatalogueItem]) -> dict[str, Array]:
         for id, item in catalogue.items()
         if item.attributes
     }
-    numbers = numbered(pair for own in pairs.values() for pair in own)
-    ends = np.cumsum([len(own) for own in pairs.values()], dtype=int)
+    numbers = numbered(pair for of_item in pairs.values() for pair in of_item)
+    ends = np.cumsum([len(of_item) for of_item in pairs.values()], dtype=int)
     return dict(zip(pairs, np.split(numbers, ends), strict=False))
 
 

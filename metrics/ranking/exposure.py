@@ -15,7 +15,7 @@ from ..stats.statistics import Statistics
 
 
 class Coverage(Metric):
-    """The share of the catalogue that some example shows. It grows with the test set, as Distinct falls."""
+    """The distinct items in all lists' first k places ÷ the catalogue's size. It grows with the test set."""
 
     task = "recommend"
     name, heading = "coverage", "Coverage"
@@ -43,7 +43,10 @@ class Popularity(Metric):
 
 
 class RepeatShare(Metric):
-    """The share of a list's items that were already mentioned, averaged over lists. Under `novel` it is 0."""
+    """The share of a list's items that were already mentioned, averaged over the lists that show an item.
+
+    Under `novel` it is 0.
+    """
 
     task = "recommend"
     name, heading = "repeat-share", "Repeats"

@@ -61,7 +61,7 @@ class Difference(NamedTuple):
     error: float = 0.0
     """The standard error behind the interval."""
     degrees: float = 0.0
-    """Of freedom."""
+    """The degrees of freedom of the t-test."""
 
     def detectable(self, comparisons: int) -> float | None:
         """The smallest true difference that would be found with the chance `POWER`, or None if there was no test.
@@ -75,7 +75,7 @@ class Difference(NamedTuple):
 
 
 def estimate(runs: Sequence[Statistics]) -> Estimate:
-    """From the statistics of each seed's run."""
+    """The mean over seeds and each dialogue's influence on it, from the statistics of each seed's run."""
     counted = np.any([run.rows[:, 1] != 0 for run in runs], axis=0) if runs[0].formula == "mean" else None
     return Estimate(fmean(run.value for run in runs), np.mean([_influence(run) for run in runs], axis=0), counted)
 

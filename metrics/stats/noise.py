@@ -16,7 +16,7 @@ from .statistics import Array
 DEVIATIONS = 2.75
 """Noise explains a drop of up to this many standard deviations. A system has many scores, and any of them can fail."""
 _LASTING_LEVEL = 0.001
-"""Strict, since a trained model's dialogues do not change independently, as the binomial test assumes."""
+"""The binomial test's level. It is strict, since a trained model's dialogues do not change independently."""
 _ROUNDING = 1e-12
 
 
@@ -59,7 +59,7 @@ def noise_limit(gains: Gains, noisy_share: float) -> float:
     if not gains.has_seeds:
         if gains.later_seeds_agree:
             return 0.0
-        share = max(_own_share(gains), noisy_share)
+        share = max(_share_of_one_score(gains), noisy_share)
         return DEVIATIONS * math.sqrt(share * np.square(gains.changes).sum())
     by_dialogue = gains.before.var(0, ddof=1).sum()
     by_run = gains.before.sum(1).var(ddof=1)  # larger where a seed moves many dialogues together
@@ -67,13 +67,13 @@ def noise_limit(gains: Gains, noisy_share: float) -> float:
 
 
 def share_of_noise(scores: Sequence[Gains]) -> float:
-    """From 0, where no dialogue got better, to 1, where as much got better as worse."""
+    """The changes' share of noise: from 0, where no dialogue got better, to 1, where as much got better as worse."""
     changed = [np.count_nonzero(gains.changes) for gains in scores]
-    shares = [min(_own_share(gains), 1) for gains in scores]
+    shares = [min(_share_of_one_score(gains), 1) for gains in scores]
     return float(np.average(shares, weights=changed)) if any(changed) else 0.0
 
 
-def _own_share(gains: Gains) -> float:
+def _share_of_one_score(gains: Gains) -> float:
     squares = np.square(gains.changes)
     return float(2 * squares[gains.changes > 0].sum() / squares.sum()) if squares.any() else 0.0
 

@@ -19,7 +19,7 @@ _MOST_SWAPS_AT_ONCE = 2**23
 
 
 def p_value(a: Sequence[Statistics], b: Sequence[Statistics]) -> float:
-    """Two-sided, for the difference between the means over seeds. It is never 0."""
+    """The two-sided p-value of the difference between the means over seeds. It is never 0."""
     # With unlike numbers of seeds, runs are paired so that each keeps its weight in its own system's mean.
     slots = len(a) * len(b)
     pairs = Counter((slot // len(b), slot // len(a)) for slot in range(slots))
@@ -60,12 +60,12 @@ class _Types:
         sources = np.concatenate([a.types[1], b.types[1] + size])  # a's dialogues, then b's
         _, kinds, counts = np.unique(hashes, return_inverse=True, return_counts=True)
         once = counts[kinds] == 1  # most n-grams: these simply add up
-        self._own, self._other = np.split(np.bincount(sources[once], minlength=2 * size), 2)
+        self._only_in_a, self._only_in_b = np.split(np.bincount(sources[once], minlength=2 * size), 2)
         self._sources = sources[~once][np.argsort(kinds[~once])]
         self._starts = np.cumsum(counts[counts > 1]) - counts[counts > 1]
 
     def count(self, swaps: Array, swapped: Array) -> Array:
-        total = self._own.sum() + swapped @ (self._other - self._own)
+        total = self._only_in_a.sum() + swapped @ (self._only_in_b - self._only_in_a)
         if len(self._starts):
             present = np.bitwise_or.reduceat(np.concatenate([~swaps, swaps])[self._sources], self._starts)
             total += _bits(present).sum(0, dtype=np.int32)

@@ -19,12 +19,12 @@ def _ratio(totals: Array) -> Array:
 
 
 def _coverage(totals: Array) -> Array:
-    """From the distinct items, the catalogue's size summed over examples, and the number of examples."""
+    """Distinct items ÷ the catalogue's size. The totals are the items, that size summed over examples, and those."""
     return np.asarray(_ratio(totals) * totals[..., 2])
 
 
 def _f1(totals: Array) -> Array:
-    """From TP, FP and FN."""
+    """2·TP / (2·TP + FP + FN), or 1 where there is no pair at all. The totals are TP, FP and FN."""
     pairs = totals.sum(-1) + totals[..., 0]
     return np.where(pairs > 0, 2 * totals[..., 0] / np.maximum(pairs, 1), 1.0)
 
@@ -46,7 +46,7 @@ FORMULAS: dict[str, Callable[[Array], Array]] = {
     "f1": _f1,
     "bleu": _bleu,
 }
-"""From summed rows [..., k] to values [...]."""
+"""Each formula maps summed rows [..., k] to values [...]."""
 
 
 def evaluate(formula: Formula, totals: Array) -> Array:
@@ -56,10 +56,10 @@ def evaluate(formula: Formula, totals: Array) -> Array:
 
     def value(row: Array) -> float:
         try:
-            found = float(formula(row.tolist()))
+            score = float(formula(row.tolist()))
         except (ArithmeticError, ValueError):
             return math.nan
-        return found if math.isfinite(found) else math.nan
+        return score if math.isfinite(score) else math.nan
 
     return np.asarray(np.apply_along_axis(value, -1, totals))
 
@@ -86,7 +86,7 @@ class Statistics:
         return cls.of("mean", np.stack([column, np.ones_like(column)], axis=1))
 
     def by(self, groups: Array, size: int = 0) -> "Statistics":
-        """With a row for each group. `groups` numbers each row's group from 0, and there are at least `size`."""
+        """Sum the rows by group. `groups` numbers each row's group from 0, and there are at least `size`."""
         rows = np.stack([np.bincount(groups, column, size) for column in self.rows.T], axis=1)
         hashes, kinds = np.unique(self.types[0], return_inverse=True)
         pairs = np.unique(kinds * len(rows) + groups[self.types[1]])
@@ -98,17 +98,17 @@ class Statistics:
 
     def of_each(self) -> Array:
         """[N]: the value of each row alone. It is NaN for a row that the metric leaves out."""
-        own = self.rows.copy()
-        own[:, 0] += np.bincount(self.types[1], minlength=len(own))
-        values = evaluate(self.formula, own)
-        return np.where(own[:, 1] > 0, values, np.nan) if self.formula == "mean" else values
+        totals = self.rows.copy()
+        totals[:, 0] += np.bincount(self.types[1], minlength=len(totals))
+        values = evaluate(self.formula, totals)
+        return np.where(totals[:, 1] > 0, values, np.nan) if self.formula == "mean" else values
 
     def without_each(self) -> Array:
         """[N]: the value with one row left out. Where the formula then has none, the whole value stands in."""
-        own = self.rows.copy()
+        removed = self.rows.copy()
         _, first, counts = np.unique(self.types[0], return_index=True, return_counts=True)
-        own[:, 0] += np.bincount(self.types[1, first[counts == 1]], minlength=len(own))
-        return np.nan_to_num(evaluate(self.formula, self.totals() - own), nan=self.value)
+        removed[:, 0] += np.bincount(self.types[1, first[counts == 1]], minlength=len(removed))
+        return np.nan_to_num(evaluate(self.formula, self.totals() - removed), nan=self.value)
 
 
 def _totals(rows: Array, types: Array) -> Array:

@@ -35,7 +35,11 @@ def _matches(response: Words, reference: Words, n: int) -> int:
 
 
 def corpus(responses: Sequence[Words], references: Sequence[Words], n: int) -> Statistics:
-    """A row is: response length, reference length, matches by order, n-grams by order."""
+    """BP · exp(mean of log p_i for i = 1 to n), with sacreBLEU's `exp` smoothing of an order that has no match.
+
+    p_i is the clipped precision of i-grams, and BP = min(1, exp(1 − reference length / response length)). A row is:
+    response length, reference length, matches by order, n-grams by order.
+    """
     from sacrebleu.metrics.bleu import BLEU
 
     orders = range(1, n + 1)
@@ -52,6 +56,8 @@ def corpus(responses: Sequence[Words], references: Sequence[Words], n: int) -> S
 
 
 def sentence(responses: Sequence[Words], references: Sequence[Words], n: int) -> Statistics:
+    """The mean over responses of BP · p_n. A response with fewer than n words scores 0."""
+
     def score(response: Words, reference: Words) -> float:
         if len(response) < n:
             return 0.0

@@ -29,12 +29,12 @@ class Distinct(Metric):
 
 def distinct(responses: Sequence[Words], n: int, *, per_response: bool) -> Statistics:
     """A row has no count of its own in its first column, and its part of the divisor in the second."""
-    found = [ngrams(response, n) for response in responses]
-    return Statistics.of("distinct", [(0, 1 if per_response else len(row)) for row in found], found)
+    by_response = [ngrams(response, n) for response in responses]
+    return Statistics.of("distinct", [(0, 1 if per_response else len(row)) for row in by_response], by_response)
 
 
 class TopReplyShare(Metric):
-    """The share of turns that get the most common reply."""
+    """The turns that get the most common reply ÷ all turns. Replies are compared by their tokens."""
 
     task = "respond"
     name, heading = "top-reply-share", "top reply"

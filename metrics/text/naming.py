@@ -18,7 +18,10 @@ class NamesItem(Metric):
 
 
 class NamesTarget(Metric):
-    """Of the turns whose reference names items, the share whose response names one of those."""
+    """Of the turns whose reference names items, the share whose response names one of those.
+
+    It is blank if a response has a mask in place of a title, since that does not say which item it means.
+    """
 
     task = "respond"
     name, heading = "names-target", "names the target"

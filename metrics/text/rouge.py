@@ -32,4 +32,4 @@ class Rouge(Metric):
 
         scorer = RougeScorer([self._type], use_stemmer=False, tokenizer=_AnyLetters() if cases[0].any_script else None)
         pairs = (case.prepared for case in cases)
-        return Statistics.mean([scorer.score(wanted, said)[self._type].fmeasure for said, wanted in pairs])
+        return Statistics.mean([scorer.score(wanted, response)[self._type].fmeasure for response, wanted in pairs])

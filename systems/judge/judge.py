@@ -22,7 +22,7 @@ from .rubric import Rubric
 _LETTERS = ("A", "B")
 TIE = 0.5
 _ANSWER_TOKENS = 64
-"""Enough for one option as JSON, or as the input of Bedrock's tool."""
+"""Enough tokens for one option as JSON, or as the input of Bedrock's tool."""
 
 
 class JudgeSettings(PromptSettings):
@@ -30,7 +30,7 @@ class JudgeSettings(PromptSettings):
     """Whether the back end is asked to hold replies to the options."""
 
 
-class Said(NamedTuple):
+class SpokenTurn(NamedTuple):
     speaker: str
     text: str
 
@@ -38,15 +38,15 @@ class Said(NamedTuple):
 class Passage(NamedTuple):
     """A context, and the turns that a system added to it."""
 
-    earlier: tuple[Said, ...]
-    own: tuple[Said, ...]
+    earlier: tuple[SpokenTurn, ...]
+    added: tuple[SpokenTurn, ...]
 
     @classmethod
-    def of(cls, earlier: Sequence[Sequence[str]], own: Sequence[Sequence[str]]) -> "Passage":
-        """From pairs of a speaker and a text. Each text becomes one line, so that it cannot pass for several turns."""
+    def of(cls, earlier: Sequence[Sequence[str]], added: Sequence[Sequence[str]]) -> "Passage":
+        """Make one from (speaker, text) pairs. Each text becomes one line, so that it cannot pass for several turns."""
         before, after = (
-            tuple(Said(speaker, " ".join(text.replace(MASK, "[title]").split())) for speaker, text in turns)
-            for turns in (earlier, own)
+            tuple(SpokenTurn(speaker, " ".join(text.replace(MASK, "[title]").split())) for speaker, text in turns)
+            for turns in (earlier, added)
         )
         return cls(before, after)
 
@@ -78,14 +78,14 @@ class Judge(TemplatedSystem[JudgeSettings]):
 
     @property
     def _sends_schema(self) -> bool:
-        """Not to a back end whose probabilities are for the reply's start, where JSON would have a brace."""
+        """Whether to send a schema. None is sent if probabilities are for the start, where JSON has a brace."""
         if not self.settings.constrained or self.only_scores_options:
             return False
         backend = service_for(self.context).model(self.settings.llm).backend
         return backend.takes_schema and (self._is_local or self._probabilities in ("never", "answer"))
 
     def fingerprint(self, rubric: Rubric) -> str:
-        """Of all that decides the ratings. A service's address is no part of it, and the model's version is."""
+        """A digest of all that decides the ratings. It has the model's version, and not the service's address."""
         revisions = self.revisions(self.context)
         llm = self.settings.llm
         service, route = service_for(self.context), Route(llm, self.settings.request_fields)
@@ -94,7 +94,7 @@ class Judge(TemplatedSystem[JudgeSettings]):
         sampling = self.settings.model_dump(include={"temperature", "reasoning_effort", "request_fields"})
         if self._sends_schema:
             sampling["constrained"] = True
-        asked = [each.model_dump() for each in (rubric, rubric.of_turns) if each]
+        asked = [part.model_dump() for part in (rubric, rubric.of_turns) if part]
         return digest(self.model, weights, sampling, revisions["prompts"], asked)[:8]
 
     def rate(self, passages: Sequence[Passage], rubric: Rubric) -> list[Rating | None]:
@@ -103,10 +103,10 @@ class Judge(TemplatedSystem[JudgeSettings]):
         Under a rubric for turns, a passage with several of the assistant's turns gets their mean.
         """
         parts = [_parts(passage, rubric) for passage in passages]
-        distinct = list(dict.fromkeys(part for own in parts for part in own))
+        distinct = list(dict.fromkeys(part for of_passage in parts for part in of_passage))
         outcomes = self._run([self._rate(part, rubric) for part in distinct])
         rated = {part: outcome.result for part, outcome in zip(distinct, outcomes, strict=True)}
-        ratings = [_mean([rated[part] for part in own]) for own in parts]
+        ratings = [_mean([rated[part] for part in of_passage]) for of_passage in parts]
         if rubric.of_turns is None:
             return ratings
         return [_mean(pair) for pair in zip(ratings, self.rate(passages, rubric.of_turns), strict=True)]
@@ -116,9 +116,9 @@ class Judge(TemplatedSystem[JudgeSettings]):
         return [outcome.result for outcome in self._run([self._compare(*pair, rubric) for pair in pairs])]
 
     def _rate(self, part: Passage, rubric: Rubric) -> Script[Rating | None]:
-        if rubric.unit == "turn" and not part.own[-1].text:
+        if rubric.unit == "turn" and not part.added[-1].text:
             return Rating(1.0)
-        answer = yield from self._choose("judge", rubric.ratings, rubric=rubric, earlier=part.earlier, turns=part.own)
+        answer = yield from self._choose("judge", rubric.ratings, rubric=rubric, earlier=part.earlier, turns=part.added)
         if answer is None:
             return None
         expected = sum(rating * share for rating, share in enumerate(answer.shares, start=1))
@@ -128,8 +128,8 @@ class Judge(TemplatedSystem[JudgeSettings]):
         if ours == theirs:
             return Rating(TIE)
         shared = {"rubric": rubric, "turns": ours.earlier}
-        as_a = yield from self._choose("judge-pair", _LETTERS, first=ours.own, second=theirs.own, **shared)
-        as_b = yield from self._choose("judge-pair", _LETTERS, first=theirs.own, second=ours.own, **shared)
+        as_a = yield from self._choose("judge-pair", _LETTERS, first=ours.added, second=theirs.added, **shared)
+        as_b = yield from self._choose("judge-pair", _LETTERS, first=theirs.added, second=ours.added, **shared)
         if as_a is None or as_b is None:
             return None
         wins = as_a.shares[0], as_b.shares[1]
@@ -159,8 +159,8 @@ def _parts(passage: Passage, rubric: Rubric) -> list[Passage]:
     """What is rated: the passage itself, or the chat up to each of the assistant's turns in it."""
     if rubric.unit == "conversation":
         return [passage]
-    ends = [place + 1 for place, turn in enumerate(passage.own) if turn.speaker == "recommender"]
-    return [Passage((), (*passage.earlier, *passage.own[:end])) for end in ends]
+    ends = [place + 1 for place, turn in enumerate(passage.added) if turn.speaker == "recommender"]
+    return [Passage((), (*passage.earlier, *passage.added[:end])) for end in ends]
 
 
 def _mean(ratings: Sequence[Rating | None]) -> Rating | None:

@@ -34,9 +34,9 @@ class DryRunService(Service):
     def __init__(self, limits: Limits, hardware: Hardware, cache: StageCache, command_id: str | None = None) -> None:
         super().__init__(limits, hardware, cache, command_id)
         self.planned: dict[str, Reply] = {}
-        """By cache key, so that a call that two runs share counts once."""
+        """The replies that stand in, by cache key, so that a call that two runs share counts once."""
         self.work: dict[str, Work] = {}
-        """By LLM."""
+        """The tokens to compute, by LLM."""
 
     def _identify(self, served: ServedModel) -> str:
         """The model is taken to be the one that the last command saw."""

@@ -8,7 +8,7 @@ _TOKENS_PER_MESSAGE = 4
 SHORTEST_REPLY = 256
 """A flexible request's `max_tokens` is not lowered below this."""
 PROBE_REPLY_TOKENS = 16
-"""For a call whose text is not read. Some services allow no fewer."""
+"""The reply's limit for a call whose text is not read. Some services allow no fewer."""
 
 
 class Message(NamedTuple):
@@ -63,7 +63,7 @@ class Request(NamedTuple):
         return dict(json.loads(self.fields or "{}"))
 
     def without_system(self) -> "Request":
-        """With the system message at the start of the first user message, for a model that has no such role."""
+        """The request with its system message at the start of the first user message, for a model with no such role."""
         if self.messages[0].role != "system":
             return self
         system, first, *rest = self.messages

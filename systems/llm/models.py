@@ -6,6 +6,6 @@ DEMO_LLM = "hf:HuggingFaceTB/SmolLM2-360M-Instruct"
 SMOKE_LLM = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 TOY_LLMS = (DEMO_LLM, SMOKE_LLM)
-"""They are quick, and too weak for any of the tasks."""
+"""Models that are quick, and too weak for any of the tasks."""
 PRESET_LLMS = (PAPER_LLM, SMALL_LLM, *TOY_LLMS)
-"""None of them thinks unless it is asked to, so their replies are short."""
+"""The presets' models. None thinks unless it is asked to, so their replies are short."""

@@ -15,7 +15,7 @@ class Choice(NamedTuple):
     shares: Sequence[float]
     """Each option's part of the probability that they have together."""
     has_probabilities: bool
-    """If not, the option that was written has all."""
+    """Whether the back end gave probabilities. If not, the option that was written has the share 1."""
 
 
 def choice_schema(options: Sequence[str]) -> str:
@@ -53,7 +53,10 @@ def written_option(text: str, options: Sequence[str], subject: str = "") -> Stat
 
 
 def _in_object(fields: dict[str, Any], text: str, options: Sequence[str], subject: str) -> Stated | None:
-    """One field must be named as the answer. The others may only be texts, since a number could be another scale."""
+    """The answer in a JSON object: the one field that is named as such.
+
+    The others may only be texts, since a number could be on another scale.
+    """
     labels = LABELS | {"better", *subject.lower().split("-")}
     answers = [
         (key, stated_option(value if isinstance(value, str) else json.dumps(value), options, subject))

@@ -20,7 +20,7 @@ class Ask(NamedTuple):
     agent: str
     call: Call
     read: Callable[[Reply], Any]
-    """Gives None for a reply that it cannot read. A truncated or refused reply is not read at all."""
+    """Reads the reply, or gives None if it cannot. A truncated or refused reply is not read at all."""
     reads_truncated: bool = False
     """Whether a truncated reply is read after all, since its start is of use."""
 

@@ -11,7 +11,7 @@ from ...core.stages import Stage, StageCache
 Description = Mapping[str, str]
 """Facts about a model, by name, as `Backend.describe` gives them."""
 
-MOST_LOOKS = 16
+MOST_DESCRIPTIONS = 16
 """A service may spread its calls over machines with unlike fingerprints, so a known one is looked for this often."""
 
 
@@ -23,17 +23,19 @@ class Version(NamedTuple):
     """The facts that differ in every description, and so say nothing of the model."""
 
     @classmethod
-    def of(cls, looks: Sequence[Description]) -> "Version":
-        facts = sorted({fact for look in looks for fact in look})
-        ignored = [fact for fact in facts if len({look.get(fact) for look in looks}) == len(looks)]
-        return cls(sorted({_digest(look, ignored) for look in looks}), ignored)
+    def of(cls, descriptions: Sequence[Description]) -> "Version":
+        facts = sorted({fact for description in descriptions for fact in description})
+        ignored = [
+            fact for fact in facts if len({description.get(fact) for description in descriptions}) == len(descriptions)
+        ]
+        return cls(sorted({_digest(description, ignored) for description in descriptions}), ignored)
 
     @property
     def name(self) -> str:
         return digest(*self)[:8]
 
-    def fits(self, look: Description) -> bool:
-        return _digest(look, self.ignored) in self.digests
+    def fits(self, description: Description) -> bool:
+        return _digest(description, self.ignored) in self.digests
 
 
 class ServedModel:
@@ -46,7 +48,7 @@ class ServedModel:
         self._seen: Version | None = None
 
     def last_seen(self) -> Version | None:
-        """Nothing is sent."""
+        """The version that the cache holds, without asking the service."""
         stored = self._cache.recall(self._stage)
         return Version(*stored) if stored else None
 
@@ -56,9 +58,9 @@ class ServedModel:
         lock.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(lock):
             version = self.last_seen()
-            looks = self._look_for(version) if version else self._first_looks()
-            if not version or not version.fits(looks[-1]):
-                version = Version.of(looks)
+            descriptions = self._look_for(version) if version else self._first_descriptions()
+            if not version or not version.fits(descriptions[-1]):
+                version = Version.of(descriptions)
                 self._cache.keep(self._stage, version)
         self._seen = version
         return version
@@ -66,23 +68,29 @@ class ServedModel:
     def has_changed(self) -> bool:
         """Whether the service shows nothing of what it has shown since `identify`."""
         assert self._seen
-        seen, looks = self._seen, self._look_for(self._seen)
-        if not seen.fits(looks[-1]):
+        seen, descriptions = self._seen, self._look_for(self._seen)
+        if not seen.fits(descriptions[-1]):
             return True
-        self._seen = seen._replace(digests=[*seen.digests, *(_digest(look, seen.ignored) for look in looks[:-1])])
+        self._seen = seen._replace(
+            digests=[*seen.digests, *(_digest(description, seen.ignored) for description in descriptions[:-1])]
+        )
         return False
 
     def _look_for(self, version: Version) -> list[Description]:
-        looks = [self._describe()]
-        while not version.fits(looks[-1]) and len(looks) < MOST_LOOKS:
-            looks.append(self._describe())
-        return looks
+        descriptions = [self._describe()]
+        while not version.fits(descriptions[-1]) and len(descriptions) < MOST_DESCRIPTIONS:
+            descriptions.append(self._describe())
+        return descriptions
 
-    def _first_looks(self) -> list[Description]:
-        """Two are enough if they agree."""
-        looks = [self._describe(), self._describe()]
-        return looks if looks[0] == looks[1] else looks + [self._describe() for _ in range(MOST_LOOKS - len(looks))]
+    def _first_descriptions(self) -> list[Description]:
+        """Two descriptions if they agree, and otherwise `MOST_DESCRIPTIONS` of them."""
+        descriptions = [self._describe(), self._describe()]
+        return (
+            descriptions
+            if descriptions[0] == descriptions[1]
+            else descriptions + [self._describe() for _ in range(MOST_DESCRIPTIONS - len(descriptions))]
+        )
 
 
-def _digest(look: Description, ignored: Sequence[str]) -> str:
-    return digest(sorted(pair for pair in look.items() if pair[0] not in ignored))
+def _digest(description: Description, ignored: Sequence[str]) -> str:
+    return digest(sorted(pair for pair in description.items() if pair[0] not in ignored))

@@ -80,7 +80,7 @@ class ConnectedModel:
 
 
 class Service:
-    """One serves all runs of a command, so they share loaded models and the budget."""
+    """The way to all LLMs. One serves all runs of a command, so they share loaded models and the budget."""
 
     def __init__(
         self,
@@ -97,7 +97,7 @@ class Service:
         self._versions: dict[Route, str | Exception] = {}
         self._served: dict[Route, ServedModel] = {}
         self.caching = True
-        """Off, every call is made, and nothing is stored."""
+        """Whether replies are cached. If not, every call is made, and nothing is stored."""
         self.under_load = False
 
     def put_under_load(self, clients: int) -> None:
@@ -146,7 +146,7 @@ class Service:
         return served.identify().name
 
     def complete(self, calls: Sequence[Call], progress: Progress, what: str) -> list[Reply | Failure]:
-        """Equal calls are made once. Each reply is stored as it arrives; failures are not."""
+        """Each call's outcome. Equal calls are made once. A reply is stored as it arrives, and a failure is not."""
         entries = [self._entry(call) for call in calls]
         outcomes: dict[str, Reply | Failure] = {}
         new: dict[str, dict[str, tuple[Stage, Call]]] = {}

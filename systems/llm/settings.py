@@ -37,7 +37,7 @@ def _request_fields(text: str) -> str:
 
 _OUR_FIELDS = {"model", "messages", "stream", "max_tokens", "max_completion_tokens"}
 OTHER_REPLY_TOKENS = 4096
-"""For a model that is not one of the presets', since it may think before it answers."""
+"""The reply's limit for a model that is not one of the presets', since it may think before it answers."""
 
 LLM = Annotated[str, AfterValidator(_llm)]
 Effort = Annotated[

@@ -13,44 +13,44 @@ from typing import NamedTuple
 from ...datasets.text import NUMBER_WORDS
 
 
-def _words(text: str) -> frozenset[str]:
+def _word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-LABELS = _words(
+LABELS = _word_set(
     "rating score grade answer verdict winner choice decision result judgement judgment assessment evaluation"
 )
 """What a model calls its answer."""
-_CHOOSING = _words("rate give assign award say choose pick prefer select vote go")
-_PREFERRING = _words("better best more wins stronger superior preferable preferred")
-_OWN_VOICE = _words("i i'd i'll my so thus therefore hence overall final deserves merits earns") | _PREFERRING
-"""They show that a clause in the middle of a sentence is the model's own verdict, and not part of a description."""
-_NAMING = _words("assistant option response stars star points point")
-"""They may stand beside an option that is otherwise alone: "Assistant B", "4 stars"."""
-_VERBS = _words("is was did does wins seems performs performed gave gives provides provided")
-_QUALITIES = _words("relevant helpful appropriate suitable interesting fluent informative")
-_LINKING = _words(
+_CHOOSING = _word_set("rate give assign award say choose pick prefer select vote go")
+_PREFERRING = _word_set("better best more wins stronger superior preferable preferred")
+_OWN_VOICE = _word_set("i i'd i'll my so thus therefore hence overall final deserves merits earns") | _PREFERRING
+"""Words that show a clause in the middle of a sentence to be the model's own verdict, and no description."""
+_NAMING = _word_set("assistant option response stars star points point")
+"""Words that may stand beside an option that is otherwise alone: "Assistant B", "4 stars"."""
+_VERBS = _word_set("is was did does wins seems performs performed gave gives provides provided")
+_QUALITIES = _word_set("relevant helpful appropriate suitable interesting fluent informative")
+_LINKING = _word_set(
     "a an the this that it it's its here here's is was would will be should gets receives as of at with for to one "
     "reply message last assistant's conversation chat solid clear clearly slightly much actually did does seems "
     "performs performed think believe"
 )
 _STATING = LABELS | _CHOOSING | _OWN_VOICE | _NAMING | _LINKING
 """All the words that a clause may have, besides the option, if it only states the answer."""
-_JOINING = _words(", ; - and but so")
-_BEFORE_A_REASON = _words(", ; : - ( ) because since as for given due which with")
-_CONDITIONAL = _words("if unless otherwise whether ?")
-_NOT_A_COUNTED_THING = _words(
+_JOINING = _word_set(", ; - and but so")
+_BEFORE_A_REASON = _word_set(", ; : - ( ) because since as for given due which with")
+_CONDITIONAL = _word_set("if unless otherwise whether ?")
+_NOT_A_COUNTED_THING = _word_set(
     "or and to out of on at if is was would could might may seems fits too also instead for because since as but "
     "point overall"
 )
-_BEFORE_A_RIVAL = _words("than over unlike to with of from")
+_BEFORE_A_RIVAL = _word_set("than over unlike to with of from")
 
 _HIGHEST_RATING = 10
 _TOPS_OF_OTHER_SCALES = (20, 100)
 """Any other number above `_HIGHEST_RATING`, such as a year, is no rating."""
 
 _SCALE_MARK, _OTHER_TEXT = "\x01", "\x02"
-"""They replace the question's own scale, and text that is not the model's verdict. The places in the text stay."""
+"""Characters that replace the question's scale, and text that is not the verdict, so that no place in it moves."""
 _QUOTATION = re.compile(
     r'(?<!\w)"[^"]*"|\u201c[^\u201c\u201d]*\u201d|\u00ab[^\u00ab\u00bb]*\u00bb|(?<!`)`[^`\n]+`(?!`)'
     r"|(?<!\w)['\u2018](?:[^'\u2018\u2019\n]|(?<=\w)['\u2019](?=\w))*['\u2019](?!\w)"
@@ -67,13 +67,13 @@ _LEADS_ON = re.compile(
 """What follows belongs to the same clause, even on a new line."""
 _MARKER = re.compile(r"^[ \t]*(?:(?:Assistant|Response|Option) )?(\w) {0,2}[.):](?=\s)", re.MULTILINE)
 _FIRST_OF_A_LIST = re.compile(r"\s*1[.)][ \t]+(?=\w)")
-"""It may number a remark, so alone it is no rating."""
+"""An opening `1.` may number a remark, so alone it is no rating."""
 _TOKEN = re.compile(
     r"(?<![\w.])-?\d+(?:[.,]\d+)?(?!\w|-(?!point|\d)\w)"  # a number, but not that of "5-star"
     r"|[A-Z][a-z]{1,2}\.(?= \d)"  # "Vol." in "Vol. 2" ends no sentence
     r"|\w+(?:['\u2019-]\w+)*|\x01+|\x02+|\S|\n"
 )
-_SENTENCE_ENDS = _words(". ! ?") | {"\n"}
+_SENTENCE_ENDS = _word_set(". ! ?") | {"\n"}
 _LOOK_AHEAD = 8
 """How many tokens after a letter may still be about it."""
 
@@ -86,7 +86,7 @@ class Stated(NamedTuple):
 
 class _Token(NamedTuple):
     word: str
-    """In lower case, and with plain dashes and apostrophes."""
+    """The token in lower case, and with plain dashes and apostrophes."""
     written: str
     start: int
 
@@ -108,7 +108,7 @@ def stated_option(text: str, options: Sequence[str], subject: str = "") -> State
                 stated.append(Stated(value, token.start))
             elif reader.is_rival(sentence, place, value):
                 rivals.add(value)
-    if not stated or len({each.option for each in stated} | rivals) > 1 or stated[0].option not in options:
+    if not stated or len({answer.option for answer in stated} | rivals) > 1 or stated[0].option not in options:
         return None
     numbering = _FIRST_OF_A_LIST.match(text)
     return None if numbering and stated[-1].start < numbering.end() else stated[0]
@@ -121,9 +121,9 @@ class _Reader:
         self._options = {option.lower(): option for option in options}
         self._are_numbers = options[0].isdecimal()
         self._are_letters = not self._are_numbers and len(options[0]) == 1
-        about = _words(subject.lower().replace("-", " "))
-        self._stating = _STATING | about | (_VERBS | _QUALITIES if self._are_letters else frozenset())
-        self._announcing = LABELS | _CHOOSING | about | {"overall"}
+        subject_words = _word_set(subject.lower().replace("-", " "))
+        self._stating = _STATING | subject_words | (_VERBS | _QUALITIES if self._are_letters else frozenset())
+        self._announcing = LABELS | _CHOOSING | subject_words | {"overall"}
         if self._are_numbers:
             self._announcing |= {"a", _SCALE_MARK}
             self._stating -= _PREFERRING
@@ -214,10 +214,10 @@ def _is_conditional(sentence: Sequence[_Token]) -> bool:
 def _plain(text: str, options: Sequence[str]) -> str:
     """The text, as long as before, with marks for its quotations and the scale, and without markup."""
 
-    def quotation(found: re.Match[str]) -> str:
-        if _ONE_WORD.fullmatch(found[0]) or found[0] == whole:
-            return found[0]
-        return _OTHER_TEXT * (len(found[0]) - 1) + ("." if found[0][-2] in _SENTENCE_ENDS else _OTHER_TEXT)
+    def quotation(match: re.Match[str]) -> str:
+        if _ONE_WORD.fullmatch(match[0]) or match[0] == whole:
+            return match[0]
+        return _OTHER_TEXT * (len(match[0]) - 1) + ("." if match[0][-2] in _SENTENCE_ENDS else _OTHER_TEXT)
 
     whole = text.strip()
     text = _filled(_MARKUP, " ", _QUOTATION.sub(quotation, text))
@@ -239,17 +239,17 @@ def _scale(highest: int) -> re.Pattern[str]:
 
 
 def _filled(pattern: re.Pattern[str], filler: str, text: str) -> str:
-    return pattern.sub(lambda found: filler * len(found[0]), text)
+    return pattern.sub(lambda match: filler * len(match[0]), text)
 
 
 def _sentences(text: str) -> Iterator[tuple[list[_Token], bool]]:
     """Each sentence's tokens, and whether it is the first of its line."""
     sentence: list[_Token] = []
     opens_line = True
-    for found in _TOKEN.finditer(f"{text}\n"):
-        word = re.sub("[\u2013\u2014]", "-", found[0].lower().replace("\u2019", "'"))
+    for match in _TOKEN.finditer(f"{text}\n"):
+        word = re.sub("[\u2013\u2014]", "-", match[0].lower().replace("\u2019", "'"))
         if word != "\n":
-            sentence.append(_Token(word[0] if word[0] in (_SCALE_MARK, _OTHER_TEXT) else word, found[0], found.start()))
+            sentence.append(_Token(word[0] if word[0] in (_SCALE_MARK, _OTHER_TEXT) else word, match[0], match.start()))
         if word in _SENTENCE_ENDS:
             yield sentence, opens_line
             sentence, opens_line = [], word == "\n"

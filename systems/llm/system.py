@@ -132,8 +132,10 @@ class LLMSystem(System[L]):
         return self._templates.messages(template, exemplars, variables)
 
     def check(self, data: TrainingData, task: TaskName) -> None:
-        own = type(self)
-        if own.script is LLMSystem.script and (own.prompt is LLMSystem.prompt or own.parse is LLMSystem.parse):
+        subclass = type(self)
+        if subclass.script is LLMSystem.script and (
+            subclass.prompt is LLMSystem.prompt or subclass.parse is LLMSystem.parse
+        ):
             raise InputError("it needs the methods prompt and parse, or else script.")
 
     @property
@@ -153,11 +155,11 @@ class LLMSystem(System[L]):
 
     def revisions(self, context: Context) -> dict[str, str]:
         service = service_for(context)
-        found = {}
+        by_llm = {}
         for llm in self.llms().values():
             version = service.version(Route(llm, self.settings.request_fields))
-            found[llm] = ", ".join(filter(None, [service.model(llm).identity, version]))
-        return found | ({"prompts": self._templates.fingerprint} if self._templates else {})
+            by_llm[llm] = ", ".join(filter(None, [service.model(llm).identity, version]))
+        return by_llm | ({"prompts": self._templates.fingerprint} if self._templates else {})
 
     def fit(self, data: TrainingData, context: Context) -> None:
         self.data = data
@@ -217,7 +219,7 @@ class LLMSystem(System[L]):
         return Ask(agent, Call(llm, request, options[0]), read)
 
     def _short_request(self, messages: Sequence[Message], answer_tokens: int, schema: str | None) -> Request:
-        """For an answer of a known length. The limit holds unless the user has set one, or has asked for thinking."""
+        """A request for an answer of known length. That limit holds unless the user sets one, or asks for thinking."""
         request = self._request(self.settings.llm, tuple(messages))._replace(schema=schema)
         if self.settings.reply_tokens or request.effort not in (None, "none"):
             return request

@@ -8,7 +8,7 @@ from ..base import DEFAULT_DEPTH, Context, Ranking, Response, Settings, System
 
 
 class Popularity(System[Settings]):
-    """By count among the training targets; ties by item id as text."""
+    """Ranks by count among the training targets; ties by item id as text."""
 
     tasks = ("recommend",)
 

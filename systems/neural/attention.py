@@ -10,13 +10,13 @@ from transformers.cache_utils import DynamicLayer
 from transformers.masking_utils import eager_mask
 
 LEAN = "crsbench_lean"
-"""For a CPU, where torch's fused attention is slower for inputs this short."""
+"""The name of our attention for a CPU, where torch's fused attention is slower for inputs this short."""
 LEAN_MODELS = ("gpt2", "bert", "roberta")
 _ROOM = 16
 _SCORES_AT_ONCE = 2**20
-"""About what a CPU's cache holds."""
+"""How many attention scores are computed together: about what a CPU's cache holds."""
 _MASKED = -1e30
-"""Finite in bf16 too, so that a row of padding gives no NaN."""
+"""The score of a masked place. It is finite in bf16 too, so that a row of padding gives no NaN."""
 
 
 class RoomyLayer(DynamicLayer):  # type: ignore[misc]

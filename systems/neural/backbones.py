@@ -63,7 +63,7 @@ def _gelu_name(context: Context, *, frozen: bool) -> str:
 
 @cache
 def _tokenizer(name: str, version: str) -> Any:
-    """Shared by all stages, so none may change it."""
+    """The model's tokeniser. All stages share it, so none may change it."""
     return AutoTokenizer.from_pretrained(**pinned(name))
 
 

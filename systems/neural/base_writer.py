@@ -12,7 +12,7 @@ from ...datasets import Example, Query, TrainingData
 from ..base import Context
 from .batching import DECODING_TOKENS, chunks, in_batches
 from .decoding import Continuation, decode
-from .held_out import in_order, is_users, stand_in
+from .held_out import disposable_copy, in_order, is_plugin
 from .runtime import derived_seed, inference
 from .settings import Decoding, Schedule
 from .tokens import Ids
@@ -57,18 +57,18 @@ class BaseWriter(nn.Module, ABC, Generic[X]):
 
     @abstractmethod
     def text(self, written: Sequence[int]) -> str:
-        """From places in the output layer."""
+        """The text of a response, from its places in the output layer."""
 
     def fit(self, name: str, data: TrainingData, schedule: Schedule, context: Context, folder: Path) -> None:
         """The epoch with the lowest validation loss is kept."""
         rows = self.rows(sample_examples(data.train, "respond", schedule, context))
         held_out = sample_examples(data.valid, "respond", schedule, context)
-        held_out_rows = [] if is_users(self) else sorted(self.rows(held_out), key=self.row_length)
+        held_out_rows = [] if is_plugin(self) else sorted(self.rows(held_out), key=self.row_length)
         self.precompute([row.features for row in rows + held_out_rows])
 
         def validate() -> float:
-            if is_users(self):
-                twin = stand_in(self)
+            if is_plugin(self):
+                twin = disposable_copy(self)
                 losses = [twin.token_losses(twin.rows(batch)) for batch in in_order(held_out, schedule.batch_size)]
             else:
                 losses = [self.token_losses(batch) for batch in chunks(held_out_rows, schedule.batch_size)]

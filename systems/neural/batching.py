@@ -19,7 +19,7 @@ PREDICTION_BATCH = 64
 _CPU_TOKENS = 2048
 """On a CPU a larger batch takes more memory, and a forward pass is no quicker."""
 DECODING_TOKENS = 4096
-"""Each step of decoding reads all the weights for one token a row, so there more rows do pay."""
+"""A CPU's batch in decoding. Each step reads all the weights for one token a row, so more rows do pay."""
 _BATCHES_SORTED_TOGETHER = 8
 
 

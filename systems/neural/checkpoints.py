@@ -48,7 +48,9 @@ def start_from(model: nn.Module, folder: Path, parts: Sequence[str]) -> None:
 
 def _changing(model: nn.Module) -> dict[str, Tensor]:
     state = model.state_dict(keep_vars=True)
-    return {name: it for name, it in state.items() if it.requires_grad or not isinstance(it, nn.Parameter)}
+    return {
+        name: tensor for name, tensor in state.items() if tensor.requires_grad or not isinstance(tensor, nn.Parameter)
+    }
 
 
 def _load_exactly(model: nn.Module, weights: Mapping[str, Tensor], source: Path) -> None:
@@ -81,7 +83,7 @@ class Position:
 
     step: int = 0
     losses: list[float] = field(default_factory=list)
-    """Of the current epoch's steps."""
+    """The losses of the current epoch's steps."""
     history: list[dict[str, float]] = field(default_factory=list)
     """Each finished epoch's training loss and validation score."""
     nondeterministic_operation: str | None = None
@@ -119,14 +121,14 @@ class Checkpoint:
     def _load(self) -> None:
         tensors = load_file(self._path)
         with safe_open(self._path, "pt") as file:
-            about = file.metadata() or {}
-        if about.get("checksum") != _checksum(tensors, about.get("position", "")):
+            metadata = file.metadata() or {}
+        if metadata.get("checksum") != _checksum(tensors, metadata.get("position", "")):
             return
         groups: dict[str, dict[str, Tensor]] = {}
         for key, tensor in tensors.items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = tensor.clone()
-        self.position = Position(**json.loads(about["position"]))
+        self.position = Position(**json.loads(metadata["position"]))
         _load_exactly(self._model, groups.pop("model"), self._path)
         self.best = groups.pop("best", {})
         moments = {int(index): state for index, state in groups.items()}

@@ -97,10 +97,10 @@ class FrozenStates:
     def __call__(self, rows: Sequence[Ids]) -> tuple[Tensor, Tensor]:
         """States [B, L, width] and their mask [B, L], padded on the right."""
         device, store = self._context.hardware.device, self._store
-        found = {row: store[row].to(device) for row in rows if row in store} if store else {}
-        for batch in self._batches({*rows} - found.keys()):
-            found.update(zip(batch, self._compute(batch), strict=True))
-        states = [found[row] for row in rows]
+        by_row = {row: store[row].to(device) for row in rows if row in store} if store else {}
+        for batch in self._batches({*rows} - by_row.keys()):
+            by_row.update(zip(batch, self._compute(batch), strict=True))
+        states = [by_row[row] for row in rows]
         real = [torch.ones(len(state), dtype=torch.bool, device=device) for state in states]
         return pad_sequence(states, batch_first=True).float(), pad_sequence(real, batch_first=True)
 

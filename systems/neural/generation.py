@@ -34,7 +34,7 @@ class PretrainedWriter(BaseWriter[X], Generic[X, M]):
         return self.lm.text([self.lm.vocabulary[slot] for slot in written])
 
     def _losses(self, states: Tensor, ids: Tensor, real: Tensor) -> Tensor:
-        """For the states [B, R, d] that predict the tokens `ids` [B, R]."""
+        """Each token's cross-entropy, for the states [B, R, d] that predict the tokens `ids` [B, R]."""
         slots = self.lm.slots[ids]
         scored = real & (slots >= 0)
         return F.cross_entropy(self.lm.head()(states[scored]), slots[scored], reduction="none")

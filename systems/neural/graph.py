@@ -12,6 +12,8 @@ from ...datasets import Graph, InputError, TrainingData
 from .batching import pad
 
 BASES = 8
+"""Each relation's matrix is a learned sum of this many shared ones: W_r = Σ_b a_rb V_b."""
+_INITIAL_SPREAD = 0.01
 
 
 @uncollected()
@@ -30,6 +32,7 @@ def mentioned_nodes(data: TrainingData) -> list[int]:
 class GraphEncoder(nn.Module):
     """Entity embeddings and one R-GCN layer (Schlichtkrull et al. 2018), computed only for the nodes asked for.
 
+    A node's vector is h_i = W_0 e_i + Σ_r mean(W_r e_j) + b, with the mean over its neighbours j by the relation r.
     Edges run both ways. The graph's own self-loops are left out, since the layer's root weight is one.
 
     Args:
@@ -44,7 +47,7 @@ class GraphEncoder(nn.Module):
         super().__init__()
         if not graph.entities:
             raise InputError("The dataset has no knowledge graph. Add a graph file, or attributes to the items file.")
-        self.embeddings = nn.Parameter(torch.randn(len(graph.entities), width) * 0.01)
+        self.embeddings = nn.Parameter(torch.randn(len(graph.entities), width) * _INITIAL_SPREAD)
         self.conv = RGCNConv(width, width, max(graph.relations, 1), num_bases=BASES)
         self.edges: Tensor
         self.register_buffer("edges", both_ways(graph.edges), persistent=False)

@@ -12,7 +12,7 @@ from ...datasets.batches import ordered_batches
 M = TypeVar("M", bound=nn.Module)
 
 
-def is_users(model: nn.Module) -> bool:
+def is_plugin(model: nn.Module) -> bool:
     """Whether its class is not crsbench's. Ours read each query alone, so their features can be made ahead."""
     return not type(model).__module__.startswith("crsbench.")
 
@@ -23,7 +23,7 @@ def in_order(held_out: Sequence[Example], size: int) -> Iterator[list[Example]]:
         yield [held_out[place] for place in batch]
 
 
-def stand_in(model: M) -> M:
+def disposable_copy(model: M) -> M:
     """A model with the same tensors, and with attributes of its own. What it notes in one epoch is gone in the next."""
     twin = copy.copy(model)
     vars(twin).update({name: _copied(value) for name, value in vars(model).items()})
@@ -33,7 +33,7 @@ def stand_in(model: M) -> M:
 def _copied(value: Any) -> Any:
     """Modules and Python's own containers are copied, at any depth. All else is shared."""
     if isinstance(value, nn.Module):
-        return stand_in(value)
+        return disposable_copy(value)
     if not isinstance(value, dict | list | set):
         return value
     twin = copy.copy(value)

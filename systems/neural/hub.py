@@ -46,8 +46,8 @@ def pinned(model: str) -> dict[str, Any]:
 def load_whole(kind: Any, model: str, **options: Any) -> Any:
     """`kind.from_pretrained`, which must find every weight. By itself it would make a missing one random."""
     options = OWN_ATTENTION | options
-    loaded, about = kind.from_pretrained(**pinned(model), use_safetensors=True, output_loading_info=True, **options)
-    if lacking := sorted(name for name in about["missing_keys"] if not name.startswith("pooler.")):
+    loaded, report = kind.from_pretrained(**pinned(model), use_safetensors=True, output_loading_info=True, **options)
+    if lacking := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
         raise InputError(f"The model '{model}' is incomplete: {some(lacking, 'weight')} not in its files.")
     return loaded
 

@@ -7,11 +7,15 @@ from ...datasets import TrainingData
 from ...datasets.examples import target_counts
 from .runtime import full_precision
 
+_PSEUDO_COUNT = 0.5
+"""Added to each item's count, so that one that is never a target has a finite bias."""
+_INITIAL_SPREAD = 0.01
+
 
 def popularity_bias(data: TrainingData) -> nn.Parameter:
     """[items]. It starts at their log popularity, which a short schedule would not reach."""
     counts = target_counts(data.train)
-    return nn.Parameter(torch.tensor([counts[item.id] + 0.5 for item in data.catalogue]).log())
+    return nn.Parameter(torch.tensor([counts[item.id] + _PSEUDO_COUNT for item in data.catalogue]).log())
 
 
 class ItemScores(nn.Module):
@@ -36,7 +40,7 @@ class ItemLayer(nn.Module):
 
     def __init__(self, width: int, data: TrainingData) -> None:
         super().__init__()
-        self.items = nn.Parameter(torch.randn(len(data.catalogue), width) * 0.01)
+        self.items = nn.Parameter(torch.randn(len(data.catalogue), width) * _INITIAL_SPREAD)
         self.scores = ItemScores(data)
 
     def forward(self, user: Tensor) -> Tensor:

@@ -6,6 +6,10 @@ from torch.nn import functional as F
 
 from .settings import Readout
 
+_READOUT_HIDDEN = 64
+_INITIAL_USER_SPREAD = 0.3
+"""The first scale of the normalised user vector. A small one keeps the first scores near the items' biases."""
+
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     """Over the last dimension. Masked places get 0, so a fully masked row is all 0."""
@@ -43,10 +47,10 @@ class UserVector(nn.Module):
 
     def __init__(self, width: int, settings: Readout) -> None:
         super().__init__()
-        self.attention = AttentionPooling(width, 64) if settings.pooling == "attention" else None
+        self.attention = AttentionPooling(width, _READOUT_HIDDEN) if settings.pooling == "attention" else None
         self.norm = nn.BatchNorm1d(width) if settings.batch_norm else None
         if self.norm:
-            nn.init.constant_(self.norm.weight, 0.3)
+            nn.init.constant_(self.norm.weight, _INITIAL_USER_SPREAD)
         if self.norm and not settings.item_bias:
             # Normalising takes away the states' common part, through which item vectors learn what is popular.
             # The bias gives one back, and at the start it outweighs what is particular to a dialogue.
@@ -57,7 +61,7 @@ class UserVector(nn.Module):
         user: Tensor = self.attention(states, mask) if self.attention else states[:, -1]
         if norm := self.norm:
             # A batch of one has no spread of its own, so it takes the running statistics.
-            own = self.training and len(user) > 1
-            user = F.batch_norm(user.float(), norm.running_mean, norm.running_var, norm.weight, norm.bias, own)
+            use_batch = self.training and len(user) > 1
+            user = F.batch_norm(user.float(), norm.running_mean, norm.running_var, norm.weight, norm.bias, use_batch)
         dropped: Tensor = self.dropout(user)
         return dropped

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ...datasets import Example, Item, Query, TrainingData
 from ..base import DEFAULT_DEPTH, Context, Ranking
 from .batching import PREDICTION_BATCH, in_batches, pad
-from .held_out import in_order, is_users, stand_in
+from .held_out import disposable_copy, in_order, is_plugin
 from .runtime import inference
 from .settings import ItemSchedule, Schedule
 from .training import Objective, sample_examples, train, validation_examples
@@ -25,7 +25,7 @@ Case = tuple[X, list[int]]
 
 
 def cross_entropy(scores: Tensor, wanted: Sequence[Sequence[int]]) -> Tensor:
-    """For scores [B, C], averaged over all the rows' wanted places."""
+    """The cross-entropy of scores [B, C], averaged over all the rows' wanted places."""
     places, real = pad(wanted, scores.device)
     return -scores.log_softmax(-1).gather(1, places)[real].sum() / real.sum().clamp(min=1)
 
@@ -90,12 +90,12 @@ class Ranker(nn.Module, ABC, Generic[X]):
         chosen = sample_examples(self._data.train, "recommend", schedule, context)
         held_out = validation_examples(self._data, schedule, context)
         features = self.features([example.query for example in chosen])
-        held_out_features = [] if is_users(self) else self.features([example.query for example in held_out])
+        held_out_features = [] if is_plugin(self) else self.features([example.query for example in held_out])
         self.precompute([*features, *held_out_features])
 
         def validate() -> float:
-            if is_users(self):
-                return stand_in(self)._validate_in_order(held_out, context)
+            if is_plugin(self):
+                return disposable_copy(self)._validate_in_order(held_out, context)
             return validation_score(held_out, self.rank(held_out_features, context))
 
         cases = [(row, [places[item] for item in e.targets]) for row, e in zip(features, chosen, strict=True)]
@@ -135,6 +135,7 @@ class Ranker(nn.Module, ABC, Generic[X]):
         candidates: int,
         smoothing: float = 0.0,
     ) -> Objective[Case[X]]:
+        """(1 − s) · cross-entropy with the targets + s · that with their frequencies, for the `smoothing` s."""
         every_target = torch.tensor([place for _, wanted in cases for place in wanted], dtype=torch.long)
         frequency = every_target.bincount(minlength=candidates) / len(every_target)
 
@@ -156,6 +157,6 @@ def _require_item_scores(scores: Tensor, rows: int, items: int) -> Tensor:
 
 
 def rankings(scores: Tensor, catalogue: Sequence[Item], depth: int = DEFAULT_DEPTH) -> list[Ranking]:
-    """For scores [B, items]. Ties are in the catalogue's order."""
+    """The best `depth` items for each row of scores [B, items]. Ties are in the catalogue's order."""
     values, places = (part[:, :depth].tolist() for part in scores.sort(descending=True, stable=True))
-    return [Ranking([catalogue[place].id for place in row], own) for row, own in zip(places, values, strict=True)]
+    return [Ranking([catalogue[place].id for place in row], best) for row, best in zip(places, values, strict=True)]

@@ -147,6 +147,7 @@ def _train(model: nn.Module, objective: Objective[T], schedule: Schedule, contex
 
 
 def _rate(step: int, steps: int, warmup: float) -> float:
+    """The share of the peak learning rate: it rises linearly over the `warmup` share of steps, then falls to 0."""
     rising = int(steps * warmup)
     return (step + 1) / (rising + 1) if step < rising else (steps - step) / (steps - rising)
 

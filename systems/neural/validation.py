@@ -20,6 +20,7 @@ from ..base import DEFAULT_DEPTH, Context, Ranking
 
 HISTORY = "history.json"
 """Each epoch's training loss and validation score, in the folder of a finished training."""
+_CUTOFF = 50
 _FLOOR, _DETERMINISM = "floor.json", "determinism.json"
 
 
@@ -29,14 +30,14 @@ def validation_score(held_out: Sequence[Example], ranked: Sequence[Ranking]) -> 
     for example, ranking in zip(held_out, ranked, strict=True):
         query, targets, items = example.query, example.targets, ranking.items
         cases.append(RankingCase(query.id, query.dialogue, items, targets, ranks_of(targets, items), (), {}))
-    return NDCG(50).statistics(cases).value
+    return NDCG(_CUTOFF).statistics(cases).value
 
 
 def keep_ranking_floor(data: TrainingData, held_out: Sequence[Example], folder: Path) -> None:
     """Store the `validation_score` of ranking by popularity. Without validation examples there is none."""
     if held_out:
         popular = Ranking(by_popularity(data)[:DEFAULT_DEPTH])
-        _keep(folder, "NDCG@50", "popularity", validation_score(held_out, [popular] * len(held_out)))
+        _keep(folder, f"NDCG@{_CUTOFF}", "popularity", validation_score(held_out, [popular] * len(held_out)))
 
 
 def keep_writing_floor(training: Sequence[Sequence[int]], held_out: Sequence[Sequence[int]], folder: Path) -> None:

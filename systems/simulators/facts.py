@@ -34,7 +34,7 @@ _OTHER_TITLE = re.compile(r"\(?\ba\.?k\.?a\b\.?", re.IGNORECASE)
 
 class Fact(NamedTuple):
     key: str
-    """Empty for a neighbour in the graph."""
+    """The attribute's key, or empty for a neighbour in the graph."""
     value: str
 
 
@@ -51,7 +51,7 @@ class Facts:
         return [fact for fact in self._short(item) if not self._gives_away(fact, item, names)]
 
     def story(self, item: Item) -> str:
-        """Its longer attributes, such as a plot, with its names taken out."""
+        """The item's longer attributes, such as a plot, with its names taken out."""
         prose = " ".join(fact.value for fact in self._long(item) if not self._identifies(fact))
         return self.names(item).blanked(prose, _BLANK)
 
@@ -61,15 +61,15 @@ class Facts:
         return self.of(item) != self._short(item) or self.story(item) != prose
 
     def names(self, item: Item) -> Names:
-        """Its title and id, those that its attributes give, and the name of its page in DBpedia."""
-        own = [fact for fact in self._all(item) if self._is_rare(fact)]
+        """The item's title and id, those that its attributes give, and the name of its page in DBpedia."""
+        rare = [fact for fact in self._all(item) if self._is_rare(fact)]
         titles = [*_OTHER_TITLE.split(bare_title(item))]
-        titles += [without_year(value) for key, value in own if _TITLE_KEY.fullmatch(key)]
+        titles += [without_year(value) for key, value in rare if _TITLE_KEY.fullmatch(key)]
         entities = self._data.graph.entities
         if 0 <= item.entity < len(entities) and entities[item.entity].startswith(RESOURCE):
             titles.append(spoken_name(entities[item.entity]))
         parts = [part for part in _parts(item) if self._part_counts[part.casefold()] == 1 and is_phrase(part)]
-        return Names(titles, parts, [item.id, *(value for key, value in own if _ID_KEY.fullmatch(key))])
+        return Names(titles, parts, [item.id, *(value for key, value in rare if _ID_KEY.fullmatch(key))])
 
     def _gives_away(self, fact: Fact, item: Item, names: Names) -> bool:
         is_rare = self._is_rare(fact)
@@ -120,5 +120,5 @@ def _is_prose(fact: Fact) -> bool:
 
 
 def _parts(item: Item) -> list[str]:
-    """Its title, cut before a subtitle and at brackets."""
+    """The item's title, cut before a subtitle and at brackets."""
     return [part.strip() for part in _BETWEEN_PARTS.split(bare_title(item)) if part.strip()]

@@ -19,7 +19,7 @@ _LETTER = rf"[^\W\d_{UNSPACED}]"
 _HUMP = "(?<=[a-zß-ÿ\\u0430-\\u045f])[A-ZÀ-Þ\\u0400-\\u042f]"
 """A capital after a small letter, in Latin or Cyrillic script."""
 _WORD = re.compile(rf"(?=\w)[{UNSPACED}]|\d+|&|{_LETTER}(?:(?!{_HUMP}){_LETTER})*")
-"""It ends where CamelCase starts another. Scripts without spaces are taken a character at a time."""
+"""A word, which ends where CamelCase starts another. Scripts without spaces are taken a character at a time."""
 _SLUG = re.compile(rf"[_/\\@=]|\w\.[a-z][a-z]|[A-Za-z]-?\d|{_HUMP}")
 """A sign that characters between two spaces are no word of prose."""
 _LINKING_WORDS = frozenset(("the", "a", "an", "and", "of"))
@@ -27,9 +27,9 @@ _PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "�
 _SPELLED_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe"})
 _MOST_PERMUTED = 3
 """The most words that are looked for glued together in every order."""
-_NO_ACCIDENT = 8
-"""So many letters are a name even within a longer word, or across a space. `Heat` is in `theatre` and `he at`."""
-_NO_ACCIDENT_IN_SLUG = 4
+_SURE_LENGTH = 8
+"""This many letters are a name even within a longer word, or across a space. `Heat` is in `theatre` and `he at`."""
+_SURE_LENGTH_IN_SLUG = 4
 _REMEMBERED_WORDS, _REMEMBERED_TEXTS = 2**16, 2**10
 
 
@@ -37,7 +37,7 @@ class _Word(NamedTuple):
     start: int
     end: int
     spelled: str
-    """In lower case and without accents."""
+    """The word in lower case and without accents."""
     meant: str
     """The same, with a numeral as digits."""
 
@@ -54,7 +54,7 @@ class _Name:
         orders = permutations(spelled) if len(spelled) <= _MOST_PERMUTED and " " in name else [spelled]
         self._glued = {self._spelled, *map("".join, orders), *(["".join(meant)] if self._is_phrase else [])}
         self._longest = max(map(len, self._glued))
-        self._orderless = [sorted(word.meant for word in own) for own in (words, self._main)] if " " in name else []
+        self._orderless = [sorted(word.meant for word in form) for form in (words, self._main)] if " " in name else []
 
     def spans(self, text: str, words: Sequence[_Word], *, any_case: bool) -> Iterator[Span]:
         for start, end in self._as_words(text, words):
@@ -84,21 +84,21 @@ class _Name:
                 if len(glued) > self._longest:
                     break
                 if glued in self._glued and (
-                    self._has_spaces or len(glued) >= _NO_ACCIDENT or " " not in text[opening.start : word.end]
+                    self._has_spaces or len(glued) >= _SURE_LENGTH or " " not in text[opening.start : word.end]
                 ):
                     yield opening.start, word.end
 
     def _within_words(self, text: str, words: Sequence[_Word]) -> Iterator[Span]:
-        """As in `amberbriskposter`, which is what CamelCase comes to in lower case."""
+        """The words that hold the name, as `amberbriskposter` does, which is CamelCase in lower case."""
         for word in words:
-            found = max((len(glued) for glued in self._glued if glued in word.spelled), default=0)
-            if found == len(word.spelled):
+            longest = max((len(glued) for glued in self._glued if glued in word.spelled), default=0)
+            if longest == len(word.spelled):
                 continue
-            if found >= _NO_ACCIDENT or (found >= _NO_ACCIDENT_IN_SLUG and _is_in_slug(text, word.start, word.end)):
+            if longest >= _SURE_LENGTH or (longest >= _SURE_LENGTH_IN_SLUG and _is_in_slug(text, word.start, word.end)):
                 yield word.start, word.end
 
     def _stands_out(self, text: str, start: int, end: int) -> bool:
-        """In the lower case of prose, `it` is not It, nor is `thing` The Thing, nor a part of a title the title."""
+        """Whether these words surely mean the name. In prose, `it` is not It, nor `thing` The Thing."""
         written = text[start:end]
         is_all_there = self._is_phrase or len(_words(written)) > 1 or not self._has_spaces
         if self._is_whole and is_all_there and not self.is_short:
@@ -145,7 +145,7 @@ class Names:
             yield from name.spans(text, words, any_case=any_case(name))
         for id in map(_decoded, self._ids):
             if id.casefold() in text.casefold():
-                yield from (found.span() for found in re.finditer(_id_pattern(id), text, re.IGNORECASE))
+                yield from (match.span() for match in re.finditer(_id_pattern(id), text, re.IGNORECASE))
 
 
 def is_phrase(name: str) -> bool:
@@ -165,7 +165,7 @@ def _decoded(text: str) -> str:
 
 @lru_cache(_REMEMBERED_TEXTS)
 def _words(text: str) -> Sequence[_Word]:
-    return [_Word(*found.span(), *_forms(found[0])) for found in _WORD.finditer(text)]
+    return [_Word(*match.span(), *_forms(match[0])) for match in _WORD.finditer(text)]
 
 
 @lru_cache(_REMEMBERED_WORDS)

@@ -29,10 +29,10 @@ class Customer(TemplatedSystem[PromptSettings]):
 
     def say(self, talks: Sequence[Talk]) -> list[str]:
         """A reply that cannot be used is a plain refusal."""
-        said = [outcome.result for outcome in self._run([self._say(talk) for talk in talks])]
-        if not all(said):
+        replies = [outcome.result for outcome in self._run([self._say(talk) for talk in talks])]
+        if not all(replies):
             self._note_once("Some of the simulator's replies were empty or cut off, and became a plain refusal.")
-        return [text or REFUSAL for text in said]
+        return [text or REFUSAL for text in replies]
 
     def _say(self, talk: Talk) -> Script[str | None]:
         facts, story = self._facts.of(talk.target), self._facts.story(talk.target)
@@ -41,7 +41,7 @@ class Customer(TemplatedSystem[PromptSettings]):
 
 
 class Prompted(Simulator):
-    """It knows the target's attributes and plot, but not its title."""
+    """A customer whom an LLM plays. It knows the target's attributes and plot, but not its title."""
 
     def __init__(self, settings: PromptSettings) -> None:
         self.customer = Customer(settings)

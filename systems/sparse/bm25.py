@@ -13,7 +13,7 @@ from ...metrics.stats.statistics import Array
 _SCORES_AT_ONCE = 2**25
 _COMMON = 0.03
 """A term in this share of the documents is quicker to multiply as a dense row."""
-_ROUGH = 1e-4
+_FP32_ERROR = 1e-4
 """Bounds the error of a sum in fp32, as a share of its terms' sizes."""
 _GROUP = 16
 _LOWEST = float(np.finfo(np.float32).min)
@@ -22,7 +22,7 @@ Terms = Sequence[Hashable]
 
 
 class BM25:
-    """All documents are scored in fp32, and those that may be among the best again in fp64."""
+    """An index that scores all documents in fp32, and those that may be among the best again in fp64."""
 
     def __init__(self, documents: Sequence[Terms]) -> None:
         okapi = BM25Okapi(documents if any(documents) else [[None]] * len(documents))  # it divides by their length
@@ -34,7 +34,7 @@ class BM25:
         norm = okapi.k1 * (1 - okapi.b + okapi.b * np.array(okapi.doc_len) / okapi.avgdl)
         tf = weights.data
         weights.data = idf[weights.indices] * tf * (okapi.k1 + 1) / (tf + np.repeat(norm, np.diff(weights.indptr)))
-        self._errors = _ROUGH * abs(idf) * (okapi.k1 + 1)
+        self._errors = _FP32_ERROR * abs(idf) * (okapi.k1 + 1)
         by_term = weights.T.tocsr().astype(np.float32)
         self._dense, self._sparse = by_term[: self._common].toarray(), by_term[self._common :]
 
@@ -42,9 +42,9 @@ class BM25:
         self, queries: Sequence[Terms], count: int, barred: Iterable[list[int]] = ()
     ) -> Iterator[dict[int, float]]:
         """The best documents' scores, best first, less each query's `barred` ones. In a tie the earlier one wins."""
-        for (query, rough, error), own in zip(self._screened(queries), chain(barred, repeat([])), strict=False):
-            rough[own] = -np.inf
-            close = np.flatnonzero(rough >= max(_floor(rough, count) - error, _LOWEST))
+        for (query, rough, error), excluded in zip(self._screened(queries), chain(barred, repeat([])), strict=False):
+            rough[excluded] = -np.inf
+            close = np.flatnonzero(rough >= max(_score_reached_by(rough, count) - error, _LOWEST))
             scores = self._weights[close] @ query
             best = np.argsort(-scores.round(7), kind="stable")[:count]
             yield dict(zip(close[best].tolist(), scores[best].tolist(), strict=True))
@@ -59,8 +59,8 @@ class BM25:
             rough = np.matmul(counts[:, : self._common].toarray(), self._dense, out=room[: counts.shape[0]])
             rare = counts[:, self._common :] @ self._sparse
             for row, (query, error) in enumerate(zip(counts.toarray(), counts @ self._errors, strict=True)):
-                own = slice(*rare.indptr[row : row + 2])
-                np.add.at(rough[row], rare.indices[own], rare.data[own])
+                span = slice(*rare.indptr[row : row + 2])
+                np.add.at(rough[row], rare.indices[span], rare.data[span])
                 yield query, rough[row], float(error)
 
     def _counts(self, rows: Iterable[Mapping[Hashable, int]]) -> csr_array:
@@ -74,7 +74,7 @@ class BM25:
         return csr_array(arrays, shape=(len(ends) - 1, len(self._places)))
 
 
-def _floor(scores: Array, count: int) -> float:
+def _score_reached_by(scores: Array, count: int) -> float:
     """A score that at least `count` reach. Ranking only the best of each group is quicker than ranking all."""
     groups = len(scores) // _GROUP
     best = scores[: groups * _GROUP].reshape(_GROUP, groups).max(0) if groups >= count else scores

@@ -223,7 +223,7 @@ def test_raters_and_judges_get_the_cleaned_text(scoring, out, tmp_path):
     with (tmp_path / "sheet.csv").open(encoding="utf-8-sig") as file:
         assert {row["response"] for row in csv.DictReader(file)} == {*REFERENCES}
     passages = StoredRuns(JudgeArguments(folder=out))._read(only(out, "mine*"))
-    assert [passage.own[0].text for passage in passages.values()] == REFERENCES
+    assert [passage.added[0].text for passage in passages.values()] == REFERENCES
 
 
 def test_a_report_shows_the_cleaned_text_with_its_titles():

@@ -10,6 +10,9 @@ from .base import Backend
 from .errors import CallError, Cause
 from .schemas import follows, forms
 
+_ROUNDING = 0.001
+"""A probability that is summed from rounded logarithms may pass 1 by this much."""
+
 
 class Adapter:
     def __init__(self, backend: Backend) -> None:
@@ -39,7 +42,7 @@ class Adapter:
         return self._attempt(request)
 
     def _attempt(self, request: Request) -> Reply:
-        """It is made again in another form for as long as the error tells what the service would take."""
+        """Make the call, and again in another form for as long as the error tells what the service would take."""
         schema = request.schema
         form = self._schema_forms.get(schema, schema) if schema and self._backend.takes_schema else None
         sent = request._replace(schema=form)
@@ -113,6 +116,8 @@ def _checked(answer: object, request: Request) -> Reply:
     reply = reply._replace(text=whole_characters(reply.text))
     if reply.probabilities is None:
         return reply
-    if len(reply.probabilities) != len(request.options) or not all(0 <= p <= 1.001 for p in reply.probabilities):
+    if len(reply.probabilities) != len(request.options) or not all(
+        0 <= p <= 1 + _ROUNDING for p in reply.probabilities
+    ):
         raise TypeError(f"call() must give a probability for each option, not {reply.probabilities!r:.60}")
     return reply._replace(probabilities=tuple(map(float, reply.probabilities)))

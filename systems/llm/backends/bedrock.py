@@ -43,8 +43,11 @@ class Bedrock(Backend):
         return checked(self._open(signature_version=UNSIGNED)[1].meta.endpoint_url)
 
     def secrets(self) -> Sequence[str | None]:
-        found = self._session.get_credentials()
-        return [*(found.get_frozen_credentials()[:3] if found else ()), *map(os.environ.get, _KEY_VARIABLES)]
+        credentials = self._session.get_credentials()
+        return [
+            *(credentials.get_frozen_credentials()[:3] if credentials else ()),
+            *map(os.environ.get, _KEY_VARIABLES),
+        ]
 
     def connect(self) -> None:
         self._session, self._client = self._open(
@@ -94,8 +97,10 @@ class Bedrock(Backend):
             )
             return _reply(response)
         except exceptions.ClientError as error:
-            about = error.response["ResponseMetadata"]
-            raise CallError(str(error), about["HTTPStatusCode"], about["HTTPHeaders"].get("retry-after")) from None
+            metadata = error.response["ResponseMetadata"]
+            raise CallError(
+                str(error), metadata["HTTPStatusCode"], metadata["HTTPHeaders"].get("retry-after")
+            ) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError) as error:
             raise CallError(str(error)) from None
         except exceptions.ParamValidationError as error:
@@ -118,7 +123,7 @@ class Bedrock(Backend):
 
 
 def _tool(schema: str, *, forced: bool, strict: bool) -> dict[str, Any]:
-    """Only a strict tool holds the model to its schema, which may then have no `maxItems`."""
+    """Converse's `toolConfig` for a schema. Only a strict tool holds the model to it, and that takes no `maxItems`."""
     tool: dict[str, Any] = {
         "name": _TOOL,
         "description": "Give your answer.",
@@ -130,7 +135,7 @@ def _tool(schema: str, *, forced: bool, strict: bool) -> dict[str, Any]:
 
 
 def _effort_fields(model: str, effort: str | None) -> dict[str, Any]:
-    """Each family of models has its own fields for it."""
+    """The request's fields that set the reasoning effort. Each family of models has its own."""
     if effort is None:
         return {}
     if "anthropic." in model:

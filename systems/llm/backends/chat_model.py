@@ -44,7 +44,7 @@ class ChatModel:
         with _if_memory_is_full(self._too_large):
             self._model.to(hardware.device).eval()
         self.batches = switch_to_shared_prefix(self._model)
-        """If not, it answers one prompt at a time, with transformers' own cache."""
+        """Whether it can write in batches. If not, it answers one prompt at a time, with transformers' cache."""
         self.window: int = self._model.config.get_text_config().max_position_embeddings
         ends = self._model.generation_config.eos_token_id
         self._ends = {self.template.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None}
@@ -71,9 +71,9 @@ class ChatModel:
         with self._computing():
             logits = self._branches(prompt, encoded) if self.batches else self._one_by_one(prompt, encoded)
         probabilities = []
-        for tokens, own in zip(encoded, logits, strict=True):
-            require_numbers(own)
-            probabilities.append(float(own.log_softmax(-1)[range(len(tokens)), tokens].double().sum().exp()))
+        for tokens, predicted in zip(encoded, logits, strict=True):
+            require_numbers(predicted)
+            probabilities.append(float(predicted.log_softmax(-1)[range(len(tokens)), tokens].double().sum().exp()))
         best = probabilities.index(max(probabilities))
         read = len(prompt) + sum(len(tokens) - 1 for tokens in encoded)
         return Reply(options[best], False, read, 1, probabilities=tuple(probabilities))
@@ -90,18 +90,18 @@ class ChatModel:
 
     def _together(self, drafts: list[Draft]) -> None:
         self._share(drafts[0].prompt[: common_start([draft.prompt[:-1] for draft in drafts])])
-        start, active, own = len(self._prefix), [], []
+        start, active, suffixes = len(self._prefix), [], []
         reading, previous = Reading(self._shared), self._prefix
         for draft in sorted(drafts, key=lambda draft: draft.prompt):  # neighbours may have more in common
             kept = common_start([draft.prompt[:-1], previous])
             reading, previous = reading.up_to(kept), draft.prompt
             if draft.add(self._read(draft.prompt, kept, reading)):
                 active.append(draft)
-                own.append(reading.after(start))
+                suffixes.append(reading.after(start))
         if not active:
             return
-        writing = Writing(self._shared, own)
-        own.clear()
+        writing = Writing(self._shared, suffixes)
+        suffixes.clear()
         while active:
             positions = [[len(draft.prompt) + len(draft.tokens) - 1] for draft in active]
             logits = forward(self._model, [draft.tokens[-1:] for draft in active], positions, writing)
@@ -125,12 +125,12 @@ class ChatModel:
 
     def _one_by_one(self, prompt: list[int], options: Sequence[list[int]]) -> list[Tensor]:
         """As `_branches`, for a model that cannot share a prefix."""
-        found: dict[tuple[int, ...], Tensor] = {}
+        by_start: dict[tuple[int, ...], Tensor] = {}
         for start in dict.fromkeys(tuple(tokens[:-1]) for tokens in options):
             ids = torch.tensor([[*prompt, *start]], device=self._model.device)
             logits = self._model(ids, use_cache=False, logits_to_keep=len(start) + 1).logits
-            found[start] = logits[0, -len(start) - 1 :].float().cpu()
-        return [found[tuple(tokens[:-1])] for tokens in options]
+            by_start[start] = logits[0, -len(start) - 1 :].float().cpu()
+        return [by_start[tuple(tokens[:-1])] for tokens in options]
 
     def _share(self, prefix: list[int], *, reread_last: bool = False) -> Tensor:
         """Make `prefix` the shared one, keeping what it has in common with the last.

@@ -12,7 +12,7 @@ from ....datasets.reasoning import closing_mark, without_reasoning
 from ..messages import Message, Request
 
 _LAST_TOKENS = 8
-"""Enough to hold a mark with which a template opens the model's reasoning."""
+"""Enough tokens to hold a mark with which a template opens the model's reasoning."""
 
 
 class ChatTemplate:
@@ -45,7 +45,7 @@ class ChatTemplate:
 
     @cached_property
     def _takes_system(self) -> bool:
-        """Some templates refuse a system message, and some drop it without a word."""
+        """Whether the template shows a system message. Some refuse one, and some drop it silently."""
         probe = [Message("system", "first-of-two"), Message("user", "second-of-two")]
         try:
             return probe[0].content in self._render(probe, {})
@@ -73,7 +73,7 @@ class ChatTemplate:
         return str(self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False, **variables))
 
     def _as_text(self, content: str) -> str:
-        """With a space inside each of the model's control tokens, so that a dialogue cannot start a message."""
+        """The content with a space inside each of the model's control tokens, so that it cannot start a message."""
         for token in self._control_tokens:
             content = content.replace(token, f"{token[0]} {token[1:]}")
         return content

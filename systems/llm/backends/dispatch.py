@@ -27,7 +27,7 @@ _LONGEST_ERROR = 500
 
 
 class _CutPrompt(Stopped):
-    """It stops one run. Others on the same model may have shorter prompts."""
+    """The server has cut a prompt. That stops one run, since others on the same model may have shorter prompts."""
 
 
 class Undescribed(Stopped):
@@ -60,12 +60,12 @@ class Dispatcher:
         probe = Request((GREETING,), PROBE_REPLY_TOKENS, None, 0, fields=fields)
         self._connect(probe)
         retried = retrying(self._limits.retries, threading.Event())
-        found = self._guarded(partial(retried, self._describe, probe), probe)
-        if isinstance(found, Failure):
+        facts = self._guarded(partial(retried, self._describe, probe), probe)
+        if isinstance(facts, Failure):
             raise self._fatal or Undescribed(
-                f"A probe for the model's version got no reply ({found.cause}). Run it again once the service is up."
+                f"A probe for the model's version got no reply ({facts.cause}). Run it again once the service is up."
             )
-        return found
+        return facts
 
     def complete(self, requests: Sequence[Request], budget: Budget) -> Iterator[tuple[int, Reply | Failure]]:
         """The first call goes alone, so that bad credentials or an unknown model cost one request.
@@ -122,7 +122,7 @@ class Dispatcher:
             )
 
     def _connect(self, request: Request) -> None:
-        """Raises the error that has ended this model's calls, if there is one."""
+        """Connect, once. Raises the error that has ended this model's calls, if there is one."""
         if self._fatal:
             raise self._fatal
         if not self._connected and (failure := self._guarded(self._backend.connect, request)):
@@ -151,8 +151,8 @@ class Dispatcher:
     def _call(self, request: Request, stop: threading.Event) -> Reply | Failure:
         """One call with its retries and probes. Setting `stop` ends a wait between them."""
 
-        def send(each: Request) -> Reply:
-            return retrying(self._limits.retries, stop)(self._adapter.attempt, each)
+        def send(asked: Request) -> Reply:
+            return retrying(self._limits.retries, stop)(self._adapter.attempt, asked)
 
         def checked() -> Reply:
             reply = send(request)
@@ -190,7 +190,7 @@ class Dispatcher:
 
 
 def _with_token_counts(reply: Reply, request: Request) -> Reply:
-    """They are estimated where the service gives none. A prompt that it refuses outright costs nothing."""
+    """The reply, with token counts estimated where the service gave none. A prompt that it refuses costs nothing."""
     if (reply.tokens_in and (reply.tokens_out or not reply.text)) or (reply.refused and not reply.text):
         return reply
     written = request.max_tokens if reply.truncated else estimate_tokens(reply.text)

@@ -18,7 +18,7 @@ _CLOSING_TOKENS = 12
 
 
 class Draft:
-    """It has its own random stream, so its batch does not change what is sampled.
+    """A reply in the making. It has its own random stream, so its batch does not change what is sampled.
 
     A constraint holds only for the answer. A model that thinks first is free until its reasoning has closed.
     """

@@ -11,7 +11,7 @@ class Cause(Enum):
     """The model used up its reply before it had answered."""
     NO_SYSTEM_ROLE = auto()
     PROMPT_TOO_LONG = auto()
-    """With the longest reply, it does not fit the context window."""
+    """The prompt and the longest reply do not fit the context window."""
     REPLY_TOO_LONG = auto()
     """The model cannot write as many tokens as were allowed."""
 
@@ -66,12 +66,12 @@ class CallError(Exception):
     @property
     def cause(self) -> Cause | None:
         """What is wrong with the request, where the message tells. Some servers give a template's error as a 500."""
-        found = next((cause for cause, pattern in _PATTERNS.items() if self._says(pattern)), None)
+        named = next((cause for cause, pattern in _PATTERNS.items() if self._says(pattern)), None)
         if self.transient:
-            return found if found is Cause.NO_SYSTEM_ROLE else None
-        if found is None and (self.status == 413 or self._says("too (long|large)")):
+            return named if named is Cause.NO_SYSTEM_ROLE else None
+        if named is None and (self.status == 413 or self._says("too (long|large)")):
             return Cause.PROMPT_TOO_LONG
-        return found
+        return named
 
     @property
     def may_be_about_schema(self) -> bool:

@@ -23,7 +23,7 @@ _OVERHEAD = 1.6
 
 
 class Speed(NamedTuple):
-    """In seconds for a token."""
+    """The seconds that it takes to read a token, and to write one."""
 
     reading: float
     writing: float
@@ -42,7 +42,7 @@ def bytes_to_download(model: str) -> int:
 
 
 def speed(model: str, hardware: Hardware, batch: int) -> Speed:
-    """From the model's size, and the time that one large layer takes here."""
+    """An estimate from the model's size, and the time that one large layer takes here."""
     with torch.device("meta"):
         shell: Any = AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(**pinned(model)))
     layers = _OVERHEAD * shell.num_parameters(exclude_embeddings=True) / (_WIDTH * _HEIGHT)

@@ -12,7 +12,7 @@ from ....datasets import InputError
 
 _WITHOUT = "Go on without constrained output with --set constrained=false."
 _LAYOUT: Any = {"item_separator": ", ", "key_separator": ": ", "whitespace_flexible": False}
-"""As the exemplars are written. Free white space would let a model write blanks for ever."""
+"""The white space of JSON, as in the exemplars. Free white space would let a model write blanks for ever."""
 
 
 class Constraint:

@@ -23,7 +23,7 @@ Product = Callable[[Tensor], Tensor]
 
 
 def fbgemm_product(weights: Tensor, scales: Tensor) -> Product:
-    """For int8 `weights` [outputs, d], with a scale for each output."""
+    """FBGEMM's product with int8 `weights` [outputs, d], with a scale for each output."""
     zeros = torch.zeros(len(weights), dtype=torch.long)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "torch.quantize_per_tensor")  # deprecated, but FBGEMM takes nothing else
@@ -44,7 +44,7 @@ def onednn_product(weights: Tensor, scales: Tensor) -> Product:
 
 
 class Int8Linear(nn.Module):
-    """It gives about what the `linear` layer that it is made from gives."""
+    """An 8-bit copy of a `linear` layer, whose outputs it approximates."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()

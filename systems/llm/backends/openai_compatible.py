@@ -63,8 +63,10 @@ class OpenAICompatible(Backend):
             if self._adapts_to(error, options):
                 return self.describe(probe)
             raise
-        said = {name: str(it) for name in ("model", "system_fingerprint") if (it := getattr(completion, name, None))}
-        return said | self._model_list.entry(self.model)
+        facts = {
+            name: str(value) for name in ("model", "system_fingerprint") if (value := getattr(completion, name, None))
+        }
+        return facts | self._model_list.entry(self.model)
 
     def call(self, request: Request) -> Reply:
         options = self._options(request)
@@ -115,7 +117,7 @@ class OpenAICompatible(Backend):
         return True
 
     def _streamed(self, options: Mapping[str, Any]) -> Reply | None:
-        """None if the server does not stream."""
+        """The reply, read as a stream. None if the server does not stream."""
         started, first, parts, reason, usage, refused = time.perf_counter(), None, [], None, None, False
         try:
             with _as_call_errors():
@@ -200,15 +202,15 @@ def _probabilities(tokens: Sequence[Any], text: str, options: Sequence[str]) -> 
     if start < 0 or without_reasoning(listed[start:]).had_reasoning:
         return None
     token = tokens[bisect_right(list(accumulate(len(token.token) for token in tokens)), start)]
-    found = {option.casefold(): 0.0 for option in options}
+    by_option = {option.casefold(): 0.0 for option in options}
     for other in token.top_logprobs or ():
-        if (option := other.token.strip(_AROUND_AN_OPTION).casefold()) in found:
-            found[option] += math.exp(other.logprob)
-    return tuple(found[option.casefold()] for option in options) if any(found.values()) else None
+        if (option := other.token.strip(_AROUND_AN_OPTION).casefold()) in by_option:
+            by_option[option] += math.exp(other.logprob)
+    return tuple(by_option[option.casefold()] for option in options) if any(by_option.values()) else None
 
 
 def _text(content: str | list[dict[str, Any]] | None) -> str:
-    """Some servers give a list of parts, with the reasoning as one of them."""
+    """A message's text. Some servers give a list of parts, with the reasoning as one of them."""
     if isinstance(content, list):
         return "".join(part.get("text", "") for part in content if part.get("type") == "text")
     return content or ""

@@ -8,7 +8,7 @@ from .shared_prefix import ATTENTION, Reading, UnsupportedAttention, Writing, fo
 
 _PROBE = [11, 47, 5, 23, 31, 7, 19, 3]
 _TOLERANCE = 0.15
-"""Of the logits' spread. Rounding to 8 bits stays well below it, and a lost state or position is far above."""
+"""The largest error, as a share of the logits' spread. 8-bit rounding is well below it, and a lost state far above."""
 
 
 def switch_to_shared_prefix(model: Any) -> bool:
@@ -19,7 +19,7 @@ def switch_to_shared_prefix(model: Any) -> bool:
     """
     if not model.is_backend_compatible() or _depends_on_length(model.config.get_text_config()):
         return False
-    own = model.config._attn_implementation
+    original = model.config._attn_implementation
     with torch.inference_mode():
         expected = model(torch.tensor([_PROBE], device=model.device), use_cache=False).logits[0, -1].float().cpu()
         model.set_attn_implementation(ATTENTION)
@@ -29,7 +29,7 @@ def switch_to_shared_prefix(model: Any) -> bool:
             error = torch.tensor(torch.inf)
     if error < _TOLERANCE:
         return True
-    model.set_attn_implementation(own)
+    model.set_attn_implementation(original)
     return False
 
 

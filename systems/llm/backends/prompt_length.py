@@ -12,12 +12,12 @@ from ..messages import PROBE_REPLY_TOKENS, Reply, Request
 from .errors import CallError, Cause
 
 FILLER = " the"
-"""One token in every tokeniser."""
+"""A word that is one token in every tokeniser."""
 FEW_WORDS = 16
 _TOKENS_PER_MESSAGE = 16
 """More than a chat template puts around a message."""
 _FITS_ANY_WINDOW = 256, 2048
-"""In tokens and in bytes. A prompt within both is not probed."""
+"""The tokens and bytes that every context window holds. A prompt within both is not probed."""
 
 
 class CutDetector:

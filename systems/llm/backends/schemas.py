@@ -9,9 +9,9 @@ from typing import Any
 from ....datasets.reasoning import without_reasoning
 
 _MOST_ENUM_VALUES = 1000
-"""In one schema. This limit and the next two are those of OpenAI's strict mode."""
+"""The most enum values in one schema. This limit and the next two are those of OpenAI's strict mode."""
 _LONG_ENUM = 250
-"""From here on, the characters of one enum are limited too."""
+"""From this many values on, an enum's characters are limited too."""
 _NOT_IN_AN_ENUM = re.compile(r'["\x00-\x1f]')
 _REGEX_SYNTAX = re.compile(r"[\\^$.|?*+()[\]{}]")
 
@@ -26,7 +26,7 @@ def forms(schema: str) -> tuple[str | None, ...]:
 
 
 def without_list_limits(schema: str) -> Any:
-    """As a JSON value, with no limits on the lengths of lists."""
+    """The schema as a JSON value, with no limits on the lengths of lists."""
     root = json.loads(schema)
     for part in _parts(root):
         if part.get("type") == "array":

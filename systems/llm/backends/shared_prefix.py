@@ -53,8 +53,8 @@ class Branching:
     def __init__(self, prompt: Layers, lengths: Sequence[int]) -> None:
         self._prompt = prompt
         device, known = prompt[0][0].device, prompt[0][0].shape[2]
-        own = torch.block_diag(*(torch.ones(length, length, device=device).tril() for length in lengths))
-        self._visible = F.pad(own, (known, 0), value=1).bool()
+        within_branch = torch.block_diag(*(torch.ones(length, length, device=device).tril() for length in lengths))
+        self._visible = F.pad(within_branch, (known, 0), value=1).bool()
 
     def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
         keys, values = (torch.cat(pair, dim=2) for pair in zip(self._prompt[layer], (keys, values), strict=True))
@@ -64,32 +64,32 @@ class Branching:
 class Writing:
     """A batch that grows by one token a step. Each row attends to the shared prefix and to its own tokens."""
 
-    def __init__(self, shared: Layers, own: Sequence[Layers]) -> None:
+    def __init__(self, shared: Layers, suffixes: Sequence[Layers]) -> None:
         self._shared = shared
-        lengths = [layers[0][0].shape[2] for layers in own]
+        lengths = [layers[0][0].shape[2] for layers in suffixes]
         self._at = max(lengths)
 
         def stacked(rows: Sequence[Tensor]) -> Tensor:
             return torch.cat([F.pad(row, (0, 0, self._at - row.shape[2], _ROOM)) for row in rows])
 
-        self._own = [
-            (stacked([k for k, _ in layer]), stacked([v for _, v in layer])) for layer in zip(*own, strict=True)
+        self._suffixes = [
+            (stacked([k for k, _ in layer]), stacked([v for _, v in layer])) for layer in zip(*suffixes, strict=True)
         ]
-        starts = self._at - torch.tensor(lengths, device=own[0][0][0].device)
+        starts = self._at - torch.tensor(lengths, device=suffixes[0][0][0].device)
         self._padding = (torch.arange(self._at + _ROOM, device=starts.device) < starts[:, None])[:, None, None]
 
     def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
-        own_keys, own_values = (stored[:, :, : self._at + 1] for stored in self._own[layer])
-        own_keys[:, :, -1:], own_values[:, :, -1:] = keys, values
+        row_keys, row_values = (stored[:, :, : self._at + 1] for stored in self._suffixes[layer])
+        row_keys[:, :, -1:], row_values[:, :, -1:] = keys, values
         rows, heads, _, size = keys.shape
         grouped = query.reshape(rows, heads, -1, size) * scale  # [B, H, G, D]
-        scores = (grouped @ own_keys.mT).masked_fill(self._padding[..., : self._at + 1], -torch.inf)
+        scores = (grouped @ row_keys.mT).masked_fill(self._padding[..., : self._at + 1], -torch.inf)
         if not self._shared:
-            return (scores.softmax(-1) @ own_values).view_as(query)
+            return (scores.softmax(-1) @ row_values).view_as(query)
         shared_keys, shared_values = (stored[0] for stored in self._shared[layer])  # [H, P, D]
         first = torch.einsum("bhgd,hpd->bhgp", grouped, shared_keys)
         weights = torch.cat([first, scores], dim=-1).softmax(-1).split([first.shape[-1], scores.shape[-1]], dim=-1)
-        mixed: Tensor = torch.einsum("bhgp,hpd->bhgd", weights[0], shared_values) + weights[1] @ own_values
+        mixed: Tensor = torch.einsum("bhgp,hpd->bhgd", weights[0], shared_values) + weights[1] @ row_values
         return mixed.reshape(query.shape)
 
     def advance(self, going: list[int]) -> list[int]:
@@ -108,11 +108,11 @@ class Writing:
             return stored[:count]
 
         self._padding = closed_up(self._padding)
-        self._own = [(closed_up(keys), closed_up(values)) for keys, values in self._own]
+        self._suffixes = [(closed_up(keys), closed_up(values)) for keys, values in self._suffixes]
         if self._at == self._padding.shape[-1]:
             self._padding = F.pad(self._padding, (0, _ROOM))
-            for layer, (keys, values) in enumerate(self._own):
-                self._own[layer] = F.pad(keys, (0, 0, 0, _ROOM)), F.pad(values, (0, 0, 0, _ROOM))
+            for layer, (keys, values) in enumerate(self._suffixes):
+                self._suffixes[layer] = F.pad(keys, (0, 0, 0, _ROOM)), F.pad(values, (0, 0, 0, _ROOM))
         moved = dict(zip(gaps, last, strict=True))
         return [moved.get(row, row) for row in range(count)]
 

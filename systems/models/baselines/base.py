@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class NeuralBaseline(TorchSystem[Any]):
-    """Its settings have a `recommender`, or a `generator` and a `decoding`, or all three.
+    """A baseline whose settings have a `recommender`, or a `generator` and a `decoding`, or all three.
 
     With `needs_graph`, the generator reads the trained recommender.
     """
@@ -28,11 +28,11 @@ class NeuralBaseline(TorchSystem[Any]):
     needs_word_graph: ClassVar[bool] = False
 
     def ranker(self, data: TrainingData, context: Context) -> "Ranker[Any]":
-        """Untrained."""
+        """The untrained recommender."""
         raise NotImplementedError
 
     def writer(self, data: TrainingData, context: Context, recommender: Any) -> "BaseWriter[Any]":
-        """Untrained."""
+        """The untrained generator. With `needs_graph`, `recommender` is the trained one."""
         raise NotImplementedError
 
     def models(self, task: TaskName) -> Mapping[str, tuple[str, int | None]]:
@@ -78,33 +78,34 @@ class NeuralBaseline(TorchSystem[Any]):
         return predictor(self.model, self.settings.decoding, context)
 
     def _stages(self, data: TrainingData, context: Context) -> dict[str, Stage]:
-        """Those that the task needs, in order, by the part that they train."""
+        """The stages that the task needs, in order, by the part that they train."""
         parts = {}
         if context.task == "recommend" or self.needs_graph:
-            own = self.settings.recommender.model_dump()
-            if "pretraining" in own:
-                parts["pretraining"] = own | {"training": None}
-            parts["recommender"] = own
+            read = self.settings.recommender.model_dump()
+            if "pretraining" in read:
+                parts["pretraining"] = read | {"training": None}
+            parts["recommender"] = read
         if context.task == "respond":
             parts["generator"] = self.settings.generator.model_dump()
         models = [name for name, _ in self.models(context.task).values()]
         before = digest(data.word_graph().edges) if self.needs_word_graph else ""
         stages = {}
-        for part, own in parts.items():
-            stages[part] = trained_stage(f"{self.name}-{part}", 1, data, context, models, settings=own, before=before)
+        for part, read in parts.items():
+            stages[part] = trained_stage(f"{self.name}-{part}", 1, data, context, models, settings=read, before=before)
             before = stages[part].key
         return stages
 
     def _recommender(self, stages: Mapping[str, Stage], data: TrainingData, context: Context) -> "Ranker[Any]":
         from ...neural.checkpoints import restore
 
-        own, first, stage = self.settings.recommender, stages.get("pretraining"), stages["recommender"]
+        settings, first, stage = self.settings.recommender, stages.get("pretraining"), stages["recommender"]
 
         def fit(model: Any, folder: Path) -> None:
             if first:
                 restore(
-                    model, context.cache.get(first, lambda to: model.pretrain(first.name, own.pretraining, context, to))
+                    model,
+                    context.cache.get(first, lambda to: model.pretrain(first.name, settings.pretraining, context, to)),
                 )
-            model.fit_items(stage.name, own.training, context, folder)
+            model.fit_items(stage.name, settings.training, context, folder)
 
         return trained_model(lambda: self.ranker(data, context), fit, stage, context)

@@ -48,6 +48,8 @@ class WithInteractions(NodeEncoder):
 
 
 class COLARanker(FusedRanker[Features]):
+    """KGSF, with items from `WithInteractions`, and with similar dialogues' entities gated into the pooled ones."""
+
     def __init__(self, settings: CollaborativeSettings, data: TrainingData) -> None:
         super().__init__(settings, data)
         self.entities = WithInteractions(self.entities, settings, data)
@@ -60,13 +62,13 @@ class COLARanker(FusedRanker[Features]):
         mentioned = [self._entities(query) for query in queries]
         nearest = self._index.nearest(mentioned, min(self._similar + 1, len(self._documents)))
         return [
-            Features(entities, self._words(query.turns), self._retrieved(query, {*entities}, found))
-            for query, entities, found in zip(queries, mentioned, nearest, strict=True)
+            Features(entities, self._words(query.turns), self._retrieved(query, {*entities}, similar))
+            for query, entities, similar in zip(queries, mentioned, nearest, strict=True)
         ]
 
-    def _retrieved(self, query: Query, entities: set[int], found: Iterable[int]) -> list[int]:
-        """Never from the query's own dialogue, which holds its answer."""
-        others = [self._documents[number] for number in found if self._data.train[number].id != query.dialogue]
+    def _retrieved(self, query: Query, entities: set[int], nearest: Iterable[int]) -> list[int]:
+        """The similar dialogues' entities. The query's own dialogue is left out, since it holds the answer."""
+        others = [self._documents[number] for number in nearest if self._data.train[number].id != query.dialogue]
         similar = [nodes for nodes in others if entities.intersection(nodes)][: self._similar]
         return list(dict.fromkeys(node for nodes in similar for node in nodes))[: self._max_entities]
 

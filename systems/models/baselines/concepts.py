@@ -31,7 +31,7 @@ class Concepts:
         self._of_text = cache(lambda text: [self._nodes[w] for w in _content_words(text)[::-1] if w in self._nodes])
 
     def of(self, turns: Sequence[Turn], limit: int) -> list[int]:
-        """Distinct nodes, latest first."""
+        """The distinct nodes of the turns' words, latest first, and at most `limit`."""
         return list(dict.fromkeys(node for turn in turns[::-1] for node in self._of_text(turn.masked)))[:limit]
 
 

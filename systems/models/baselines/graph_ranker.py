@@ -43,7 +43,7 @@ class GraphRanker(Ranker[X]):
 
     @abstractmethod
     def memories(self, features: Sequence[X]) -> Sequence[Memory]:
-        """In the order in which the generator attends to them."""
+        """What the generator attends to, in its order."""
 
     def _entities(self, query: Query) -> list[int]:
         return query.entities[: self._max_entities]

@@ -16,6 +16,8 @@ _BIAS_HIDDEN = 512
 
 
 class KBRDRanker(GraphRanker[list[int]]):
+    """P_rec = softmax(t_u Hᵀ + bias), where the user t_u [B, d] is self-attention over the mentioned entities."""
+
     def features(self, queries: Sequence[Query]) -> list[list[int]]:
         return [self._entities(query) for query in queries]
 
@@ -32,6 +34,8 @@ class KBRDRanker(GraphRanker[list[int]]):
 
 
 class KBRDWriter(TransformerWriter):
+    """P_dialog = softmax(W o + b_u), with the vocabulary bias b_u = F(t_u) [B, V] from the frozen recommender."""
+
     def __init__(self, settings: TransformerSettings, recommender: KBRDRanker, data: TrainingData) -> None:
         super().__init__(settings, recommender, data)
         self._user = recommender.user

@@ -24,6 +24,11 @@ class Features(NamedTuple):
 
 
 class FusedRanker(TwoGraphRanker[M]):
+    """The user is p_u = β · n + (1 − β) · v [B, d]: a gate β between the pooled entities n and the pooled words v.
+
+    The loss is the items' cross-entropy plus `mutual_information` times `information_loss`.
+    """
+
     def __init__(self, settings: MutualInformationSettings, data: TrainingData) -> None:
         super().__init__(settings, data)
         self._information_weight = settings.mutual_information

@@ -44,8 +44,10 @@ class Layer(nn.Module):
         self, x: Tensor, mask: Tensor, past: Tensor | None = None, memories: Sequence[tuple[Tensor, Tensor]] = ()
     ) -> tuple[Tensor, Tensor]:
         """The new states, and the keys and values of `past` and `x`."""
-        own = self.own.remember(self.own.norm(x))
-        own = own if past is None else torch.cat([past, own], 1)
-        for attention, (remembered, allowed) in zip([self.own, *self.others], [(own, mask), *memories], strict=True):
+        keys_values = self.own.remember(self.own.norm(x))
+        keys_values = keys_values if past is None else torch.cat([past, keys_values], 1)
+        for attention, (remembered, allowed) in zip(
+            [self.own, *self.others], [(keys_values, mask), *memories], strict=True
+        ):
             x = x + self.drop(attention(x, remembered, allowed))
-        return x + self.drop(self.feed(x)), own
+        return x + self.drop(self.feed(x)), keys_values

@@ -16,7 +16,7 @@ _PIECE = re.compile(rf" ?(?:{MASK}|\w+(?:'\w+)?|\S)")
 
 
 def _pieces(text: str) -> list[str]:
-    """Each keeps the space before it, so that joining them gives the text back."""
+    """A text's words and signs. Each keeps the space before it, so that joining them gives the text back."""
     return _PIECE.findall(" " + text.replace(MASK, f" {MASK}"))
 
 

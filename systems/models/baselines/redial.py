@@ -16,12 +16,16 @@ from .lexicon import ITEM
 from .settings import AutoencoderSettings, RecurrentSettings
 from .word_writer import State, WordWriter
 
+_INITIAL_SPREAD = 0.1
+
 
 class Autoencoder(Ranker[list[int]]):
+    """scores = W' (sigmoid(W r + b) − ½) + b', where r [items] marks the items that the dialogue has mentioned."""
+
     def __init__(self, settings: AutoencoderSettings, data: TrainingData) -> None:
         super().__init__(data)
         self._places = {item.id: place for place, item in enumerate(data.catalogue)}
-        self.encoder = nn.Parameter(torch.randn(len(data.catalogue), settings.hidden) * 0.1)
+        self.encoder = nn.Parameter(torch.randn(len(data.catalogue), settings.hidden) * _INITIAL_SPREAD)
         self.bias = nn.Parameter(torch.zeros(settings.hidden))
         self.decoder = ItemLayer(settings.hidden, data)
 

@@ -46,13 +46,13 @@ class VariationalSettings(GraphSettings):
     encoder_layers: PositiveInt | None = None
     context_tokens: PositiveInt = 200
     max_entities: PositiveInt = 10
-    """The heads."""
+    """How many of the dialogue's entities are heads."""
     tails: PositiveInt = 100
     graph_tails: PositiveInt = 60
     chosen_tails: PositiveInt = 10
-    """Those that the generator sees."""
+    """How many tails the generator sees."""
     hidden: PositiveInt = 128
-    """Of the edge classifiers."""
+    """The hidden width of the edge classifiers."""
     tail_share: Share = 0.1
     reconstruction: NonNegativeFloat = 0.0025
     kl: NonNegativeFloat = 10.0

@@ -33,17 +33,19 @@ class Tails:
 
     def __call__(self, heads: Sequence[list[int]], dialogues: Sequence[str]) -> Iterator[list[int]]:
         for part in chunks([*zip(heads, dialogues, strict=True)], _AT_ONCE):
-            for (own, _), often in zip(part, self._co_occurring(part), strict=True):
-                in_turn = chain(own, *zip_longest(*(self._neighbours.get(head, ()) for head in own)))
+            for (of_query, _), often in zip(part, self._co_occurring(part), strict=True):
+                in_turn = chain(of_query, *zip_longest(*(self._neighbours.get(head, ()) for head in of_query)))
                 near = [node for node in dict.fromkeys(in_turn) if node is not None][: self._from_graph]
                 yield list(dict.fromkeys(near + often))[: self._size]
 
     def _co_occurring(self, part: Sequence[tuple[list[int], str]]) -> Iterator[list[int]]:
         """A training query's own dialogue is not counted, since it holds the answer."""
-        asked = incidence([[self._places[n] for n in own if n in self._places] for own, _ in part], len(self._nodes))
+        asked = incidence(
+            [[self._places[n] for n in heads if n in self._places] for heads, _ in part], len(self._nodes)
+        )
         shared = (asked @ self._held.T).tocsr()  # [queries, dialogues]
-        own = np.array([self._dialogues.get(dialogue, -1) for _, dialogue in part])
-        shared.data *= shared.indices != own.repeat(np.diff(shared.indptr))
+        own_dialogue = np.array([self._dialogues.get(dialogue, -1) for _, dialogue in part])
+        shared.data *= shared.indices != own_dialogue.repeat(np.diff(shared.indptr))
         for counts in (shared @ self._held).toarray():
             least = np.partition(counts, -self._size)[-self._size] if len(counts) > self._size else 0
             places = np.flatnonzero(counts >= max(least, 1))

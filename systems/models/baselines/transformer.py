@@ -16,6 +16,10 @@ from .lexicon import UNKNOWN
 from .settings import TransformerSettings
 from .word_writer import State, WordWriter
 
+_POSITION_SPREAD = 0.5
+"""Half that of the word vectors once they are scaled by √d, so that the words count for more at first."""
+_EPSILON = 1e-12
+
 
 class Features(NamedTuple):
     context: Ids
@@ -32,7 +36,9 @@ class TransformerWriter(WordWriter[Features]):
         d, self._context_tokens = settings.width, settings.context_tokens
         self._recommender = [recommender]  # in a list, to keep it out of this module's weights
         self.words = nn.Parameter(torch.randn(len(self.lexicon), d) * d**-0.5)
-        self.positions = nn.Parameter(torch.randn(2, max(settings.context_tokens, settings.response_tokens), d) * 0.5)
+        self.positions = nn.Parameter(
+            torch.randn(2, max(settings.context_tokens, settings.response_tokens), d) * _POSITION_SPREAD
+        )
         self.widen = nn.ModuleList(
             nn.Sequential(nn.Linear(recommender.width, d), nn.LayerNorm(d)) for _ in range(self.memories)
         )
@@ -112,8 +118,8 @@ class CopyingWriter(TransformerWriter):
     def logits(self, states: Tensor, wanted: Tensor, state: State) -> Tensor:
         vectors, tokens = (torch.cat([state[f"{name} {m}"] for m in self.copied], 1) for name in ("vectors", "tokens"))
         tokens = tokens[wanted.nonzero()[:, 0]]
-        places = (self.copy(states) @ vectors.mT)[wanted].float() * states.shape[-1] ** -0.5
-        written = super().logits(states, wanted, state)
+        places = (self.copy(states) @ vectors.mT)[wanted].float() * states.shape[-1] ** -0.5  # [N, M]
+        written = super().logits(states, wanted, state)  # [N, V]
         chances = torch.cat([written, places.masked_fill(tokens == UNKNOWN, -torch.inf)], 1).softmax(1)
         written, places = chances.split([written.shape[1], places.shape[1]], 1)
-        return torch.log(written.scatter_add(1, tokens, places) + 1e-12)
+        return torch.log(written.scatter_add(1, tokens, places) + _EPSILON)

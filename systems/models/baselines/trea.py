@@ -21,7 +21,7 @@ class Features(NamedTuple):
     words: list[int]
     branches: list[list[int]]
     current_entities: list[int]
-    """Of the last turn."""
+    """The entities of the last turn."""
     current_words: list[int]
 
 
@@ -44,12 +44,17 @@ def isolation_loss(vectors: Tensor, mask: Tensor) -> Tensor:
 def alignment_loss(entities: Tensor, words: Tensor) -> Tensor:
     """Pulls a row's two summaries [B, d] together, and pushes them from the other rows'."""
     cosines = (F.normalize(entities.float(), dim=-1) @ F.normalize(words.float(), dim=-1).T).float()
-    own, rows = cosines.diagonal(), len(cosines)
-    others = cosines.relu().sum() - own.relu().sum()
-    return (1 - own).sum() / max(rows, 1) + others / max(rows * (rows - 1), 1)
+    positives, rows = cosines.diagonal(), len(cosines)
+    others = cosines.relu().sum() - positives.relu().sum()
+    return (1 - positives).sum() / max(rows, 1) + others / max(rows * (rows - 1), 1)
 
 
 class TREARanker(TwoGraphRanker[Features]):
+    """The user [B, d] is a gate between the pooled branches of the tree and the last turn's words and entities.
+
+    The loss is the items' cross-entropy plus the weighted `isolation_loss` and `alignment_loss`.
+    """
+
     def __init__(self, settings: TreeSettings, data: TrainingData) -> None:
         super().__init__(settings, data)
         self._settings, d = settings, settings.width

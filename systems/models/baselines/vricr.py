@@ -25,7 +25,9 @@ from .transformer import CopyingWriter
 
 HOT, COLD = 5.0, 0.05
 """The Gumbel-softmax's first and last temperature."""
-_TINY = 1e-9
+_EPSILON = 1e-9
+_NOISE_MARGIN = 1e-6
+"""Uniform noise is kept this far from 0 and 1, so that its logit is finite."""
 
 
 class Features(NamedTuple):
@@ -73,6 +75,12 @@ class _Subgraph(NamedTuple):
 
 
 class VRICRRanker(GraphRanker[Features]):
+    """The prior p(edge | context) joins H heads, the dialogue's entities, to T candidate tails: logits [B, H, T].
+
+    Training draws the edges from the posterior q(edge | context, target), by the Gumbel-softmax. Its loss is the items'
+    cross-entropy + `kl` · KL(q ‖ p) + `reconstruction` · the prior's cross-entropy with the graph's own edges.
+    """
+
     def __init__(self, settings: VariationalSettings, data: TrainingData, context: Context) -> None:
         super().__init__(settings, data)
         self._settings, d = settings, settings.width
@@ -131,7 +139,8 @@ class VRICRRanker(GraphRanker[Features]):
             # As a change to the prior's logits. One that starts apart from them gives a KL that swamps the rest.
             posterior = prior + self.posterior(*graph.inputs, self.norm(target))
             losses = losses + self._settings.kl * bernoulli_kl(posterior, prior)
-            edges = ((posterior + torch.rand_like(posterior).logit(1e-6)) / self.temperature).sigmoid()
+            noise = torch.rand_like(posterior).logit(_NOISE_MARGIN)
+            edges = ((posterior + noise) / self.temperature).sigmoid()
         return self._scores(graph, edges), (losses * graph.real).sum() / graph.real[:, :, 0].sum().clamp(min=1)
 
     def memories(self, features: Sequence[Features]) -> Sequence[Memory]:
@@ -163,13 +172,13 @@ class VRICRRanker(GraphRanker[Features]):
         of_items, of_tails = places.split([len(self.items), graph.tails.numel()])
         pointed = weights.new_zeros(len(weights), len(nodes)).scatter_add(1, of_tails.view_as(weights), weights)
         pointed = pointed.gather(1, of_items.expand(len(weights), -1))
-        return (torch.lerp(chances, pointed, self._settings.tail_share) + _TINY).log()
+        return (torch.lerp(chances, pointed, self._settings.tail_share) + _EPSILON).log()
 
     @staticmethod
     def _tail_weights(graph: _Subgraph, edges: Tensor) -> Tensor:
         """[B, T]: each tail's mean edge value, as a share of the row's."""
         values = (edges * graph.real).sum(1)
-        return values / (values.sum(1, keepdim=True) + _TINY)
+        return values / (values.sum(1, keepdim=True) + _EPSILON)
 
     def _codes(self, heads: Tensor, tails: Tensor) -> Tensor:
         return heads * self.entities.size + tails

@@ -8,7 +8,7 @@ from ....datasets.examples import TurnTask
 from ...base import Context
 from ...neural.batching import sample
 from ...neural.runtime import derived_seed
-from .turns import depth, indexed_turns
+from .turns import indexed_turns, search_depth
 
 Search = Callable[[Sequence[Query]], list[list[Example]]]
 """K demonstrations for each query, nearest first, and none from the query's own dialogue."""
@@ -24,7 +24,7 @@ def no_search(queries: Sequence[Query]) -> list[list[Example]]:
 
 def random_search(turns: Sequence[Example], k: int, context: Context) -> Search:
     """The draw depends on the seed and the query's id alone."""
-    enough = depth(turns, k)
+    enough = search_depth(turns, k)
 
     def pick(query: Query) -> list[Example]:
         some = Random(derived_seed(context, "demonstrations", query.id)).sample(turns, enough)

@@ -17,46 +17,54 @@ from ...neural.tokens import Ids
 from ...neural.training import sample_examples
 from .corpus import Search
 from .encoders import PromptEncoder
-from .mapping import Alignment, Lesson, pretrain, wanted_words
+from .mapping import Alignment, MappingExample, pretrain, wanted_words
 from .settings import DCRSSettings
+
+_EMBEDDING_SIZE = 0.1
+"""About that of GPT-2's embeddings, which the prompts stand in for when there is no semantic mapping."""
 
 
 class Features(NamedTuple):
     context: Ids
     demonstrations: list[Ids]
-    """I_j for each of the K."""
+    """I_j, the prompt encoder's input, for each of the K demonstrations."""
 
 
 class DemonstrationGenerator(Generator[Features]):
     def __init__(self, settings: DCRSSettings, search: Search, data: TrainingData, context: Context) -> None:
-        own = settings.generator
-        lm = LanguageModel(settings.language_model, own.layers, context, frozen=False)
-        set_dropout(lm, own.dropout)
-        prompt_tokens = own.prompt_tokens if own.prompts else 0
-        each = own.demonstration_tokens if settings.as_text else prompt_tokens
-        require_positions(lm.body, 1 + settings.demonstrations * each + own.context_tokens + own.response_tokens)
-        super().__init__(lm, data, own.vocabulary, own.response_tokens)
-        self._settings, self._as_text, self.search = own, settings.as_text, search
+        generator = settings.generator
+        lm = LanguageModel(settings.language_model, generator.layers, context, frozen=False)
+        set_dropout(lm, generator.dropout)
+        prompt_tokens = generator.prompt_tokens if generator.prompts else 0
+        per_demonstration = generator.demonstration_tokens if settings.as_text else prompt_tokens
+        require_positions(
+            lm.body,
+            1 + settings.demonstrations * per_demonstration + generator.context_tokens + generator.response_tokens,
+        )
+        super().__init__(lm, data, generator.vocabulary, generator.response_tokens)
+        self._settings, self._as_text, self.search = generator, settings.as_text, search
         self.f_prompt: FrozenStates | None = None
         if not settings.generator_prompts:
             return
-        encoder = PromptEncoder(own, context)
+        encoder = PromptEncoder(generator, context)
         self._demonstration_ids = encoder.demonstration_ids
-        self.f_prompt = FrozenStates(encoder, context, slice(1, 1 + own.prompt_tokens))
-        self.w_align = Alignment(own.prompt_tokens, encoder.width, lm.width, 1.0 if own.semantic_mapping else 0.1)
+        self.f_prompt = FrozenStates(encoder, context, slice(1, 1 + generator.prompt_tokens))
+        self.w_align = Alignment(
+            generator.prompt_tokens, encoder.width, lm.width, 1.0 if generator.semantic_mapping else _EMBEDDING_SIZE
+        )
 
     def features(self, queries: Sequence[Query]) -> list[Features]:
         return self.features_with(queries, self.search(queries))
 
-    def features_with(self, queries: Sequence[Query], found: Sequence[Sequence[Example]]) -> list[Features]:
-        own = self._settings
+    def features_with(self, queries: Sequence[Query], retrieved: Sequence[Sequence[Example]]) -> list[Features]:
+        settings = self._settings
         return [
             Features(
-                spelled_out(shown if self._as_text else (), self.lm, own.demonstration_tokens)
-                + self.lm.context_ids(query, own.context_tokens),
+                spelled_out(shown if self._as_text else (), self.lm, settings.demonstration_tokens)
+                + self.lm.context_ids(query, settings.context_tokens),
                 [self._demonstration_ids(example) for example in shown] if self.f_prompt else [],
             )
-            for query, shown in zip(queries, found, strict=True)
+            for query, shown in zip(queries, retrieved, strict=True)
         ]
 
     def length(self, features: Features) -> int:
@@ -72,12 +80,12 @@ class DemonstrationGenerator(Generator[Features]):
     def pretrain_mapping(self, data: TrainingData, context: Context, folder: Path) -> None:
         """Leave the weights of `w_align` in `folder`."""
         assert self.f_prompt
-        own = self._settings
-        lessons = [
-            Lesson(self._demonstration_ids(example), wanted_words(example, self.lm, own.prompt_tokens))
-            for example in sample_examples(data.train, "respond", own.mapping, context)
+        settings = self._settings
+        rows = [
+            MappingExample(self._demonstration_ids(example), wanted_words(example, self.lm, settings.prompt_tokens))
+            for example in sample_examples(data.train, "respond", settings.mapping, context)
         ]
-        pretrain(self.w_align, self.f_prompt, self.lm.embeddings().detach(), lessons, own, context, folder)
+        pretrain(self.w_align, self.f_prompt, self.lm.embeddings().detach(), rows, settings, context, folder)
 
     def semantic_mapping(self, prompts: Tensor) -> Tensor:
         """softmax(P W Eᵀ) E: each prompt of [N, T, d_c] becomes a mixture of the generator's embeddings."""

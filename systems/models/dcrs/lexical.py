@@ -10,12 +10,12 @@ from ...sparse.bm25 import BM25
 from .corpus import Search
 from .settings import RetrieverSettings
 from .titles import MentionedTitles
-from .turns import depth
+from .turns import search_depth
 
 
 def bm25_search(turns: Sequence[Example], k: int, settings: RetrieverSettings, titles: MentionedTitles) -> Search:
-    """It reads what the learned retriever does, in lower case, with words in place of tokens."""
-    depth(turns, k)  # refuses too few turns
+    """A search that reads what the learned retriever does, in lower case, with words in place of tokens."""
+    search_depth(turns, k)  # refuses too few turns
 
     @cache
     def split(text: str) -> list[str]:
@@ -31,7 +31,7 @@ def bm25_search(turns: Sequence[Example], k: int, settings: RetrieverSettings, t
         rows.setdefault(example.query.dialogue, []).append(row)
 
     def search(queries: Sequence[Query]) -> list[list[Example]]:
-        own = (rows.get(query.dialogue, []) for query in queries)
-        return [[turns[row] for row in found] for found in index.nearest(list(map(words, queries)), k, own)]
+        barred = (rows.get(query.dialogue, []) for query in queries)
+        return [[turns[row] for row in nearest] for nearest in index.nearest(list(map(words, queries)), k, barred)]
 
     return search

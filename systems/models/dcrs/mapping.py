@@ -20,6 +20,7 @@ from .encoders import first_words
 from .settings import GeneratorSettings
 
 _STANDARDISED_OVER = 256
+_LEAST_SPREAD = 1e-4
 
 
 class Alignment(nn.Module):
@@ -42,7 +43,7 @@ class Alignment(nn.Module):
         """Take the mean and the spread from the prompts of some of these training demonstrations."""
         prompts, _ = f_prompt(sample(demonstrations, _STANDARDISED_OVER, 0))  # [N, T, d_c]
         self.mean = prompts.mean(0)
-        self.spread = (prompts - self.mean).square().mean((0, 2)).sqrt().clamp(min=1e-4)[:, None]
+        self.spread = (prompts - self.mean).square().mean((0, 2)).sqrt().clamp(min=_LEAST_SPREAD)[:, None]
 
     def forward(self, prompts: Tensor) -> Tensor:
         """[N, T, d_c] to [N, T, d]."""
@@ -50,7 +51,7 @@ class Alignment(nn.Module):
         return aligned
 
 
-class Lesson(NamedTuple):
+class MappingExample(NamedTuple):
     """One demonstration in the pre-training of W."""
 
     demonstration: Ids
@@ -71,7 +72,7 @@ def pretrain(
     w_align: Alignment,
     f_prompt: FrozenStates,
     e_gen: Tensor,
-    lessons: Sequence[Lesson],
+    rows: Sequence[MappingExample],
     settings: GeneratorSettings,
     context: Context,
     folder: Path,
@@ -81,14 +82,14 @@ def pretrain(
     With the semantic mapping, the loss is the cross-entropy of its softmax. Without, it is the squared distance to
     that row. A pretrained generator can read such prompts from its first step.
     """
-    demonstrations = [lesson.demonstration for lesson in lessons]
+    demonstrations = [row.demonstration for row in rows]
     f_prompt.precompute(demonstrations, "dcrs-mapping: prompts")
     w_align.standardise(f_prompt, demonstrations)
     nn.init.zeros_(w_align.weight)
 
-    def loss(batch: list[Lesson]) -> Tensor:
-        prompts, _ = f_prompt([lesson.demonstration for lesson in batch])  # [B, T, d_c]
-        words = torch.tensor([lesson.words for lesson in batch], device=prompts.device)  # [B, T]
+    def loss(batch: list[MappingExample]) -> Tensor:
+        prompts, _ = f_prompt([row.demonstration for row in batch])  # [B, T, d_c]
+        words = torch.tensor([row.words for row in batch], device=prompts.device)  # [B, T]
         aligned, words = w_align(prompts)[words >= 0].float(), words[words >= 0]
         with full_precision(aligned):
             if settings.semantic_mapping:
@@ -97,4 +98,4 @@ def pretrain(
                 total = F.mse_loss(aligned, e_gen[words], reduction="sum")
         return total / max(len(words), 1)
 
-    train(w_align, Objective("dcrs-mapping", lessons, lambda _: 0, loss), settings.mapping, context, folder)
+    train(w_align, Objective("dcrs-mapping", rows, lambda _: 0, loss), settings.mapping, context, folder)

@@ -35,32 +35,32 @@ class Pipeline:
     def __call__(self, queries: Sequence[Query]) -> list[Prediction]:
         timed = self.context.stopwatch
         with timed("retrieval"):
-            found = self.search(queries)
-        details = [{"demonstrations": [example.query.id for example in shown]} for shown in found]
+            retrieved = self.search(queries)
+        details = [{"demonstrations": [example.query.id for example in shown]} for shown in retrieved]
         if self.recommender:
             with timed("prompts"):
-                rows = self.recommender.features_with(queries, found)
+                rows = self.recommender.features_with(queries, retrieved)
             rankings = self.recommender.rank(rows, self.context)
             return [replace(ranking, details=extra) for ranking, extra in zip(rankings, details, strict=True)]
         assert self.generator
         with timed("prompts"):
-            features = self.generator.features_with(queries, found)
+            features = self.generator.features_with(queries, retrieved)
         texts = self.generator.write(features, self._settings.decoding, self.context)
         return [Response(text, extra) for text, extra in zip(texts, details, strict=True)]
 
     def _retriever(self) -> Retriever:
-        own, context = self._settings.retriever, self.context
+        settings, context = self._settings.retriever, self.context
         return trained_model(
-            lambda: Retriever(own, self._data, context), Retriever.fit, self._stages.retriever(), context
+            lambda: Retriever(settings, self._data, context), Retriever.fit, self._stages.retriever(), context
         )
 
     def _search(self, index: TurnTask | None) -> Search:
-        own, k, context = self._settings.retriever, self._settings.demonstrations, self.context
-        turns = corpus(self._data, index, own.corpus_size, context)
+        settings, k, context = self._settings.retriever, self._settings.demonstrations, self.context
+        turns = corpus(self._data, index, settings.corpus_size, context)
         if self.retriever:
             return DemonstrationSearch(self.retriever, turns, k, self._stages.index(index), context)
         if self._settings.retrieval == "bm25":
-            return bm25_search(turns, k, own, MentionedTitles(self._data.catalogue))
+            return bm25_search(turns, k, settings, MentionedTitles(self._data.catalogue))
         return random_search(turns, k, context)
 
     def _search_for(self, part: TurnTask) -> Search:

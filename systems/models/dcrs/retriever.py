@@ -74,5 +74,5 @@ class Retriever(nn.Module):
         """InfoNCE on unit vectors; 0 when there are none."""
         with torch.autocast(anchors.device.type, enabled=False):
             logits = anchors @ positives.T / self._settings.temperature
-        own = torch.arange(len(anchors), device=anchors.device)
-        return F.cross_entropy(logits, own, reduction="sum") / max(len(anchors), 1)
+        diagonal = torch.arange(len(anchors), device=anchors.device)
+        return F.cross_entropy(logits, diagonal, reduction="sum") / max(len(anchors), 1)

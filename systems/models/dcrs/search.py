@@ -15,7 +15,7 @@ from ...neural.runtime import inference
 from ...neural.tokens import Ids
 from .nearest import exact_index
 from .retriever import Retriever
-from .turns import depth
+from .turns import search_depth
 
 _VECTORS = "corpus.safetensors"
 _QUERIES_AT_ONCE = 4096
@@ -33,18 +33,18 @@ class DemonstrationSearch:
             by_context.setdefault(retriever.encoder.query_ids(example.query), []).append(example)
         self._rows = {ids: row for row, ids in enumerate(sorted(by_context, key=len))}
         self._turns = [by_context[ids] for ids in self._rows]
-        self._depth = min(depth(turns, k), len(self._turns))
+        self._depth = min(search_depth(turns, k), len(self._turns))
         self._vectors = load_file(context.cache.get(stage, self._store_vectors) / _VECTORS)["vectors"]
         self._index = exact_index(self._vectors, context.hardware.device)
 
     def __call__(self, queries: Sequence[Query]) -> list[list[Example]]:
-        found = []
+        retrieved = []
         for part in chunks(queries, _QUERIES_AT_ONCE):
             nearest = self._index.nearest(self._encode(part), self._depth)
             for query, rows in zip(part, nearest, strict=True):
                 others = (turn for row in rows for turn in self._turns[row] if turn.query.dialogue != query.dialogue)
-                found.append(list(islice(others, self._k)))
-        return found
+                retrieved.append(list(islice(others, self._k)))
+        return retrieved
 
     def _encode(self, queries: Sequence[Query]) -> np.ndarray:
         """[N, d_c]. A context that is in the corpus already has its vector."""

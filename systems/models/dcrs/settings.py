@@ -33,9 +33,9 @@ class RetrieverSettings(Settings):
     max_entities: PositiveInt = 32
     entity_width: PositiveInt = 128
     entity_weight: NonNegativeFloat = 1.0
-    """γ in Eq. 5."""
+    """The weight of L_ce, γ in Eq. 5."""
     context_weight: NonNegativeFloat = 0.1
-    """Delta in Eq. 5."""
+    """The weight of L_cc, delta in Eq. 5."""
     temperature: PositiveFloat = 0.05
     index: Literal["all", "task"] = "all"
     """The training turns to search: all, or the recommender's, and for `recommend` only those with an item."""
@@ -53,7 +53,7 @@ class GeneratorSettings(Settings):
     prompt_encoder: str = ROBERTA
     prompt_encoder_layers: PositiveInt | None = None
     prompt_tokens: PositiveInt = 50
-    """T."""
+    """T in the paper: how many prompts a demonstration becomes."""
     prompt_slots: Literal["masks", "response"] = "masks"
     """What the encoder reads at its T prompt positions: mask tokens, or the first words of the response."""
     demonstration_tokens: PositiveInt = 200
@@ -92,7 +92,7 @@ class RecommenderSettings(Settings):
 class DCRSSettings(Settings):
     language_model: str = DIALOGPT
     demonstrations: PositiveInt = 3
-    """K."""
+    """K in the paper: how many demonstrations a query gets."""
     retrieval: Literal["learned", "bm25", "random"] = "learned"
     as_text: bool = False
     """Put the demonstrations before the context as plain text, in place of the prompts made from them."""

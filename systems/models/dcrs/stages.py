@@ -7,7 +7,7 @@ from ...base import Context
 from ...neural.torch_system import trained_stage
 from .settings import DCRSSettings
 
-_OF_MAPPING = {
+_MAPPING_SETTINGS = {
     "prompt_encoder",
     "prompt_encoder_layers",
     "prompt_tokens",
@@ -15,8 +15,8 @@ _OF_MAPPING = {
     "semantic_mapping",
     "mapping",
 }
-_OF_PROMPTS = _OF_MAPPING | {"detach_embeddings"}
-_OF_INDEX = {"index", "corpus_size"}
+_PROMPT_SETTINGS = _MAPPING_SETTINGS | {"detach_embeddings"}
+_INDEX_SETTINGS = {"index", "corpus_size"}
 
 
 class Stages:
@@ -39,9 +39,9 @@ class Stages:
         return stages
 
     def retriever(self) -> Stage:
-        own = self._settings.retriever
-        read = own.model_dump(exclude=_OF_INDEX)
-        return trained_stage("dcrs-retriever", 2, self._data, self._context, [own.encoder], settings=read)
+        retriever = self._settings.retriever
+        read = retriever.model_dump(exclude=_INDEX_SETTINGS)
+        return trained_stage("dcrs-retriever", 2, self._data, self._context, [retriever.encoder], settings=read)
 
     def index(self, task: TurnTask | None) -> Stage:
         """The vectors of the turns that are searched."""
@@ -49,51 +49,53 @@ class Stages:
         return Stage("dcrs-index", 1, {"retriever": self.retriever().key, "task": task, "corpus_size": size})
 
     def mapping(self) -> Stage:
-        own = self._settings.generator
-        models = [self._settings.language_model, own.prompt_encoder]
-        read = own.model_dump(include=_OF_MAPPING | {"demonstration_tokens", "vocabulary"})
+        generator = self._settings.generator
+        models = [self._settings.language_model, generator.prompt_encoder]
+        read = generator.model_dump(include=_MAPPING_SETTINGS | {"demonstration_tokens", "vocabulary"})
         return trained_stage("dcrs-mapping", 1, self._data, self._context, models, settings=read)
 
     def generator(self) -> Stage:
-        settings, own = self._settings, self._settings.generator
+        settings, generator = self._settings, self._settings.generator
         return trained_stage(
             "dcrs-generator",
             1,
             self._data,
             self._context,
-            [settings.language_model, own.prompt_encoder] if settings.generator_prompts else [settings.language_model],
-            settings=own.model_dump(exclude=set() if settings.generator_prompts else _OF_PROMPTS),
+            [settings.language_model, generator.prompt_encoder]
+            if settings.generator_prompts
+            else [settings.language_model],
+            settings=generator.model_dump(exclude=set() if settings.generator_prompts else _PROMPT_SETTINGS),
             demonstrations=self._demonstrations("respond"),
         )
 
     def alignment(self) -> Stage:
-        return self._reader("dcrs-alignment", exclude={"training"})
+        return self._recommender_stage("dcrs-alignment", exclude={"training"})
 
     def recommender(self) -> Stage:
         if not self._settings.recommender.alignment.epochs:
-            return self._reader("dcrs-recommender", exclude={"alignment", "candidates"})
+            return self._recommender_stage("dcrs-recommender", exclude={"alignment", "candidates"})
         schedule = self._settings.recommender.training.model_dump()
         return Stage("dcrs-recommender", 1, {"alignment": self.alignment().key, "training": schedule})
 
-    def _reader(self, name: str, exclude: set[str]) -> Stage:
-        settings, own = self._settings, self._settings.recommender
+    def _recommender_stage(self, name: str, exclude: set[str]) -> Stage:
+        settings, recommender = self._settings, self._settings.recommender
         return trained_stage(
             name,
             1,
             self._data,
             self._context,
             [settings.language_model],
-            settings=own.model_dump(exclude=exclude),
+            settings=recommender.model_dump(exclude=exclude),
             demonstrations=self._demonstrations("recommend"),
-            generator=[self.generator().key, settings.decoding.model_dump()] if own.use_response else None,
+            generator=[self.generator().key, settings.decoding.model_dump()] if recommender.use_response else None,
         )
 
     def _demonstrations(self, part: TurnTask) -> object:
         """Which demonstrations the model for `part` sees, and in what form."""
-        settings, own = self._settings, self._settings.retriever
+        settings, retriever = self._settings, self._settings.retriever
         if not settings.shows_demonstrations(part):
             return None
         index = settings.index_of(part)
-        fixed = [settings.retrieval, index, own.corpus_size, own.context_tokens, own.title_tokens]
+        fixed = [settings.retrieval, index, retriever.corpus_size, retriever.context_tokens, retriever.title_tokens]
         source = self.index(index).key if settings.retrieval == "learned" else fixed
         return [source, settings.demonstrations, settings.as_text and settings.generator.demonstration_tokens]

@@ -10,7 +10,7 @@ from ...neural.hub import describe
 from ...neural.torch_system import Predictor, TorchSystem
 from .settings import PRESETS, DCRSSettings, GeneratorSettings
 from .stages import Stages
-from .turns import depth, indexed_turns
+from .turns import indexed_turns, search_depth
 
 
 class DCRS(TorchSystem[DCRSSettings]):
@@ -31,7 +31,7 @@ class DCRS(TorchSystem[DCRSSettings]):
     def check(self, data: TrainingData, task: TaskName) -> None:
         super().check(data, task)
         for index in self.settings.indexes(task):
-            depth(indexed_turns(data, index), self.settings.demonstrations)
+            search_depth(indexed_turns(data, index), self.settings.demonstrations)
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         return Stages(self.settings, data, context).needed()

@@ -11,5 +11,5 @@ class MentionedTitles:
         self._titles = {item.id: without_year(item.title) for item in catalogue}
 
     def __call__(self, query: Query) -> list[str]:
-        """Latest first, and without their years."""
+        """The titles that the query mentions, latest first, and without their years."""
         return [self._titles[item] for item in query.items if item in self._titles]

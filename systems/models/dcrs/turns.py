@@ -12,7 +12,7 @@ def indexed_turns(data: TrainingData, task: TurnTask | None) -> list[Example]:
     return recommender_examples(data.train, task) if task else examples(data.train)
 
 
-def depth(turns: Sequence[Example], k: int) -> int:
+def search_depth(turns: Sequence[Example], k: int) -> int:
     """How many turns to find, so that K remain once a whole dialogue is dropped."""
     longest = max(Counter(example.query.dialogue for example in turns).values(), default=0)
     if len(turns) - longest < k:

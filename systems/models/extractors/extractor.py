@@ -30,7 +30,7 @@ from .settings import PRESETS, SMALL_SIZES, ExtractorSettings
 E = TypeVar("E", bound=ExtractorSettings)
 
 
-Found = tuple[Sequence[Filter], Mapping[str, Any]]
+Extracted = tuple[Sequence[Filter], Mapping[str, Any]]
 """The filters, and details to store with them."""
 
 
@@ -53,7 +53,7 @@ class Extractor(TemplatedSystem[E]):
     def make_exemplars(self, data: TrainingData) -> None: ...
 
     @abstractmethod
-    def extract(self, query: Query) -> Script[Found]: ...
+    def extract(self, query: Query) -> Script[Extracted]: ...
 
     @property
     def needs_exemplars(self) -> bool:
@@ -81,7 +81,7 @@ class Extractor(TemplatedSystem[E]):
         seen = grouped(pair for example in self.pool for pair in example.answer.filters)
         self._meanings = {key.name: key.meaning or key.name for key in data.space.keys}
         self.keys = {key.name: replace(key, decimal=".") for key in data.space.keys}
-        """For reading replies. The prompts ask for a decimal point, whichever mark the shop's own files have."""
+        """The keys for reading replies. The prompts ask for a decimal point, whichever mark the shop's files have."""
         # Labels that never rule a value out list the others in its place, and so should the model.
         exclusions = not self.pool or any(value.startswith(EXCLUDES) for values in seen.values() for value in values)
         self.schemas = Schemas(data.space, exclusions=exclusions)
@@ -129,8 +129,8 @@ class Extractor(TemplatedSystem[E]):
         """The case as a prompt has it."""
         shown = dict(case)
         if "filters" in shown:
-            said = " ".join(turn.text for turn in shown.get("turns", ()) if turn.speaker == "seeker")
-            shown["filters"] = in_order_of_mention(shown["filters"], shown.get("text") or said, self._meanings)
+            requests = " ".join(turn.text for turn in shown.get("turns", ()) if turn.speaker == "seeker")
+            shown["filters"] = in_order_of_mention(shown["filters"], shown.get("text") or requests, self._meanings)
         if "turns" in shown and self.settings.assistant_turns == "questions":
             shown["turns"] = without_statements(shown["turns"])
         return shown
@@ -142,8 +142,8 @@ class Extractor(TemplatedSystem[E]):
         return conjunction.join(in_words(*value) for value in values)
 
     def read_filters(self, reply: str) -> Sequence[Filter] | None:
-        found = replies.filters(reply, self.space)
-        return found and normal_filters(found, self.keys)
+        filters = replies.filters(reply, self.space)
+        return filters and normal_filters(filters, self.keys)
 
     def curate(self, template: str, cases: Sequence[Variables]) -> list[str]:
         """A text for each labelled case: the template's `plain` block, or the LLM's version of it."""

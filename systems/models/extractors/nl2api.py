@@ -5,7 +5,7 @@ from ....datasets.filters import grouped
 from ...llm.scripts import Script
 from ...llm.templates import Variables
 from . import replies
-from .extractor import Found
+from .extractor import Extracted
 from .rival import Rival, evidence
 
 
@@ -24,7 +24,7 @@ class NL2API(Rival):
         no_filter: Variables = {"filters": (), "keys": []}
         self.typical = max(self.exemplars or cases[:1], key=lambda case: len(case["keys"]), default=no_filter)
 
-    def extract(self, query: Query) -> Script[Found]:
+    def extract(self, query: Query) -> Script[Extracted]:
         filters = yield self.ask_template(
             "nl2api",
             self.exemplars,
@@ -39,7 +39,7 @@ class NL2API(Rival):
 class TwoStepNL2API(NL2API):
     """The keys first, then their values. With no key there is no second call."""
 
-    def extract(self, query: Query) -> Script[Found]:
+    def extract(self, query: Query) -> Script[Extracted]:
         typical = {**self.typical, "keys": self.typical["keys"] or [self.space.keys[0].name]}
         keys = yield self.ask_template(
             "keys", self.exemplars, {"turns": query.turns}, replies.keys, typical, schema=self.schemas.keys()

@@ -11,7 +11,7 @@ from ....datasets.values import normal_filters
 from ...llm.scripts import Script
 from . import replies
 from .clear import teaches_guessing
-from .extractor import Found
+from .extractor import Extracted
 from .operations import KINDS, Operation, apply, difference
 from .rival import Rival, evidence
 
@@ -27,7 +27,7 @@ class OperatorLLM(Rival):
         chosen = list({id(case): case for case in [*first, *cases] if case}.values())[: self.shots]
         self.exemplars = self.reasoned(rng.sample(chosen, len(chosen)))
 
-    def extract(self, query: Query) -> Script[Found]:
+    def extract(self, query: Query) -> Script[Extracted]:
         """A bad reply counts as no operation, so the earlier turns' filters stand."""
         read = partial(replies.operations, space=self.space)
         typical = {"operations": [Operation("update", self.space.keys[0].name, (query.id,)).written()]}

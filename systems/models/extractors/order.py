@@ -14,8 +14,8 @@ def in_order_of_mention(filters: Sequence[Filter], text: str, meanings: Mapping[
 
     def place(pair: Filter) -> int:
         noun = (meanings.get(pair.key, pair.key).lower().split() or [pair.key])[-1].removesuffix("s")
-        keys = [found.start() for found in re.finditer(rf"\b{re.escape(noun)}s?\b", lowered)]
-        values = [found.start() for found in re.finditer(rf"(?<!\w){re.escape(as_said(pair.value))}", lowered)]
+        keys = [match.start() for match in re.finditer(rf"\b{re.escape(noun)}s?\b", lowered)]
+        values = [match.start() for match in re.finditer(rf"(?<!\w){re.escape(as_said(pair.value))}", lowered)]
         if pair.value in YES_OR_NO or not values:
             return min(keys, default=len(lowered))
         if pair.value.isdecimal() and keys:  # the same number may count guests and nights

@@ -11,9 +11,11 @@ from ....datasets.model import TaskName
 from ...llm.scripts import Ask, Script
 from ...llm.templates import Variables
 from . import replies
-from .extractor import Extractor, Found
+from .extractor import Extracted, Extractor
 from .sampling import FilterSampler
 from .settings import PEARL_PRESETS, PearlSettings
+
+_TIE_DECIMALS = 5
 
 
 class PEARL(Extractor[PearlSettings]):
@@ -22,8 +24,8 @@ class PEARL(Extractor[PearlSettings]):
 
     def llms(self) -> dict[str, str]:
         s = self.settings
-        own = {"contextualiser": s.contextualiser_llm, "picker": s.picker_llm, "generator": s.generator_llm}
-        return {"llm": s.llm} | {role: llm for role, llm in own.items() if llm}
+        by_role = {"contextualiser": s.contextualiser_llm, "picker": s.picker_llm, "generator": s.generator_llm}
+        return {"llm": s.llm} | {role: llm for role, llm in by_role.items() if llm}
 
     def check(self, data: TrainingData, task: TaskName) -> None:
         super().check(data, task)
@@ -50,7 +52,7 @@ class PEARL(Extractor[PearlSettings]):
         if settings.selection == "nearest" and self.index:
             self.vectors = self.embed([exemplar["text"] for exemplar in self.index])
 
-    def extract(self, query: Query) -> Script[Found]:
+    def extract(self, query: Query) -> Script[Extracted]:
         template = "summarise" if self.settings.contextualisation == "summary" else "contextualise"
         typical = {"text": f"{self.typical['text']} {query.id}"}
         llm = self.settings.contextualiser_llm
@@ -61,7 +63,9 @@ class PEARL(Extractor[PearlSettings]):
             exemplars = self._select(sentence)
         ask = self._pick(sentence, exemplars, self.typical["filters"], self.settings.picker_llm)
         filters = yield ask._replace(call=ask.call._replace(shares_exemplars=self.settings.selection == "fixed"))
-        stored = [{"id": each["id"], "text": each["text"], "filters": grouped(each["filters"])} for each in exemplars]
+        stored = [
+            {"id": shown["id"], "text": shown["text"], "filters": grouped(shown["filters"])} for shown in exemplars
+        ]
         return filters or (), {"sentence": sentence, "exemplars": stored}
 
     def _select(self, sentence: str) -> list[Variables]:
@@ -73,7 +77,7 @@ class PEARL(Extractor[PearlSettings]):
             return random.Random(f"{self.context.seed} {sentence}").sample(self.index, count)
         cosines = self.vectors @ self.embed([sentence])[0]
         # Rounded, so that equal sentences tie and keep their order whatever batch they were embedded in.
-        return [self.index[place] for place in (-cosines.round(5)).argsort(kind="stable")[:count][::-1]]
+        return [self.index[place] for place in (-cosines.round(_TIE_DECIMALS)).argsort(kind="stable")[:count][::-1]]
 
     def _pick(self, sentence: str, exemplars: Sequence[Variables], typical: Sequence[Filter], llm: str | None) -> Ask:
         asked, schema = {"text": sentence}, self.schemas.filters()

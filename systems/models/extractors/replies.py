@@ -29,49 +29,49 @@ def text(reply: str, tag: str = "response") -> str | None:
 
 
 def filters(reply: str, space: FilterSpace) -> tuple[Filter, ...] | None:
-    """From an object of keys and values, or a list of such, alone or inside `{"filters": ...}`."""
-    for found in _candidates(reply):
-        objects = _objects(_unwrapped(found, space))
+    """The filters in an object of keys and values, or a list of such, alone or inside `{"filters": ...}`."""
+    for parsed in _candidates(reply):
+        objects = _objects(_unwrapped(parsed, space))
         if objects is not None:
             by_key: dict[str, list[str]] = {}
-            for key, value in (pair for each in objects for pair in each.items()):
+            for key, value in (pair for entry in objects for pair in entry.items()):
                 by_key.setdefault(str(key), []).extend(_values(value, _key(space, key)))
             return expand(by_key)
     return None
 
 
-def _unwrapped(found: Any, space: FilterSpace) -> Any:
+def _unwrapped(parsed: Any, space: FilterSpace) -> Any:
     """What an object holds under its only name, if that is no key but a wrapper such as `filters`."""
-    if not isinstance(found, dict) or len(found) != 1:
-        return found
-    ((name, inner),) = found.items()
-    return inner if not _key(space, name) and _objects(inner) is not None else found
+    if not isinstance(parsed, dict) or len(parsed) != 1:
+        return parsed
+    ((name, inner),) = parsed.items()
+    return inner if not _key(space, name) and _objects(inner) is not None else parsed
 
 
 def _objects(value: object) -> list[dict[str, Any]] | None:
     """An object, or a list of objects, as a list."""
     listed: list[Any] = value if isinstance(value, list) else [value]
-    return listed if all(isinstance(each, dict) for each in listed) else None
+    return listed if all(isinstance(entry, dict) for entry in listed) else None
 
 
 def keys(reply: str) -> list[str] | None:
     """A list of names, alone or as the only entry of an object; or an object's own keys."""
-    for found in _candidates(reply):
-        if isinstance(found, dict):
-            found = found["keys"] if list(found) == ["keys"] else list(found)
-        if isinstance(found, list) and all(isinstance(name, str) for name in found):
-            return list(dict.fromkeys(map(squeezed, found)))
+    for parsed in _candidates(reply):
+        if isinstance(parsed, dict):
+            parsed = parsed["keys"] if list(parsed) == ["keys"] else list(parsed)
+        if isinstance(parsed, list) and all(isinstance(name, str) for name in parsed):
+            return list(dict.fromkeys(map(squeezed, parsed)))
     return None
 
 
 def operations(reply: str, space: FilterSpace) -> list[Operation] | None:
-    for found in _candidates(reply):
-        if isinstance(found, dict):
-            found = found.get("operations", [found] if found else [])
-        if isinstance(found, list) and all(map(_is_operation, found)):
+    for parsed in _candidates(reply):
+        if isinstance(parsed, dict):
+            parsed = parsed.get("operations", [parsed] if parsed else [])
+        if isinstance(parsed, list) and all(map(_is_operation, parsed)):
             return [
                 Operation(step["op"].lower(), squeezed(key), tuple(_values(value, _key(space, key))))
-                for step in found
+                for step in parsed
                 for key, value in _edited(step).items()
             ]
     return None
@@ -95,17 +95,17 @@ def _candidates(reply: str) -> Iterator[Any]:
     body = text(reply) or ""
     for part in [*reversed(_FENCE.findall(body)), body]:
         try:
-            found = json_repair.loads(part)
+            parsed = json_repair.loads(part)
         except (ValueError, RecursionError):
             continue
-        if isinstance(found, dict) and len(found) > 1 and isinstance(found.get("reasoning"), str):
-            del found["reasoning"]
+        if isinstance(parsed, dict) and len(parsed) > 1 and isinstance(parsed.get("reasoning"), str):
+            del parsed["reasoning"]
         # The library makes an empty value of a stray bracket. Only one that was written counts.
-        is_several = isinstance(found, list) and "[" not in part.partition("{")[0]
-        if not is_several and (found or re.search(r"\{\s*\}|\[\s*\]", part)):
-            yield found
-        if isinstance(found, list):  # several values in one text come back as a list
-            yield from (value for value in reversed(found) if isinstance(value, dict | list))
+        is_several = isinstance(parsed, list) and "[" not in part.partition("{")[0]
+        if not is_several and (parsed or re.search(r"\{\s*\}|\[\s*\]", part)):
+            yield parsed
+        if isinstance(parsed, list):  # several values in one text come back as a list
+            yield from (value for value in reversed(parsed) if isinstance(value, dict | list))
 
 
 def _key(space: FilterSpace, name: object) -> FilterKey | None:
@@ -114,7 +114,7 @@ def _key(space: FilterSpace, name: object) -> FilterKey | None:
 
 def _values(value: object, key: FilterKey | None) -> list[str]:
     if isinstance(value, list):
-        return [each for part in value for each in _values(part, key)]
+        return [written for part in value for written in _values(part, key)]
     if isinstance(value, str) and value.strip().lower() == ANY and not (key and ANY in key.values):
         return []
     try:

@@ -33,6 +33,6 @@ def evidence(turns: Sequence[Turn], filters: Sequence[Filter]) -> list[dict[str,
     """For each filter, who first brought it up and in which words, where that can be found."""
     mentions = [first_mention(turns, pair) for pair in filters]
     return [
-        {"pair": pair, "speaker": found and turns[found[0]].speaker, "words": found and found[1]}
-        for pair, found in zip(filters, mentions, strict=True)
+        {"pair": pair, "speaker": mention and turns[mention[0]].speaker, "words": mention and mention[1]}
+        for pair, mention in zip(filters, mentions, strict=True)
     ]

@@ -32,7 +32,9 @@ class FilterSampler:
         asked = Counter(Filter(pair.key, pair.value) for label in labels for pair in label)
         by_key = [grouped(label) for label in labels]
         self._sizes = [len(label) for label in by_key if label] or [1]
-        self._widths = {key.name: [1, *(len(it[key.name]) for it in by_key if key.name in it)] for key in space.keys}
+        self._widths = {
+            key.name: [1, *(len(by_name[key.name]) for by_name in by_key if key.name in by_name)] for key in space.keys
+        }
         self._values = {key.name: self._weights(key, asked) for key in space.keys}
 
     def _weights(self, key: FilterKey, asked: Counter[Filter]) -> dict[Filter, float]:
@@ -47,7 +49,7 @@ class FilterSampler:
         return weights | {pair: scale * count for pair, count in labelled.items() if pair.value.startswith(EXCLUDES)}
 
     def distinct(self, rng: random.Random) -> Iterator[tuple[Filter, ...]]:
-        """Each set once, until new ones are too rare."""
+        """Yield each set of filters once, until new ones are too rare."""
         seen: set[tuple[Filter, ...]] = {()}
         misses = 0
         while misses < _DRAWS_WITHOUT_A_NEW_SET:

@@ -58,12 +58,12 @@ class Fusion(HasMembers[FusionSettings]):
         held_out = recommender_examples(data.valid, "recommend")
         half_of = {(dialogue.id, dialogue.turns[:1]): number % 2 for number, dialogue in enumerate(data.valid)}
         halves: tuple[list[weights.Case], ...] = ([], [])
-        batches = ordered_batches([each.query for each in held_out], _AT_ONCE)
+        batches = ordered_batches([example.query for example in held_out], _AT_ONCE)
         for places in context.progress.track(batches, "fusion: validation"):
             batch = [held_out[place] for place in places]
-            for each, lists in zip(batch, self._lists([each.query for each in batch]), strict=True):
-                candidates = weights.candidates([own.items for own in lists], each.query.items)
-                halves[half_of[_opening(each.query)]].append((candidates, each.targets))
+            for example, lists in zip(batch, self._lists([example.query for example in batch]), strict=True):
+                candidates = weights.candidates([ranked.items for ranked in lists], example.query.items)
+                halves[half_of[_opening(example.query)]].append((candidates, example.targets))
         labels = [*(member.label for member in self._members), *self._runs]
         self._weights = weights.fitted_weights([*halves[0], *halves[1]], len(labels))
         # A validation dialogue is ranked with the weights of the other half, which have not seen its targets.
@@ -77,9 +77,9 @@ class Fusion(HasMembers[FusionSettings]):
 
         predictions = []
         for query, lists in zip(queries, self._lists(queries), strict=True):
-            candidates = weights.candidates([own.items for own in lists], query.items)
+            candidates = weights.candidates([ranked.items for ranked in lists], query.items)
             items = weights.fused(candidates, self._validation_weights.get(_opening(query), self._weights))
-            predictions.append(Ranking(items[:DEFAULT_DEPTH], usage=total_usage([own.usage for own in lists])))
+            predictions.append(Ranking(items[:DEFAULT_DEPTH], usage=total_usage([ranked.usage for ranked in lists])))
         return predictions
 
     def _lists(self, queries: Sequence[Query]) -> list[tuple[Ranked, ...]]:

@@ -25,14 +25,14 @@ class Answer(NamedTuple):
 
 
 class Client:
-    """It follows no redirect, since that would take the headers elsewhere."""
+    """Posts to one address. It follows no redirect, since that would take the headers elsewhere."""
 
     def __init__(self, url: str, headers: Mapping[str, str]) -> None:
         self._url, self._headers = url, headers
         self._pool = urllib3.PoolManager(maxsize=_MOST_CONNECTIONS, retries=False)
 
     def post(self, body: Any, timeout: float) -> Answer:
-        """Raises `CallError`, whose message may hold secrets. `timeout` is for the whole reply."""
+        """Make one call, all within `timeout` seconds. Raises `CallError`, whose message may hold secrets."""
         content = json.dumps(body).encode()
         headers = {"content-type": "application/json", **self._headers}
         started = time.perf_counter()
@@ -49,15 +49,15 @@ class Client:
             raise CallError(_cause(error, timeout)) from None
         seconds, body = time.perf_counter() - started, bytes(received)
         if response.status >= 300:
-            said = f"status {response.status}: {body.decode('utf-8-sig', errors='replace')}".rstrip(": ")
-            raise CallError(said, response.status, response.headers.get("retry-after"))
+            message = f"status {response.status}: {body.decode('utf-8-sig', errors='replace')}".rstrip(": ")
+            raise CallError(message, response.status, response.headers.get("retry-after"))
         if response.headers.get("content-type", "").lower().startswith("text/event-stream"):
             return Answer(read_stream(body, response.status), seconds, first)
         return Answer(read_json(body, response.status), seconds, None)
 
 
 def read_headers(variable: str) -> dict[str, str]:
-    """By name in lower case. An error repeats nothing of the variable."""
+    """The headers in an environment variable, by name in lower case. An error repeats nothing of its content."""
     text = os.environ.get(variable, "").strip()
     try:
         pairs = (

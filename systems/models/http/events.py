@@ -28,12 +28,12 @@ class Event(NamedTuple):
 
 
 def read_json(body: bytes, status: int) -> list[Event]:
-    """Raises `CallError` if the body is no JSON."""
+    """The body as a single event. Raises `CallError` if it is no JSON."""
     return [Event(UNNAMED, _json(body.decode("utf-8-sig", errors="replace"), status))]
 
 
 def read_stream(body: bytes, status: int) -> list[Event]:
-    """Raises `CallError` for an event that reports an error, and for a stream that is broken or breaks off.
+    """The stream's events. Raises `CallError` for one that reports an error, and for a broken or unfinished stream.
 
     If no event holds JSON, each one's data is read as `{"text": data}`. Otherwise a named event with plain words, such
     as a ping, holds no answer and is passed over.
@@ -43,7 +43,7 @@ def read_stream(body: bytes, status: int) -> list[Event]:
         raise reported_failure(failure)
     if line := _ERROR_LINE.search(body):
         raise reported_failure(line[1].decode(errors="replace"))
-    written = [Event(event.event, event.data) for event in takewhile(lambda it: not _is_the_end(it.data), sent)]
+    written = [Event(event.event, event.data) for event in takewhile(lambda event: not _is_the_end(event.data), sent)]
     if not any(_starts_as_json(data) for _, data in written):
         return [Event(event_type, {"text": data}) for event_type, data in written]
     events = list(_parsed(written, status))
@@ -70,7 +70,7 @@ def _is_the_end(data: str) -> bool:
 
 
 def _starts_as_json(data: str) -> bool:
-    """As an object, a list of objects or texts, or a whole text in quotes does."""
+    """Whether it starts as an object, a list of objects or texts, or a whole text in quotes does."""
     return bool(re.match(r'\s*(?:\{\s*["}]|\[\s*[{"]|"[^"]*"\s*$)', data))
 
 
@@ -92,7 +92,7 @@ def _is_a_failure(value: Any) -> bool:
 
 
 def _choices(value: Any) -> list[dict[str, Any]]:
-    """Of a chunk in OpenAI's layout."""
+    """The `choices` of a chunk in OpenAI's layout."""
     choices = value.get("choices") if isinstance(value, dict) else None
     return [choice for choice in choices if isinstance(choice, dict)] if isinstance(choices, list) else []
 
@@ -103,8 +103,8 @@ def error_in(value: Any) -> Any:
     return fields.get("error") or fields.get("errors") or fields.get("error_message")
 
 
-def reported_failure(said: object) -> CallError:
-    return CallError(f"the reply reports an error: {said}", _BAD_GATEWAY)
+def reported_failure(message: object) -> CallError:
+    return CallError(f"the reply reports an error: {message}", _BAD_GATEWAY)
 
 
 def _names_a_failure(event_type: object) -> bool:

@@ -13,7 +13,7 @@ from .settings import StreamMode
 _NEARLY_THE_SAME = 80
 """From this `fuzz.ratio`, a last event may be an edited copy of the text before it."""
 _SHORTEST_COPY = 8
-"""In characters. Shorter deltas are often alike by chance."""
+"""The fewest characters of a text that counts as a copy. Shorter deltas are often alike by chance."""
 
 
 class Piece(NamedTuple):
@@ -24,7 +24,7 @@ class Piece(NamedTuple):
 
 
 def whole_text(pieces: Sequence[Piece], mode: StreamMode) -> str:
-    """Raises `InputError` if `mode` is `auto` and the pieces have two readings."""
+    """The answer's text. Raises `InputError` if `mode` is `auto` and the pieces have two readings."""
     filled = [piece for piece in pieces if piece.value]
     texts: list[str] = [piece.value for piece in filled]
     if mode == "join" or len(texts) < 2:
@@ -39,7 +39,7 @@ def whole_text(pieces: Sequence[Piece], mode: StreamMode) -> str:
 
 
 def whole_list(pieces: Sequence[Piece], mode: StreamMode) -> list[str]:
-    """Raises `InputError` if `mode` is `auto` and the last list may be only a part."""
+    """The answer's list. Raises `InputError` if `mode` is `auto` and the last list may be only a part."""
     lists: list[list[str]] = [piece.value for piece in pieces if piece.value] or [[]]
     if mode == "join":
         return [name for names in lists for name in names]
@@ -49,7 +49,7 @@ def whole_list(pieces: Sequence[Piece], mode: StreamMode) -> list[str]:
 
 
 def whole_filters(pieces: Sequence[Piece], mode: StreamMode) -> dict[str, list[str]]:
-    """Raises `InputError` if `mode` is `auto` and the last filters may be only a part."""
+    """The answer's filters. Raises `InputError` if `mode` is `auto` and the last filters may be only a part."""
     states: list[dict[str, list[str]]] = [piece.value for piece in pieces]
     if mode == "join":
         joined: dict[str, list[str]] = {}

@@ -10,7 +10,7 @@ from ...base import DEFAULT_DEPTH, Settings
 
 
 def _url(url: str) -> str:
-    """One that holds a login or a query is refused, and not repeated."""
+    """Validate an address. One that holds a login or a query is refused, and not repeated."""
     url = url.strip()
     if re.search(r"^[^/]*(//)?[^/]*@|[?#]", url):
         raise ValueError("it may hold no user, password or query. Send keys as headers, from BENCH_HTTP_HEADERS.")

@@ -25,7 +25,7 @@ _ROLES = {"seeker": "user", "recommender": "assistant"}
 
 
 def default_request(query: Query, task: TaskName, depth: int, seed: int) -> dict[str, Any]:
-    """Only `recommend` has a depth and the mentioned items."""
+    """The request before the setting `request` maps it. Only `recommend` has a depth and the mentioned items."""
     messages = [{"role": _ROLES[turn.speaker], "content": turn.text} for turn in query.turns]
     request = {"id": query.id, "task": task, "seed": seed, "messages": messages}
     return request | ({"mentioned": query.items, "depth": depth} if task == "recommend" else {})
@@ -38,28 +38,28 @@ def pieces(events: Sequence[Event], path: str, event_type: str | None) -> list[P
     """
     chosen = [event for event in events if event_type in (None, event.type)]
     searched = (Piece(event.type, jmespath.search(path, event.value)) for event in chosen)
-    found = [piece for piece in searched if piece.value is not None]
+    answers = [piece for piece in searched if piece.value is not None]
     last = events[-1].value if events else None
-    if found and error_in(last) and not any(piece.value for piece in found):
+    if answers and error_in(last) and not any(piece.value for piece in answers):
         raise reported_failure(error_in(last))
     if events and not chosen:
         types = list(dict.fromkeys(event.type for event in events))
         raise ValueError(f"the reply has no event of the type {event_type}; it has {', '.join(types[:10])}")
-    if not found:
+    if not answers:
         has = (
             f"has the fields {', '.join(list(last)[:10])}"
             if isinstance(last, dict) and last
             else "is no object with fields"
         )
         raise ValueError(f"the reply has nothing at {path}; it {has}")
-    return found
+    return answers
 
 
-def prediction(found: Sequence[Piece], path: str, task: TaskName, mode: StreamMode) -> Prediction:
-    """Raises `ValueError` for an answer of the wrong kind, and `InputError` for a stream with two readings."""
+def prediction(answers: Sequence[Piece], path: str, task: TaskName, mode: StreamMode) -> Prediction:
+    """The pieces' prediction. Raises `ValueError` for one of the wrong kind, and `InputError` for two readings."""
     kind, described = _KINDS[task]
-    usable = [piece for piece in found if isinstance(piece.value, kind)]
-    if not isinstance(found[-1].value, kind) or (task == "respond" and len(usable) < len(found)):
+    usable = [piece for piece in answers if isinstance(piece.value, kind)]
+    if not isinstance(answers[-1].value, kind) or (task == "respond" and len(usable) < len(answers)):
         raise ValueError(f"what the reply has at {path} is no {described}")
     if task == "respond":
         return Response(whole_characters(whole_text(usable, mode)))

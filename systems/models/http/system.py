@@ -129,7 +129,7 @@ class HTTP(System[HTTPSettings]):
             answer = _Kept(*stored) if stored else retrying(self._service.limits.retries, stop)(attempt)
             with _as_no_answer():
                 pieces = [Piece(*piece) for piece in answer.pieces]
-                found = self._read(pieces)
+                prediction = self._read(pieces)
         except CallError as error:
             cause = self._printable(error)
             self._observe(error, cause)
@@ -140,7 +140,7 @@ class HTTP(System[HTTPSettings]):
             context.cache.keep(entry, answer)
         calls = max(attempts, 1)
         usage = Usage(answer.seconds, calls, timing=[timing], errors=calls - 1, first_token=answer.first_event or 0.0)
-        return replace(found, usage=usage)
+        return replace(prediction, usage=usage)
 
     def _read(self, pieces: Sequence[Piece]) -> Prediction:
         """A recommender may answer with a text, which is read as an LLM's reply is."""
@@ -149,10 +149,10 @@ class HTTP(System[HTTPSettings]):
         names = [piece.value for piece in pieces if piece.value]
         if is_reply and len(names) > 1 and self.settings.stream != "last" and self._are_items(names):
             return Ranking(titles=names)
-        found = shapes.prediction(pieces, self._path, "respond" if is_reply else task, self.settings.stream)
-        if is_reply and isinstance(found, Response):
-            return Ranking(titles=self._items.resolver.titles_in(found.text), details={"reply": found.text})
-        return found
+        prediction = shapes.prediction(pieces, self._path, "respond" if is_reply else task, self.settings.stream)
+        if is_reply and isinstance(prediction, Response):
+            return Ranking(titles=self._items.resolver.titles_in(prediction.text), details={"reply": prediction.text})
+        return prediction
 
     def _are_items(self, texts: Sequence[object]) -> bool:
         """Whether a stream has an item in each event, and not the parts of one text."""
@@ -172,22 +172,22 @@ class HTTP(System[HTTPSettings]):
 
     def _observe(self, error: CallError, cause: str) -> None:
         """Raise an error if no other example would fare better."""
-        said = f"{without_secrets(self.settings.url)}: {cause.rstrip('.')}."
+        failure = f"{without_secrets(self.settings.url)}: {cause.rstrip('.')}."
         self._failures += 1
         if self._service.under_load:
             return
         if error.status in (401, 403):
-            raise InputError(f"{said} Check the headers in {self.settings.headers_from}.")
+            raise InputError(f"{failure} Check the headers in {self.settings.headers_from}.")
         if (
             not self._answered
             and error.status is not None
             and (error.status in (404, 405) or 300 <= error.status < 400)
         ):
-            raise InputError(f"{said} Check the address. It must take POST, and no redirect is followed.")
+            raise InputError(f"{failure} Check the address. It must take POST, and no redirect is followed.")
         if not self._answered and error.status == _NO_ANSWER and not self.settings.max_unanswered:
-            raise InputError(f"{said} {_MEND_THE_MAPPING}")
+            raise InputError(f"{failure} {_MEND_THE_MAPPING}")
         if not self._answered and error.status is None and not self.settings.max_unanswered:
-            raise Stopped(f"{said} Run it again once the service is up.")
+            raise Stopped(f"{failure} Run it again once the service is up.")
         if self._failures >= FAILURES_IN_A_ROW:
             remedy = "Run it again once the service is up." if error.transient else _MEND_THE_MAPPING
-            raise Stopped(f"{self._failures} examples in a row got no answer. {said} {remedy}")
+            raise Stopped(f"{self._failures} examples in a row got no answer. {failure} {remedy}")

@@ -60,7 +60,9 @@ class Ensemble(nn.Module):
     @torch.no_grad()
     def rank(self, queries: Sequence[Query]) -> list[Ranking]:
         parts = chunks([self.reader.row(query) for query in queries], _PREDICTION_BATCH)
-        return [each for rows in parts for each in rankings(torch.stack(self(rows)).mean(0), self._data.catalogue)]
+        return [
+            ranking for rows in parts for ranking in rankings(torch.stack(self(rows)).mean(0), self._data.catalogue)
+        ]
 
     def fit(self, context: Context, folder: Path) -> None:
         schedule = self._settings.training

@@ -14,10 +14,10 @@ from ....datasets.model import LONGEST_ATTRIBUTE
 from ...neural.sentences import embed
 
 _FILE = "meanings.npy"
-_WORDS = 40
+_DESCRIPTION_WORDS = 40
 _CATEGORIES = 50
 """A key with at most this many values, such as genre, says what kind of item it is."""
-_WIDTH = 128
+_COMPONENTS = 128
 
 
 def descriptions(catalogue: Sequence[Item]) -> list[str]:
@@ -30,16 +30,16 @@ def descriptions(catalogue: Sequence[Item]) -> list[str]:
     def described(item: Item) -> str:
         prose = [pair.value for pair in item.attributes if len(pair.value) > LONGEST_ATTRIBUTE]
         kinds = [p.value for p in item.attributes if len(values[p.key]) <= _CATEGORIES and p.value not in prose]
-        return " ".join(". ".join(filter(None, [item.title, ", ".join(kinds), *prose])).split()[:_WORDS])
+        return " ".join(". ".join(filter(None, [item.title, ", ".join(kinds), *prose])).split()[:_DESCRIPTION_WORDS])
 
     return list(map(described, catalogue))
 
 
 def write(encoder: str, catalogue: Sequence[Item], folder: Path) -> None:
-    """Unit vectors along the embeddings' principal components."""
+    """Store a unit vector for each item, along the embeddings' principal components."""
     vectors = embed(encoder, descriptions(catalogue), "cpu")
     vectors -= vectors.mean(0)
-    axes = np.linalg.svd(vectors, full_matrices=False).Vh[:_WIDTH]
+    axes = np.linalg.svd(vectors, full_matrices=False).Vh[:_COMPONENTS]
     np.save(folder / _FILE, normalize(vectors @ axes.T))
 
 

@@ -10,12 +10,20 @@ from .settings import HybridSettings
 from .signals import SIGNALS
 from .terms import Terms
 
-_VIEWS = 3
-_TIMES = 4
+_VIEW_DECAYS = (0.1, 0.6, 0.9)
+"""A view is a weighted sum of the turns. At first, its weights fall by one of these factors for each turn back."""
+_VIEWS = len(_VIEW_DECAYS)
+_MENTION_COUNTS = 4
+"""An item's number of mentions is embedded as one of this many values. Higher numbers share the last."""
+_INITIAL_SPREAD = 0.02
+_INITIAL_GATE = 0.3
+"""Added to each signal's learned gate, so that the signals already rank the items before any training."""
+_MEANING_SCALE, _HISTORY_SCALE, _REPEAT_SCALE = 3, 10, 3
+"""Adam moves every weight by about the same step, so a part whose output is scaled up is learned that much faster."""
 
 
 def _table(*shape: int) -> nn.Parameter:
-    return nn.Parameter(torch.randn(shape) * 0.02)
+    return nn.Parameter(torch.randn(shape) * _INITIAL_SPREAD)
 
 
 def _summed(bags: csr_array, table: Tensor) -> Tensor:
@@ -32,28 +40,28 @@ class Member(nn.Module):
         super().__init__()
         d, self._turns, self._tags = settings.width, settings.turns, terms.tags
         self.ids, self.tags = _table(terms.tags.shape[0], d), _table(terms.tags.shape[1], d)
-        self._meanings, self.meaning = 3 * meanings, _table(meanings.shape[1], d)
+        self._meanings, self.meaning = _MEANING_SCALE * meanings, _table(meanings.shape[1], d)
         self.words = _table(len(terms.spoken), d)
         self.bias = nn.Parameter(torch.zeros(terms.tags.shape[0]))
-        self.views = nn.Parameter((torch.tensor([0.1, 0.6, 0.9])[:, None] ** torch.arange(self._turns)).repeat(2, 1, 1))
+        self.views = nn.Parameter((torch.tensor(_VIEW_DECAYS)[:, None] ** torch.arange(self._turns)).repeat(2, 1, 1))
         self.situation = _table(2 * (self._turns + 1), d)
-        self.history = _table(2 * 2 * self._turns + _TIMES, d)
+        self.history = _table(2 * 2 * self._turns + _MENTION_COUNTS, d)
         self.drop = nn.Dropout(settings.dropout)
         self.mention = nn.Sequential(nn.Linear(4 * d, d // 2), nn.GELU(), nn.Linear(d // 2, 2))
         self.mix = nn.Sequential(nn.Linear((_VIEWS + 2) * d, 2 * d), nn.GELU(), self.drop)
         self.user, self.gates = nn.Linear(2 * d, d), nn.Linear(2 * d, SIGNALS)
 
     def forward(self, batch: Batch, signals: Tensor) -> Tensor:
-        """Log-probabilities [B, items]."""
+        """Log-probabilities [B, items], given the `signals` [B, SIGNALS, items]."""
         items = torch.addmm(self.ids / 2 + _summed(self._tags, self.tags), self._meanings, self.meaning)  # [items, d]
         turns = self.drop(_summed(batch.spoken, self.words)).unflatten(0, (-1, self._turns))  # [B, T, d]
         views = self.views[batch.seeker_next] @ turns  # [B, views, d]: the turns, under three rates of forgetting
         weights, repeats = self._mentions(batch, turns)
-        liked = (weights[..., None] * self.drop(F.embedding(batch.items, items))).sum(1)
+        liked = (weights[..., None] * self.drop(F.embedding(batch.items, items))).sum(1)  # [B, d]
         situation = self.situation[2 * batch.length + batch.seeker_next]
         hidden = self.mix(torch.cat([views.flatten(1), liked, situation], 1))
         user = views[:, 1] + liked + self.user(hidden)
-        counted = ((0.3 + self.gates(hidden))[:, None] @ signals)[:, 0]
+        counted = ((_INITIAL_GATE + self.gates(hidden))[:, None] @ signals)[:, 0]  # [B, items]
         scores: Tensor = torch.addmm(counted + self.bias, user, items.T)
         return scores.scatter_add(1, batch.items, repeats).log_softmax(1)
 
@@ -61,9 +69,15 @@ class Member(nn.Module):
         """[B, M] twice: each mentioned item's weight in the user's vector, and its score for being repeated."""
         last, first = (age.clamp(max=self._turns - 1) for age in (batch.last, batch.first))
         who = batch.seeker_next[:, None]
-        codes = [2 * last + who, 2 * (self._turns + first) + who, 4 * self._turns + batch.times.clamp(max=_TIMES - 1)]
+        # `history` has rows for (last mention's age, speaker), then (first mention's age, speaker), then the count.
+        codes = [
+            2 * last + who,
+            2 * (self._turns + first) + who,
+            4 * self._turns + batch.times.clamp(max=_MENTION_COUNTS - 1),
+        ]
         around = [turns.take_along_dim(age[..., None], 1) for age in (last, (last - 1).clamp(min=0), last * 0)]
-        history = 10 * F.embedding(torch.stack(codes), self.history).sum(0)
+        history = _HISTORY_SCALE * F.embedding(torch.stack(codes), self.history).sum(0)
         weights, repeats = self.mention(torch.cat([history, *around], -1)).unbind(-1)
         real = batch.times > 0
-        return 2 * weights.sigmoid() * real * real.sum(1, keepdim=True).clamp(min=1).rsqrt(), 3 * repeats * real
+        weights = 2 * weights.sigmoid() * real  # about 1 at first, and 0 for padding
+        return weights * real.sum(1, keepdim=True).clamp(min=1).rsqrt(), _REPEAT_SCALE * repeats * real

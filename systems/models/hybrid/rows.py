@@ -25,7 +25,7 @@ class Row(NamedTuple):
     """For each item, latest first: its place, the turns since its last and its first mention, and their count."""
     seeker_next: bool
     dialogue: int = -1
-    """Its place among the training dialogues, while training."""
+    """The dialogue's place among the training dialogues, while training."""
 
 
 class Batch(NamedTuple):
@@ -56,7 +56,9 @@ class Reader:
         for age, turn in enumerate(reversed(query.turns)):
             for item in dict.fromkeys(reversed(turn.items)):
                 ages.setdefault(item, []).append(age)
-        mentions = [(self.places[item], own[0], own[-1], len(own)) for item, own in ages.items()]
+        mentions = [
+            (self.places[item], item_ages[0], item_ages[-1], len(item_ages)) for item, item_ages in ages.items()
+        ]
         read = [self._read(turn) for turn in query.turns[::-1][: self._settings.turns]]
         return Row(
             [spoken for spoken, _ in read],
@@ -68,11 +70,11 @@ class Reader:
 
     def batch(self, rows: Sequence[Row]) -> Batch:
         def bags(turns: list[list[list[int]]], width: int) -> csr_array:
-            return incidence([bag for own in turns for bag in own + [[]] * (self._settings.turns - len(own))], width)
+            return incidence([bag for row in turns for bag in row + [[]] * (self._settings.turns - len(row))], width)
 
         mentions = np.zeros((len(rows), max(1, *(len(row.mentions) for row in rows)), 4), np.int64)
-        for own, row in zip(mentions, rows, strict=True):
-            own[: len(row.mentions)] = np.reshape(row.mentions, (-1, 4))
+        for padded, row in zip(mentions, rows, strict=True):
+            padded[: len(row.mentions)] = np.reshape(row.mentions, (-1, 4))
         items, last, first, times = torch.from_numpy(mentions).unbind(-1)
         return Batch(
             bags([row.spoken for row in rows], len(self._terms.spoken)),

@@ -22,7 +22,7 @@ class HybridSettings(Settings):
     later: float = Field(default=0.15, ge=0, lt=1)
     """The share of the loss that goes to the new items of the dialogue's later turns."""
     seeker_weight: PositiveFloat = 0.5
-    """Of the seeker's turns in the loss, where the recommender's have 1."""
+    """The weight of the seeker's turns in the loss, where the recommender's have 1."""
     recency: NonNegativeFloat = 1.0
     """The last training dialogue weighs 1 + this, and the first 1."""
     apart: float = Field(default=0.05, ge=0, lt=1)

@@ -16,15 +16,25 @@ from .terms import Terms
 SIGNALS = 9
 _PERIODS = 32
 _DECAY = 0.7
-"""For each turn back, and each period."""
+"""The factor by which a weight falls for each turn back, and for each period."""
 _COMMON = 0.05
 """A term that more than this share of the items or turns has is left to the learned vectors."""
+_NEVER_COMMON = 10
+"""A term in no more rows than this counts however small the data is."""
+_COSINE_SCALE, _TERM_SCALE, _MEANING_SCALE = 3, 5, 3
+"""Factors that bring cosines and shared terms, which are mostly far below 1, nearer to the other signals' size."""
+_DIALOGUE_VOTES = ((1.0, 3), (0.6, 1))
+"""(decay of the mentioned items, power of the cosine): a few close dialogues on all items, or many on the latest."""
+_TURN_DECAY, _TURN_POWER = 0.5, 4
+"""The same two for the votes of training turns with similar words."""
+_MEANING_DECAYS = (0.3, 0.9)
+"""For the likeness in meaning to the latest items, and to nearly all of them."""
 
 
-def _rarity(matrix: csr_array, common: float = 1.0) -> np.ndarray:
+def _idf(matrix: csr_array, common: float = 1.0) -> np.ndarray:
     """Each column's inverse document frequency, or 0 where more than the share `common` of the rows has it."""
     rows, counts = matrix.shape[0], (matrix > 0).sum(0)
-    return np.asarray(np.log((rows + 1) / (counts + 1)) * (counts <= max(common * rows, 10)), np.float32)
+    return np.asarray(np.log((rows + 1) / (counts + 1)) * (counts <= max(common * rows, _NEVER_COMMON)), np.float32)
 
 
 def _unit(matrix: csr_array, weights: np.ndarray) -> csr_array:
@@ -42,15 +52,15 @@ class Neighbours:
     """Training cases vote for their items, each by a power of its TF-IDF cosine with the query."""
 
     def __init__(self, keys: csr_array, votes: csr_array, dialogues: np.ndarray, gap: int, common: float = 1) -> None:
-        self._votes, self._dialogues, self._gap, self._weights = votes, dialogues, gap, _rarity(keys, common)
+        self._votes, self._dialogues, self._gap, self._weights = votes, dialogues, gap, _idf(keys, common)
         self._keys = csr_array(_unit(keys, self._weights).T)
 
     def __call__(self, queries: csr_array, dialogues: np.ndarray, power: int) -> csr_array:
         """A training row's own dialogue has no vote, or its answer would vote for itself. Nor have those in the gap."""
         cosines = _unit(queries, self._weights) @ self._keys
-        own = np.repeat(np.where(dialogues < 0, -1 - self._gap, dialogues), np.diff(cosines.indptr))
-        others = abs(self._dialogues[cosines.indices] - own) > self._gap
-        cosines.data = (3 * cosines.data) ** power * others
+        asking = np.repeat(np.where(dialogues < 0, -1 - self._gap, dialogues), np.diff(cosines.indptr))
+        others = abs(self._dialogues[cosines.indices] - asking) > self._gap
+        cosines.data = (_COSINE_SCALE * cosines.data) ** power * others
         return cosines @ self._votes
 
 
@@ -78,33 +88,42 @@ class Signals:
         back = np.arange(_PERIODS + 1)[:, None] - np.arange(_PERIODS)
         self._trend = torch.from_numpy(np.log1p(np.where(back > 0, _DECAY**back, 0) @ counts)).float()
 
-        self._described = _unit(terms.descriptions, _rarity(terms.descriptions, _COMMON))
-        self._having = csr_array(5 * self._described.T)
-        self._telling = diags_array(_rarity(terms.said) / np.float32(np.log(terms.said.shape[0] + 1)))
+        self._described = _unit(terms.descriptions, _idf(terms.descriptions, _COMMON))
+        self._items_by_term = csr_array(_TERM_SCALE * self._described.T)
+        self._term_weights = diags_array(_idf(terms.in_turns) / np.float32(np.log(terms.in_turns.shape[0] + 1)))
 
     def __call__(self, batch: Batch) -> Tensor:
-        """[B, SIGNALS, items]."""
+        """The signals [B, SIGNALS, items].
+
+        In order: two votes of dialogues with similar items, the vote of turns with similar words, terms shared with the
+        mentioned items, terms shared with the last turn and with all turns, two likenesses in meaning, and the trend.
+        """
         size = len(batch.items)
-        found = (
-            self._dialogues(self._mentioned(batch, 1.0), batch.dialogues, 3),
-            self._dialogues(self._mentioned(batch, 0.6), batch.dialogues, 1),
-            self._turns(self._context(batch), batch.dialogues, 4),
-            self._mentioned(batch, _DECAY) @ self._described @ self._having,
-            *(_over_turns(batch.shared, size, decay) @ self._telling @ self._having for decay in (0, _DECAY)),
+        counted = (
+            *(
+                self._dialogues(self._mentioned(batch, decay), batch.dialogues, power)
+                for decay, power in _DIALOGUE_VOTES
+            ),
+            self._turns(self._context(batch), batch.dialogues, _TURN_POWER),
+            self._mentioned(batch, _DECAY) @ self._described @ self._items_by_term,
+            *(
+                _over_turns(batch.shared, size, decay) @ self._term_weights @ self._items_by_term
+                for decay in (0, _DECAY)
+            ),
         )
         signals = torch.empty(size, SIGNALS, self._items)
-        for place, matrix in enumerate(found):
+        for place, matrix in enumerate(counted):
             signals[:, place] = torch.from_numpy(matrix.toarray()).log1p_()
-        for place, decay in enumerate((0.3, 0.9), len(found)):
+        for place, decay in enumerate(_MEANING_DECAYS, len(counted)):
             liked = F.normalize(torch.from_numpy(self._mentioned(batch, decay) @ self._meanings.numpy()))
-            signals[:, place] = 3 * liked @ self._meanings.T
+            signals[:, place] = _MEANING_SCALE * liked @ self._meanings.T
         # A training row sees only the periods that ended before its gap.
         periods = self._periods[(batch.dialogues - self._gap).clip(0)]
         signals[:, -1] = self._trend[np.where(batch.dialogues < 0, _PERIODS, periods)]
         return signals
 
     def _context(self, batch: Batch) -> csr_array:
-        return _over_turns(batch.spoken, len(batch.items), 0.5)
+        return _over_turns(batch.spoken, len(batch.items), _TURN_DECAY)
 
     def _mentioned(self, batch: Batch, decay: float) -> csr_array:
         row, slot = batch.times.nonzero().T.numpy()

@@ -17,7 +17,7 @@ from .settings import PRESETS, HybridSettings
 
 
 class Hybrid(System[HybridSettings]):
-    """It always runs on the CPU in fp32: much of its work is sparse, and a GPU would gain little."""
+    """An ensemble that always runs on the CPU in fp32: much of its work is sparse, and a GPU would gain little."""
 
     tasks = ("recommend",)
     settings_type = HybridSettings

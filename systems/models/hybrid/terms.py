@@ -10,6 +10,11 @@ from ....datasets import Item, TrainingData, Turn
 from ....datasets.model import LONGEST_ATTRIBUTE, neighbours
 from ...sparse.incidence import incidence
 
+_YEAR_SPANS = (3, 10)
+"""An item is tagged with its span of this many years, so that items from about the same time share a tag."""
+_FEWEST_ITEMS, _FEWEST_TURNS = 2, 3
+"""A tag or a spoken term gets a vector only if this many have it. A rarer one could only be memorised."""
+
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+|\?", text.lower())
@@ -25,7 +30,7 @@ def _labels(item: Item, linked: dict[int, list[int]]) -> list[str]:
         *_words(item.title),
         *(f"{pair.key} {pair.value}" for pair in item.attributes if len(pair.value) <= LONGEST_ATTRIBUTE),
         *(f"node {node}" for node in linked.get(item.entity, ())),
-        *([f"years {size} {int(year[1]) // size}" for size in (3, 10)] if year else ()),
+        *([f"years {size} {int(year[1]) // size}" for size in _YEAR_SPANS] if year else ()),
     ]
 
 
@@ -50,20 +55,20 @@ class Terms:
     def __init__(self, data: TrainingData) -> None:
         linked = neighbours(data.graph)
         labels = [_labels(item, linked) for item in data.catalogue]
-        self.tags = Vocabulary(labels, 2).matrix(labels)
+        self.tags = Vocabulary(labels, _FEWEST_ITEMS).matrix(labels)
         """[items, tags]: what an item's vector is summed from, besides its id."""
 
         described = [
-            [*own, f"node {item.entity}", *(word for pair in item.attributes for word in _words(pair.value))]
-            for own, item in zip(labels, data.catalogue, strict=True)
+            [*tags, f"node {item.entity}", *(word for pair in item.attributes for word in _words(pair.value))]
+            for tags, item in zip(labels, data.catalogue, strict=True)
         ]
         self._shared = Vocabulary(described, 1)
         self.descriptions = self._shared.matrix(described)
         """[items, shared terms]: all that is known of an item."""
 
-        said = [_of_turn(turn) for dialogue in data.train for turn in dialogue.turns]
-        self.spoken = Vocabulary(said, 3)
-        self.said = self._shared.matrix(said)
+        by_turn = [_of_turn(turn) for dialogue in data.train for turn in dialogue.turns]
+        self.spoken = Vocabulary(by_turn, _FEWEST_TURNS)
+        self.in_turns = self._shared.matrix(by_turn)
         """[training turns, shared terms]."""
 
     def read(self, turn: Turn) -> tuple[list[int], list[int]]:

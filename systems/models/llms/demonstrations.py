@@ -13,7 +13,7 @@ TURNS = 3
 
 
 class Demonstrations:
-    """They are the recommender's turns. Fixed ones are drawn by the seed, and retrieved ones are found by BM25."""
+    """Chooses among the recommender's turns. Fixed ones are drawn by the seed, and retrieved ones found by BM25."""
 
     def __init__(self, data: TrainingData, task: TurnTask, count: int, seed: int, *, retrieved: bool) -> None:
         self._examples = recommender_examples(data.train, task)
@@ -23,7 +23,7 @@ class Demonstrations:
         if retrieved:
             from ...sparse.bm25 import BM25
 
-            self._index = BM25([_terms(each.query) for each in self._examples])
+            self._index = BM25([_terms(example.query) for example in self._examples])
 
     def __call__(self, query: Query) -> Sequence[Example]:
         """The closest comes last, next to the question."""

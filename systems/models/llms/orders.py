@@ -23,7 +23,7 @@ Numbers = Callable[[str], Sequence[int] | None]
 """For a title: the numbers of the candidates that have it, or None if the catalogue lacks it."""
 
 _NO_CANDIDATE, _CONTRADICTION = -1, -2
-"""In an order, they stand for an item that was not offered, and for a number that does not fit its entry."""
+"""The numbers that stand in an order for an item that was not offered, and for a number that does not fit its entry."""
 
 _NAME = r"(?:(?:candidate|item|number|option) |#)"
 _NUMBER = rf"(?:{_NAME}?\[\d{{1,3}}\]|{_NAME}?\d{{1,3}}(?!\w|\.\d))"
@@ -55,7 +55,7 @@ _TURNED_DOWN = re.compile(r"[:\u2013\u2014-] (?:not|unsuitable)\b")
 _BEST_FIRST = re.compile(r"\b(?:best|most|highest)\b[\w -]{0,30}?\bto (?:the )?(?:worst|least|lowest)\b", re.IGNORECASE)
 _RETRACTION = re.compile(r"\b(?:actually|on second thoughts?|correction|wait)\b[^.\n]{0,80}\[\d", re.IGNORECASE)
 _CANDIDATE_COLUMNS = ("title", "name", "candidate", "item", "id", "number", "index")
-"""Of a table or a JSON object, the surest first."""
+"""The columns or JSON fields that may name a candidate, the surest first."""
 _RANK_COLUMNS = ("rank", "position", "place", "order")
 
 
@@ -72,10 +72,10 @@ def read_order(reply: str, size: int, numbers_of: Numbers) -> Order | None:
     What is no candidate is passed over, and a candidate that comes twice has its first place. A reply that has a
     number 0 may be counting from there, and is not read.
     """
-    found = list(_Reader(numbers_of, only_announced=True).orders(reply))
-    if any(0 in order or _CONTRADICTION in order for order in found) or _RETRACTION.search(reply):
+    announced = list(_Reader(numbers_of, only_announced=True).orders(reply))
+    if any(0 in order or _CONTRADICTION in order for order in announced) or _RETRACTION.search(reply):
         return None
-    orders = [_of_candidates(order, size) for order in found]
+    orders = [_of_candidates(order, size) for order in announced]
     longest = max(orders, key=len, default=[])
     # A list under any other heading, such as "Alternatively:", is a rival if it has the same candidates.
     others = (_of_candidates(order, size) for order in _Reader(numbers_of, only_announced=False).orders(reply))
@@ -156,7 +156,7 @@ class _Reader:
         columns = {key: [row.get(key, "") for row in rows] for key in (rows[0] if rows else ())}
         for key, cells in columns.items():
             if key in _RANK_COLUMNS or key in ("score", "rating"):
-                figures = [float(found[0]) for cell in cells if (found := re.match(r"\d+(\.\d+)?", cell))]
+                figures = [float(match[0]) for cell in cells if (match := re.match(r"\d+(\.\d+)?", cell))]
                 if figures != sorted(figures, reverse=key not in _RANK_COLUMNS):
                     return
         for name in _CANDIDATE_COLUMNS:
@@ -167,10 +167,10 @@ class _Reader:
     def _of_lines(self, lines: Sequence[str], introduction: str) -> Iterator[Order]:
         """A line has a whole sequence, or is one entry of a list without marks, or is prose."""
         for is_entry, group in groupby(lines, self._is_entry):
-            own = list(group)
+            run = list(group)
             if is_entry and self._introduces_answer(introduction):
-                yield from self._of_entries(own, is_numbered=False)
-            for line in () if is_entry else own:
+                yield from self._of_entries(run, is_numbered=False)
+            for line in () if is_entry else run:
                 yield from self._of_line(line, introduction)
                 introduction = line
 
@@ -193,7 +193,7 @@ class _Reader:
                 yield from self._of_entries(entries, is_numbered=True)
                 return
         for sentence in _SENTENCE_END.split(line):
-            sequence = max(_SEQUENCE.finditer(sentence), key=lambda found: len(found[0]), default=None)
+            sequence = max(_SEQUENCE.finditer(sentence), key=lambda match: len(match[0]), default=None)
             if sequence and self._is_answer(sentence, sequence, introduction):
                 yield [int(number) for number in re.findall(r"\d+", sequence[0])]
             introduction = ""
@@ -211,15 +211,15 @@ class _Reader:
     def _of_entries(self, entries: Sequence[str], *, is_numbered: bool) -> Iterator[Order]:
         """A list without ranks is no ranking if it scores the candidates, or goes through them as they were shown."""
         are_numbers = all(entry.isdecimal() for entry in entries)
-        found = [self._number(entry, is_number=are_numbers) for entry in entries]
-        order = [_NO_CANDIDATE if number is None else number for number in found]
+        numbers = [self._number(entry, is_number=are_numbers) for entry in entries]
+        order = [_NO_CANDIDATE if number is None else number for number in numbers]
         has_remarks = len(order) > 1 and not all(map(_SEQUENCE.fullmatch, entries))
         is_survey = has_remarks and order == list(range(1, len(order) + 1))
         if is_numbered or not (is_survey or any(map(_SCORED.match, entries)) or _TURNED_DOWN.search(entries[0])):
             yield order
 
     def _number(self, entry: str, *, is_number: bool = False) -> int | None:
-        """Of the candidate that an entry names. Among titles, a bare number may be a title too."""
+        """The number of the candidate that an entry names. Among titles, a bare number may be a title too."""
         numbered = _ENTRY.fullmatch(entry)
         titled = None if numbered and (is_number or not numbered[3]) else self._numbers_of(entry)
         if titled is not None:
@@ -265,7 +265,7 @@ def _lines(block: "SyntaxTreeNode") -> list[str]:
 
 @cache
 def _markdown() -> "MarkdownIt":
-    """Only blocks are parsed. Without references, "[3]: Heat" stays a line of text."""
+    """A parser of blocks alone. Without references, "[3]: Heat" stays a line of text."""
     from markdown_it import MarkdownIt
 
     return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["reference", "inline"])

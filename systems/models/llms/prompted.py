@@ -59,14 +59,14 @@ class Prompted(ChatSystem[PromptedSettings]):
             shown = self._demonstrations(query) if self._demonstrations else ()
         cases = [
             {
-                "turns": each.query.turns[-TURNS:],
-                "text": each.answer.text,
-                "titles": [self.titles[id] for id in each.targets],
+                "turns": example.query.turns[-TURNS:],
+                "text": example.answer.text,
+                "titles": [self.titles[id] for id in example.targets],
             }
-            for each in shown
+            for example in shown
         ]
         messages = self.render(self.context.task, turns=self.shown_turns(query), demonstrations=cases)
-        details = {"demonstrations": [each.query.id for each in shown]} if shown else {}
+        details = {"demonstrations": [example.query.id for example in shown]} if shown else {}
         if self.context.task == "recommend":
             titles = yield self._ask_for_titles(messages)
             return Ranking(titles=titles or (), details=details)

@@ -23,13 +23,13 @@ from .settings import RERANK_PRESETS, RerankSettings
 _ATTRIBUTES = 6
 """How many of an item's attributes a list shows."""
 _TOKENS_AROUND_AN_ORDER, _TOKENS_PER_CANDIDATE = 64, 8
-"""Enough for the numbers as JSON with a line for each, or as the input of Bedrock's tool."""
+"""Enough tokens for the numbers as JSON with a line for each, or as the input of Bedrock's tool."""
 _REMINDER = 'Write only {"ranking": [...]} with the numbers of the candidates, and no other word.'
 
 
 class _Points(NamedTuple):
     of_candidates: Sequence[float] = ()
-    """Empty, or equal for all, where no answer was read."""
+    """Each candidate's points. Empty, or equal for all, where no answer was read."""
     usage: Usage = Usage()
     """How many answers were asked for, and how many of them could not be read."""
 
@@ -73,7 +73,7 @@ class Reranker(HasMembers[RerankSettings], ChatSystem[RerankSettings]):
             ranked = self._base.rank(queries)
         size = self.settings.candidates
         score = self._likelihoods if self._by_likelihood else self._borda_counts
-        candidates = [[id for id in own.items[:size] if id in self._items] for own in ranked]
+        candidates = [[id for id in ranking.items[:size] if id in self._items] for ranking in ranked]
         outcomes = self._run([score(query, ids) for query, ids in zip(queries, candidates, strict=True)])
         predictions: list[Prediction] = []
         for (items, usage), ids, outcome in zip(ranked, candidates, outcomes, strict=True):

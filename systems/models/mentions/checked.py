@@ -16,7 +16,7 @@ from .settings import CheckedMentionsSettings
 from .spotting import Pair
 
 _ANSWERS = ("Yes", "No")
-_SUREST = 1e-4
+_EPSILON = 1e-4
 """A probability is kept this far from 0 and 1, so that its logit is finite."""
 _FEWEST_CASES = 10
 
@@ -40,13 +40,13 @@ class CheckedMentions(TemplatedSystem[CheckedMentionsSettings]):
         self._keys = data.space.by_name
         self._model = Model(self.settings, data, self.context.seed)
         pool = self._model.held_out
-        outcomes = self._run([self._opinions(each.query, each.chances) for each in pool])
+        outcomes = self._run([self._opinions(dialogue.query, dialogue.chances) for dialogue in pool])
         cases = [
-            (_logit(each.chances[pair]), _logit(opinion), pair in each.final)
-            for each, outcome in zip(pool, outcomes, strict=True)
+            (_logit(dialogue.chances[pair]), _logit(opinion), pair in dialogue.final)
+            for dialogue, outcome in zip(pool, outcomes, strict=True)
             for pair, opinion in outcome.result.items()
         ]
-        self._trust, self._usual = _fitted_trust(cases)
+        self._trust, self._mean_opinion = _fitted_trust(cases)
         if not self._trust:
             self._note_once(
                 f"On {len(cases)} doubtful values of the labelled dialogues the LLM's answers did not help, so this "
@@ -58,7 +58,7 @@ class CheckedMentions(TemplatedSystem[CheckedMentionsSettings]):
         may_help = self._trust or isinstance(self._service, DryRunService)  # a dry run cannot know the trust
         opinions = yield from self._opinions(query, chances if may_help else {})
         for pair, opinion in opinions.items():
-            shifted = _logit(chances[pair]) + self._trust * (_logit(opinion) - self._usual)
+            shifted = _logit(chances[pair]) + self._trust * (_logit(opinion) - self._mean_opinion)
             chances[pair] = 0.5 + 0.5 * math.tanh(shifted / 2)
         chosen = self._model.choose(chances)
         details = {"chances": _rounded(chosen), "opinions": _rounded(opinions)}
@@ -66,7 +66,7 @@ class CheckedMentions(TemplatedSystem[CheckedMentionsSettings]):
 
     def _opinions(self, query: Query, chances: Mapping[Pair, float]) -> Script[dict[Pair, float]]:
         """For each doubtful value, the LLM's probability of yes. It sees the turns that name it, and their replies."""
-        found = {}
+        opinions = {}
         for pair, chance in chances.items():
             if not self.settings.doubt < chance < 1 - self.settings.doubt:
                 continue
@@ -75,12 +75,12 @@ class CheckedMentions(TemplatedSystem[CheckedMentionsSettings]):
             key = self._keys[pair[0]]
             messages = self.render("check", turns=turns, meaning=key.meaning or key.name, value=in_words(pair[1], key))
             if shares := (yield self._ask_among("check", messages, _ANSWERS)):
-                found[pair] = shares[0]
-        return found
+                opinions[pair] = shares[0]
+        return opinions
 
 
 def _fitted_trust(cases: Sequence[tuple[float, float, bool]]) -> tuple[float, float]:
-    """From (the classifier's logit, the LLM's, the truth): the weight of the LLM's logit, and its mean.
+    """The weight of the LLM's logit and its mean, from cases of (the classifier's logit, the LLM's, the truth).
 
     The weight is the likeliest under a standard normal prior on its effect, and never below 0.
     """
@@ -89,20 +89,20 @@ def _fitted_trust(cases: Sequence[tuple[float, float, bool]]) -> tuple[float, fl
 
     if len(cases) < _FEWEST_CASES:
         return 0.0, 0.0
-    own, opinions, truths = np.array(cases, float).T
-    usual, spread = float(opinions.mean()), float(opinions.std())
-    if spread < _SUREST:
-        return 0.0, usual
+    base_logits, opinions, truths = np.array(cases, float).T
+    mean, spread = float(opinions.mean()), float(opinions.std())
+    if spread < _EPSILON:
+        return 0.0, mean
 
     def loss(effect: float) -> float:
-        logits = own + effect * (opinions - usual) / spread
+        logits = base_logits + effect * (opinions - mean) / spread
         return float((np.logaddexp(0, logits) - truths * logits).sum() + effect**2 / 2)
 
-    return max(float(minimize_scalar(loss).x), 0.0) / spread, usual
+    return max(float(minimize_scalar(loss).x), 0.0) / spread, mean
 
 
 def _logit(probability: float) -> float:
-    kept = min(max(probability, _SUREST), 1 - _SUREST)
+    kept = min(max(probability, _EPSILON), 1 - _EPSILON)
     return math.log(kept / (1 - kept))
 
 

@@ -17,13 +17,15 @@ from .spotting import Pair, Spotter, words
 
 Labelled = list[tuple[Features, bool | None]]
 """One dialogue's cases. A case labelled None is scored, and not learned from."""
+_ONE_CLASS_LOGIT = 3
+"""Where all labels agree, no regression can be fitted. Their class then gets a chance of 95%."""
 
 
 class Classifier:
-    """Each fold's model scores the dialogues that it did not see, so the next classifier learns from honest scores."""
+    """A logistic regression. `held_out` has its cross-validated chances, for the next in the chain to learn from."""
 
     def __init__(self, dialogues: Sequence[Labelled], strength: float, folds: int) -> None:
-        cases = [(number % folds, *case) for number, own in enumerate(dialogues) for case in own]
+        cases = [(number % folds, *case) for number, dialogue in enumerate(dialogues) for case in dialogue]
         fold = np.array([case[0] for case in cases])
         label = np.array([-1 if case[2] is None else case[2] for case in cases], int)
         vectoriser = DictVectorizer()
@@ -33,7 +35,7 @@ class Classifier:
         def fitted(rows: np.ndarray) -> np.ndarray:
             weights = np.zeros(x.shape[1])
             if len({*label[rows]}) < 2:
-                weights[0] = 3 if label[rows].any() else -3
+                weights[0] = _ONE_CLASS_LOGIT if label[rows].any() else -_ONE_CLASS_LOGIT
                 return weights
             model = LogisticRegression(C=strength, solver="liblinear", fit_intercept=False, random_state=0)
             with threadpool_limits(1):  # threads slow such short vectors down
@@ -43,7 +45,7 @@ class Classifier:
         logits = np.zeros(len(cases))
         for part in range(folds):
             logits[fold == part] = x[fold == part] @ fitted((fold != part) & (label >= 0))
-        ends = np.cumsum([len(own) for own in dialogues], dtype=int)
+        ends = np.cumsum([len(dialogue) for dialogue in dialogues], dtype=int)
         self.held_out = [part.tolist() for part in np.split(_sigmoid(logits), ends)[:-1]]
 
     def __call__(self, cases: Sequence[Features]) -> list[float]:
@@ -87,7 +89,7 @@ class Model:
         def fit(dialogues: Sequence[Labelled], strength: float) -> Classifier:
             return Classifier(dialogues, strength, settings.folds)
 
-        self._topic = fit([self._topical(*each) for each in known], settings.topic)
+        self._topic = fit([self._topical(*dialogue) for dialogue in known], settings.topic)
         with_topic = list(zip(known, self._topic.held_out, strict=True))
         self._mention = fit(
             [
@@ -107,14 +109,16 @@ class Model:
         candidates = [self._candidates(reading, *chances) for (reading, _), *chances in scored]
         self._candidate = fit(
             [
-                [(features, pair in truth.final) for pair, features in own.items()]
-                for own, (_, truth) in zip(candidates, known, strict=True)
+                [(features, pair in truth.final) for pair, features in by_pair.items()]
+                for by_pair, (_, truth) in zip(candidates, known, strict=True)
             ],
             settings.candidate,
         )
         self.held_out = [
-            HeldOut(example.query, dict(zip(own, chances, strict=True)), truth.final)
-            for example, own, chances, (_, truth) in zip(pool, candidates, self._candidate.held_out, known, strict=True)
+            HeldOut(example.query, dict(zip(by_pair, chances, strict=True)), truth.final)
+            for example, by_pair, chances, (_, truth) in zip(
+                pool, candidates, self._candidate.held_out, known, strict=True
+            )
         ]
 
     def chances(self, query: Query) -> dict[Pair, float]:
@@ -166,7 +170,12 @@ class Model:
         return [(turn_features(reading, turn), label(turn)) for turn in range(len(reading.turns))]
 
     def _slots(self, reading: Reading) -> Iterator[tuple[int, str]]:
-        return ((turn, key) for turn, own in enumerate(reading.by_customer) if own for key in self._spotter.values)
+        return (
+            (turn, key)
+            for turn, is_customer in enumerate(reading.by_customer)
+            if is_customer
+            for key in self._spotter.values
+        )
 
     def _candidates(self, reading: Reading, mentions: list[float], keys: list[float]) -> dict[Pair, Features]:
         chances = dict(zip(reading.mentions, mentions, strict=True))

@@ -22,13 +22,13 @@ class Span(NamedTuple):
     how: str
 
 
-def spans(said: Sequence[str], key: FilterKey) -> Iterator[Span]:
+def spans(words: Sequence[str], key: FilterKey) -> Iterator[Span]:
     """For each number, the value itself and the four bounds. Two that are close may be a range.
 
     A number such as `1.200` is read by the key's decimal mark, or else as in English.
     """
     key = replace(key, decimal=key.decimal or ".")
-    numbers = [(number + _unit(said[end - 1 : end + 1], key), start, end) for number, start, end in _numbers(said)]
+    numbers = [(number + _unit(words[end - 1 : end + 1], key), start, end) for number, start, end in _numbers(words)]
     for (number, start, end), following in zip(numbers, [*numbers[1:], None], strict=False):
         written = [Span(sign + number, start, end, how) for sign, how in SIGNS.items()]
         if following and following[1] - end <= _MOST_WORDS_IN_A_RANGE:
@@ -46,16 +46,16 @@ def _unit(words: Sequence[str], key: FilterKey) -> str:
     return unit if joined == "k" or (measures(key.unit) and measures(unit) == measures(key.unit)) else ""
 
 
-def _numbers(said: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-    """With their places. A unit may be joined to one, and a comma inside one is a word of its own."""
+def _numbers(words: Sequence[str]) -> Iterator[tuple[str, int, int]]:
+    """Each number with its start and end. A unit may be joined to one, and a comma in one is a word of its own."""
     place = 0
-    while place < len(said):
+    while place < len(words):
         start, place = place, place + 1
-        if not (found := _NUMBER.match(said[start])):
+        if not (digits := _NUMBER.match(words[start])):
             continue
-        number = found[0]
-        while said[place - 1].isdecimal() and place + 1 < len(said) and said[place] == ",":
-            if not (more := _NUMBER.match(said[place + 1])):
+        number = digits[0]
+        while words[place - 1].isdecimal() and place + 1 < len(words) and words[place] == ",":
+            if not (more := _NUMBER.match(words[place + 1])):
                 break
             number, place = f"{number},{more[0]}", place + 2
         yield number, start, place

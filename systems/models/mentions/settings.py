@@ -8,7 +8,7 @@ from ...llm.settings import PromptSettings
 
 class MentionsSettings(Settings):
     topic: PositiveFloat = 2.0
-    """With the next three: each classifier's inverse regularisation strength."""
+    """This and the next three are the classifiers' inverse regularisation strength."""
     mention: PositiveFloat = 2.0
     key: PositiveFloat = 1.0
     candidate: PositiveFloat = 10.0

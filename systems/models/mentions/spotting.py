@@ -21,6 +21,15 @@ Pair = tuple[str, str]
 
 _DIGITS = {word: str(number) for number, word in enumerate(NUMBER_WORDS)}
 _ALIKE, _SAME_NAME = 83, 75
+"""The lowest `fuzz.ratio` of a misspelled value in a turn, and of a label's spelling of a listed name."""
+_SHORTEST_WORD, _LONGEST_ENDING = 4, 3
+"""In letters: of a word that may be inflected or stand for a name, and of an ending such as -ing."""
+_WORD_LENGTH = 5
+"""Only a value with more letters may be misspelled, and it may be written as one word for each so many."""
+_CUE_COUNT, _CUE_SHARE = 3, 0.7
+"""A word is a cue for a key if it sets the key this often, and in this share of its uses."""
+_COMMON_SHARE, _NEVER_COMMON = 0.15, 2
+"""A word in more than this share and this number of the labelled dialogues stands for no name."""
 EXCLUDED = "excluded"
 DERIVED = ("earlier", "later", EXCLUDED, numbers.RANGE, *numbers.SIGNS.values())
 """The ways in which a value can stand to the one that is written."""
@@ -97,25 +106,25 @@ class Spotter:
         return pair.key, EXCLUDES + best if excluded else best
 
     def __call__(self, turns: Sequence[Sequence[str]]) -> list[Mention]:
-        found = []
-        for turn, said in enumerate(turns):
-            written = list(self._literal(turn, said))
-            found += written + [other for mention in written for other in self._implied(mention)]
+        mentions = []
+        for turn, turn_words in enumerate(turns):
+            written = list(self._literal(turn, turn_words))
+            mentions += written + [other for mention in written for other in self._implied(mention)]
             for key in self._numbers:
-                spans = numbers.spans(said, key)
-                found += [Mention((key.name, value), turn, start, end, how) for value, start, end, how in spans]
-            for place, word in enumerate(said):
+                spans = numbers.spans(turn_words, key)
+                mentions += [Mention((key.name, value), turn, start, end, how) for value, start, end, how in spans]
+            for place, word in enumerate(turn_words):
                 keys = (key for key, cues in self._cues.items() if word in cues)
-                found += [Mention((k, v), turn, place, place + 1, "cue") for k in keys for v in self.values[k]]
-        return found
+                mentions += [Mention((k, v), turn, place, place + 1, "cue") for k in keys for v in self.values[k]]
+        return mentions
 
-    def _literal(self, turn: int, said: Sequence[str]) -> Iterator[Mention]:
+    def _literal(self, turn: int, turn_words: Sequence[str]) -> Iterator[Mention]:
         """Of overlapping matches for one key, the best."""
         matches = [
             (ratio, end - start, Mention(pair, turn, start, end, how))
-            for start in range(len(said))
-            for end in range(start + 1, min(start + self._longest, len(said)) + 1)
-            for pair, ratio, how in self._matches("".join(said[start:end]), end - start)
+            for start in range(len(turn_words))
+            for end in range(start + 1, min(start + self._longest, len(turn_words)) + 1)
+            for pair, ratio, how in self._matches("".join(turn_words[start:end]), end - start)
         ]
         taken: set[tuple[str, int]] = set()
         for *_, mention in sorted(matches, reverse=True):
@@ -125,20 +134,22 @@ class Spotter:
                 yield mention
 
     def _match(self, span: str, length: int) -> list[tuple[Pair, int, str]]:
-        found = [(self._parts[span], 0, "part")] if span in self._parts else []
+        matches = [(self._parts[span], 0, "part")] if span in self._parts else []
         for pair, value in self._written.get(span[:2], ()):
             if span == value:
-                found.append((pair, 100, "exact"))
+                matches.append((pair, 100, "exact"))
             elif pair[0] in self._exact:
                 continue
-            elif abs(len(span) - len(value)) <= 3 + len(value) // 4 and _digits(span) == _digits(value):
-                inflected = length == 1 and span.startswith(value) and 4 <= len(value) >= len(span) - 3
-                if inflected or (len(value) > 5 and fuzz.ratio(span, value) >= _ALIKE and length <= len(value) / 5):
-                    found.append((pair, fuzz.ratio(span, value), "alike"))
-        return found
+            elif abs(len(span) - len(value)) <= _LONGEST_ENDING + len(value) // 4 and _digits(span) == _digits(value):
+                has_ending = span.startswith(value) and len(span) - len(value) <= _LONGEST_ENDING
+                is_inflected = length == 1 and has_ending and len(value) >= _SHORTEST_WORD
+                may_be_misspelled = len(value) > _WORD_LENGTH and length <= len(value) / _WORD_LENGTH
+                if is_inflected or (may_be_misspelled and fuzz.ratio(span, value) >= _ALIKE):
+                    matches.append((pair, fuzz.ratio(span, value), "alike"))
+        return matches
 
     def _implied(self, mention: Mention) -> Iterator[Mention]:
-        """ "Not Linux" and "16GB or more" ask for values that they do not name."""
+        """The values that a mention may ask for without naming them, as "not Linux" and "16GB or more" do."""
         key, value = mention.pair
         if key in self._excluding:
             yield mention._replace(pair=(key, EXCLUDES + value), how=EXCLUDED)
@@ -151,23 +162,24 @@ class Spotter:
 
     def _learned_cues(self, key: str, pool: Sequence[FilterExample]) -> list[str]:
         """The words that usually give the key its first value, in turns that do not name it."""
-        said, setting = Counter[str](), Counter[str]()
+        usage, setting = Counter[str](), Counter[str]()
         for example in pool:
-            own = (turn for turn in example.query.turns if turn.speaker == "seeker")
-            for turn, state in zip(own, states(example), strict=False):
+            customer_turns = (turn for turn in example.query.turns if turn.speaker == "seeker")
+            for turn, state in zip(customer_turns, states(example), strict=False):
                 used = set() if {*words(key)} <= {*words(turn.text)} else {*words(turn.text)}
-                said.update(used)
+                usage.update(used)
                 if key in grouped(state):
                     setting.update(used)
                     break
-        return [word for word, count in setting.items() if count >= 3 and count >= 0.7 * said[word]]
+        return [word for word, count in setting.items() if count >= _CUE_COUNT and count >= _CUE_SHARE * usage[word]]
 
     def _distinctive_words(self, pool: Sequence[FilterExample]) -> dict[str, Pair]:
         """A word that only one name has stands for it, unless the pool uses that word all the time."""
         owners: dict[str, set[Pair]] = {}
         for key, values in self.values.items():
-            for word, value in ((word, name) for name in values for word in words(name) if len(word) > 3):
+            for word, value in ((word, name) for name in values for word in words(name) if len(word) >= _SHORTEST_WORD):
                 owners.setdefault(word, set()).add((key, value))
         usage = Counter(word for e in pool for word in {w for turn in e.query.turns for w in words(turn.text)})
-        rare = {word: pairs for word, pairs in owners.items() if usage[word] <= max(0.15 * len(pool), 2)}
+        most_uses = max(_COMMON_SHARE * len(pool), _NEVER_COMMON)
+        rare = {word: pairs for word, pairs in owners.items() if usage[word] <= most_uses}
         return {word: min(pairs) for word, pairs in rare.items() if len(pairs) == 1 and min(pairs)[0] in self.open}

@@ -15,7 +15,7 @@ class Mentions(System[MentionsSettings]):
     version = 2
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        """It takes seconds, so it is no cached stage."""
+        """Fit the classifiers. That takes seconds, so it is not cached."""
         from .model import Model
 
         self._model = Model(self.settings, data, context.seed)

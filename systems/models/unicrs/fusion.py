@@ -18,9 +18,9 @@ from .settings import FusionSettings
 
 class Features(NamedTuple):
     context: Ids
-    """For the language model."""
+    """The dialogue in the language model's tokens."""
     words: Ids
-    """For the encoder."""
+    """The dialogue in the encoder's tokens."""
     entities: list[int]
 
 
@@ -81,7 +81,7 @@ class DeepPrompt(nn.Module):
         self.layers = nn.ModuleList(nn.Linear(width, 2 * width) for _ in range(layers))
 
     def forward(self, prompts: Tensor, mask: Tensor) -> tuple[list[Tensor], Tensor]:
-        """For each layer [B, P, 2d], and the mask [B, P]."""
+        """The keys and values of each layer [B, P, 2d], and the mask [B, P]."""
         pairs = self._keys_and_values(prompts)
         if self.prefix_mlp is None:
             return pairs, mask

@@ -17,11 +17,11 @@ from .settings import UniCRSSettings
 
 class FusionGenerator(WithFusedPrompts, Generator[Features]):
     def __init__(self, settings: UniCRSSettings, words: FrozenStates, data: TrainingData, context: Context) -> None:
-        own = settings.generator
-        lm = LanguageModel(settings.language_model, own.layers, context, frozen=True)
-        require_positions(lm.body, 1 + own.context_tokens + own.response_tokens)
-        super().__init__(lm, data, own.vocabulary, own.response_tokens)
-        self._add_prompt_layers(settings.fusion, words, data.graph, own.context_tokens, own.prefix_length)
+        generator = settings.generator
+        lm = LanguageModel(settings.language_model, generator.layers, context, frozen=True)
+        require_positions(lm.body, 1 + generator.context_tokens + generator.response_tokens)
+        super().__init__(lm, data, generator.vocabulary, generator.response_tokens)
+        self._add_prompt_layers(settings.fusion, words, data.graph, generator.context_tokens, generator.prefix_length)
 
     def prompted(self, features: Sequence[Features], written: Sequence[Ids]) -> Prompted:
         states, token_mask = self.words([row.words for row in features])

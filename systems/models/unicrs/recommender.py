@@ -22,12 +22,12 @@ class FusionRecommender(WithFusedPrompts, Recommender[Features]):
         self, settings: UniCRSSettings, words: FrozenStates, data: TrainingData, context: Context, prefix_length: int
     ) -> None:
         super().__init__(data, settings.recommender.readout)
-        own = settings.recommender
+        recommender = settings.recommender
         self._settings, self._context = settings, context
-        self.lm = LanguageModel(settings.language_model, own.layers, context, frozen=True)
-        require_positions(self.lm.body, 1 + own.context_tokens)
-        self._add_prompt_layers(settings.fusion, words, data.graph, own.context_tokens, prefix_length)
-        self.readout = UserVector(self.lm.width, own.readout)
+        self.lm = LanguageModel(settings.language_model, recommender.layers, context, frozen=True)
+        require_positions(self.lm.body, 1 + recommender.context_tokens)
+        self._add_prompt_layers(settings.fusion, words, data.graph, recommender.context_tokens, prefix_length)
+        self.readout = UserVector(self.lm.width, recommender.readout)
         if rate := settings.fusion.prompt_lr:
             self.rates = {"fusion": rate, "prompt": rate}
 

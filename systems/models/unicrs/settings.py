@@ -30,7 +30,7 @@ class FusionSettings(Settings):
     max_entities: PositiveInt = 32
     candidates: Candidates = "all"
     prompt_lr: PositiveFloat | None = None
-    """For the fusion and the prompts, in pre-training and in the recommender.
+    """The learning rate of the fusion and the prompts, in pre-training and in the recommender.
 
     At a rate that suits the entities, these wide layers grow until every dialogue gets the same user vector.
     """
@@ -39,7 +39,7 @@ class FusionSettings(Settings):
 
 class RecommenderSettings(Settings):
     layers: PositiveInt | None = None
-    """Of the language model, in pre-training too."""
+    """The layers of the language model, in pre-training too."""
     context_tokens: PositiveInt = 200
     prefix_length: PositiveInt = 10
     readout: Readout = Readout()

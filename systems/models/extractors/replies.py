@@ -18,14 +18,14 @@ from .operations import ANY, KINDS, Operation
 _FENCE = re.compile(r"```\w*\s*(.*?)```", re.DOTALL)
 
 
-def text(reply: str, tag: str = "response") -> str | None:
-    """What the last `tag` holds or, without one, the whole reply less its reasoning, which must have ended."""
+def text(reply: str) -> str | None:
+    """What the last `<response>` holds or, without one, the whole reply less its reasoning, which must have ended."""
     body, _, open_mark = without_reasoning(reply)
     if open_mark:
         return None
-    tagged = re.findall(rf"<{tag}>(.*?)(?:</{tag}>|$)", body, re.DOTALL | re.IGNORECASE)
+    tagged = re.findall(r"<response>(.*?)(?:</response>|$)", body, re.DOTALL | re.IGNORECASE)
     inner = next((part for part in reversed(tagged) if part.strip()), "") if tagged else body
-    return html.unescape(re.sub(f"(?i)</{tag}>", "", inner)).strip() or None
+    return html.unescape(re.sub("(?i)</response>", "", inner)).strip() or None
 
 
 def filters(reply: str, space: FilterSpace) -> tuple[Filter, ...] | None:

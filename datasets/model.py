@@ -169,6 +169,7 @@ class Dataset:
             be sliced by it. No system sees it.
         private_fields: The names of those that no run folder keeps, and that a report shows only when it is asked to.
         folder: The folder of the user's that it was read from, if any.
+        overlap_notes: Those of `notes` that tell of dialogues which are in two splits. Loading fills them in.
     """
 
     name: str
@@ -183,6 +184,7 @@ class Dataset:
     fields: Mapping[Split, Mapping[str, Mapping[str, str]]] = field(default_factory=dict)
     private_fields: frozenset[str] = frozenset()
     folder: Path | None = None
+    overlap_notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.tasks:

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from crsbench.bench.analysis.scoring import statistics_of
+from crsbench.bench.store.migrations.runs import split_label
 from crsbench.bench.tasks.base import StoredRun
 from crsbench.core.digest import digest
 from crsbench.datasets.filters import Filter, grouped
@@ -83,6 +84,7 @@ def altered(source, target, change=None, **fields):
     """A copy of a run folder. `change` gets each (label, prediction) and may edit the prediction."""
     shutil.copytree(source, target)
     record = json.loads((target / "run.json").read_text(encoding="utf-8")) | fields
+    record["name"], record["changes"] = split_label(record["label"])
     (target / "run.json").write_text(json.dumps(record), encoding="utf-8")
     if change:
         predictions = lines(target / "predictions.jsonl")

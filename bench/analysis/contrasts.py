@@ -6,8 +6,9 @@ from typing import NamedTuple
 from ...core.plurals import counted
 from ...metrics import Metric
 from ...metrics.stats import inference
+from ..config.arguments import Noise
 from .results import SystemScores, Table
-from .view import Noise, View, one_named
+from .view import View, one_named
 
 _TESTS: dict[Noise, str] = {
     "dialogues": "paired t-test clustered by dialogue",

@@ -9,10 +9,10 @@ from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from ...metrics import Metric
+from ..config.labels import label_of
 from ..store.record import Record
 from .results import SystemScores, Table
 
-_SETTINGS = re.compile(r"\[([\w.]+=.*)\]")
 _MODEL_OWNER = re.compile(r"(?<![\w./~:-])(?:hf:)?[\w-][\w.-]*/(?=[\w.-]+(?![\w./-]))")
 """The part of `hf:owner/model` that a table can do without."""
 
@@ -31,8 +31,11 @@ def built_in(kind: Literal["systems", "datasets", "others"]) -> dict[str, Known]
 class Names:
     """The names that are typed in commands, as the terminal's tables have them."""
 
-    def system(self, entry: SystemScores) -> str:
-        return entry.label
+    def system(self, entry: SystemScores, without: str = "") -> str:
+        """`without` is a setting to leave out, for a curve along which it varies."""
+        if without not in entry.record.changes:
+            return entry.label
+        return label_of(entry.record.name, _changes(entry.record, without)) + _distinction(entry)
 
     def dataset(self, name: str) -> str:
         return name
@@ -57,11 +60,9 @@ class DisplayNames(Names):
         entries = {entry.label: entry for table in tables for entry in table.entries}
         self._uses = Counter(display_name(entry, self._own) for entry in entries.values())
 
-    def system(self, entry: SystemScores) -> str:
-        if entry.label.casefold() in self._own:
-            return self._own[entry.label.casefold()]
-        name = display_name(entry, self._own)
-        return entry.label if self._uses[name] > 1 else name
+    def system(self, entry: SystemScores, without: str = "") -> str:
+        label, name = super().system(entry, without), display_name(entry, self._own, without)
+        return self._own.get(label.casefold(), label if self._uses[name] > 1 else name)
 
     def dataset(self, name: str) -> str:
         return self._own.get(name.casefold()) or built_in("datasets").get(name, Known(name)).name
@@ -70,28 +71,29 @@ class DisplayNames(Names):
         return self._own.get(metric.name) or self._own.get(metric.heading.casefold()) or metric.heading
 
     def data(self, table: Table) -> str:
-        about = table.about
+        record = table.record
         parts = [
-            "validation" if about.split == "valid" else "",
-            f"sample of {about.limit:,}" if about.limit else "",
-            _MODEL_OWNER.sub("", about.setup or ""),
+            "validation" if record.split == "valid" else "",
+            f"sample of {record.limit:,}" if record.limit else "",
+            _MODEL_OWNER.sub("", record.setup or ""),
         ]
         details = ", ".join(filter(None, parts))
-        return f"{self.dataset(about.dataset)} ({details})" if details else self.dataset(about.dataset)
+        return f"{self.dataset(record.dataset)} ({details})" if details else self.dataset(record.dataset)
 
     def title(self, table: Table) -> str:
         return f"{table.task.title} on {self.data(table)}, {table.protocol} protocol"
 
 
-def display_name(entry: SystemScores | Record, own: Mapping[str, str] | None = None) -> str:
+def display_name(entry: SystemScores | Record, own: Mapping[str, str] | None = None, without: str = "") -> str:
     """A label that the user gave stays as it is, but for the settings of a sweep."""
-    system = entry.system if isinstance(entry, Record) else entry.record.system
-    name, rest = re.findall(r"(.*?)((?: \[| \().*|$)", entry.label, re.DOTALL)[0]
+    record, distinction = (entry, "") if isinstance(entry, Record) else (entry.record, _distinction(entry))
+    name = record.name
     if own and name.casefold() in own:
         name = own[name.casefold()]
-    elif name == system and name in built_in("systems"):
+    elif name == record.system and name in built_in("systems"):
         name = built_in("systems")[name].name
-    return str(name + _SETTINGS.sub(lambda match: f"({_settings(match[1])})", rest))
+    settings = ", ".join(_setting(key, value) for key, value in _changes(record, without).items())
+    return f"{name} ({settings}){distinction}" if settings else name + distinction
 
 
 def is_variant(entry: SystemScores, base: SystemScores) -> bool:
@@ -100,8 +102,13 @@ def is_variant(entry: SystemScores, base: SystemScores) -> bool:
     return entry is not base and (system == of_base or system.startswith(f"{of_base}-"))
 
 
-def _settings(text: str) -> str:
-    return ", ".join(_setting(*part.split("=", 1)) for part in re.split(r", (?=[\w.]+=)", text))
+def _changes(record: Record, without: str) -> dict[str, str]:
+    return {key: value for key, value in record.changes.items() if key != without}
+
+
+def _distinction(entry: SystemScores) -> str:
+    """What its table has added to the label to tell it from an equal one, such as ` (paper)`."""
+    return entry.label.removeprefix(entry.record.label)
 
 
 def _setting(key: str, value: str) -> str:

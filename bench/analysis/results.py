@@ -150,8 +150,8 @@ class Table:
         return f"{self.conditions}|{self.slice}" if self.slice else str(self.conditions)
 
     @property
-    def about(self) -> Record:
-        """For what the entries share: dataset, split, limit and task."""
+    def record(self) -> Record:
+        """The first entry's, for what all share: dataset, split, limit and task."""
         return self.entries[0].record
 
     @property
@@ -160,7 +160,7 @@ class Table:
 
     @property
     def task(self) -> Task[Any]:
-        return TASKS[self.about.task]
+        return TASKS[self.record.task]
 
     def having(self, metric: Metric) -> list[SystemScores]:
         """The entries that have a value for the metric."""
@@ -188,14 +188,14 @@ class Table:
 
     @property
     def data(self) -> str:
-        record = self.about
+        record = self.record
         sample = f", {counted(record.limit, 'dialogue')}" if record.limit else ""
         return f"{record.dataset} ({record.split}{sample}{f', {record.setup}' if record.setup else ''})"
 
     @property
     def title(self) -> str:
         meaning = self.task.protocols[self.protocol]
-        return f"{self.data} · {self.about.task} · {self.protocol}: {meaning} · n = {self.n:,}"
+        return f"{self.data} · {self.task.name} · {self.protocol}: {meaning} · n = {self.n:,}"
 
 
 class Results(NamedTuple):
@@ -259,7 +259,7 @@ def gather(
         _keep_one_judge(table)
         _drop_stale_comparisons(table, runs)
     order = [*TASKS]
-    results.tables.extend(sorted(tables.values(), key=lambda t: (t.about.dataset, order.index(t.about.task), t.data)))
+    results.tables.extend(sorted(tables.values(), key=lambda t: (t.record.dataset, order.index(t.task.name), t.data)))
     return results
 
 

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict
 
 from ...core.errors import InputError, require_known, unknown
 from ...metrics import Metric
 from ...metrics.costs import COST, ERROR_RATE, PROFILE, USAGE
 from ...metrics.judged import Judged
 from ...metrics.registry import WITH_CUTOFF, find_metrics
-from ..config.layout import Layout, Notes
-from ..config.options import Labels, Lower, LowerNames, Options, as_list
+from ..config.arguments import Annotations, OneProtocol, Statistics, Systems, Tables
+from ..config.layout import Layout
+from ..config.options import as_list
 from ..store.record import Record
-from ..tasks.base import Protocol
 from .names import DisplayNames, Names, built_in, display_name
 from .results import SystemScores, Table
-
-Noise = Literal["dialogues", "seeds"]
 
 
 def _metrics(value: object) -> object:
@@ -29,20 +27,10 @@ def _metrics(value: object) -> object:
     return find_metrics(names)
 
 
-class View(Options):
+class View(Tables, Systems, OneProtocol, Statistics, Annotations):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
-    protocol: Annotated[Protocol | None, Lower] = None
-    datasets: LowerNames = []
-    tasks: LowerNames = []
-    systems: Labels = []
     metrics: Annotated[list[Metric], BeforeValidator(_metrics)] = []
-    reference: str | None = None
-    test: Annotated[Noise, Lower] = "dialogues"
-    digits: int = Field(default=4, ge=0, le=12)
-    errors: Annotated[Literal["none", "se", "ci"] | None, Lower] = None
-    published: bool = False
-    notes: Annotated[Notes | None, Lower] = None
     layout: Layout | None = None
     names: Names = Names()
 
@@ -67,18 +55,18 @@ class View(Options):
             return
         known = {*built_in("systems"), *built_in("datasets")}
         for table in tables:
-            known |= {table.about.dataset, *(name for m in self.columns(table) for name in (m.name, m.heading))}
-            known |= {name for entry in table.entries for name in (entry.label, entry.label.partition(" [")[0])}
+            known |= {table.record.dataset, *(name for m in self.columns(table) for name in (m.name, m.heading))}
+            known |= {name for entry in table.entries for name in (entry.label, entry.record.name)}
         if strays := sorted(self.layout.names.keys() - {each.casefold() for each in known}):
             raise InputError(f"The layout's names: {unknown('system, dataset or metric', strays[0], known)}")
 
     def select(self, tables: Sequence[Table]) -> list[Table]:
         """The chosen tables, with the chosen rows in the order given. A name that matches nothing is an error."""
         for kind, wanted in (("dataset", self.datasets), ("task", self.tasks)):
-            require_known(f"{kind} among these runs", wanted, {getattr(table.about, kind).lower() for table in tables})
-            tables = [table for table in tables if not wanted or getattr(table.about, kind).lower() in wanted]
+            require_known(f"{kind} among these runs", wanted, {getattr(table.record, kind).lower() for table in tables})
+            tables = [table for table in tables if not wanted or getattr(table.record, kind).lower() in wanted]
         if self.datasets:
-            tables = sorted(tables, key=lambda table: self.datasets.index(table.about.dataset.lower()))
+            tables = sorted(tables, key=lambda table: self.datasets.index(table.record.dataset.lower()))
         tables = [table for table in tables if self.protocol in (None, table.protocol)]
         if not tables:
             return []
@@ -105,7 +93,7 @@ class View(Options):
         """A sentence for each metric that was asked for and that a chosen table lacks, though its task may have it."""
         chosen = self.with_metrics([]).select(tables) if self.metrics else []
         return [
-            f"No run of {table.about.task} on {table.data} has {metric.name}."
+            f"No run of {table.task.name} on {table.data} has {metric.name}."
             for table in chosen
             for metric in self.metrics
             if may_have(table, metric) and metric not in self.columns(table)
@@ -126,8 +114,8 @@ class View(Options):
 
     def shown(self, tables: Sequence[Table]) -> list[Table]:
         """`paper` is for comparing with published figures, so it is printed only with them or when asked for."""
-        usual = {(table.data, table.about.task) for table in tables if table.protocol != "paper"}
-        return [t for t in tables if self.published or t.protocol != "paper" or (t.data, t.about.task) not in usual]
+        usual = {(table.data, table.task.name) for table in tables if table.protocol != "paper"}
+        return [t for t in tables if self.published or t.protocol != "paper" or (t.data, t.task.name) not in usual]
 
     def number(self, metric: Metric, value: float) -> str:
         """A value with the decimals that are asked for, or those that suit the metric."""
@@ -157,7 +145,7 @@ def usual_metrics(table: Table) -> list[Metric]:
 
 def may_have(table: Table, metric: Metric) -> bool:
     """Whether the metric is for the table's task. A cost is for any."""
-    return metric.is_cost or metric.applies_to(table.about.task)
+    return metric.is_cost or metric.applies_to(table.task.name)
 
 
 def _remedy(metric: Metric) -> str:

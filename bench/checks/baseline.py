@@ -17,8 +17,8 @@ from ...metrics.registry import find_metric, origin
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import Signature, has_own_signature
 from ..analysis.slices import Slicer
+from ..config.arguments import Selection
 from ..config.labels import Label
-from ..config.options import Labels, Lower, Options
 from ..store.formats import read_versioned
 from ..store.migrations.baselines import selection_of, signature_fields
 from ..tasks.base import Protocol
@@ -132,14 +132,6 @@ def part_scores(table: Table, entry: SystemScores, dialogues: Iterable[str] | No
     metric = part.metrics[-1]
     slices = Slicer(replace(table, entries=[entry])).slices(part.name, [metric], dialogues)
     return {value: part_table.entries[0].mean(metric) for value, part_table, _ in slices}
-
-
-class Selection(Options):
-    """What a baseline was told to hold of a folder's runs. An empty one means all, with the usual metrics."""
-
-    protocol: Annotated[Protocol | None, Lower] = None
-    systems: Labels = []
-    metrics: Labels = []
 
 
 class BaselineFile(BaseModel):

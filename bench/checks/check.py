@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...core.plurals import counted
 from ...datasets import InputError
 from ..analysis.results import stored_runs
-from ..config.arguments import CheckArguments, RuleOptions, Scores, Systems
+from ..config.arguments import CheckArguments, RuleOptions, Selection
 from ..config.declaring import takes
 from ..config.labels import without_addresses
 from ..store.folder import RunFolder
@@ -14,7 +14,7 @@ from ..store.output import write
 from ..store.record import Record
 from ..store.reuse import reuse_lines, when
 from ..tasks.registry import TASKS
-from .baseline import BaselineFile, Expected, MetricRecord, Selection, find_metrics_of
+from .baseline import BaselineFile, Expected, MetricRecord, find_metrics_of
 from .findings import ROUNDING, Metrics
 from .line import check_line
 from .matching import Key, Rows, judged_row, latest_rows
@@ -40,7 +40,7 @@ def check(arguments: CheckArguments) -> Verdict:
     Raises:
         InputError: If the baseline is missing or damaged, or a rule is wrong or fits nothing in it.
     """
-    rules, selection = Rules.of(arguments.given(RuleOptions)), Selection.of(arguments.given(Systems, Scores))
+    rules, selection = Rules.of(arguments.given(RuleOptions)), Selection.of(arguments.given(Selection))
     path, folder, update = arguments.baseline, arguments.folder, arguments.update
     if not update and not path.exists():
         raise InputError(f"There is no baseline {path}. Write one with --update.")

@@ -107,7 +107,7 @@ def _appended_to(expected: Expected, table: Table, ids: Sequence[str]) -> Sequen
 def _signature_of(dialogues: set[str], table: Table) -> Signature | None:
     try:
         part = table.entries[0].first.stored.only(lambda label, _: label["dialogue"] in dialogues)
-        return Signature.of(table.about, table.protocol, table.task.scored(part, table.protocol))
+        return Signature.of(table.record, table.protocol, table.task.scored(part, table.protocol))
     except Unscorable:
         return None
 

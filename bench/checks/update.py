@@ -8,7 +8,8 @@ from ...metrics.costs import ANSWER_COVERAGE
 from ...metrics.judged import Judged
 from ..analysis.results import gather
 from ..analysis.view import View
-from .baseline import BaselineFile, Expected, Selection
+from ..config.arguments import Selection
+from .baseline import BaselineFile, Expected
 from .matching import Key, Rows, judged_row, last_command
 from .overlap import roster
 from .rules import Rules

@@ -18,6 +18,8 @@ from .option_types import (
 )
 from .run_options import DEFAULT_OUT, Examples, Limit, Models, Out, Quiet
 
+Noise = Literal["dialogues", "seeds"]
+Notes = Literal["full", "short", "none"]
 _RULE = "[SYSTEM:]METRIC=VALUE"
 
 
@@ -36,10 +38,13 @@ class Systems(Declared):
     systems: Names = option("A,B", "Only these systems, in this order, by name or label.", default=[])
 
 
-class Scores(Declared):
-    protocol: OptionalChoice[str] = option(
+class OneProtocol(Declared):
+    protocol: OptionalChoice[Literal["standard", "paper", "novel"]] = option(
         "standard|paper|novel", "Only this protocol: `standard`, `paper` or `novel`.", default=None
     )
+
+
+class Scores(OneProtocol):
     metrics: Names = option(
         "A,B", "In place of the usual ones: `recall@20`, `FILE.py:Class` or any of `bench list metrics`.", default=[]
     )
@@ -48,7 +53,7 @@ class Scores(Declared):
 class Statistics(Declared):
     """How scores are tested and printed."""
 
-    test: Choice[Literal["dialogues", "seeds"]] = option(
+    test: Choice[Noise] = option(
         "dialogues|seeds", "The noise that the tests cover: that of `dialogues` or of `seeds`.", default="dialogues"
     )
     digits: int = option("N", "The decimals to print.", default=4, ge=0, le=12)
@@ -68,7 +73,7 @@ class Annotations(Declared):
         "none|se|ci", "`se`: standard errors over seeds. `ci`: 95% intervals over dialogues. Or `none`.", default=None
     )
     published: bool = option("", "Add the figures that papers give, as quoted.", default=False)
-    notes: OptionalChoice[Literal["full", "short", "none"]] = option(
+    notes: OptionalChoice[Notes] = option(
         "full|short|none", "The notes: `full`, `short` or `none`. Default: `full`, but `short` in LaTeX.", default=None
     )
 
@@ -118,7 +123,11 @@ class RuleOptions(Declared):
     require_fresh: bool = option("", "Fail a run that reused a run, a cached stage or an LLM reply.", default=False)
 
 
-class CheckArguments(RuleOptions, Systems, Scores):
+class Selection(Systems, Scores):
+    """What a baseline holds of a folder's runs. An empty one means all, with the usual metrics."""
+
+
+class CheckArguments(RuleOptions, Selection):
     baseline: Location = option("BASELINE", "A JSON file, fit to commit.", kw_only=False)
     folder: Location = option("[DIR]", "Searched for runs.", default=DEFAULT_OUT, kw_only=False)
     update: bool = option(

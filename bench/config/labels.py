@@ -1,7 +1,7 @@
 """The labels of runs: those that a user gives, and the rule that none holds a server's address or a secret."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -22,6 +22,17 @@ def without_addresses(text: str) -> str:
 def printable(label: str) -> str:
     """The label with a stand-in for each address, and for each secret among its settings."""
     return str(without_secrets(without_addresses(label)))
+
+
+def printable_changes(changes: Mapping[str, object]) -> dict[str, str]:
+    """Settings as a label shows them."""
+    return {key: without_secrets(without_addresses(str(value)), key) for key, value in changes.items()}
+
+
+def label_of(name: str, changes: Mapping[str, str]) -> str:
+    """`hybrid [encoder=None, depth=10]`, or the name alone if nothing is changed."""
+    settings = ", ".join(f"{key}={value}" for key, value in changes.items())
+    return f"{name} [{settings}]" if settings else name
 
 
 Label = Annotated[str, AfterValidator(printable)]

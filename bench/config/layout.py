@@ -8,11 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...systems.presets import flatten
+from .arguments import Annotations, OneProtocol, Statistics, Systems
 from .options import Labels, Lower, LowerNames, Options, UserPath, table_of
 from .toml_file import read_toml
-
-Notes = Literal["full", "short", "none"]
-_OF_VIEW = {"protocol", "datasets", "tasks", "reference", "test", "digits", "errors", "published", "notes"}
 
 
 def _latex_label(label: str) -> str:
@@ -46,7 +44,9 @@ class Group(Options):
     systems: Labels = Field(min_length=1)
 
 
-class Layout(Options):
+class Layout(Systems, OneProtocol, Statistics, Annotations):
+    """It may also hold `bench report`'s options."""
+
     caption: str | None = None
     label: LatexLabel | None = None
     wide: bool | None = None
@@ -55,23 +55,14 @@ class Layout(Options):
     names: OwnNames = {}
     """By a system's label or name, a dataset's name, or a metric's, in lower case."""
     groups: list[Annotated[Group, table_of(Group, "a group")]] = []
-    systems: Labels = []
     columns: Labels = []
     differences: str | None = None
     """The system that a column of differences is from."""
     gain: str | None = None
     """The system whose gain over the best baseline gets a row."""
-
-    # These are `bench report`'s flags, and are checked as those are.
-    protocol: str | None = None
     datasets: Labels = []
+    """They keep their case, since a table of statistics may name folders."""
     tasks: Labels = []
-    reference: str | None = None
-    test: str | None = None
-    digits: Any = None
-    errors: str | None = None
-    published: bool = False
-    notes: str | None = None
 
     @model_validator(mode="after")
     def _has_rows_once(self) -> "Layout":
@@ -83,8 +74,9 @@ class Layout(Options):
     def view_options(self) -> dict[str, Any]:
         """The flags that it stands for. Differences are tested, unless it names another reference."""
         rows = self.systems or [name for group in self.groups for name in group.systems]
-        implied = {"systems": rows or None, "metrics": self.columns or None, "reference": self.differences}
-        return implied | self.model_dump(include=_OF_VIEW & self.model_fields_set)
+        implied = {"systems": rows, "metrics": self.columns, "reference": self.differences}
+        tables = {"datasets": self.datasets, "tasks": self.tasks}
+        return implied | tables | self.given(OneProtocol, Statistics, Annotations)
 
 
 class StudyTable(Layout):

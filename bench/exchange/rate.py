@@ -94,13 +94,13 @@ def export_sheet(arguments: SheetArguments) -> int:
     entries = [entry for entry in table.entries if view.systems or not entry.trivial] or table.entries
     runs = {entry.label: entry.first.stored for entry in entries}
     labels, turns = runs[entries[0].label].labels, entries[0].runs[0].folder.dialogues()
-    responses = {label: rated[table.about.task].predicted_turns(run) for label, run in runs.items()}
+    responses = {label: rated[table.task.name].predicted_turns(run) for label, run in runs.items()}
     rng = Random(arguments.seed)
     chosen = set(rng.sample(list(turns), min(dialogues, len(turns))))
     places = [place for place, label in enumerate(labels) if label["dialogue"] in chosen]
 
     secret = Key.model_construct(signature=table.signature, systems=list(runs), rows={}, examples={})
-    secret.dataset = table.about.dataset
+    secret.dataset = table.record.dataset
     rows = []
     for place in rng.sample(places, len(places)):
         authors: dict[str, list[str]] = {}

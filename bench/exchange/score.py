@@ -62,6 +62,7 @@ def score(arguments: ScoreArguments) -> Report:
     record = Record(
         system=name,
         label=name,
+        name=name,
         seed=arguments.seed,
         started=started,
         requested=started,

@@ -40,7 +40,7 @@ class StoredRuns:
         self._view = View.of(arguments.given(Systems, Tables) | {"protocol": "standard"})
         everything = gather(stored_runs(folder)).tables
         self._with_all_rows = {table.signature: table for table in everything}
-        self._tables = [table for table in self._view.select(everything) if table.about.task in JUDGED_TASKS]
+        self._tables = [table for table in self._view.select(everything) if table.task.name in JUDGED_TASKS]
         if not self._tables:
             tasks = " or ".join(JUDGED_TASKS)
             raise InputError(f"A judge reads the runs of {tasks}, and there is none under {folder} to choose.")
@@ -71,11 +71,11 @@ class StoredRuns:
     @property
     def _dataset(self) -> str:
         """The one dataset of the runs, by which the preset chooses the judge's model. It is empty for several."""
-        names = {table.about.dataset for table in self._tables}
+        names = {table.record.dataset for table in self._tables}
         return names.pop() if len(names) == 1 else ""
 
     def _rubrics_of(self, table: Table) -> list[Rubric]:
-        rubrics = self._rubrics or find_rubrics([JUDGED_TASKS[table.about.task].rubric])
+        rubrics = self._rubrics or find_rubrics([JUDGED_TASKS[table.task.name].rubric])
         return [rubric for rubric in rubrics if rubric.unit == "turn" or isinstance(table.task, TalkTask)]
 
     def _judge_all(self, judge: Judge) -> list[_Judged]:

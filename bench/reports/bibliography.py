@@ -23,9 +23,9 @@ def as_bibtex(keys: Iterable[str]) -> str:
 
 
 def _used(table: Table, view: View) -> Iterator[Known | None]:
-    yield built_in("datasets").get(table.about.dataset)
+    yield built_in("datasets").get(table.record.dataset)
     yield from (built_in("systems").get(entry.record.system) for entry in table.entries)
-    names = [table.about.task, *(metric.name for metric in view.columns(table))]
+    names = [table.task.name, *(metric.name for metric in view.columns(table))]
     judgements = (entry.judgement(metric) for entry in table.entries for metric in view.columns(table))
     names += [agreement.source for each in judgements if each for agreement in each.known_agreements()]
     names += published.figures([table], view)

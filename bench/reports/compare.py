@@ -100,8 +100,8 @@ def _pairs(ours: Sequence[Table], theirs: Sequence[Table]) -> tuple[list[Table],
             pairs += [replace(table, entries=list(pair)) for pair in matched]
             if not matched:
                 refused.append(f"On {table.data} the folders hold several systems, and none of one name.")
-        elif alike := [t for t in theirs if (t.about.task, t.protocol) == (table.about.task, table.protocol)]:
-            nearest = max(alike, key=lambda t: t.about.dataset == table.about.dataset)
+        elif alike := [t for t in theirs if (t.task.name, t.protocol) == (table.task.name, table.protocol)]:
+            nearest = max(alike, key=lambda t: t.record.dataset == table.record.dataset)
             refused.append(f"The signatures are unlike: {table.conditions.difference(nearest.conditions)}.")
     return pairs, refused
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
-    from ..config.layout import Layout, Notes
+    from ..config.arguments import Notes
+    from ..config.layout import Layout
 
 DataRow = dict[str, Any]
 """A row of CSV or JSON."""

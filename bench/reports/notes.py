@@ -19,7 +19,7 @@ INTERVAL = "[ ]: 95% interval over test dialogues."
 
 def topic(table: Table) -> str:
     """The protocols of one dataset and task score the same runs, so they share most notes."""
-    return f"{table.data} {table.about.task}"
+    return f"{table.data} {table.task.name}"
 
 
 def on_columns(tables: Sequence[Table], view: View) -> list[str]:
@@ -149,7 +149,7 @@ def _on_training_data(table: Table) -> str | None:
     if len({entry.record.training_fingerprint for entry in table.entries}) == 1:
         return None
     listed = ", ".join(f"{entry.label} on {entry.record.training_fingerprint}" for entry in table.entries)
-    return f"The systems on {table.about.dataset} were not all trained on the same data: {listed}."
+    return f"The systems on {table.record.dataset} were not all trained on the same data: {listed}."
 
 
 def _on_version(metric: Metric) -> str:

@@ -30,8 +30,8 @@ def _sources() -> list[_Source]:
 
 
 def _about(table: Table) -> list[_Source]:
-    about = table.about
-    return [s for s in _sources() if about.dataset in s.datasets and about.task == s.task and about.split == "test"]
+    record = table.record
+    return [s for s in _sources() if record.dataset in s.datasets and record.task == s.task and record.split == "test"]
 
 
 def figures(tables: Sequence[Table], view: View) -> dict[str, dict[str, dict[tuple[Table, Metric], str]]]:
@@ -61,9 +61,9 @@ def caveats(table: Table) -> list[str]:
 def sample_warning(table: Table, view: View) -> str | None:
     """For a table that has quoted figures, and scores only a sample of the test dialogues."""
     quoted = [metric for systems in figures([table], view).values() for own in systems.values() for _, metric in own]
-    if not table.about.limit or not quoted:
+    if not table.record.limit or not quoted:
         return None
-    warning = f"The quoted figures are not for this sample of {counted(table.about.limit, 'dialogue')}."
+    warning = f"The quoted figures are not for this sample of {counted(table.record.limit, 'dialogue')}."
     if any(isinstance(metric, Distinct) for metric in quoted):
         warning += " Distinct depends on the number of responses, so ours cannot be compared with them."
     return warning

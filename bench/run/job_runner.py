@@ -34,6 +34,8 @@ from .plan import Job
 
 BATCH = 256
 """The most queries in one call of `predict`."""
+_LABEL = ("label", "name", "changes")
+"""A record's fields that say what its row is called."""
 
 
 class JobRunner:
@@ -57,7 +59,9 @@ class JobRunner:
             system=job.name,
             system_version=job.system.version,
             label=job.label,
-            labelled=job.variant.labelled,
+            name=job.variant.given_label or job.name,
+            changes=job.variant.shown | job.setup.changes(job.system),
+            labelled=bool(job.variant.given_label),
             preset=config.preset if job.system.presets else None,
             settings=without_secrets(job.settings),
             backbones=dict(system.backbones(job.task)),
@@ -127,7 +131,7 @@ class JobRunner:
             earlier = self._earlier()  # a newer release's folder is refused before anything is written to it
             if not (self.folder.readable_record() or self.system.is_live) and (twin := self._twin()):
                 copy(twin.folder, self.folder)
-                earlier = twin.record.model_copy(update=self.record.model_dump(include={"label", "labelled"}))
+                earlier = twin.record.model_copy(update=self.record.model_dump(include={*_LABEL, "labelled"}))
             self.folder.keep_examples(self.job.questions, self.job.dataset)
             if earlier and (finished := self._finished(earlier)):
                 self._reuse(earlier, finished)
@@ -136,7 +140,7 @@ class JobRunner:
         return Run(self.folder, self.record)
 
     def _reuse(self, earlier: Record, finished: StoredRun) -> None:
-        of_command = {"label", "command", "sharded"} if self.job.asked else set()
+        of_command = {*_LABEL, "command", "sharded"} if self.job.asked else set()
         of_data = {"items", "data_notes", "kept_fields", "dataset_folder"}
         current = self.record.model_dump(include={"requested", "is_live", *of_data, *of_command})
         current["prices"] = self.record.prices or earlier.prices

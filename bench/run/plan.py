@@ -21,7 +21,7 @@ from ...systems.hardware import LLM_PRECISIONS
 from ...systems.plugins import unused
 from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
-from ..config.labels import given_labels, printable
+from ..config.labels import given_labels, label_of, printable, printable_changes
 from ..config.run_config import RunConfig, no_systems
 from ..store.record import title
 from ..tasks.base import Question, Setup, without_seekers_turns
@@ -45,8 +45,9 @@ class Variant(NamedTuple):
     """The user's changes that the task reads, by the system's own keys."""
     unread: Collection[str]
     """The keys of the user's changes that the task does not read."""
-    labelled: bool
-    """Whether the user gave the system a label."""
+    given_label: str | None
+    shown: dict[str, str]
+    """The settings that its label shows."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
             if TASKS[task].needs not in system.tasks or (name not in asked and name not in TASKS[task].baselines):
                 continue
             for plain_label, variant in variants[name, source, task].items():
-                label = setup.label(plain_label, system)
+                label = label_of(plain_label, setup.changes(system))
                 try:
                     built = setup.build(system, variant.settings, data)
                     _check(built, config, data, task)
@@ -245,14 +246,13 @@ def _variants(
         preset = preset_values(system, config.preset, dataset, changes)
         swept = _changes_for(point, name, system).keys() - unread
         values, hidden = flatten(settings.model_dump()).items(), flatten(without_secrets(settings))
-        shown = [
-            (key, hidden[key] if isinstance(value, SecretStr) else value)
+        shown = {
+            key: hidden[key] if isinstance(value, SecretStr) else value
             for key, value in values
             if key in swept or (not label and value != preset.get(key) and key not in _UNLABELLED)
-        ]
-        changed = ", ".join(f"{key}={value}" for key, value in shown)
-        variant = Variant(settings, config.preset, dataset, changes, unread, labelled=bool(label))
-        variants[printable(f"{label or name} [{changed}]" if changed else label or name)] = variant
+        }
+        variant = Variant(settings, config.preset, dataset, changes, unread, label, printable_changes(shown))
+        variants[printable(label_of(label or name, variant.shown))] = variant
     return variants
 
 

@@ -23,7 +23,7 @@ from .catalogue import catalogue_lines
 from .formats import NewerFormat, read_versioned
 from .judgements import FORMAT_VERSION as JUDGEMENTS_VERSION
 from .judgements import Judgement, JudgementsFile
-from .migrations.runs import upgrade_record, upgraded_judgement, upgraded_labels
+from .migrations.runs import split_label, upgrade_record, upgraded_judgement, upgraded_labels
 from .record import FORMAT_VERSION, Profile, Record
 
 _LINES = TypeAdapter(list[Line])
@@ -62,6 +62,8 @@ class RunFolder:
         record = read_versioned(file, Record, FORMAT_VERSION)
         if record.format_version < FORMAT_VERSION:
             upgrade_record(record, file)
+        if not record.name:
+            record.name, record.changes = split_label(record.label)
         return record
 
     def readable_record(self) -> Record | None:

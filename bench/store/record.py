@@ -42,7 +42,11 @@ class Record(BaseModel):
     system: str
     system_version: int = 0
     label: Label
-    """What the user called it or else the system's name, with the settings that differ from its preset."""
+    """What tables go by: `name`, and then `changes` in brackets."""
+    name: Label = ""
+    """What the user called it, or else the system's name."""
+    changes: dict[str, str] = {}
+    """The settings that tell it from others of its name: those that are swept, or that differ from its preset."""
     labelled: bool = False
     """Whether the user gave the label, which then makes it a run and a row of its own."""
     preset: str | None = None

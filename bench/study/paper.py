@@ -79,7 +79,7 @@ class Paper:
         else:
             results = results_of(config, progress, self._metrics)
         order = {Path(name).name.lower(): place for place, name in enumerate(config.datasets)}
-        results.tables.sort(key=lambda table: order.get(table.about.dataset.lower(), len(order)))
+        results.tables.sort(key=lambda table: order.get(table.record.dataset.lower(), len(order)))
         return results
 
     def _files(self, results: Results) -> Iterator[tuple[str, str | bytes]]:

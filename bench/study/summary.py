@@ -176,8 +176,8 @@ def _key(row: Row, columns: Sequence[str]) -> tuple[str, ...]:
 
 
 def _score_key(table: Table, entry: SystemScores, metric: str) -> tuple[str, ...]:
-    about = table.about
-    system = (about.dataset, about.task, about.split, str(about.limit or ""), about.setup or "", entry.label)
+    record = table.record
+    system = (record.dataset, record.task, record.split, str(record.limit or ""), record.setup or "", entry.label)
     return (*system, table.protocol, metric)
 
 

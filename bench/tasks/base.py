@@ -98,9 +98,9 @@ class Setup:
     rules: Mapping[str, int] = {}
     """Its numbers that scoring needs, by name."""
 
-    def label(self, label: str, system: type[System[Any]]) -> str:
-        """The system's name in tables."""
-        return label
+    def changes(self, system: type[System[Any]]) -> dict[str, str]:
+        """What it changes about the system, for the system's label."""
+        return {}
 
     def build(self, system: type[System[Any]], settings: Settings, dataset: Dataset) -> System[Any]:
         """The system that the harness fits and asks."""

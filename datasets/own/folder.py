@@ -54,12 +54,14 @@ def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
     if "recommend" not in tasks and "graph" not in files:
         graph = Graph()  # the one made from the attributes would serve no task
     name = dataset_name(folder.resolve().name, reserved)
-    notes = [*overlaps(splits), *(note for file in files.values() for note in file.notes)]
+    notes = [note for file in files.values() for note in file.notes]
     if unread:
         notes.append(f"Not read: {listed(unread, most=20)}. The files of a dataset are {_FILES}.")
-    named_notes = tuple(f"{name}: {note}" for note in notes)
+    overlap_notes = tuple(f"{name}: {note}" for note in overlaps(splits))
+    named_notes = (*overlap_notes, *(f"{name}: {note}" for note in notes))
     dataset = Dataset(name, splits, catalogue, graph, space, notes=named_notes, tasks=tasks, fields=fields)
-    return replace(dataset, private_fields=private_fields(dataset.kept_fields, keep), folder=folder.resolve())
+    private = private_fields(dataset.kept_fields, keep)
+    return replace(dataset, private_fields=private, folder=folder.resolve(), overlap_notes=overlap_notes)
 
 
 def _read_splits(

@@ -47,7 +47,7 @@ def normalised(dataset: object, tasks: tuple[TaskName, ...], reserved: Container
         raise InputError("it has no test dialogue.")
     name = dataset_name(dataset.name, reserved)
     own_notes = [dataset.notes] if isinstance(dataset.notes, str) else dataset.notes
-    notes = dict.fromkeys([*own_notes, *(f"{name}: {note}" for note in overlaps(splits))])
+    overlap_notes = tuple(f"{name}: {note}" for note in overlaps(splits))
     return replace(
         dataset,
         name=name,
@@ -55,7 +55,8 @@ def normalised(dataset: object, tasks: tuple[TaskName, ...], reserved: Container
         catalogue=catalogue,
         graph=graph,
         space=space,
-        notes=(*notes,),
+        notes=tuple(dict.fromkeys([*own_notes, *overlap_notes])),
+        overlap_notes=overlap_notes,
         tasks=tasks,
         fields=fields,
     )

@@ -7,6 +7,7 @@ import pytest
 
 from crsbench.bench import profile, run, score
 from crsbench.bench.store.folder import RunFolder
+from crsbench.bench.store.migrations.runs import split_label
 from support import FIXTURES, ROOT, only
 
 
@@ -25,6 +26,18 @@ def test_an_earlier_record_is_migrated_and_keeps_its_id(version):
         assert record.is_live == (record.system == "http")
         assert folder.path.name.endswith(record.id)
     assert version == 1 or any(folder.profile() for folder in folders)
+
+
+@pytest.mark.parametrize(
+    ("label", "parts"),
+    [
+        ("Ours [new] (v2)", ("Ours [new] (v2)", {})),
+        ("kbrd [graph.size=8, layers=[1, 2]]", ("kbrd", {"graph.size": "8", "layers": "[1, 2]"})),
+        ("llm [k=1] [replies=template]", ("llm", {"k": "1", "replies": "template"})),
+    ],
+)
+def test_an_earlier_label_is_split_into_its_name_and_changes(label, parts):
+    assert split_label(label) == parts
 
 
 def test_a_reused_run_of_format_2_is_stored_as_format_3(tmp_path):

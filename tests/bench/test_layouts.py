@@ -6,6 +6,7 @@ import pytest
 
 from crsbench.bench import compare, report, run
 from crsbench.bench.analysis.names import DisplayNames, built_in
+from crsbench.bench.analysis.results import stored_runs
 from crsbench.bench.reports.bibliography import as_bibtex
 from crsbench.bench.reports.kinds.datasets import dataset_statistics
 from crsbench.datasets import InputError
@@ -83,6 +84,13 @@ def test_a_label_names_a_run_and_keeps_what_is_swept(out):
     assert "K=3" in means(run("recent", label="K=3", limit=2, out=out), "recall@1")
     with pytest.raises(InputError, match="Say which system"):
         run("recent,constant", label="Ours", out=out)
+
+
+def test_a_record_keeps_its_name_and_changes_apart_so_that_no_label_is_parsed(out):
+    result = run("constant", label="Ours [v=2]", sweep={"text": ["a, b=c"]}, limit=2, out=out)
+    (record,) = (each.record for each in stored_runs(out) if each.record.labelled)
+    assert (record.name, record.changes) == ("Ours [v=2]", {"text": "a, b=c"})
+    assert "Ours [v=2] (text = a, b=c)" in {row["display_name"] for row in result.rows}
 
 
 def test_a_label_never_holds_an_address(runs):

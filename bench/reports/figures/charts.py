@@ -64,9 +64,9 @@ def charts(tables: Sequence[Table], view: View, everything: Sequence[Table] = ()
     by_name: dict[str, Chart] = {}
     palette = Palette([*everything, *tables], view.names)
     for table in tables:
-        about = table.about
-        sample = f"-{about.limit}" if about.limit else ""
-        prefix = f"{about.dataset}-{about.split}{sample}-{about.task}-{about.setup or table.protocol}"
+        record = table.record
+        sample = f"-{record.limit}" if record.limit else ""
+        prefix = f"{record.dataset}-{record.split}{sample}-{record.task}-{record.setup or table.protocol}"
         for chart in charts_of(table, view.headline(table), view):
             name = re.sub(r"[^\w-]+", "_", f"{prefix}-{chart.name}")
             if name in by_name:
@@ -130,9 +130,7 @@ def _sweeps(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
         series, owners = {}, {}
         for entries in curves.values():
             if len({settings[entry][key] for entry in entries}) > 1:
-                label = max((entry.label for entry in entries), key=len)
-                label = re.sub(rf"(?<=[\[ ]){re.escape(key)}=[^,\]]*(, )?", "", label).replace(", ]", "]")
-                name = view.names.system(replace(entries[0], label=label.replace(" []", "")))
+                name = view.names.system(max(entries, key=lambda entry: len(entry.label)), without=key)
                 points = [_point(settings[entry][key], entry, metric) for entry in entries]
                 series[name] = sorted(points, key=lambda point: point.x)
                 is_row = name in map(view.names.system, table.entries)

@@ -29,8 +29,8 @@ class Appendix:
         return [
             {
                 "system": entry.label,
-                "dataset": table.about.dataset,
-                "task": table.about.task,
+                "dataset": table.record.dataset,
+                "task": table.task.name,
                 "seeds": len(entry.seeds),
                 "preset": entry.record.preset,
                 "hardware": _hardware(entry.record),
@@ -56,7 +56,7 @@ class Appendix:
                 [
                     view.names.system(entry),
                     view.names.data(table),
-                    table.about.task,
+                    table.task.name,
                     ", ".join(filter(None, [_hardware(record), record.precision])),
                     str(len(entry.seeds)),
                     *(NO_VALUE if each is None else f"{each:.1f}{mark}" for each in minutes),
@@ -76,7 +76,7 @@ class Appendix:
         listed: dict[tuple[str, str], SystemScores] = {}
         for table, entry in self._entries:
             own = _settings(entry.record)
-            name, dataset = view.names.system(entry), view.names.dataset(table.about.dataset)
+            name, dataset = view.names.system(entry), view.names.dataset(table.record.dataset)
             if not own or ((name, dataset) in listed and _settings(listed[name, dataset].record) == own):
                 continue
             alike = {about: _settings(each.record) for about, each in listed.items() if is_variant(entry, each)}

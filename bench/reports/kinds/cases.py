@@ -35,7 +35,7 @@ class Cases:
         for id in ids:
             for table, own in examples.items():
                 if chosen := [each for each in own if _has_id(each[0], id)]:
-                    self._studies.setdefault((id, table.data, table.about.task), _Study(id, table, chosen))
+                    self._studies.setdefault((id, table.data, table.task.name), _Study(id, table, chosen))
         if missing := [id for id in ids if not any(id == study.id for study in self._studies.values())]:
             raise InputError(
                 f"These runs score no example or dialogue {listed(missing)}. --per-example lists their ids, which look "

@@ -33,8 +33,8 @@ def _row(table: Table, contrast: Contrast, comparisons: int) -> DataRow:
     return {
         "a": a.label,
         "b": b.label,
-        "dataset": table.about.dataset,
-        "task": table.about.task,
+        "dataset": table.record.dataset,
+        "task": table.task.name,
         "protocol": table.protocol,
         "metric": metric.name,
         "mean_a": a.mean(metric),
@@ -53,7 +53,7 @@ def _row(table: Table, contrast: Contrast, comparisons: int) -> DataRow:
         "seeds_b": len(b.seeds),
         "signature": metric_signature(table.signature, metric, a.judge_signature(metric)),
         "detectable": difference.detectable(comparisons),
-        "simulator": table.about.setup,
+        "simulator": table.record.setup,
     }
 
 

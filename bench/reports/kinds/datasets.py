@@ -35,7 +35,7 @@ def describe_datasets(datasets: Sequence[Dataset], format: str) -> str:
         [Column("", "text"), *columns("number", *splits)],
         [Section.of(rows)],
         legend=[f"Warning: {sentence}" for sentence in shared] or ["No dialogue is in two splits."],
-        notes=[f"Note: {note}" for note in dataset.notes if not note.endswith(tuple(shared))],
+        notes=[f"Note: {note}" for note in dataset.notes if note not in dataset.overlap_notes],
     )
     return str(Output([], [table]))
 

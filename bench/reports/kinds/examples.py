@@ -52,7 +52,7 @@ def example_rows(tables: Sequence[Table], view: View, by: str | None) -> list[Da
     fields = [metric.name for table in tables for metric in view.columns(table) if _is_per_example(metric, table)]
     if whole_runs := [metric.name for metric in view.metrics if tables and metric.name not in fields]:
         raise InputError(f"{whole_runs[0]} is a figure of a whole run, and has no value for one example. Leave it out.")
-    if any(table.about.setup for table in tables):
+    if any(table.record.setup for table in tables):
         fields.append("simulator")
     rows: list[DataRow] = []
     for table in tables:

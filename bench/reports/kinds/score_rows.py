@@ -67,11 +67,11 @@ def score_rows(table: Table, unfiltered: Sequence[Table], view: View) -> list[Da
 
 def about_table(table: Table) -> DataRow:
     """The fields that say what was scored."""
-    about = table.about
+    record = table.record
     return {
-        "dataset": about.dataset,
-        "task": about.task,
-        "split": about.split,
-        "limit": about.limit,
+        "dataset": record.dataset,
+        "task": record.task,
+        "split": record.split,
+        "limit": record.limit,
         "protocol": table.protocol,
     }

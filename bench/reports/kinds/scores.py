@@ -27,7 +27,7 @@ def score_tables(tables: Sequence[Table], unfiltered: Sequence[Table], view: Vie
     """A layout makes one table of everything. Otherwise LaTeX has datasets side by side, and the others apart."""
     groups: dict[object, list[Table]] = {}
     for table in tables:
-        key = (table.about.task, table.protocol) if format == "latex" else table
+        key = (table.task.name, table.protocol) if format == "latex" else table
         groups.setdefault(None if view.layout else key, []).append(table)
     return [_ScoreTable(group, view, format).build(unfiltered) for group in groups.values()]
 
@@ -72,7 +72,7 @@ class _ScoreTable:
             ),
             signatures=[table.signature for table in tables],
             topic=notes.topic(first),
-            label=f"tab:{first.about.task}-{first.protocol}",
+            label=f"tab:{first.task.name}-{first.protocol}",
         )
 
     def _entries_named(self, name: str | None) -> Entries:

@@ -26,7 +26,7 @@ class Unresolved:
             for scores in entry.by_seed
         }
         self.rows: list[DataRow] = [
-            {"dataset": table.about.dataset, "split": table.about.split, "system": entry.label}
+            {"dataset": table.record.dataset, "split": table.record.split, "system": entry.label}
             | {"seed": scores.run.record.seed, **title}
             for table, entry, scores in runs.values()
             if isinstance(table.task, RankingTask)

@@ -7,7 +7,7 @@ from ....core.errors import require_known
 from ..model import Document
 
 if TYPE_CHECKING:
-    from ...config.layout import Notes
+    from ...config.arguments import Notes
 
 DATA_FORMATS = ("csv", "json")
 FORMATS = ("table", "markdown", "latex", "html", *DATA_FORMATS)

@@ -32,6 +32,13 @@ def upgrade_record(record: Record, file: File) -> None:
         record.notes = [redacted_note(note, secrets) for note in record.notes]
 
 
+def split_label(label: str) -> tuple[str, dict[str, str]]:
+    """The name and the changed settings, for an earlier record, which has them only in its label."""
+    name, *brackets = re.split(r" \[(?=[\w.]+=)", label) if label.endswith("]") else [label]
+    settings = (text for bracket in brackets for text in re.split(r", (?=[\w.]+=)", bracket.removesuffix("]")))
+    return name, dict(text.split("=", 1) for text in settings)
+
+
 def upgraded_labels(labels: list[Line], dataset: str) -> list[Line]:
     """Labels of today's format are returned as they are."""
     if labels and "turn" not in labels[0]:

@@ -37,9 +37,9 @@ class TalkSetup(Setup):
         self.rules = {"shown": config.shown, "rounds": config.rounds}
         self.signature = ",".join(parts)
 
-    def label(self, label: str, system: type[System[Any]]) -> str:
+    def changes(self, system: type[System[Any]]) -> dict[str, str]:
         is_muted = "respond" in system.tasks and self._config.replies == "template"
-        return f"{label} [replies=template]" if is_muted else label
+        return {"replies": "template"} if is_muted else {}
 
     def build(self, system: type[System[Any]], settings: Settings, dataset: Dataset) -> System[Any]:
         config = self._config

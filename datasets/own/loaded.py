@@ -47,7 +47,7 @@ def normalised(dataset: object, tasks: tuple[TaskName, ...], reserved: Container
         raise InputError("it has no test dialogue.")
     name = dataset_name(dataset.name, reserved)
     own_notes = [dataset.notes] if isinstance(dataset.notes, str) else dataset.notes
-    notes = dict.fromkeys([*own_notes, *(f"{name}: {note}" for note in overlaps(splits))])
+    overlap_notes = tuple(f"{name}: {note}" for note in overlaps(splits))
     return replace(
         dataset,
         name=name,
@@ -55,7 +55,8 @@ def normalised(dataset: object, tasks: tuple[TaskName, ...], reserved: Container
         catalogue=catalogue,
         graph=graph,
         space=space,
-        notes=(*notes,),
+        notes=tuple(dict.fromkeys([*own_notes, *overlap_notes])),
+        overlap_notes=overlap_notes,
         tasks=tasks,
         fields=fields,
     )
@@ -73,13 +74,13 @@ def _space(space: FilterSpace) -> FilterSpace:
 
 
 def _filters(filters: Iterable[Filter]) -> tuple[Filter, ...]:
-    """In the form that predictions are put in before they are compared."""
-    found: dict[tuple[str, str], Filter] = {}
+    """The filters in the form that predictions are put in before they are compared."""
+    distinct: dict[tuple[str, str], Filter] = {}
     for key, value, spellings in filters:
         for pair in expand({key: value}):
             others = tuple(other.value for other in expand({key: spellings}))
-            found.setdefault((pair.key, squeezed(pair.value)), pair._replace(spellings=others))
-    return tuple(found.values())
+            distinct.setdefault((pair.key, squeezed(pair.value)), pair._replace(spellings=others))
+    return tuple(distinct.values())
 
 
 def _check_catalogue(catalogue: Sequence[Item], graph: Graph) -> None:

@@ -13,7 +13,7 @@ from crsbench.systems.models.dcrs.lexical import bm25_search
 from crsbench.systems.models.dcrs.settings import RetrieverSettings
 from crsbench.systems.models.dcrs.titles import MentionedTitles
 from measuring import Clock
-from support import make
+from support import make, means
 
 REDIAL = {"train": 9006, "valid": 1000, "test": 1342}
 
@@ -75,10 +75,10 @@ def write_shop(folder, items, chats=3000):
 
 
 def run_hybrid(folder):
-    """The seconds of a whole run, and the rows of its table."""
+    """The seconds of a whole run, and each system's Recall@10."""
     started = time.perf_counter()
-    rows = run("hybrid", datasets=str(folder), out=folder.parent / "runs", quiet=True).rows
-    return time.perf_counter() - started, rows
+    recall = means(run("hybrid", datasets=str(folder), out=folder.parent / "runs", quiet=True), "recall@10", "novel")
+    return time.perf_counter() - started, recall
 
 
 def _write_files(folder, files):

@@ -1,8 +1,8 @@
-"""Retrieval over all of ReDial, and growth up to ten times its number of dialogues."""
+"""Retrieval over all of ReDial, growth up to ten times its number of dialogues, and a catalogue of 200,000 items."""
 
 from offline import RandomBackbones
 
-from growth import bm25_for_every_turn, steps, write_dataset
+from growth import bm25_for_every_turn, run_hybrid, steps, write_dataset, write_shop
 from measuring import apart
 
 
@@ -13,6 +13,15 @@ def test_bm25_for_all_redial_training_turns(once, real):
     assert sizes == {3}
     assert seconds < 120
     assert peak < 4
+
+
+def test_hybrid_on_200_000_items(once, tmp_path, empty_cache):
+    write_shop(tmp_path / "shop", items=200_000)
+    _, ((seconds, recall), peak) = once(lambda: apart(run_hybrid, tmp_path / "shop"))
+    print(f"\n{seconds:.0f} s, {peak:.1f} GB; Recall@10: {recall}")
+    assert recall["hybrid"] > 2 * recall["popularity"]
+    assert seconds < 600
+    assert peak < 3
 
 
 def test_ten_times_redials_dialogues(once, tmp_path, empty_cache):

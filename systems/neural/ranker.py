@@ -158,5 +158,9 @@ def _require_item_scores(scores: Tensor, rows: int, items: int) -> Tensor:
 
 def rankings(scores: Tensor, catalogue: Sequence[Item], depth: int = DEFAULT_DEPTH) -> list[Ranking]:
     """The best `depth` items for each row of scores [B, items]. Ties are in the catalogue's order."""
-    values, places = (part[:, :depth].tolist() for part in scores.sort(descending=True, stable=True))
-    return [Ranking([catalogue[place].id for place in row], best) for row, best in zip(places, values, strict=True)]
+    scores, ranked = scores.cpu(), []
+    for row, least in zip(scores, scores.topk(min(depth, scores.shape[1])).values[:, -1], strict=True):
+        places = (~(row < least)).nonzero()[:, 0]  # with all that tie for the last place; only these need sorting
+        best, order = (part[:depth] for part in row[places].sort(descending=True, stable=True))
+        ranked.append(Ranking([catalogue[place].id for place in places[order].tolist()], best.tolist()))
+    return ranked

@@ -6,10 +6,12 @@ import torch
 
 from crsbench.bench import run
 from crsbench.datasets import Dialogue, Filter, Graph, Item, Turn, examples
-from crsbench.systems.models.hybrid import meanings
+from crsbench.systems.hardware import Hardware
+from crsbench.systems.models.hybrid import candidates, meanings
 from crsbench.systems.models.hybrid.ensemble import Ensemble
 from crsbench.systems.models.hybrid.signals import Neighbours
 from crsbench.systems.models.hybrid.terms import incidence
+from crsbench.systems.neural.ranker import rankings
 from crsbench.systems.neural.settings import MINILM
 from support import cpu, make, means
 
@@ -50,14 +52,16 @@ def test_no_signal_shows_a_training_row_its_own_answer(demo):
     assert stranger[:, 0].sum() > stranger[:, 1].sum()
 
 
-def test_items_alike_in_meaning_get_near_vectors_though_they_share_no_word(tmp_path):
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_items_alike_in_meaning_get_near_vectors_though_they_share_no_word(tmp_path, precision):
     plots = [
         "Astronauts aboard a damaged spaceship drift towards some distant planet as oxygen runs low",
         "Two shy bakers fall in love while preparing cakes for their best friend's summer wedding",
         "The crew of an interstellar rocket explores alien worlds beyond our galaxy, never to return",
         "One lonely florist finds romance with her neighbour, and marries him after many dinners",
     ]
-    meanings.write(MINILM, [Item(str(n), "", -1, (Filter("plot", plot),)) for n, plot in enumerate(plots)], tmp_path)
+    catalogue = [Item(str(n), "", -1, (Filter("plot", plot),)) for n, plot in enumerate(plots)]
+    meanings.write(MINILM, catalogue, tmp_path, precision)
     vectors = meanings.read(tmp_path)
     assert (vectors @ vectors.T).fill_diagonal_(-1).argmax(1).tolist() == [2, 3, 0, 1]
 
@@ -85,6 +89,49 @@ def test_it_needs_no_graph_metadata_validation_data_or_encoder(demo):
     rankings = system.predict([example.query for example in held_out])
     hits = [example.targets[0] in ranking.items[:10] for example, ranking in zip(held_out, rankings, strict=True)]
     assert np.mean(hits) > 3 * 10 / len(catalogue)
+
+
+def test_a_sample_of_unmentioned_items_stands_for_them_all(monkeypatch):
+    monkeypatch.setattr(candidates, "LARGE_CATALOGUE", 10)
+    mentioned = np.arange(100) % 4 == 1
+    sampler = candidates.Candidates(mentioned)
+    places, offsets = sampler.draw()
+    assert places[mentioned[places]].tolist() == np.flatnonzero(mentioned).tolist()
+    assert offsets.exp().tolist() == pytest.approx(np.where(mentioned[places], 1, 75 / 10))
+    assert sampler.draw()[0].tolist() != places.tolist()
+    assert sampler.id_rows[mentioned].tolist() == [*range(25)]
+    assert {*sampler.id_rows[~mentioned].tolist()} == {25}
+    assert candidates.Candidates(np.arange(100) >= 10).draw() == (candidates.ALL, 0)
+
+
+def test_sampling_gives_the_loss_over_all_items_where_the_unmentioned_ones_are_alike(demo, monkeypatch):
+    monkeypatch.setattr(candidates, "LARGE_CATALOGUE", 10)
+    known = {item for dialogue in demo.training.train for turn in dialogue.turns for item in turn.items}
+    catalogue = [*(Item(f"x{n}", "Xx") for n in range(500)), *(item for item in demo.catalogue if item.id in known)]
+    model = Ensemble(make("hybrid").settings, dataclasses.replace(demo.training, catalogue=catalogue)).eval()
+    sampled = model._loss(model._cases[:32]).item()
+    monkeypatch.setattr(candidates.Candidates, "draw", lambda _: (candidates.ALL, 0.0))
+    assert sampled == pytest.approx(model._loss(model._cases[:32]).item(), abs=1e-4)
+
+
+def test_only_a_large_catalogue_is_embedded_in_the_processors_precision(demo):
+    def encoder_inputs(catalogue):
+        return (
+            make("hybrid").stages(dataclasses.replace(demo.training, catalogue=catalogue), cpu("recommend"))[0].inputs
+        )
+
+    assert "precision" not in encoder_inputs(demo.catalogue)
+    large = [*demo.catalogue, *(Item(f"x{n}", "Xx") for n in range(candidates.LARGE_CATALOGUE))]
+    assert encoder_inputs(large)["precision"] == Hardware("cpu").precision
+
+
+@pytest.mark.parametrize("depth", [1, 7, 50])
+def test_rankings_are_those_of_a_stable_sort(depth):
+    scores = torch.randint(5, (6, 30), generator=torch.Generator().manual_seed(0)).float()
+    scores[0, 3], scores[1, 2:] = torch.nan, -torch.inf
+    found = rankings(scores, [Item(str(n), "") for n in range(30)], depth)
+    expected = scores.sort(descending=True, stable=True).indices[:, :depth].tolist()
+    assert [[*map(int, ranking.items)] for ranking in found] == expected
 
 
 def test_it_beats_popularity_on_new_items(out):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -15,13 +15,16 @@ from ...neural.ranker import rankings
 from ...neural.training import Objective, sample_rows, train, validation_examples
 from ...neural.validation import keep_ranking_floor, validation_score
 from ...sparse.incidence import incidence
-from .model import Member
+from .candidates import ALL, Candidates
+from .model import Items, Member
 from .rows import Reader, Row
 from .settings import HybridSettings
 from .signals import Signals
 from .terms import Terms
 
 _PREDICTION_BATCH = 256
+_SCORES_AT_ONCE = 2**22
+"""A large catalogue makes the prediction batch smaller, since each query holds every signal for every item."""
 
 
 class _Case(NamedTuple):
@@ -41,28 +44,35 @@ class Ensemble(nn.Module):
         self.reader = Reader(terms, data, settings)
         places = self.reader.places
         self._cases = [case for number, dialogue in enumerate(data.train) for case in self._cut(dialogue, number)]
+        held = [sorted({places[item] for turn in dialogue.turns for item in turn.items}) for dialogue in data.train]
         self.signals = Signals(
             terms,
-            [sorted({places[item] for turn in dialogue.turns for item in turn.items}) for dialogue in data.train],
+            held,
             self.reader.batch([case.row for case in self._cases]),
             incidence([case.targets for case in self._cases], len(places)),
             meanings,
             int(settings.apart * len(data.train)),
         )
-        self.members = nn.ModuleList(Member(terms, meanings, settings) for _ in range(settings.members))
+        self._candidates = Candidates(incidence(held, len(places)).sum(0) > 0)
+        self._members = [Member(terms, meanings, self._candidates.id_rows, settings) for _ in range(settings.members)]
+        self.members = nn.ModuleList(self._members)
+        self._items: list[Items] = []
 
-    def forward(self, rows: Sequence[Row]) -> list[Tensor]:
-        """Each member's log-probabilities [B, items]."""
-        batch = self.reader.batch(rows)
-        signals = self.signals(batch)
-        return [member(batch, signals) for member in self.members]
+    def train(self, mode: bool = True) -> Self:
+        """The items' vectors are kept from one `rank` to the next, until the mode is set again."""
+        self._items = []
+        return super().train(mode)
 
     @torch.no_grad()
     def rank(self, queries: Sequence[Query]) -> list[Ranking]:
-        parts = chunks([self.reader.row(query) for query in queries], _PREDICTION_BATCH)
-        return [
-            ranking for rows in parts for ranking in rankings(torch.stack(self(rows)).mean(0), self._data.catalogue)
-        ]
+        catalogue, ranked = self._data.catalogue, []
+        self._items = self._items or [member.items(ALL) for member in self._members]
+        for part in chunks(queries, min(_PREDICTION_BATCH, math.ceil(_SCORES_AT_ONCE / len(catalogue)))):
+            batch = self.reader.batch([self.reader.row(query) for query in part])
+            signals = self.signals(batch)
+            log_p = [member(batch, signals, items) for member, items in zip(self._members, self._items, strict=True)]
+            ranked += rankings(torch.stack(log_p).mean(0), catalogue)
+        return ranked
 
     def fit(self, context: Context, folder: Path) -> None:
         schedule = self._settings.training
@@ -80,8 +90,15 @@ class Ensemble(nn.Module):
 
     def _loss(self, cases: list[_Case]) -> Tensor:
         weighted = [(row, *target) for row, case in enumerate(cases) for target in self._weighted(case)]
-        rows, places, weights = map(torch.tensor, zip(*weighted, strict=True))
-        chances = torch.stack([log_p[rows, places] for log_p in self([case.row for case in cases])])
+        rows, targets, weights = map(torch.tensor, zip(*weighted, strict=True))
+        places, offsets = self._candidates.draw()
+        batch = self.reader.batch([case.row for case in cases])
+        signals = self.signals(batch, places)
+        scored = torch.arange(len(self._data.catalogue))[places]
+        batch = batch._replace(items=torch.searchsorted(scored, batch.items.contiguous()))
+        targets = torch.searchsorted(scored, targets)
+        log_p = [member(batch, signals, member.items(places, offsets)) for member in self._members]
+        chances = torch.stack([of_member[rows, targets] for of_member in log_p])
         return -(chances.mean(0) @ weights) / weights.sum()
 
     def _weighted(self, case: _Case) -> Iterator[tuple[int, float]]:

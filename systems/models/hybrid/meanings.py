@@ -11,7 +11,9 @@ from torch import Tensor
 
 from ....datasets import Item
 from ....datasets.model import LONGEST_ATTRIBUTE
+from ...neural.batching import sample
 from ...neural.sentences import embed
+from .settings import LARGE_CATALOGUE
 
 _FILE = "meanings.npy"
 _DESCRIPTION_WORDS = 40
@@ -35,11 +37,13 @@ def descriptions(catalogue: Sequence[Item]) -> list[str]:
     return list(map(described, catalogue))
 
 
-def write(encoder: str, catalogue: Sequence[Item], folder: Path) -> None:
+def write(encoder: str, catalogue: Sequence[Item], folder: Path, precision: str = "fp32") -> None:
     """Store a unit vector for each item, along the embeddings' principal components."""
-    vectors = embed(encoder, descriptions(catalogue), "cpu")
+    with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
+        vectors = embed(encoder, descriptions(catalogue), "cpu")
     vectors -= vectors.mean(0)
-    axes = np.linalg.svd(vectors, full_matrices=False).Vh[:_COMPONENTS]
+    some = vectors[sample(range(len(vectors)), LARGE_CATALOGUE, seed=0)]
+    axes = np.linalg.svd(some, full_matrices=False).Vh[:_COMPONENTS]
     np.save(folder / _FILE, normalize(vectors @ axes.T))
 
 

@@ -1,10 +1,13 @@
 """One member of the ensemble."""
 
+from typing import NamedTuple
+
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .candidates import Places
 from .rows import Batch
 from .settings import HybridSettings
 from .signals import SIGNALS
@@ -33,16 +36,26 @@ def _summed(bags: csr_array, table: Tensor) -> Tensor:
     return sums * starts.diff().clamp(min=1).rsqrt()[:, None]
 
 
+class Items(NamedTuple):
+    """What one member has learned of the C items that are scored."""
+
+    vectors: Tensor
+    """[C, d]."""
+    bias: Tensor
+    """[C]."""
+
+
 class Member(nn.Module):
     """score = user · item + gated signals + a score for repeating each mentioned item."""
 
-    def __init__(self, terms: Terms, meanings: Tensor, settings: HybridSettings) -> None:
+    def __init__(self, terms: Terms, meanings: Tensor, id_rows: Tensor, settings: HybridSettings) -> None:
         super().__init__()
         d, self._turns, self._tags = settings.width, settings.turns, terms.tags
-        self.ids, self.tags = _table(terms.tags.shape[0], d), _table(terms.tags.shape[1], d)
-        self._meanings, self.meaning = _MEANING_SCALE * meanings, _table(meanings.shape[1], d)
+        self._id_rows = id_rows
+        self.ids, self.tags = _table(int(id_rows.max()) + 1, d), _table(terms.tags.shape[1], d)
+        self._meanings, self.meaning = meanings, _table(meanings.shape[1], d)
         self.words = _table(len(terms.spoken), d)
-        self.bias = nn.Parameter(torch.zeros(terms.tags.shape[0]))
+        self.bias = nn.Parameter(torch.zeros(len(self.ids)))
         self.views = nn.Parameter((torch.tensor(_VIEW_DECAYS)[:, None] ** torch.arange(self._turns)).repeat(2, 1, 1))
         self.situation = _table(2 * (self._turns + 1), d)
         self.history = _table(2 * 2 * self._turns + _MENTION_COUNTS, d)
@@ -51,18 +64,24 @@ class Member(nn.Module):
         self.mix = nn.Sequential(nn.Linear((_VIEWS + 2) * d, 2 * d), nn.GELU(), self.drop)
         self.user, self.gates = nn.Linear(2 * d, d), nn.Linear(2 * d, SIGNALS)
 
-    def forward(self, batch: Batch, signals: Tensor) -> Tensor:
-        """Log-probabilities [B, items], given the `signals` [B, SIGNALS, items]."""
-        items = torch.addmm(self.ids / 2 + _summed(self._tags, self.tags), self._meanings, self.meaning)  # [items, d]
+    def items(self, places: Places, offsets: Tensor | float = 0.0) -> Items:
+        """The items at `places`, with `offsets` added to their scores."""
+        rows = self._id_rows[places]
+        summed = F.embedding(rows, self.ids) / 2 + _summed(self._tags[places], self.tags)
+        vectors = torch.addmm(summed, _MEANING_SCALE * self._meanings[places], self.meaning)
+        return Items(vectors, self.bias[rows] + offsets)
+
+    def forward(self, batch: Batch, signals: Tensor, items: Items) -> Tensor:
+        """Log-probabilities [B, C], given the `signals` [B, SIGNALS, C]. The batch's items are places among the C."""
         turns = self.drop(_summed(batch.spoken, self.words)).unflatten(0, (-1, self._turns))  # [B, T, d]
         views = self.views[batch.seeker_next] @ turns  # [B, views, d]: the turns, under three rates of forgetting
         weights, repeats = self._mentions(batch, turns)
-        liked = (weights[..., None] * self.drop(F.embedding(batch.items, items))).sum(1)  # [B, d]
+        liked = (weights[..., None] * self.drop(F.embedding(batch.items, items.vectors))).sum(1)  # [B, d]
         situation = self.situation[2 * batch.length + batch.seeker_next]
         hidden = self.mix(torch.cat([views.flatten(1), liked, situation], 1))
         user = views[:, 1] + liked + self.user(hidden)
-        counted = ((_INITIAL_GATE + self.gates(hidden))[:, None] @ signals)[:, 0]  # [B, items]
-        scores: Tensor = torch.addmm(counted + self.bias, user, items.T)
+        counted = ((_INITIAL_GATE + self.gates(hidden))[:, None] @ signals)[:, 0]  # [B, C]
+        scores: Tensor = torch.addmm(counted + items.bias, user, items.vectors.T)
         return scores.scatter_add(1, batch.items, repeats).log_softmax(1)
 
     def _mentions(self, batch: Batch, turns: Tensor) -> tuple[Tensor, Tensor]:

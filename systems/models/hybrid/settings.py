@@ -7,6 +7,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from ...base import Settings
 from ...neural.settings import MINILM, Schedule
 
+LARGE_CATALOGUE = 8192
+"""Above this many items, costs are bounded by sampling this many, and the encoder may compute in bf16."""
+
 
 class HybridSettings(Settings):
     width: PositiveInt = 128

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ...sparse.incidence import incidence
+from .candidates import ALL, Places, columns
 from .rows import Batch
 from .terms import Terms
 
@@ -92,34 +93,31 @@ class Signals:
         self._items_by_term = csr_array(_TERM_SCALE * self._described.T)
         self._term_weights = diags_array(_idf(terms.in_turns) / np.float32(np.log(terms.in_turns.shape[0] + 1)))
 
-    def __call__(self, batch: Batch) -> Tensor:
-        """The signals [B, SIGNALS, items].
+    def __call__(self, batch: Batch, places: Places = ALL) -> Tensor:
+        """The signals [B, SIGNALS, C] of the C items at `places`.
 
         In order: two votes of dialogues with similar items, the vote of turns with similar words, terms shared with the
         mentioned items, terms shared with the last turn and with all turns, two likenesses in meaning, and the trend.
         """
-        size = len(batch.items)
+        size, meanings, by_term = len(batch.items), self._meanings[places], columns(self._items_by_term, places)
+        votes = [
+            self._dialogues(self._mentioned(batch, decay), batch.dialogues, power) for decay, power in _DIALOGUE_VOTES
+        ]
+        votes.append(self._turns(self._context(batch), batch.dialogues, _TURN_POWER))
         counted = (
-            *(
-                self._dialogues(self._mentioned(batch, decay), batch.dialogues, power)
-                for decay, power in _DIALOGUE_VOTES
-            ),
-            self._turns(self._context(batch), batch.dialogues, _TURN_POWER),
-            self._mentioned(batch, _DECAY) @ self._described @ self._items_by_term,
-            *(
-                _over_turns(batch.shared, size, decay) @ self._term_weights @ self._items_by_term
-                for decay in (0, _DECAY)
-            ),
+            *(columns(matrix, places) for matrix in votes),
+            self._mentioned(batch, _DECAY) @ self._described @ by_term,
+            *(_over_turns(batch.shared, size, decay) @ self._term_weights @ by_term for decay in (0, _DECAY)),
         )
-        signals = torch.empty(size, SIGNALS, self._items)
+        signals = torch.empty(size, SIGNALS, len(meanings))
         for place, matrix in enumerate(counted):
             signals[:, place] = torch.from_numpy(matrix.toarray()).log1p_()
         for place, decay in enumerate(_MEANING_DECAYS, len(counted)):
             liked = F.normalize(torch.from_numpy(self._mentioned(batch, decay) @ self._meanings.numpy()))
-            signals[:, place] = _MEANING_SCALE * liked @ self._meanings.T
+            signals[:, place] = _MEANING_SCALE * liked @ meanings.T
         # A training row sees only the periods that ended before its gap.
         periods = self._periods[(batch.dialogues - self._gap).clip(0)]
-        signals[:, -1] = self._trend[np.where(batch.dialogues < 0, _PERIODS, periods)]
+        signals[:, -1] = self._trend[:, places][np.where(batch.dialogues < 0, _PERIODS, periods)]
         return signals
 
     def _context(self, batch: Batch) -> csr_array:

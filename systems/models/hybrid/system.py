@@ -13,11 +13,11 @@ from ...hardware import Hardware
 from ...neural.hub import revision
 from ...neural.torch_system import trained_model
 from ...neural.validation import training_notes
-from .settings import PRESETS, HybridSettings
+from .settings import LARGE_CATALOGUE, PRESETS, HybridSettings
 
 
 class Hybrid(System[HybridSettings]):
-    """An ensemble that always runs on the CPU in fp32: much of its work is sparse, and a GPU would gain little."""
+    """An ensemble that always trains on the CPU in fp32: much of its work is sparse, and a GPU would gain little."""
 
     tasks = ("recommend",)
     settings_type = HybridSettings
@@ -30,9 +30,14 @@ class Hybrid(System[HybridSettings]):
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         encoder, before = self.settings.encoder, []
+        inputs: dict[str, object] = {"data": data.fingerprint}
+        is_large = len(data.catalogue) > LARGE_CATALOGUE
+        if is_large:
+            inputs["sample"] = LARGE_CATALOGUE
         if encoder:
-            before.append(Stage("item-meanings", 1, {"data": data.fingerprint, "encoder": revision(encoder)}))
-        inputs = {"data": data.fingerprint, "seed": context.seed, "settings": self.settings.model_dump()}
+            precision = {"precision": Hardware("cpu", memory=context.cache).precision} if is_large else {}
+            before.append(Stage("item-meanings", 1, {**inputs, "encoder": revision(encoder), **precision}))
+        inputs |= {"seed": context.seed, "settings": self.settings.model_dump()}
         return [*before, Stage("hybrid", 2, inputs | {"before": [stage.key for stage in before]})]
 
     def backbones(self, task: TaskName) -> dict[str, str]:
@@ -48,7 +53,9 @@ class Hybrid(System[HybridSettings]):
         *before, stage = self.stages(data, context)
         vectors = None
         if encoder := self.settings.encoder:
-            vectors = meanings.read(context.cache.get(before[0], partial(meanings.write, encoder, data.catalogue)))
+            precision = before[0].inputs.get("precision", "fp32")
+            write = partial(meanings.write, encoder, data.catalogue, precision=precision)
+            vectors = meanings.read(context.cache.get(before[0], write))
         make = partial(Ensemble, self.settings, data, vectors)
         self.model = trained_model(make, lambda model, folder: model.fit(context, folder), stage, context)
         for note in training_notes([stage], context):

@@ -1,0 +1,41 @@
+"""The items that a training step scores: all of them, or a sample where the catalogue is large."""
+
+import math
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from .settings import LARGE_CATALOGUE
+
+Places = np.ndarray | slice
+"""Places in the catalogue, in ascending order."""
+ALL = slice(None)
+
+
+def columns(matrix: csr_array, places: Places) -> csr_array:
+    return matrix if places is ALL else matrix[:, places]
+
+
+class Candidates:
+    """A sampled softmax (Jean et al. 2015) over the items that training never mentions, if there are many.
+
+    Such an item is never a target, so an id vector and a bias of its own could learn only that. They share one of each.
+    """
+
+    def __init__(self, mentioned: np.ndarray) -> None:
+        """`mentioned` [items] tells whether a training dialogue has the item."""
+        self._sampled = ~mentioned & ((~mentioned).sum() > LARGE_CATALOGUE)
+        own = ~self._sampled
+        self.id_rows = torch.from_numpy(np.where(own, own.cumsum() - 1, own.sum()))
+        """[items]: each item's row in the tables of id vectors and biases."""
+
+    def draw(self) -> tuple[Places, Tensor | float]:
+        """The places to score, and the log of how many items each stands for. It draws from torch's seeded stream."""
+        pool = np.flatnonzero(self._sampled)
+        if not len(pool):
+            return ALL, 0.0
+        drawn = pool[torch.randperm(len(pool))[:LARGE_CATALOGUE].numpy()]
+        places = np.union1d(np.flatnonzero(~self._sampled), drawn)
+        return places, torch.from_numpy(self._sampled[places]) * math.log(len(pool) / len(drawn))

@@ -53,6 +53,6 @@ class Generator(PretrainedWriter[X, LanguageModel]):
         return self.lm.continuation(prompted)
 
     def token_losses(self, batch: Sequence[Row[X]]) -> Tensor:
-        states = self.lm(self.prompted([row.features for row in batch], [row.target[:-1] for row in batch]))
-        ids, real = pad([row.target for row in batch], states.device, left=True)  # [B, R]
-        return self._losses(states[:, -ids.shape[1] :], ids, real)
+        prompted = self.prompted([row.features for row in batch], [row.target[:-1] for row in batch])
+        ids, real = pad([row.target for row in batch], prompted.mask.device, left=True)  # [B, R]
+        return self._losses(self.lm.last_states(prompted, ids.shape[1]), ids, real)

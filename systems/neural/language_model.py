@@ -1,10 +1,11 @@
 """A GPT-2-shaped decoder that takes prompts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import DynamicCache
 
@@ -81,7 +82,8 @@ class LanguageModel(TokenModel):
         return states
 
     def continuation(self, batch: Prompted) -> Continuation:
-        states, cache, mask = self.start(batch)
+        with self._finishing_only(1):
+            states, cache, mask = self.start(batch)
         cache.layers = [RoomyLayer(layer) for layer in cache.layers]
         head, last, written = self.head(), batch.mask.sum(1, keepdim=True) - 1, 0
 
@@ -95,6 +97,33 @@ class LanguageModel(TokenModel):
             return head(self.step(vectors, cache, roomy_mask(mask, written), last + written)[:, -1])
 
         return Continuation(head(states[:, -1]), advance, self.vocabulary.index(self.end))
+
+    def last_states(self, batch: Prompted, count: int) -> Tensor:
+        """The states [B, count, d] at the end of each row."""
+        # The gradient of a weight sums over positions, so its rounding would change with how many are skipped.
+        tunes_weights = torch.is_grad_enabled() and not self._frozen
+        with self._finishing_only(batch.mask.shape[1] if tunes_weights else count):
+            states: Tensor = self(batch)
+        return states[:, -count:]
+
+    @contextmanager
+    def _finishing_only(self, count: int) -> Iterator[None]:
+        """Only the last `count` states are right. The last layer needs no more than keys and values from the others."""
+        block, skipped = self.body.h[-1], 0
+
+        def cut(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+            nonlocal skipped
+            skipped = max(inputs[0].shape[1] - count, 0)
+            return inputs[0][:, skipped:].contiguous()
+
+        def fill(_: nn.Module, __: tuple[Tensor], output: Tensor) -> Tensor:
+            return F.pad(output, (0, 0, skipped, 0))
+
+        with ExitStack() as hooks:
+            for first, last in ((block.attn.c_proj, block.attn.c_proj), (block.mlp.c_fc, block.mlp.c_proj)):
+                hooks.enter_context(first.register_forward_pre_hook(cut))
+                hooks.enter_context(last.register_forward_hook(fill))
+            yield
 
     def forward(self, batch: Prompted) -> Tensor:
         """States [B, L, d]. Those at padding mean nothing."""

@@ -76,6 +76,17 @@ def test_a_batch_read_in_parts_has_the_states_and_gradients_of_the_whole(lm, mon
         assert (ours - plain).norm() < 1e-3 * plain.norm()
 
 
+@pytest.mark.parametrize("part_tokens", [6, 1024])
+def test_the_last_states_and_their_gradients_are_those_of_a_whole_pass(lm, monkeypatch, part_tokens):
+    monkeypatch.setattr(language_model, "_PART_TOKENS", part_tokens)
+    vectors, mask = lm.sequence(lm.embed([[11], [12, 13, 14], [15, 16, 17, 18, 19]]))
+    batch, real = Prompted(vectors.requires_grad_(), mask), mask[:, -3:]
+    last, whole = lm.last_states(batch, 3)[real], lm(batch)[:, -3:][real]
+    torch.testing.assert_close(last, whole, atol=1e-3, rtol=1e-4)
+    ours, plain = (torch.autograd.grad(states.square().sum(), vectors)[0] for states in (last, whole))
+    assert (ours - plain).norm() < 1e-3 * plain.norm()
+
+
 def test_in_bf16_a_frozen_model_stays_near_transformers_in_fp32(lm):
     context = cpu("recommend", "bf16")
     rounded = LanguageModel(DISTILGPT2, None, context, frozen=True)

@@ -36,7 +36,7 @@ class Hardware:
         if self._device != "auto":
             _ = self.device
         if self._precision == "int8" and (self.device != "cpu" or not _has_int8()):
-            needs = "an x86 processor, --device cpu and a torch that has quantised tensors"
+            needs = "--device cpu, an x86 processor, and VNNI or a torch that has quantised tensors"
             raise InputError(f"--precision int8 needs {needs}. Otherwise, use bf16 or fp16.")
 
     @cached_property
@@ -80,7 +80,7 @@ class Hardware:
 
     @cached_property
     def llm_precision(self) -> str:
-        """That of a local LLM: as `precision`, but int8 on an x86 processor that would be left with fp32."""
+        """That of a local LLM: as `precision`, but int8 on an x86 processor."""
         return self._chosen[1] if self._precision == "auto" else self._precision
 
     @cached_property
@@ -89,11 +89,11 @@ class Hardware:
         require_library("torch", "A local model")
         visible = {name: value for name, value in os.environ.items() if name.endswith("_VISIBLE_DEVICES")}
         machine = [platform.node(), round(psutil.boot_time()), version("torch"), visible]
-        probe = Stage("precision", 3, {"machine": machine, "device": self._device})
+        probe = Stage("precision", 4, {"machine": machine, "device": self._device})
         if self._memory and (known := self._memory.recall(probe)):
             return known[0], known[1]
-        training = "bf16" if _has_bf16(self.device) else "fp32"
-        chosen = training, "int8" if training == "fp32" and self.device == "cpu" and _has_int8() else training
+        training = "bf16" if has_bf16(self.device) else "fp32"
+        chosen = training, "int8" if self.device == "cpu" and _has_int8() else training
         if self._memory and not self._passed_over:  # a GPU that is only full may work next time
             self._memory.keep(probe, chosen)
         return chosen
@@ -126,14 +126,21 @@ def _fault(device: str) -> str | None:
 
 
 def _has_int8() -> bool:
-    """Whether FBGEMM can be used. torch has announced that it will remove the tensors that FBGEMM takes."""
+    """Without VNNI it takes FBGEMM, whose quantised tensors torch has announced that it will remove."""
     import torch
 
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return is_x86 and hasattr(torch, "_make_per_channel_quantized_tensor")
+    return is_x86 and (has_vnni() or hasattr(torch, "_make_per_channel_quantized_tensor"))
 
 
-def _has_bf16(device: str) -> bool:
+def has_vnni() -> bool:
+    """Whether the processor has AVX-512's instructions for 8-bit products, and torch has oneDNN to reach them."""
+    import torch
+
+    return bool(torch.cpu.get_capabilities().get("avx512_vnni") and torch.backends.mkldnn.is_available())
+
+
+def has_bf16(device: str) -> bool:
     import torch
 
     if device.startswith("cuda"):

@@ -18,7 +18,7 @@ from ..messages import Reply, Request
 from .chat_template import ChatTemplate
 from .draft import Draft, require_numbers
 from .grammar import Grammars
-from .int8 import quantise
+from .int8 import load_int8
 from .plain_attention import switch_to_shared_prefix
 from .shared_prefix import Branching, Layers, Reading, Writing, forward
 
@@ -32,11 +32,13 @@ class ChatModel:
         precision = hardware.llm_precision
         try:
             self.template = ChatTemplate(name, AutoTokenizer.from_pretrained(**pinned(name)))
-            self._model: Any = load_whole(AutoModelForCausalLM, name, dtype=TYPES.get(precision, "auto"))
+            self._model: Any = (
+                load_int8(name)
+                if precision == "int8"
+                else load_whole(AutoModelForCausalLM, name, dtype=TYPES[precision])
+            )
         except (OSError, ValueError) as error:
             raise missing(name, error) from error
-        if precision == "int8":
-            quantise(self._model, self._model.get_output_embeddings())
         self._name = name
         self._too_large = f"hf:{name} does not fit in the memory of {hardware.device} in {precision}."
         if precision == "fp32":

@@ -13,7 +13,7 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from ...hardware import Hardware
 from ...neural.hub import pinned, revision
 from .chat_model import TYPES
-from .int8 import Int8Linear
+from .int8 import Int8Linear, activation_type, rounded_weights
 
 _WEIGHTS = "model*.safetensors"
 _WIDTH, _HEIGHT = 4096, 8192
@@ -46,10 +46,10 @@ def speed(model: str, hardware: Hardware, batch: int) -> Speed:
     with torch.device("meta"):
         shell: Any = AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(**pinned(model)))
     layers = _OVERHEAD * shell.num_parameters(exclude_embeddings=True) / (_WIDTH * _HEIGHT)
-    kind = TYPES.get(hardware.llm_precision, torch.float32)
+    kind = activation_type() if hardware.llm_precision == "int8" else TYPES[hardware.llm_precision]
     with torch.random.fork_rng(devices=[]), torch.inference_mode():
         linear = nn.Linear(_WIDTH, _HEIGHT, bias=False).to(hardware.device, kind)
-        layer = Int8Linear(linear) if hardware.llm_precision == "int8" else linear
+        layer = Int8Linear(**rounded_weights(linear)) if hardware.llm_precision == "int8" else linear
         rows = (torch.ones(size, _WIDTH, dtype=kind, device=hardware.device) for size in (_READ_AT_ONCE, batch))
         return Speed(*(layers * _seconds(layer, inputs) / len(inputs) for inputs in rows))
 

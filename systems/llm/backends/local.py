@@ -18,6 +18,8 @@ from .errors import CallError
 if TYPE_CHECKING:
     from .chat_model import ChatModel
 
+_ARITHMETIC = 2
+"""Raise it when a model would compute other numbers in the same precision, so that no stored reply is used."""
 _WITHOUT_THINKING = 1024
 """The longest flexible reply of a model that does not think, so that one that never stops is not waited for."""
 
@@ -32,7 +34,7 @@ class Local(BatchingBackend):
 
     @cached_property
     def identity(self) -> str:
-        return f"{revision(self.model)}, {self._hardware.llm_precision}"
+        return f"{revision(self.model)}, {self._hardware.llm_precision}, v{_ARITHMETIC}"
 
     @property
     def caveats(self) -> Sequence[str]:

@@ -16,6 +16,8 @@ from transformers import AttentionInterface
 ATTENTION = "crsbench_shared_prefix"
 _ROOM = 128
 """The places that a batch gains at a time. Most replies are far shorter than they may be."""
+_QUERIES_AT_ONCE = 64
+"""Their scores stay in a CPU's cache, and the keys after them are left out."""
 
 Layers = list[tuple[Tensor, Tensor]]
 """Each layer's keys and values, [B, H, length, D]."""
@@ -35,8 +37,7 @@ class Reading:
         if layer < len(self.layers):
             keys, values = (torch.cat(pair, dim=2) for pair in zip(self.layers[layer], (keys, values), strict=True))
         self.layers[layer : layer + 1] = [(keys, values)]
-        new, total = query.shape[2], keys.shape[2]
-        causal = torch.ones(new, total, dtype=torch.bool, device=query.device).tril(total - new)
+        causal = torch.ones(query.shape[2], query.shape[2], dtype=torch.bool, device=query.device).tril()
         return _grouped_attention(query, keys, values, causal, scale)
 
     def up_to(self, end: int) -> "Reading":
@@ -52,9 +53,8 @@ class Branching:
 
     def __init__(self, prompt: Layers, lengths: Sequence[int]) -> None:
         self._prompt = prompt
-        device, known = prompt[0][0].device, prompt[0][0].shape[2]
-        own = torch.block_diag(*(torch.ones(length, length, device=device).tril() for length in lengths))
-        self._visible = F.pad(own, (known, 0), value=1).bool()
+        device = prompt[0][0].device
+        self._visible = torch.block_diag(*(torch.ones(size, size, device=device).tril() for size in lengths)).bool()
 
     def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
         keys, values = (torch.cat(pair, dim=2) for pair in zip(self._prompt[layer], (keys, values), strict=True))
@@ -79,11 +79,14 @@ class Writing:
         self._padding = (torch.arange(self._at + _ROOM, device=starts.device) < starts[:, None])[:, None, None]
 
     def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
-        own_keys, own_values = (stored[:, :, : self._at + 1] for stored in self._own[layer])
-        own_keys[:, :, -1:], own_values[:, :, -1:] = keys, values
+        stored_keys, stored_values = self._own[layer]
+        stored_keys[:, :, self._at], stored_values[:, :, self._at] = keys[:, :, 0], values[:, :, 0]
+        end = None if _is_slow_bf16(query) else self._at + 1  # it would copy a slice, so it reads the room too
+        own_keys, own_values = stored_keys[:, :, :end], stored_values[:, :, :end]
         rows, heads, _, size = keys.shape
         grouped = query.reshape(rows, heads, -1, size) * scale  # [B, H, G, D]
-        scores = (grouped @ own_keys.mT).masked_fill(self._padding[..., : self._at + 1], -torch.inf)
+        scores = (grouped @ own_keys.mT).masked_fill_(self._padding[..., :end], -torch.inf)
+        scores[..., self._at + 1 :] = -torch.inf
         if not self._shared:
             return (scores.softmax(-1) @ own_values).view_as(query)
         shared_keys, shared_values = (stored[0] for stored in self._shared[layer])  # [H, P, D]
@@ -129,11 +132,29 @@ def forward(model: Any, tokens: list[list[int]], positions: list[list[int]], mem
 
 
 def _grouped_attention(query: Tensor, keys: Tensor, values: Tensor, visible: Tensor, scale: float) -> Tensor:
-    """The G heads that share keys go in as one head with G times the queries, which torch computes faster."""
-    rows, heads, _, size = keys.shape
-    grouped = query.reshape(rows, heads, -1, size)
-    mask = visible.repeat(query.shape[1] // heads, 1)
-    return F.scaled_dot_product_attention(grouped, keys, values, mask, scale=scale).reshape(*query.shape[:-1], -1)
+    """The N queries see all earlier keys, and those of the last N that are `visible` [N, N], but none after their own.
+
+    The G heads that share keys go in as one head with G times the queries, which torch computes faster.
+    """
+    rows, heads, total, size = keys.shape
+    known = total - len(visible)
+    if not _is_slow_bf16(query):
+        grouped = query.reshape(rows, heads, -1, size)
+        mask = F.pad(visible, (known, 0), value=True).repeat(query.shape[1] // heads, 1)
+        return F.scaled_dot_product_attention(grouped, keys, values, mask, scale=scale).reshape(*query.shape[:-1], -1)
+    hidden, parts = torch.where(visible, 0, -torch.inf).to(query.dtype), []
+    for start in range(0, len(visible), _QUERIES_AT_ONCE):
+        end = start + _QUERIES_AT_ONCE
+        part = query[:, :, start:end] * scale
+        scores = part.reshape(rows, heads, -1, size) @ keys[:, :, : known + end].contiguous().mT
+        scores.view(*part.shape[:-1], -1)[..., known:] += hidden[start:end, :end]
+        parts.append((scores.softmax(-1) @ values[:, :, : known + end]).view(*part.shape[:-1], -1))
+    return torch.cat(parts, dim=2)
+
+
+def _is_slow_bf16(like: Tensor) -> bool:
+    """Without AMX, a CPU's attention kernel is no quicker in bf16 than in fp32, but its plain products are."""
+    return like.is_cpu and like.dtype == torch.bfloat16 and not torch.cpu.get_capabilities().get("amx_bf16")
 
 
 def _attention(

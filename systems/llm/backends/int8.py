@@ -59,7 +59,7 @@ def load_int8(name: str) -> Any:
 
 
 class Int8Linear(nn.Module):
-    """It gives about what the layer with these `rounded_weights` gives. Its inputs are of `activation_type`."""
+    """An 8-bit copy of a linear layer, made from its `rounded_weights`. Its inputs are of `activation_type`."""
 
     def __init__(self, weights: Tensor, scales: Tensor, bias: Tensor | None = None, same_input: bool = False) -> None:
         super().__init__()
@@ -137,7 +137,8 @@ def _rounded_inputs(inputs: Tensor) -> tuple[Tensor, Tensor]:
     rounded, scales = _rounded(inputs, _LARGEST_INPUT)
     if _uses_vnni():
         rounded = rounded.to(torch.int8).view(torch.uint8).add_(_ZERO)  # far quicker than from floats to unsigned
-        rounded = F.pad(rounded, (0, 0, 0, max(_FEWEST_ROWS - len(rounded), 0)))
+        if len(rounded) < _FEWEST_ROWS:
+            rounded = F.pad(rounded, (0, 0, 0, _FEWEST_ROWS - len(rounded)))
     return rounded, scales
 
 

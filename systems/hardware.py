@@ -23,7 +23,8 @@ _CUBLAS_WORKSPACE = ":4096:8"
 
 class Hardware:
     def __init__(self, device: str = "auto", precision: str = "auto", memory: StageCache | None = None) -> None:
-        self._memory = memory
+        self.memory = memory
+        """Keeps what is made for this machine and belongs to no run."""
         self._device, self._precision = device.lower(), precision.lower()
         self._passed_over: list[str] = []
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self._device):
@@ -90,12 +91,12 @@ class Hardware:
         visible = {name: value for name, value in os.environ.items() if name.endswith("_VISIBLE_DEVICES")}
         machine = [platform.node(), round(psutil.boot_time()), version("torch"), visible]
         probe = Stage("precision", 4, {"machine": machine, "device": self._device})
-        if self._memory and (known := self._memory.recall(probe)):
+        if self.memory and (known := self.memory.recall(probe)):
             return known[0], known[1]
         training = "bf16" if has_bf16(self.device) else "fp32"
         chosen = training, "int8" if self.device == "cpu" and _has_int8() else training
-        if self._memory and not self._passed_over:  # a GPU that is only full may work next time
-            self._memory.keep(probe, chosen)
+        if self.memory and not self._passed_over:  # a GPU that is only full may work next time
+            self.memory.keep(probe, chosen)
         return chosen
 
 

@@ -55,7 +55,7 @@ def saved(folder, kind="llama", **changes):
 def test_a_layer_gives_the_fp32_product_and_does_not_mind_the_batch(processor, rows):
     linear, inputs = torch.nn.Linear(256, 300), torch.randn(rows, 256).to(activation_type())
     inputs[:, 7] *= 30  # as a language model's activations are
-    layer = Int8Linear(**rounded_weights(linear), bias=linear.bias)
+    layer = Int8Linear(*rounded_weights(linear), bias=linear.bias)
     assert error(layer(inputs), linear(inputs.float())) < 0.02
     assert error(layer(inputs[-1:]), layer(inputs)[-1:].float()) < 0.001
     torch.testing.assert_close(layer(torch.zeros_like(inputs))[0], linear.bias.to(inputs.dtype))
@@ -66,7 +66,7 @@ def test_the_largest_products_do_not_overflow(processor):
     linear = torch.nn.Linear(8192, 64, bias=False)
     linear.weight.zero_()[:, ::64] = 1
     inputs = (torch.linspace(-2, 2, 500)[:, None] * linear.weight[0]).to(activation_type())
-    outputs = Int8Linear(**rounded_weights(linear))(inputs)
+    outputs = Int8Linear(*rounded_weights(linear))(inputs)
     torch.testing.assert_close(outputs.float(), linear(inputs.float()), rtol=0.02, atol=0)
 
 
@@ -78,7 +78,7 @@ def test_vnni_is_used_unless_onednn_is_kept_from_it():
 
 
 def test_an_input_that_was_changed_in_place_is_rounded_again():
-    layer, inputs = Int8Linear(**rounded_weights(torch.nn.Linear(64, 64))), torch.randn(2, 64).to(activation_type())
+    layer, inputs = Int8Linear(*rounded_weights(torch.nn.Linear(64, 64))), torch.randn(2, 64).to(activation_type())
     assert torch.equal(2 * layer(inputs), layer(inputs.mul_(2)))
 
 
@@ -88,22 +88,22 @@ def test_an_input_that_was_changed_in_place_is_rounded_again():
 )
 def test_a_model_gives_its_fp32_logits(processor, tmp_path, kind, changes):
     exact = saved(tmp_path, kind, **changes)(IDS).logits
-    assert error(load_int8(str(tmp_path))(IDS).logits, exact) < 0.05
+    assert error(load_int8(str(tmp_path), StageCache())(IDS).logits, exact) < 0.05
 
 
 def test_weights_are_rounded_once_and_anew_for_other_files_or_bits_or_after_damage(tmp_path, monkeypatch):
-    folder, rounded = tmp_path / "model", []
+    folder, stages, rounded = tmp_path / "model", StageCache(tmp_path / "stages"), []
     monkeypatch.setattr(int8, "rounded_weights", lambda linear: rounded.append(linear) or rounded_weights(linear))
 
     def loaded():
         rounded.clear()
-        return load_int8(str(folder))(IDS).logits, bool(rounded)
+        return load_int8(str(folder), stages)(IDS).logits, bool(rounded)
 
     saved(folder)
     first, _ = loaded()
     again, was_rounded = loaded()
     assert (torch.equal(again, first), was_rounded) == (True, False)
-    (file,) = StageCache().root.glob("int8-weights/*/lm_head.safetensors")
+    (file,) = stages.root.glob("int8-weights/*/lm_head.safetensors")
     file.write_bytes(file.read_bytes()[:-64] + bytes(64))
     assert torch.equal(loaded()[0], first)
     exact = saved(folder)(IDS).logits

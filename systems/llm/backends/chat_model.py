@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
+from ....core.stages import StageCache
 from ....datasets import InputError
 from ...hardware import Hardware
 from ...neural.hub import load_whole, missing, pinned
@@ -32,11 +33,10 @@ class ChatModel:
         precision = hardware.llm_precision
         try:
             self.template = ChatTemplate(name, AutoTokenizer.from_pretrained(**pinned(name)))
-            self._model: Any = (
-                load_int8(name)
-                if precision == "int8"
-                else load_whole(AutoModelForCausalLM, name, dtype=TYPES[precision])
-            )
+            if precision == "int8":
+                self._model: Any = load_int8(name, hardware.memory or StageCache())
+            else:
+                self._model = load_whole(AutoModelForCausalLM, name, dtype=TYPES[precision])
         except (OSError, ValueError) as error:
             raise missing(name, error) from error
         self._name = name

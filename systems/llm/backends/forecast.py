@@ -49,7 +49,7 @@ def speed(model: str, hardware: Hardware, batch: int) -> Speed:
     kind = activation_type() if hardware.llm_precision == "int8" else TYPES[hardware.llm_precision]
     with torch.random.fork_rng(devices=[]), torch.inference_mode():
         linear = nn.Linear(_WIDTH, _HEIGHT, bias=False).to(hardware.device, kind)
-        layer = Int8Linear(**rounded_weights(linear)) if hardware.llm_precision == "int8" else linear
+        layer = Int8Linear(*rounded_weights(linear)) if hardware.llm_precision == "int8" else linear
         rows = (torch.ones(size, _WIDTH, dtype=kind, device=hardware.device) for size in (_READ_AT_ONCE, batch))
         return Speed(*(layers * _seconds(layer, inputs) / len(inputs) for inputs in rows))
 

@@ -37,7 +37,7 @@ _SAME_INPUT = ("k_proj", "v_proj", "up_proj")
 Product = Callable[[Tensor], Tensor]
 
 
-def load_int8(name: str) -> Any:
+def load_int8(name: str, stages: StageCache) -> Any:
     """The chat model, with an `Int8Linear` for each linear layer. Their weights are rounded once, and then cached.
 
     transformers only maps the model's files, so the weights that are replaced are never read into memory.
@@ -46,13 +46,15 @@ def load_int8(name: str) -> Any:
 
     def store(folder: Path) -> None:
         for path, linear in _linear_layers(load()).items():
-            save_file(rounded_weights(linear), folder / f"{path}.safetensors")
+            weights, scales = rounded_weights(linear)
+            save_file({"weights": weights, "scales": scales}, folder / f"{path}.safetensors")
 
     stage = Stage("int8-weights", 1, {"revision": revision(name), "largest": _largest_weight()})
-    folder, model = StageCache().get(stage, store), load()
+    folder, model = stages.get(stage, store), load()
     for path, linear in _linear_layers(model).items():
         stored = load_file(folder / f"{path}.safetensors")
-        model.set_submodule(path, Int8Linear(**stored, bias=linear.bias, same_input=path.endswith(_SAME_INPUT)))
+        layer = Int8Linear(stored["weights"], stored["scales"], linear.bias, same_input=path.endswith(_SAME_INPUT))
+        model.set_submodule(path, layer)
     for weight in model.parameters():  # not the buffers, since the frequencies of positions need fp32
         weight.data = weight.data.to(activation_type())
     return model
@@ -77,13 +79,13 @@ class Int8Linear(nn.Module):
         return outputs.view(*inputs.shape[:-1], -1)
 
 
-def rounded_weights(linear: nn.Linear) -> dict[str, Tensor]:
-    """The turned `weights` [outputs, d] in int8, and their `scales` [outputs]."""
+def rounded_weights(linear: nn.Linear) -> tuple[Tensor, Tensor]:
+    """The turned weights [outputs, d] in int8, and their scales [outputs]."""
     weights, scales = torch.empty_like(linear.weight, dtype=torch.int8), torch.empty(linear.out_features, 1)
     for start in range(0, len(weights), _ROUNDED_AT_ONCE):
         rows = slice(start, start + _ROUNDED_AT_ONCE)
         weights[rows], scales[rows] = _rounded(linear.weight.detach()[rows].float(), _largest_weight())
-    return {"weights": weights, "scales": scales[:, 0]}
+    return weights, scales[:, 0]
 
 
 def activation_type() -> torch.dtype:

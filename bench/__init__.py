@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from .judge.judge import judge, judge_agreement
     from .profile.profile import profile
     from .reports.compare import compare
-    from .reports.from_folder import report
-    from .reports.report import Report
+    from .reports.report import Report, report
     from .run.run import run
 
 __all__ = [

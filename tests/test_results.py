@@ -84,7 +84,7 @@ def test_a_difference_is_asked_for_and_is_between_the_summarys_scores(folder):
 @each_folder
 def test_a_folder_has_only_its_configs_figures_and_the_manual_shows_them(folder):
     files = sorted(folder.glob("*.toml"))
-    assert len(read_studies(files, {}, systems=None, output=None, stored=False)) == len(files)
+    assert len(read_studies(files, {}, output=None, stored=False)) == len(files)
     figures = {f"{figure.name}.png" for file in files for figure in configure(file).figures}
     assert {
         file.name for file in folder.iterdir() if file.is_file() and file.suffix not in (".toml", ".csv")

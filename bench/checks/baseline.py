@@ -14,6 +14,7 @@ from ...datasets.model import TaskName
 from ...metrics import Metric
 from ...metrics.costs import ERROR_RATE, PROFILE, USAGE
 from ...metrics.registry import find_metric, origin
+from ..analysis.fields import marked_must_pass
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import Signature, has_own_signature
 from ..analysis.slices import Slicer
@@ -22,7 +23,6 @@ from ..config.labels import Label
 from ..store.formats import read_versioned
 from ..store.migrations.baselines import selection_of, signature_fields
 from ..tasks.base import Protocol
-from .marks import marked_must_pass
 from .rules import Rules
 from .stored_scores import Score
 

@@ -31,30 +31,25 @@ Metrics = Mapping[str, Metric]
 
 def floors(expected: Expected, entry: SystemScores, rules: Rules, metrics: Metrics) -> Iterator[Finding]:
     """A floor on a metric that the run leaves blank fails."""
-    for name, metric in metrics.items():
-        floor = lookup(rules.floor, expected.names, name)
-        if floor and metric.applies_to(expected.task):
-            yield _floor(expected, f"{name} floor", entry, metric, floor)
+    for name, floor in _floors_for(expected, rules.floor, metrics).items():
+        yield _floor(expected, f"{name} floor", entry, metrics[name], floor)
 
 
 def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metrics) -> Iterator[Finding]:
     """Of a table with one row. A floor on a slice that the run lacks fails."""
-    slicer = Slicer(table) if rules.slice_floor else None
+    if not rules.slice_floor:
+        return
+    slicer = Slicer(table)
     for where, floor_rules in rules.slice_floor.items():
-        assert slicer
+        if not (wanted := _floors_for(expected, floor_rules, metrics)):
+            continue
         by, _, value = where.partition("=")
-        by_metric = {
-            name: lookup(floor_rules, expected.names, name)
-            for name, metric in metrics.items()
-            if metric.applies_to(expected.task)
-        }
-        wanted = {name: floor for name, floor in by_metric.items() if floor}
         try:
-            field = slicer.find(by) if wanted else None
+            field = slicer.find(by)
         except InputError as unreadable:
             yield from (Finding(expected.title, f"{name}[{where}] floor", "failed", str(unreadable)) for name in wanted)
             continue
-        slices = slicer.slices(field, [metrics[name] for name in wanted]) if field and wanted else []
+        slices = slicer.slices(field, [metrics[name] for name in wanted]) if field else []
         sliced = next((each.table for each in slices if each.value.casefold() == value.casefold()), None)
         for name, floor in wanted.items():
             what = f"{name}[{where}] floor"
@@ -68,6 +63,12 @@ def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metric
                 else unknown("field", by, slicer.all_choices)
             )
             yield Finding(expected.title, what, "failed", str(error))
+
+
+def _floors_for(expected: Expected, floors: Mapping[str, str], metrics: Metrics) -> dict[str, str]:
+    """Those that apply to the line, by metric."""
+    names = (name for name, metric in metrics.items() if metric.applies_to(expected.task))
+    return {name: floor for name in names if (floor := lookup(floors, expected.names, name))}
 
 
 def _floor(expected: Expected, what: str, entry: SystemScores, metric: Metric, floor: str) -> Finding:

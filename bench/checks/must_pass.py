@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from ...core.errors import listed
 from ...core.plurals import counted
 from ...datasets import InputError
+from ..analysis.fields import marked_by, marked_must_pass
 from ..analysis.results import Table
 from ..analysis.slices import Slicer
 from ..tasks.base import is_unanswered
 from .baseline import Expected
-from .marks import marked_by, marked_must_pass
 from .rules import Rules
 from .verdict import Finding
 

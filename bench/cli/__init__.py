@@ -8,8 +8,7 @@ import typer
 
 from ...core.errors import InputError, Stopped, describe
 from ...core.libraries import own_version
-from .commands import cache, check, compare, data, export, judge, profile, prompts, rate, report, run, score, study
-from .commands.list import list_
+from .commands import exchange, judge, resources, results, runs
 
 app = typer.Typer(
     help="Train, score and compare conversational recommenders and preference extractors under one set of rules.",
@@ -18,26 +17,26 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(run.run)
-app.command()(report.report)
-app.command()(compare.compare)
-app.command()(study.study)
-app.command()(check.check)
-app.command()(profile.profile)
+app.command()(runs.run)
+app.command()(results.report)
+app.command()(results.compare)
+app.command()(runs.study)
+app.command()(results.check)
+app.command()(runs.profile)
 app.command()(judge.judge)
-app.command()(export.export)
-app.command()(score.score)
-app.command("list")(list_)
-app.command()(data.data)
-app.command()(prompts.prompts)
+app.command()(exchange.export)
+app.command()(exchange.score)
+app.command("list")(resources.list_)
+app.command()(resources.data)
+app.command()(resources.prompts)
 
 rate_app = typer.Typer(help="Have people rate responses blind.", no_args_is_help=True, rich_markup_mode=None)
-rate_app.command("export")(rate.export_sheet)
-rate_app.command("score")(rate.score_sheets)
+rate_app.command("export")(exchange.export_sheet)
+rate_app.command("score")(exchange.score_sheets)
 app.add_typer(rate_app, name="rate")
 
-cache_app = typer.Typer(callback=cache.cache, invoke_without_command=True, rich_markup_mode=None)
-cache_app.command()(cache.prune)
+cache_app = typer.Typer(callback=resources.cache, invoke_without_command=True, rich_markup_mode=None)
+cache_app.command()(resources.prune)
 app.add_typer(cache_app, name="cache")
 
 

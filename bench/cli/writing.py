@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from typer import Exit
+
 from ...core.errors import InputError
 from . import flags
 
@@ -42,6 +44,14 @@ def deliver_result(result: "Output | Report", format: str, output: Path | None =
     if output or format != "table" or not result.prints_omissions:
         for omission in result.omissions:
             flags.note(omission)
+
+
+def finish_with(result: "Report") -> None:
+    """Print the scores of new runs and what they reused, and exit with 1 if any run failed."""
+    flags.show(result)
+    for line in result.reused:
+        flags.note(line)
+    raise Exit(bool(result.failures))
 
 
 def deliver(text: str, output: Path | None) -> None:

@@ -69,7 +69,7 @@ class Comparison:
             about = {"rubric": rubric.name, "unit": rubric.unit, "n": len(pairs), "conversations": len(set(groups))}
             rows.append({"judge": judge.model, "source": self._people.source, **about, **_figures(measured)})
             cells.append([rubric.name, rubric.unit, f"{len(pairs):,}", f"{len(set(groups)):,}", *map(_text, measured)])
-            self._keep(judge.fingerprint(rubric), rubric, len(pairs), measured, self._folder)
+            self._keep(judge.fingerprint(rubric), rubric, len(pairs), measured)
         if any(row[name] is None for row in rows for name in _CORRELATIONS):
             notes.append("A correlation is undefined where one side gave the same rating throughout.")
         headings = columns("text", "rubric", "unit")
@@ -81,7 +81,7 @@ class Comparison:
         aspects = self._people.aspects
         return judge, [judge.rate([each.passage for each in aspects[rubric.name]], rubric) for rubric in self._rubrics]
 
-    def _keep(self, fingerprint: str, rubric: Rubric, n: int, measured: Sequence[Correlation], folder: Path) -> None:
+    def _keep(self, fingerprint: str, rubric: Rubric, n: int, measured: Sequence[Correlation]) -> None:
         (value, interval), length = measured[0], measured[1].value
         if value is None:
             return
@@ -90,7 +90,7 @@ class Comparison:
             fingerprint,
             Agreement(source=source, unit=rubric.unit, n=n, spearman=value, interval=interval, length=length),
         )
-        for run in RunFolder.under(folder):
+        for run in RunFolder.under(self._folder):
             for name, judgement in run.judgements.items():
                 if judgement.fingerprint == fingerprint:
                     run.keep_judgement(name, judgement.model_copy(update={"agreements": judgement.known_agreements()}))

@@ -80,15 +80,17 @@ def _timed(system: System[Any], queries: Sequence[Query]) -> list[_Request]:
     return [_Request(seconds, usage.unanswered > 0, usage.first_token) for usage in usages]
 
 
+def percentiles(seconds: Sequence[float]) -> dict[str, float]:
+    """p50, p95 and p99, in milliseconds."""
+    return {f"p{rank}": float(np.percentile(seconds, rank)) * 1000 for rank in (50, 95, 99)}
+
+
 def _level(by_client: Sequence[Sequence[_Request]], *, saturated: bool) -> Level:
     """Latencies and throughput are those of the answered requests."""
     requests = [request for own in by_client for request in own]
     answered = [request for request in requests if not request.failed]
     rates = (sum(not each.failed for each in own) / sum(each.seconds for each in own) for own in by_client)
-    metrics = {}
-    if answered:
-        seconds = [request.seconds for request in answered]
-        metrics = {f"p{rank}": float(np.percentile(seconds, rank)) * 1000 for rank in (50, 95, 99)}
+    metrics = percentiles([request.seconds for request in answered]) if answered else {}
     metrics["throughput"] = sum(rates)
     if streamed := [request.first_token for request in answered if request.first_token]:
         metrics["first-token"] = float(np.median(streamed)) * 1000

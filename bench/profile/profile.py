@@ -12,7 +12,6 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import psutil
 
 from ...core.errors import InputError, Stopped
@@ -38,6 +37,7 @@ from ..store.record import Profile, Record
 from ..store.reuse import after_run
 from ..tasks.registry import TALK_TASKS
 from . import measure
+from .load import percentiles
 
 _POLL_SECONDS = 0.05
 
@@ -55,13 +55,17 @@ def profile(arguments: ProfileArguments) -> Output:
     Raises:
         InputError: For a bad argument, system or dataset, before anything is trained.
     """
-    timing, figures, quiet = arguments.given(ProfileOptions), arguments.figures, arguments.quiet
+    timing = arguments.given(ProfileOptions)
     of_runs = {name: value for name, value in arguments.given(RunOptions).items() if name not in timing}
     config = configure(arguments.config, profile=timing, **of_runs)
+    return profile_systems(config, Progress() if arguments.quiet else Bars(), arguments.figures)
+
+
+def profile_systems(config: RunConfig, progress: Progress, figures: Path | None = None) -> Output:
     make_folder(config.out)
     if figures and not config.profile.clients:
         raise InputError("--figures draws the latency under load, so it needs --clients.")
-    progress = Progress() if quiet else Bars()
+    quiet = type(progress) is Progress
     jobs = list(with_contexts(config, progress))
     if built := next((job.task for job, _ in jobs if job.task in TALK_TASKS), None):
         raise InputError(f"{built} has no single request to time. Profile --tasks {TALK_TASKS[built].needs}.")
@@ -131,7 +135,7 @@ def _profile(record: Record, context: Context, options: ProfileOptions, raw: dic
     throughput = {int(size): int(size) / fmean(seconds) for size, seconds in raw["seconds"].items()}
     used = [name for name in ("calls", "tokens_in", "tokens_out") if any(usage[name] for usage in raw["usage"])]
     tokens = {name: fmean(usage[name] for usage in raw["usage"]) for name in used}
-    metrics = {f"p{rank}": float(np.percentile(single, rank)) * 1000 for rank in (50, 95, 99)}
+    metrics = percentiles(single)
     metrics |= {"throughput": max(throughput.values()), "cold-start": raw["cold_start"], "memory": raw["memory"]}
     amounts = [tokens.get("tokens_in", 0) / 1e6, tokens.get("tokens_out", 0) / 1e6, fmean(single) / 3600]
     prices = [options.price_in, options.price_out, options.price_hour]

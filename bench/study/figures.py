@@ -16,8 +16,7 @@ _INTERVALS = "Error bars are 95% intervals over test dialogues."
 
 def view_of(figure: StudyFigure) -> View:
     """Raises `InputError` for a protocol or a metric that is unknown."""
-    options = {"protocol": figure.protocol, "metrics": figure.metrics or None, "systems": figure.systems or None}
-    return View.of(options, f"The figure {figure.name}")
+    return View.of(figure.model_dump(include={"protocol", "metrics", "systems"}), f"The figure {figure.name}")
 
 
 def panels_of(figure: StudyFigure, everything: Sequence[Table]) -> list[Chart]:

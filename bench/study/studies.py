@@ -4,12 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from ...core.errors import InputError, require_known
 from ...systems.progress import Progress
-from ..config.options import LowerNames
 from ..config.run_config import configure
+from ..config.run_options import RunOptions
 from ..run.dry_run import dry_run_lines
 from .paper import Made, Paper
 from .summary import Summary
@@ -22,7 +20,7 @@ class Study:
 
     def __init__(self, file: Path, options: Mapping[str, Any], output: Path | None, *, stored: bool) -> None:
         self._file, self._stored, self._config = file, stored, configure(file, **options)
-        self._maker = Summary(file, options) if self._config.summary else Paper(self._config)
+        self._maker = Summary(file, self._config) if self._config.summary else Paper(self._config)
         self._folder = output or (file.parent if self._config.summary else Path(file.stem))
         changed = [name for name in _CHANGING_SCORES if options.get(name)] + (["stored"] if stored else [])
         if self._config.summary and changed and not output:
@@ -40,16 +38,15 @@ class Study:
 
 
 def read_studies(
-    files: Sequence[Path], options: Mapping[str, Any], *, systems: str | None, output: Path | None, stored: bool
+    files: Sequence[Path], options: Mapping[str, Any], *, output: Path | None, stored: bool
 ) -> list[Study]:
-    """Without the configs that have none of `systems`. `options` are `configure`'s. Raises `InputError`."""
-    if stored and any([systems, *(options.get(name) for name in (*_CHANGING_SCORES, "device", "jobs"))]):
+    """`options` are `configure`'s, but their `systems` choose among each config's own. Raises `InputError`."""
+    if stored and any(options.get(name) for name in (*_CHANGING_SCORES, "systems", "device", "jobs")):
         raise InputError("--stored runs nothing, so it takes no flags for runs. To choose among runs, use --out.")
-    configs = {file: configure(file, **options) for file in files}
-    wanted = TypeAdapter(LowerNames).validate_python(systems or [])
-    require_known(
-        "system of these configs", wanted, {name.lower() for each in configs.values() for name in each.systems}
-    )
+    wanted = [name.lower() for name in RunOptions.of(options).systems]
+    configs = {file: configure(file, **{**options, "systems": None}) for file in files}
+    offered = {name.lower() for config in configs.values() for name in config.systems}
+    require_known("system of these configs", wanted, offered)
     studies = []
     for file, config in configs.items():
         chosen = [name for name in config.systems if name.lower() in wanted]

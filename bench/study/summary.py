@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ...core.errors import InputError
 from ...core.reading import File
@@ -15,11 +14,12 @@ from ..analysis.contrasts import compare_all
 from ..analysis.results import Results, SystemScores, Table, gather, stored_runs
 from ..analysis.view import View
 from ..config.layout import StudySummary
-from ..config.run_config import configure
+from ..config.run_config import RunConfig
 from ..exchange.score import score
 from ..judge.judge import judge
-from ..profile.profile import profile
+from ..profile.profile import profile_systems
 from ..reports.report import Report
+from ..reports.writers.csv import as_written
 from ..run.run import results_of
 from ..store.output import write
 from .figures import panels_of, view_of
@@ -36,10 +36,9 @@ _OF_NEIGHBOURS = {"versus", "test", "p", "p_holm", "remark", "warnings", "quoted
 
 
 class Summary:
-    def __init__(self, file: Path, options: Mapping[str, Any]) -> None:
+    def __init__(self, file: Path, config: RunConfig) -> None:
         """Raises `InputError` for the mistakes that can be seen before anything is run."""
-        self._file, self._options = file, options
-        self._config = config = configure(file, **options)
+        self._config = config
         self._asked = config.summary or StudySummary()
         if config.tables:
             raise InputError(f"{file} has both [summary] and [[tables]]. Put the tables in a config of their own.")
@@ -52,7 +51,7 @@ class Summary:
         """Rows of systems that are not run stay as they are. If a run fails, all do."""
         old, differences = read_rows(folder / SCORES), read_rows(folder / DIFFERENCES)
         if self._config.profile.model_fields_set and not stored:
-            timed = profile(config=self._file, **self._options)
+            timed = profile_systems(self._config, progress)
             rows = merged(old, _parsed(timed.render("csv")))
             return Made([] if timed.failures else [write_rows(folder / SCORES, rows)], [], timed.failures)
         results = gather(stored_runs(self._config.out), self._metrics) if stored else self._run(progress)
@@ -88,7 +87,7 @@ class Summary:
 
     def _rows(self, results: Results) -> Iterator[Row]:
         further = [metric for metric in self._metrics if any(table.having(metric) for table in results.tables)]
-        for view in (View(), View().model_copy(update={"metrics": further})):
+        for view in (View(), View().with_metrics(further)):
             for row in _parsed(Report(results, view).render("csv")):
                 yield {name: value for name, value in row.items() if name not in _OF_NEIGHBOURS}
 
@@ -160,11 +159,7 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> Path:
-    rows, text = list(rows), io.StringIO()
-    writer = csv.DictWriter(text, {name: None for row in rows for name in row}, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return write(path, text.getvalue())
+    return write(path, as_written(list(rows)))
 
 
 def _parsed(text: str) -> list[Row]:

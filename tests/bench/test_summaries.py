@@ -36,7 +36,7 @@ def folder(tmp_path):
 
 
 def make(out, *files, systems=None, output=None, **options):
-    studies = read_studies(files, {"out": out, **options}, systems=systems, output=output, stored=False)
+    studies = read_studies(files, {"out": out, "systems": systems, **options}, output=output, stored=False)
     return [study.make(Progress()) for study in studies]
 
 

@@ -18,7 +18,7 @@ class _EitherArguments(JudgeArguments, AgreementArguments):
 def judge(
     given: flags.Given,
     agreement: Annotated[bool, Option("--agreement", help="Correlate the judge with people's ratings.")] = False,
-    format: Annotated[str, Option(metavar="table|markdown|csv|json|latex|html", help="Default: table.")] = "table",
+    format: flags.Format = "table",
     dry_run: Annotated[bool, Option("--dry-run", help="Count the LLM calls, and stop.")] = False,
 ) -> None:
     """Have an LLM rate stored responses and talks, or measure its agreement with people."""

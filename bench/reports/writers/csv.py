@@ -2,18 +2,23 @@
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from ..model import Document
+from ..model import DataRow, Document
 
 
 def write(document: Document) -> str:
-    fields = list(dict.fromkeys(field for row in document.rows for field in row))
+    rows = [{field: _cell(value) for field, value in row.items()} for row in document.rows]
+    return as_written(rows).removesuffix("\n")
+
+
+def as_written(rows: Sequence[DataRow]) -> str:
+    """For cells that need no more escaping, such as those that were read back from a file of `write`'s."""
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(
-        [fields, *([_cell(row.get(field)) for field in fields] for row in document.rows)]
-    )
-    return out.getvalue().removesuffix("\n")
+    writer = csv.DictWriter(out, {field: None for row in rows for field in row}, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return out.getvalue()
 
 
 def _cell(value: object) -> object:

@@ -1,13 +1,13 @@
-"""`bench rate export` and `bench rate score`."""
+"""The commands that exchange files with other programs and with raters: `export`, `score` and `rate`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ...config.arguments import SheetArguments
+from ...config.arguments import ExportArguments, ScoreArguments, SheetArguments
 from .. import flags
-from ..writing import deliver_result, format_of
+from ..writing import deliver_result, finish_with, format_of
 
 
 @flags.with_flags(SheetArguments)
@@ -30,3 +30,22 @@ def score_sheets(
     from ...exchange import rate
 
     deliver_result(rate.read_ratings(key, sheets), format_of(format, output), output)
+
+
+@flags.with_flags(ExportArguments)
+def export(given: flags.Given) -> None:
+    """Write a split's queries, without labels, and its catalogue."""
+    from ...exchange.export import export as write_files
+    from ...tasks.registry import TASKS
+
+    flags.show("\n".join(map(str, write_files(**given))))
+    if any(task.per_turn for name, task in TASKS.items() if name == ExportArguments.of(given).task):
+        flags.note("A later query of a dialogue holds an earlier one's answer: predict each from its own turns alone.")
+
+
+@flags.with_flags(ScoreArguments)
+def score(given: flags.Given) -> None:
+    """Score a file of predictions, and store it as a run."""
+    from ...exchange.score import score as store_and_score
+
+    finish_with(store_and_score(**given))

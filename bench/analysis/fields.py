@@ -60,8 +60,8 @@ class DialogueFields:
             data, asked = load(Path(record.dataset_folder)), folder.dialogues()
         except InputError as error:
             return error
-        split = next(each for each in SPLITS if each == record.split)
-        now = {each.id: [[turn.speaker, turn.text] for turn in each.turns] for each in data.splits[split]}
+        split = next(name for name in SPLITS if name == record.split)
+        now = {dialogue.id: [[turn.speaker, turn.text] for turn in dialogue.turns] for dialogue in data.splits[split]}
         if changed := [id for id, turns in asked.items() if now.get(id, [])[: len(turns)] != turns]:
             return InputError(f"The dialogue '{changed[0]}' of {record.dataset_folder} has changed since the run.")
         return _by_name((id, data.fields[split].get(id, {})) for id in asked)

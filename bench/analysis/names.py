@@ -52,23 +52,23 @@ class Names:
 
 
 class DisplayNames(Names):
-    """The names that a paper has. Two labels never get the same one, unless `own` says so."""
+    """The names that a paper has. Two labels never get the same one, unless `renamed` says so."""
 
-    def __init__(self, tables: Iterable[Table] = (), own: Mapping[str, str] | None = None) -> None:
-        """`own` is a layout's, by label or name in lower case."""
-        self._own = own or {}
+    def __init__(self, tables: Iterable[Table] = (), renamed: Mapping[str, str] | None = None) -> None:
+        """`renamed` is a layout's, by label or name in lower case."""
+        self._renamed = renamed or {}
         entries = {entry.label: entry for table in tables for entry in table.entries}
-        self._uses = Counter(display_name(entry, self._own) for entry in entries.values())
+        self._uses = Counter(display_name(entry, self._renamed) for entry in entries.values())
 
     def system(self, entry: SystemScores, without: str = "") -> str:
-        label, name = super().system(entry, without), display_name(entry, self._own, without)
-        return self._own.get(label.casefold(), label if self._uses[name] > 1 else name)
+        label, name = super().system(entry, without), display_name(entry, self._renamed, without)
+        return self._renamed.get(label.casefold(), label if self._uses[name] > 1 else name)
 
     def dataset(self, name: str) -> str:
-        return self._own.get(name.casefold()) or built_in("datasets").get(name, Known(name)).name
+        return self._renamed.get(name.casefold()) or built_in("datasets").get(name, Known(name)).name
 
     def metric(self, metric: Metric) -> str:
-        return self._own.get(metric.name) or self._own.get(metric.heading.casefold()) or metric.heading
+        return self._renamed.get(metric.name) or self._renamed.get(metric.heading.casefold()) or metric.heading
 
     def data(self, table: Table) -> str:
         record = table.record
@@ -84,12 +84,12 @@ class DisplayNames(Names):
         return f"{table.task.title} on {self.data(table)}, {table.protocol} protocol"
 
 
-def display_name(entry: SystemScores | Record, own: Mapping[str, str] | None = None, without: str = "") -> str:
+def display_name(entry: SystemScores | Record, renamed: Mapping[str, str] | None = None, without: str = "") -> str:
     """A label that the user gave stays as it is, but for the settings of a sweep."""
     record, distinction = (entry, "") if isinstance(entry, Record) else (entry.record, _distinction(entry))
     name = record.name
-    if own and name.casefold() in own:
-        name = own[name.casefold()]
+    if renamed and name.casefold() in renamed:
+        name = renamed[name.casefold()]
     elif name == record.system and name in built_in("systems"):
         name = built_in("systems")[name].name
     settings = ", ".join(_setting(key, value) for key, value in _changes(record, without).items())

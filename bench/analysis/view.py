@@ -42,9 +42,9 @@ class View(Tables, Systems, OneProtocol, Statistics, Annotations):
         stored = cls.of({**layout.view_options, "layout": layout}, "The layout")
         return stored.overridden(cls.of(given))
 
-    def with_display_names(self, tables: Iterable[Table], own: Mapping[str, str] | None = None) -> "View":
+    def with_display_names(self, tables: Iterable[Table], renamed: Mapping[str, str] | None = None) -> "View":
         """With the names that a paper has, which are distinct among all the systems of `tables`."""
-        return self.model_copy(update={"names": DisplayNames(tables, self.layout.names if self.layout else own)})
+        return self.model_copy(update={"names": DisplayNames(tables, self.layout.names if self.layout else renamed)})
 
     def with_metrics(self, metrics: Iterable[Metric]) -> "View":
         return self.model_copy(update={"metrics": list(metrics)})
@@ -57,7 +57,7 @@ class View(Tables, Systems, OneProtocol, Statistics, Annotations):
         for table in tables:
             known |= {table.record.dataset, *(name for m in self.columns(table) for name in (m.name, m.heading))}
             known |= {name for entry in table.entries for name in (entry.label, entry.record.name)}
-        if strays := sorted(self.layout.names.keys() - {each.casefold() for each in known}):
+        if strays := sorted(self.layout.names.keys() - {name.casefold() for name in known}):
             raise InputError(f"The layout's names: {unknown('system, dataset or metric', strays[0], known)}")
 
     def select(self, tables: Sequence[Table]) -> list[Table]:

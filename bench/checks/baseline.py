@@ -155,7 +155,7 @@ class BaselineFile(BaseModel):
 
 def find_metrics_of(expected: Sequence[Expected], path: Path) -> dict[str, Metric]:
     """The metrics that the lines of the baseline at `path` hold, by their names there. Plug-ins are loaded."""
-    targets = {name: each.record_of(name).plugin or name for each in expected for name in (*each.scores, *each.costs)}
+    targets = {name: line.record_of(name).plugin or name for line in expected for name in (*line.scores, *line.costs)}
     try:
         return {name: find_metric(target) for name, target in targets.items()}
     except InputError as error:

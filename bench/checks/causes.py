@@ -61,7 +61,7 @@ def _slices(
     """
     slicer, worse = Slicer(table), []
     ruled = [rule.partition("=")[0] for rule in (*rules.slice_floor, *rules.must_pass)]
-    asked = {*slicer.fields.kept, *(name for each in ruled for name in named(each, slicer.fields.readable))}
+    asked = {*slicer.fields.kept, *(name for field in ruled for name in named(field, slicer.fields.readable))}
     for name in slicer.fields.readable:
         slice_of = slicer.namer(name)
         values, groups = np.unique([slice_of(id, None) for id in ids], return_inverse=True)

@@ -73,8 +73,8 @@ def check(arguments: CheckArguments) -> Verdict:
 
 def _drops_taken_in(before: Sequence[Expected], after: Sequence[Expected], metrics: Metrics) -> Iterator[str]:
     """A sentence for each line whose scores an update makes worse."""
-    earlier = {(Key.of(each).subject, each.protocol): each.scores for each in before}
-    same_row = {(Key.of(each), each.protocol): each.scores for each in before}
+    earlier = {(Key.of(line).subject, line.protocol): line.scores for line in before}
+    same_row = {(Key.of(line), line.protocol): line.scores for line in before}
     for new in after:
         old = same_row.get((Key.of(new), new.protocol)) or earlier.get((Key.of(new).subject, new.protocol), {})
         worse = [
@@ -90,28 +90,28 @@ def _hold_against(
     baseline: BaselineFile, rows: Rows, rules: Rules, metrics: Metrics
 ) -> tuple[list[Finding], list[str], list[Record]]:
     """The findings of every line, the notes, and the records of the runs that were judged."""
-    lines = {Key.of(each) for each in baseline.expected}
+    lines = {Key.of(expected) for expected in baseline.expected}
     gated = {(key.dataset, key.task) for key in lines if key.system not in TASKS[key.task].baselines}
     judged = {line: judged_row(line, rows, lines, baseline.left_out) for line in lines}
     findings: list[Finding] = []
     notes, seen = [], set()
-    for each in baseline.expected:
-        line = Key.of(each)
+    for expected in baseline.expected:
+        line = Key.of(expected)
         row = judged[line]
         if row and row != line:
             notes.append(f"{line.title} is held against the run that was made last: {_difference(row, line)}.")
-        own_findings, own_notes = check_line(
-            each,
-            baseline.rosters.get(str(each.signature)),
+        line_findings, line_notes = check_line(
+            expected,
+            baseline.rosters.get(str(expected.signature)),
             rows[row] if row else [],
             rules,
             metrics,
             baseline_format=baseline.format_version,
             is_first=line not in seen,
-            is_bystander=each.system in TASKS[each.task].baselines and (each.dataset, each.task) in gated,
+            is_bystander=line.system in TASKS[line.task].baselines and (line.dataset, line.task) in gated,
         )
-        findings += own_findings
-        notes += own_notes
+        findings += line_findings
+        notes += line_notes
         seen.add(line)
     notes += [f"Not checked: {key.title}." for key in rows if key not in judged and key not in judged.values()]
     return findings, notes, [run.record for key in rows if key in judged.values() for run in rows[key]]
@@ -126,12 +126,12 @@ def _difference(row: Key, line: Key) -> str:
 
 def _require_use(rules: Rules, expected: Sequence[Expected], metrics: Metrics) -> None:
     """Refuse a rule that applies to nothing, since it would pass for ever."""
-    if rules.must_pass and not any(TASKS[each.task].right_when for each in expected):
+    if rules.must_pass and not any(TASKS[line.task].right_when for line in expected):
         raise InputError("--must-pass fits nothing in the baseline, since a response is never simply right or wrong.")
     for kind, given in rules.by_kind:
         usable = {EVERY}
-        for each in expected:
-            usable |= {key for name in _ruled(kind, each, metrics) for key in rule_keys(each.names, name)}
+        for line in expected:
+            usable |= {key for name in _ruled(kind, line, metrics) for key in rule_keys(line.names, name)}
         if unused := sorted(given.keys() - usable):
             raise InputError(f"The {kind} for {unused[0]} fits nothing in the baseline.{_HINTS.get(kind, '')}")
 
@@ -149,8 +149,8 @@ def _ruled(kind: str, expected: Expected, metrics: Metrics) -> list[str]:
 def _edited_plugins(expected: Sequence[Expected], metrics: Metrics) -> list[str]:
     """A note for each plug-in metric whose code has changed since the baseline, although its version has not."""
     notes = []
-    for each in expected:
-        for name, then in each.metrics.items():
+    for line in expected:
+        for name, then in line.metrics.items():
             now = MetricRecord.of(metrics[name]) if name in metrics else then
             if now.version == then.version and now.source != then.source:
                 notes.append(

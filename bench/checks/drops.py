@@ -31,10 +31,10 @@ def drops(expected: Expected, table: Table, common: Overlap, rules: Rules, metri
             yield Finding(expected.title, name, "failed", _NEEDS_ALL)
     tolerances = {name: lookup(rules.tolerance, expected.names, name) or DEFAULT_TOLERANCE for name in changes}
     findings = judge_changes(expected.title, changes, metrics, tolerances)
-    first_failure = next((each for each in findings if each.outcome == "failed"), None)
-    for each in findings:
-        where = causes(expected, table, common, changes, rules, metrics) if each is first_failure else ""
-        yield each._replace(detail=f"{each.detail}. {where}") if where else each
+    first_failure = next((finding for finding in findings if finding.outcome == "failed"), None)
+    for finding in findings:
+        where = causes(expected, table, common, changes, rules, metrics) if finding is first_failure else ""
+        yield finding._replace(detail=f"{finding.detail}. {where}") if where else finding
 
 
 def judge_changes(

@@ -50,7 +50,7 @@ def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metric
             yield from (Finding(expected.title, f"{name}[{where}] floor", "failed", str(unreadable)) for name in wanted)
             continue
         slices = slicer.slices(field, [metrics[name] for name in wanted]) if field else []
-        sliced = next((each.table for each in slices if each.value.casefold() == value.casefold()), None)
+        sliced = next((part.table for part in slices if part.value.casefold() == value.casefold()), None)
         for name, floor in wanted.items():
             what = f"{name}[{where}] floor"
             if sliced:
@@ -58,7 +58,7 @@ def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metric
                 yield finding._replace(detail=f"{finding.detail} (n = {sliced.n:,})")
                 continue
             error = (
-                unknown(f"value of {field}", value, [each.value for each in slices])
+                unknown(f"value of {field}", value, [part.value for part in slices])
                 if field
                 else unknown("field", by, slicer.all_choices)
             )

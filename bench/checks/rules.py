@@ -129,7 +129,7 @@ class Rules(Options):
 
 def rule_keys(names: Iterable[str], metric: str) -> list[str]:
     """The keys that could hold a rule for a system's metric, the most particular first."""
-    return [*(f"{name.lower()}:{each}" for each in (metric, EVERY) for name in names), metric, EVERY]
+    return [*(f"{name.lower()}:{target}" for target in (metric, EVERY) for name in names), metric, EVERY]
 
 
 def lookup(rules: Mapping[str, str], names: Iterable[str], metric: str) -> str | None:

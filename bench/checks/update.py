@@ -36,7 +36,7 @@ def updated(stored: BaselineFile | None, rows: Rows, rules: Rules, given: Select
     ]
     if stored:
         _require_no_loss(stored.expected, expected, given)
-    held = {Key.of(each) for each in expected}
+    held = {Key.of(line) for line in expected}
     subjects = {key.subject for key in held}
     left_out = {key.label for key in rows if key not in held and key.subject in subjects}
     if stored and not given.systems:
@@ -53,7 +53,7 @@ def _with_coverage(metrics: Sequence[Metric]) -> list[Metric]:
 
 def _without_replaced(rows: Rows, stored: BaselineFile, named: Sequence[str]) -> Rows:
     """Without the older versions of the baseline's systems, unless `--systems` names one by its label."""
-    lines = {Key.of(each) for each in stored.expected}
+    lines = {Key.of(line) for line in stored.expected}
     judged = {judged_row(line, rows, lines, stored.left_out) for line in lines}
     wanted = {name.casefold() for name in named}
     by_label = {key.subject for key in rows if key.label.casefold() in wanted - {key.system.casefold()}}

@@ -38,6 +38,9 @@ class Finding(NamedTuple):
     has_one_seed: bool = False
     """Whether the baseline has. `allowed_drop` then grows with the dialogues that get better."""
 
+    def __str__(self) -> str:
+        return f"{self.run} · {self.what}: {self.detail}"
+
 
 class Verdict:
     """What `check` found. Printing it gives all that needs attention.
@@ -52,11 +55,11 @@ class Verdict:
 
     def __init__(self, findings: Sequence[Finding], notes: Sequence[str] = (), reused: Sequence[str] = ()) -> None:
         self._findings = findings
-        self._notes = [_MEASURE_NOISE, *notes] if any(each.may_be_noise for each in findings) else notes
+        self._notes = [_MEASURE_NOISE, *notes] if any(finding.may_be_noise for finding in findings) else notes
         self.reused = [_STORED, *reused, REMEDY] if reused else []
-        self.failures = [f"{each.run} · {each.what}: {each.detail}" for each in findings if each.outcome == "failed"]
+        self.failures = [str(finding) for finding in findings if finding.outcome == "failed"]
         self.passed = not self.failures
-        self.rows = [{name: getattr(each, name) for name in (*_COLUMNS, "allowed_drop")} for each in findings]
+        self.rows = [{name: getattr(finding, name) for name in (*_COLUMNS, "allowed_drop")} for finding in findings]
 
     def render(self, format: str = "table") -> str:
         """Return the verdict as `table`, `markdown` or `junit`. Raises `InputError` for any other format."""
@@ -76,29 +79,29 @@ class Verdict:
     @property
     def _needing_attention(self) -> list[Finding]:
         """The failures, and then what fell but passed."""
-        shown = [each for each in self._findings if each.outcome == "failed" or each.fell]
-        return sorted(shown, key=lambda each: each.outcome == "passed")
+        shown = [finding for finding in self._findings if finding.outcome == "failed" or finding.fell]
+        return sorted(shown, key=lambda finding: finding.outcome == "passed")
 
     @property
     def _limits(self) -> list[str]:
         """For a check that passed: a sentence for each line of the baseline, on the drops that it could have found."""
         limits: dict[str, list[str]] = {}
-        for each in self._findings if self.passed else ():
-            if each.allowed_drop is not None:
-                limits.setdefault(each.run, []).append(f"{each.what} {each.allowed_drop:.4f}")
-        sentences = [f"{run} would fail on any drop beyond: {', '.join(own)}." for run, own in limits.items()]
-        return [*sentences, _ONE_SEED] if sentences and any(each.has_one_seed for each in self._findings) else sentences
+        for finding in self._findings if self.passed else ():
+            if finding.allowed_drop is not None:
+                limits.setdefault(finding.run, []).append(f"{finding.what} {finding.allowed_drop:.4f}")
+        sentences = [f"{run} would fail on any drop beyond: {', '.join(drops)}." for run, drops in limits.items()]
+        has_one_seed = any(finding.has_one_seed for finding in self._findings)
+        return [*sentences, _ONE_SEED] if sentences and has_one_seed else sentences
 
     def _text(self) -> str:
         lines = [
-            f"{'FAILED' if each.outcome == 'failed' else 'WORSE'} {each.run} · {each.what}: {each.detail}"
-            for each in self._needing_attention
+            f"{'FAILED' if finding.outcome == 'failed' else 'WORSE'} {finding}" for finding in self._needing_attention
         ]
         return "\n".join([*self.reused, *lines, *self._limits, *self._notes, self._headline])
 
     def _markdown(self) -> str:
         def table(findings: Sequence[Finding]) -> str:
-            rows = Section.of([getattr(each, name) for name in _COLUMNS] for each in findings)
+            rows = Section.of([getattr(finding, name) for name in _COLUMNS] for finding in findings)
             return grid(ReportTable("", columns("text", *_COLUMNS), [rows]))
 
         passed = [finding for finding in self._findings if finding.outcome == "passed"]
@@ -114,13 +117,13 @@ class Verdict:
         for run, group in groupby(self._findings, lambda finding: _legal(finding.run)):
             findings = list(group)
             suite = ElementTree.SubElement(root, "testsuite", _counts(run, findings))
-            for each in findings:
-                case = ElementTree.SubElement(suite, "testcase", classname=run, name=_legal(each.what))
-                detail = _legal(each.detail)
-                if each.outcome == "passed":
+            for finding in findings:
+                case = ElementTree.SubElement(suite, "testcase", classname=run, name=_legal(finding.what))
+                detail = _legal(finding.detail)
+                if finding.outcome == "passed":
                     ElementTree.SubElement(case, "system-out").text = detail
                 else:
-                    advice = f"\n{_MEASURE_NOISE}" if each.may_be_noise else ""
+                    advice = f"\n{_MEASURE_NOISE}" if finding.may_be_noise else ""
                     ElementTree.SubElement(case, "failure", message=detail).text = detail + advice
         if self.reused and len(root):
             ElementTree.SubElement(root[0], "system-out").text = _legal(" ".join(self.reused))

@@ -43,9 +43,9 @@ def with_flags(
             given = {name: _value(field, values.pop(name)) for name, field in fields.items()}
             command({name: value for name, value in given.items() if value is not None}, **values)
 
-        _, *own = inspect.signature(command).parameters.values()
+        _, *command_flags = inspect.signature(command).parameters.values()
         parameters = [_parameter(name, field) for name, field in fields.items()]
-        parameters += [each.replace(kind=each.KEYWORD_ONLY) for each in own]
+        parameters += [flag.replace(kind=flag.KEYWORD_ONLY) for flag in command_flags]
         vars(with_all_flags)["__signature__"] = inspect.Signature(parameters)
         return with_all_flags
 

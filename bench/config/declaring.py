@@ -109,7 +109,7 @@ def takes(
             return function(declared.of(signature.bind(*positional, **named).arguments))
 
         vars(public)["__signature__"] = signature
-        public.__annotations__ = {each.name: each.annotation for each in parameters}
+        public.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         public.__annotations__["return"] = signature.return_annotation
         public.__doc__ = _with_arguments(inspect.getdoc(function) or "", fields)
         return cast(Callable[Fields, Result], public)

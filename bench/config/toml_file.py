@@ -41,8 +41,8 @@ def _depth(table: dict[str, Any]) -> int:
     level: list[Any] = [table]
     depth = 0
     while True:
-        in_tables = [part for each in level if isinstance(each, dict) for part in each.values()]
-        level = in_tables + [part for each in level if isinstance(each, list) for part in each]
+        in_tables = [part for value in level if isinstance(value, dict) for part in value.values()]
+        level = in_tables + [part for value in level if isinstance(value, list) for part in value]
         if not level:
             return depth
         depth += 1

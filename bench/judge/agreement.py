@@ -54,11 +54,11 @@ class Comparison:
 
     def judge(self, connection: Connection) -> Output:
         """The figures are kept for later tables, and copied to what this judge has judged under the folder."""
-        judge, ratings = connection.run(self._rate)
+        judge, by_rubric = connection.run(self._rate)
         rows, cells, notes = [], [], [*self._people.notes, *judge.notes]
-        for rubric, own in zip(self._rubrics, ratings, strict=True):
-            notes += rating_notes(own, rubric.name, "are left out")
-            pairs = [(rated, by) for rated, by in zip(self._people.aspects[rubric.name], own, strict=True) if by]
+        for rubric, ratings in zip(self._rubrics, by_rubric, strict=True):
+            notes += rating_notes(ratings, rubric.name, "are left out")
+            pairs = [(rated, by) for rated, by in zip(self._people.aspects[rubric.name], ratings, strict=True) if by]
             groups = [rated.conversation for rated, _ in pairs]
             measured = correlations(
                 [rated.rating for rated, _ in pairs],
@@ -66,8 +66,8 @@ class Comparison:
                 [rated.length for rated, _ in pairs],
                 groups,
             )
-            about = {"rubric": rubric.name, "unit": rubric.unit, "n": len(pairs), "conversations": len(set(groups))}
-            rows.append({"judge": judge.model, "source": self._people.source, **about, **_figures(measured)})
+            sample = {"rubric": rubric.name, "unit": rubric.unit, "n": len(pairs), "conversations": len(set(groups))}
+            rows.append({"judge": judge.model, "source": self._people.source, **sample, **_figures(measured)})
             cells.append([rubric.name, rubric.unit, f"{len(pairs):,}", f"{len(set(groups)):,}", *map(_text, measured)])
             self._keep(judge.fingerprint(rubric), rubric, len(pairs), measured)
         if any(row[name] is None for row in rows for name in _CORRELATIONS):
@@ -78,8 +78,8 @@ class Comparison:
         return Output(rows, [ReportTable(title, headings, [Section.of(cells)], [_METHOD], notes=distinct(notes))])
 
     def _rate(self, judge: Judge) -> tuple[Judge, list[list[Rating | None]]]:
-        aspects = self._people.aspects
-        return judge, [judge.rate([each.passage for each in aspects[rubric.name]], rubric) for rubric in self._rubrics]
+        passages = {name: [rated.passage for rated in aspect] for name, aspect in self._people.aspects.items()}
+        return judge, [judge.rate(passages[rubric.name], rubric) for rubric in self._rubrics]
 
     def _keep(self, fingerprint: str, rubric: Rubric, n: int, measured: Sequence[Correlation]) -> None:
         (value, interval), length = measured[0], measured[1].value

@@ -39,11 +39,11 @@ class People(NamedTuple):
 def of_arena(data_dir: Path | None, limit: int | None, *, tuning: bool) -> People:
     """The part that is for tuning prompts, or the rest."""
     everything, notes = crsarena.load(data_dir)
-    part = [each for each in everything if each.is_for_tuning == tuning]
-    sampled = sample_ids((each.conv_id for each in part), limit)
+    part = [talk for talk in everything if talk.is_for_tuning == tuning]
+    sampled = sample_ids((talk.conv_id for talk in part), limit)
     aspects: dict[str, list[Rated]] = {}
     conversation_aspects = set()
-    for conversation in (each for each in part if each.conv_id in sampled):
+    for conversation in (talk for talk in part if talk.conv_id in sampled):
         id, turns = conversation.conv_id, [(_SPEAKERS[turn.role], turn.utterance) for turn in conversation.dialogue]
         for place, turn in enumerate(conversation.dialogue):
             passage = Passage.of(turns[:place], [turns[place]])

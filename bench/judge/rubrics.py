@@ -33,18 +33,19 @@ def _find(name: str) -> Rubric:
     given = read_toml(path)
     if strays := [key for key in given if key not in Rubric.model_fields]:
         raise InputError(f"{path}: {unknown('option', strays[0], Rubric.model_fields)}")
-    own_name = re.sub(r"[\W_]+", "-", normalize("NFC", str(given.get("name", path.stem))).lower()).strip("-")
-    if not 0 < len(own_name) <= _LONGEST_NAME or own_name.endswith(WINS):
+    rubric_name = re.sub(r"[\W_]+", "-", normalize("NFC", str(given.get("name", path.stem))).lower()).strip("-")
+    if not 0 < len(rubric_name) <= _LONGEST_NAME or rubric_name.endswith(WINS):
         raise InputError(
             f"{path}: a rubric's name has 1 to {_LONGEST_NAME} letters and digits, and does not end in {WINS}."
         )
     try:
         rubric = Rubric.model_validate(
-            given | {"name": own_name, "unit": str(given.get("unit", "turn")).strip().lower()}
+            given | {"name": rubric_name, "unit": str(given.get("unit", "turn")).strip().lower()}
         )
     except ValidationError as error:
         raise invalid(str(path), error) from None
-    alike = [key for key, each in built_in_rubrics().items() if each.unit == "turn" and each.ratings == rubric.ratings]
+    for_turns = (other for other in built_in_rubrics().values() if other.unit == "turn")
+    alike = [other.name for other in for_turns if other.ratings == rubric.ratings]
     if rubric.with_turns and (rubric.unit == "turn" or rubric.with_turns not in alike):
         raise InputError(
             f"{path}: with_turns is for a conversation's rubric, and names a built-in one for turns that has as many "

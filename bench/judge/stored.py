@@ -62,7 +62,7 @@ class StoredRuns:
         results = gather(stored_runs(self._arguments.folder))
         signatures = {table.signature for table in self._tables}
         results = results._replace(tables=[table for table in results.tables if table.signature in signatures])
-        scores = dict.fromkeys(each.metric for each in judged)
+        scores = dict.fromkeys(metric for _, metric, _ in judged)
         usual = {metric.name for table in results.tables for metric in table.judged}
         metrics = [name for score in scores for name in (score, score + COVERAGE) if name == score or name in usual]
         shown = {"systems": self._view.systems, "metrics": metrics, "errors": "ci"}
@@ -81,9 +81,8 @@ class StoredRuns:
     def _judge_all(self, judge: Judge) -> list[_Judged]:
         """Judge every table. A table's runs go to the judge together, since their prompts start alike."""
         work = self._compare if self._arguments.versus else self._rate
-        return [
-            each for table in self._tables for rubric in self._rubrics_of(table) for each in work(judge, table, rubric)
-        ]
+        pairs = ((table, rubric) for table in self._tables for rubric in self._rubrics_of(table))
+        return [judged for table, rubric in pairs for judged in work(judge, table, rubric)]
 
     def _rate(self, judge: Judge, table: Table, rubric: Rubric) -> list[_Judged]:
         runs = [run for entry in table.entries for run in entry.runs]
@@ -127,7 +126,7 @@ class StoredRuns:
 
     def _pairs(self, run: Run, others: Sequence[Run]) -> list[tuple[Passage, Passage]]:
         """Each passage with that of the other system's run of the same seed or, if it has none, of its first."""
-        other = next((each for each in others if each.record.seed == run.record.seed), others[0])
+        other = next((rival for rival in others if rival.record.seed == run.record.seed), others[0])
         ours, theirs = self._passages(run.folder.path), self._passages(other.folder.path)
         return [(passage, theirs[id]) for id, passage in ours.items()]
 

@@ -38,12 +38,13 @@ def with_threads(system: System[Any], queries: Sequence[Query], clients: int, op
     stop = threading.Event()
 
     def client(number: int) -> list[_Request]:
-        own = (queries[place % len(queries)] for place in range(number, number + clients * (per_client + 1), clients))
+        places = range(number, number + clients * (per_client + 1), clients)
+        share = (queries[place % len(queries)] for place in places)
         time.sleep(number * pause)  # clients that start together would stay together
-        _timed(system, [next(own)])
+        _timed(system, [next(share)])
         done: list[_Request] = []
         deadline = time.perf_counter() + options.seconds
-        for query in own:
+        for query in share:
             done += _timed(system, [query])
             if stop.is_set() or time.perf_counter() > deadline:
                 break
@@ -87,9 +88,9 @@ def percentiles(seconds: Sequence[float]) -> dict[str, float]:
 
 def _level(by_client: Sequence[Sequence[_Request]], *, saturated: bool) -> Level:
     """Latencies and throughput are those of the answered requests."""
-    requests = [request for own in by_client for request in own]
+    requests = [request for sent in by_client for request in sent]
     answered = [request for request in requests if not request.failed]
-    rates = (sum(not each.failed for each in own) / sum(each.seconds for each in own) for own in by_client)
+    rates = (sum(not call.failed for call in sent) / sum(call.seconds for call in sent) for sent in by_client)
     metrics = percentiles([request.seconds for request in answered]) if answered else {}
     metrics["throughput"] = sum(rates)
     if streamed := [request.first_token for request in answered if request.first_token]:

@@ -98,7 +98,7 @@ def _measure(job: Job, context: Context, options: ProfileOptions, progress: Prog
         deadline = time.perf_counter() + options.seconds
         for _ in progress.track(range(max(options.requests // size, 1)), f"{job.label}: batches of {size}"):
             seconds, predictions = parts.time(system, list(islice(queries, size)))
-            if not any(each.usage.errors for each in predictions):  # or it would time the waits between retries
+            if not any(answer.usage.errors for answer in predictions):  # or it would time the waits between retries
                 done.append((seconds, predictions))
             if time.perf_counter() > deadline:
                 break
@@ -117,7 +117,7 @@ def _measure(job: Job, context: Context, options: ProfileOptions, progress: Prog
         "cold_start": cold_start,
         "seconds": {size: [seconds for seconds, _ in done] for size, done in batches.items() if done},
         "parts": shares,
-        "usage": [vars(each.usage) for _, (each,) in batches[1]],
+        "usage": [vars(prediction.usage) for _, (prediction,) in batches[1]],
         "gpu_memory": _gpu_memory(device),
     }
 

@@ -27,6 +27,6 @@ def _used(table: Table, view: View) -> Iterator[Known | None]:
     yield from (built_in("systems").get(entry.record.system) for entry in table.entries)
     names = [table.task.name, *(metric.name for metric in view.columns(table))]
     judgements = (entry.judgement(metric) for entry in table.entries for metric in view.columns(table))
-    names += [agreement.source for each in judgements if each for agreement in each.known_agreements()]
+    names += [agreement.source for judgement in judgements if judgement for agreement in judgement.known_agreements()]
     names += published.figures([table], view)
     yield from (built_in("others").get(re.split(r"\W", name)[0]) for name in names)

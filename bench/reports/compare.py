@@ -39,11 +39,11 @@ def compare(arguments: CompareArguments) -> Output:
     changed_rows: list[DataRow] = []
     tables, paper_tables, paper_view = [], [], view.with_display_names(pairs)
     for table in pairs:
-        metrics_asked = [each for each in view.metrics if may_have(table, each)] if view.metrics else view.scores(table)
-        obstacles = {metric: _obstacle(table, metric) for metric in metrics_asked}
+        asked = [metric for metric in view.metrics if may_have(table, metric)] if view.metrics else view.scores(table)
+        obstacles = {metric: _obstacle(table, metric) for metric in asked}
         refused += filter(None, obstacles.values())
         first, second = table.entries
-        tested = contrasts.compare_all(((first, second, m) for m in metrics_asked if not obstacles[m]), view.test)
+        tested = contrasts.compare_all(((first, second, m) for m in asked if not obstacles[m]), view.test)
         rows += comparison_rows(table, tested)
         if tested and table in view.shown(pairs):
             tables.append(comparison_table(table, tested, view, for_paper=False))
@@ -86,8 +86,8 @@ def _side(side: str | Path, folder: Path, view: View, all_versions: bool) -> tup
         return tables, [*view.absent(results.tables), *results.failures]
     require(str(side), tables)
     chosen = [replace(table, entries=[entry]) for table in tables if (entry := one_named(str(side), table))]
-    own = {run.record.trouble for run in runs if is_run_of(str(side), run.record)}
-    return chosen, [*view.absent(results.tables), *(failure for failure in results.failures if failure in own)]
+    troubles = {run.record.trouble for run in runs if is_run_of(str(side), run.record)}
+    return chosen, [*view.absent(results.tables), *(failure for failure in results.failures if failure in troubles)]
 
 
 def _pairs(ours: Sequence[Table], theirs: Sequence[Table]) -> tuple[list[Table], list[str]]:

@@ -37,7 +37,7 @@ def _on_sizes(table: Table, view: View) -> str | None:
     for metric in view.columns(table):
         if sizes := _other_sizes(table, metric, view):
             headings.setdefault(sizes, []).append(view.names.metric(metric))
-    listed = "; ".join(f"{sizes} in {', '.join(own)}" for sizes, own in headings.items())
+    listed = "; ".join(f"{sizes} in {', '.join(names)}" for sizes, names in headings.items())
     return f"n is not {table.n:,} everywhere: it is {listed}." if headings else None
 
 

@@ -29,7 +29,7 @@ def _sources() -> list[_Source]:
     return [_Source(**entry) for entry in tomllib.loads(text)["table"]]
 
 
-def _about(table: Table) -> list[_Source]:
+def _sources_for(table: Table) -> list[_Source]:
     record = table.record
     return [s for s in _sources() if record.dataset in s.datasets and record.task == s.task and record.split == "test"]
 
@@ -39,16 +39,16 @@ def figures(tables: Sequence[Table], view: View) -> dict[str, dict[str, dict[tup
     by_source: dict[str, dict[str, dict[tuple[Table, Metric], str]]] = {}
     for table in tables if view.published else ():
         metrics = view.columns(table)
-        for source in (source for source in _about(table) if table.protocol in source.protocols):
+        for source in (source for source in _sources_for(table) if table.protocol in source.protocols):
             for system, row in source.rows.items():
                 printed = {name: text for name, text in zip(source.metrics, row.split(), strict=True) if text != "-"}
-                if own := {(table, metric): printed[metric.name] for metric in metrics if metric.name in printed}:
-                    by_source.setdefault(source.source, {}).setdefault(system, {}).update(own)
+                if cells := {(table, metric): printed[metric.name] for metric in metrics if metric.name in printed}:
+                    by_source.setdefault(source.source, {}).setdefault(system, {}).update(cells)
     return by_source
 
 
 def caveats(table: Table) -> list[str]:
-    sources = _about(table)
+    sources = _sources_for(table)
     here = [source for source in sources if table.protocol in source.protocols]
     elsewhere = {s.source: s.protocols[0] for s in sources}
     if not sources:
@@ -60,7 +60,7 @@ def caveats(table: Table) -> list[str]:
 
 def sample_warning(table: Table, view: View) -> str | None:
     """For a table that has quoted figures, and scores only a sample of the test dialogues."""
-    quoted = [metric for systems in figures([table], view).values() for own in systems.values() for _, metric in own]
+    quoted = [metric for systems in figures([table], view).values() for row in systems.values() for _, metric in row]
     if not table.record.limit or not quoted:
         return None
     warning = f"The quoted figures are not for this sample of {counted(table.record.limit, 'dialogue')}."

@@ -142,7 +142,7 @@ class Report:
         format = format.lower()
         view, entries = self._view_for(format), (entry for table in self._tables for entry in table.entries)
         if format in DATA_FORMATS:  # a metric that is blank has no row there
-            return distinct(f"{each.label}: {why}" for each in entries for why in notes.on_blanks(each, view.metrics))
+            return distinct(f"{row.label}: {why}" for row in entries for why in notes.on_blanks(row, view.metrics))
         amount = view.notes or default_notes(format)
         if self._listing or self._per_example or format not in FORMATS or amount == "full":
             return []

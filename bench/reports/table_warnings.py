@@ -15,7 +15,7 @@ from .model import distinct
 
 def table_warnings(table: Table, unfiltered: Sequence[Table], view: View) -> list[str]:
     """One line for each kind. `unfiltered` has the rows that `--systems` hides, so that no baseline is missed."""
-    whole = next(each for each in unfiltered if each.signature == table.signature)
+    whole = next(other for other in unfiltered if other.signature == table.signature)
     baselines = [entry for entry in whole.entries if entry.trivial]
     quoted = published.sample_warning(table, view)
     return distinct([*_trivial(table, baselines, view), *_repeats(table, view), *_leaders(table, view), quoted])

@@ -28,9 +28,9 @@ def panels_of(figure: StudyFigure, everything: Sequence[Table]) -> list[Chart]:
     known: set[str] = set()
     for table in tables:
         for metric in view.columns(table) if view.metrics else [table.task.headline]:
-            found = {chart.name: chart for chart in [columns(table, metric, view), *charts_of(table, metric, view)]}
-            known |= found.keys()
-            for chart in (found[name] for name in figure.chart if name in found):
+            by_name = {chart.name: chart for chart in [columns(table, metric, view), *charts_of(table, metric, view)]}
+            known |= by_name.keys()
+            for chart in (by_name[name] for name in figure.chart if name in by_name):
                 title = view.names.data(table) if has_datasets else ""
                 panels.append(chart._replace(title=title, y_note="").coloured(palette))
     if missing := [name for name in figure.chart if name not in known]:

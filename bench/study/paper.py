@@ -39,7 +39,7 @@ class Paper:
     def __init__(self, config: RunConfig) -> None:
         """Raises `InputError` for the mistakes in its tables and figures that can be seen before anything is run."""
         self._config = config
-        names = [*(each.name for each in config.tables), *(each.name for each in config.figures), _APPENDIX, _PREVIEW]
+        names = [*(part.name for part in config.tables), *(part.name for part in config.figures), _APPENDIX, _PREVIEW]
         if len({name.lower() for name in names}) < len(names):
             raise InputError(f"Tables and figures need names of their own, and none is {_APPENDIX} or {_PREVIEW}.")
         self._views = {table.name: self._view_of(table) for table in config.tables}
@@ -58,7 +58,7 @@ class Paper:
         files[f"{_REFERENCES}.bib"] = bibliography.as_bibtex(self._cited)
         ending = [r"\clearpage\nocite{*}\bibliographystyle{plain}", rf"\bibliography{{{_REFERENCES}}}"]
         files[f"{_PREVIEW}.tex"] = "\n".join([*_PREAMBLE, r"\begin{document}", *inputs, *ending, r"\end{document}"])
-        written = [write(folder / name, it + "\n" if isinstance(it, str) else it) for name, it in files.items()]
+        written = [write(folder / name, data + "\n" if isinstance(data, str) else data) for name, data in files.items()]
         return Made(written, list(dict.fromkeys(self._warnings)), results.failures)
 
     def _view_of(self, table: StudyTable) -> View:
@@ -113,10 +113,10 @@ class Paper:
         datasets = [load(name, self._config.data_dir) for name in table.datasets or self._config.datasets]
         if not datasets:
             raise InputError(f"The table {table.name} is about datasets, and the config names none.")
-        statistics = dataset_statistics(datasets, DisplayNames(own=table.names))
+        statistics = dataset_statistics(datasets, DisplayNames(renamed=table.names))
         document = Document(with_layout(statistics.tables, table), notes=self._views[table.name].notes)
         known = (built_in("datasets").get(dataset.name) for dataset in datasets)
-        self._cited += [key for each in known if each for key in each.cite]
+        self._cited += [key for entry in known if entry for key in entry.cite]
         for ending, format in _FORMATS.items():
             yield f"{table.name}.{ending}", render(document, format)
 

@@ -70,19 +70,19 @@ class Summary:
 
     def _run(self, progress: Progress) -> Results:
         config, asked = self._config, self._asked
-        if missing := [f"There is no file {each.file}." for each in asked.predictions if not each.file.exists()]:
+        if missing := [f"There is no file {given.file}." for given in asked.predictions if not given.file.exists()]:
             return Results([], missing, [])
         where = config.model_dump(include={"split", "limit", "out", "data_dir"})
-        for each in asked.predictions:
-            score(**each.model_dump(), dataset=config.datasets[0], task=config.tasks[0], **where)
+        for given in asked.predictions:
+            score(**given.model_dump(), dataset=config.datasets[0], task=config.tasks[0], **where)
         results = results_of(config, progress, self._metrics)
         if results.failures:
             return results
         if asked.rubrics:
             judge(config.out, rubrics=asked.rubrics, device=config.device)
-        own = {run.folder.path for table in results.tables for entry in table.entries for run in entry.runs}
-        names = {each.name for each in asked.predictions}
-        runs = [run for run in stored_runs(config.out) if run.folder.path in own or run.record.label in names]
+        paths = {run.folder.path for table in results.tables for entry in table.entries for run in entry.runs}
+        names = {given.name for given in asked.predictions}
+        runs = [run for run in stored_runs(config.out) if run.folder.path in paths or run.record.label in names]
         return gather(runs, self._metrics)
 
     def _rows(self, results: Results) -> Iterator[Row]:
@@ -91,13 +91,13 @@ class Summary:
             for row in _parsed(Report(results, view).render("csv")):
                 yield {name: value for name, value in row.items() if name not in _OF_NEIGHBOURS}
 
-    def _stored_tables(self, own: Sequence[Table], scores: Mapping[tuple[str, ...], Row]) -> list[Table]:
+    def _stored_tables(self, of_config: Sequence[Table], scores: Mapping[tuple[str, ...], Row]) -> list[Table]:
         """The config's tables, with all the stored systems whose scores are the summary's, from whichever config."""
         tables = []
         for table in gather(stored_runs(self._config.out), self._metrics).tables:
-            if table.signature in {each.signature for each in own}:
+            if table.signature in {other.signature for other in of_config}:
                 entries = [replace(entry, label=entry.record.label) for entry in table.entries]
-                tables.append(replace(table, entries=[each for each in entries if _stands_in(scores, table, each)]))
+                tables.append(replace(table, entries=[entry for entry in entries if _stands_in(scores, table, entry)]))
         return [table for table in tables if table.entries]
 
     def _differences(self, tables: Sequence[Table], warnings: list[str]) -> Iterator[Row]:

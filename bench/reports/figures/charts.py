@@ -122,11 +122,12 @@ def _ablations(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
 def _sweeps(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     """One for each numeric setting that varies, with a curve for each choice of everything else."""
     settings = {entry: flatten(entry.record.settings) for entry in table.entries}
-    for key in sorted({key for own in settings.values() for key, value in own.items() if type(value) in (int, float)}):
+    numeric = {key for values in settings.values() for key, value in values.items() if type(value) in (int, float)}
+    for key in sorted(numeric):
         curves: dict[str, list[SystemScores]] = {}
-        for entry, own in settings.items():
-            if own.get(key) is not None:
-                curves.setdefault(repr((entry.record.system, own | {key: None})), []).append(entry)
+        for entry, values in settings.items():
+            if values.get(key) is not None:
+                curves.setdefault(repr((entry.record.system, values | {key: None})), []).append(entry)
         series, owners = {}, {}
         for entries in curves.values():
             if len({settings[entry][key] for entry in entries}) > 1:
@@ -167,12 +168,12 @@ def _cost(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     yield Chart("cost", "scatter", "Quality against cost", label, view.names.metric(metric), series)
 
 
-def load_chart(levels: Mapping[str, Sequence[Level]]) -> Chart | None:
+def load_chart(by_label: Mapping[str, Sequence[Level]]) -> Chart | None:
     """The median and the 95th percentile against the number of clients, for each label."""
     series, owners = {}, {}
-    for label, own in levels.items():
+    for label, levels in by_label.items():
         for rank in ("p50", "p95"):
-            if points := [Point(level.clients, level.metrics[rank]) for level in own if rank in level.metrics]:
+            if points := [Point(level.clients, level.metrics[rank]) for level in levels if rank in level.metrics]:
                 series[f"{label}: {rank}"], owners[f"{label}: {rank}"] = points, label
     chart = Chart("load", "curve", "Latency under load", "clients", "latency (ms)", series, owners, y_note="")
     return chart.coloured(Palette((), Names())) if series else None
@@ -208,7 +209,7 @@ def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     for name, (axis, edges) in table.task.breakdowns.items():
         series: dict[str, list[Point]] = {}
         for label, seeds in by_system.items():
-            sums = np.mean([own[name] for own in seeds], axis=0)
+            sums = np.mean([of_seed[name] for of_seed in seeds], axis=0)
             ranges = zip(edges, [*edges[1:], None], sums, strict=True)
             series[label] = [
                 Point(f"{_span(start, end)}\nn={count:,.0f}", total / count)

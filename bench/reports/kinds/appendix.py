@@ -59,7 +59,7 @@ class Appendix:
                     table.task.name,
                     ", ".join(filter(None, [_hardware(record), record.precision])),
                     str(len(entry.seeds)),
-                    *(NO_VALUE if each is None else f"{each:.1f}{mark}" for each in minutes),
+                    *(NO_VALUE if spent is None else f"{spent:.1f}{mark}" for spent in minutes),
                 ]
             )
             versions += [f"{name} {record.libraries[name]}" for name in _LIBRARIES if name in record.libraries]
@@ -75,16 +75,16 @@ class Appendix:
         sections = []
         listed: dict[tuple[str, str], SystemScores] = {}
         for table, entry in self._entries:
-            own = _settings(entry.record)
+            settings = _settings(entry.record)
             name, dataset = view.names.system(entry), view.names.dataset(table.record.dataset)
-            if not own or ((name, dataset) in listed and _settings(listed[name, dataset].record) == own):
+            if not settings or ((name, dataset) in listed and _settings(listed[name, dataset].record) == settings):
                 continue
-            alike = {about: _settings(each.record) for about, each in listed.items() if is_variant(entry, each)}
-            changes = {about: _changes(own, other) for about, other in alike.items() if other.keys() == own.keys()}
-            text = _text(own)
+            alike = {row: _settings(earlier.record) for row, earlier in listed.items() if is_variant(entry, earlier)}
+            changes = {row: _changes(settings, base) for row, base in alike.items() if base.keys() == settings.keys()}
+            text = _text(settings)
             if changes:
-                about, changed = min(changes.items(), key=lambda pair: len(pair[1]))
-                text = f"As {' on '.join(about)}" + (f", but {_text(changed)}" if changed else "")
+                row, changed = min(changes.items(), key=lambda pair: len(pair[1]))
+                text = f"As {' on '.join(row)}" + (f", but {_text(changed)}" if changed else "")
             sections.append(Section.of([[name, dataset, text]]))
             listed[name, dataset] = entry
         headings = [Column("System", "wrapped"), Column("Dataset", "text"), Column("Settings", "wrapped")]
@@ -109,11 +109,12 @@ def _hardware(record: Record) -> str:
 
 
 def _settings(record: Record) -> dict[str, Any]:
-    return {key: without_addresses(it) if isinstance(it, str) else it for key, it in flatten(record.settings).items()}
+    settings = flatten(record.settings)
+    return {key: without_addresses(value) if isinstance(value, str) else value for key, value in settings.items()}
 
 
-def _changes(own: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in own.items() if other[key] != value}
+def _changes(settings: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if other[key] != value}
 
 
 def _text(settings: dict[str, Any]) -> str:
@@ -122,4 +123,5 @@ def _text(settings: dict[str, Any]) -> str:
     for key, value in settings.items():
         group, _, name = key.rpartition(".")
         groups.setdefault(group, []).append(f"{name} = {'none' if value in (None, '') else value}")
-    return "; ".join(f"{group}: {', '.join(own)}" if group else ", ".join(own) for group, own in groups.items() if own)
+    texts = {group: ", ".join(pairs) for group, pairs in groups.items() if pairs}
+    return "; ".join(f"{group}: {text}" if group else text for group, text in texts.items())

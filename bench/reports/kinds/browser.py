@@ -70,11 +70,11 @@ def _add_slices(table: Table, cases: Sequence[Case], examples: Mapping[str, Line
         example["slices"] = []
     for field in (name for name in slicer.choices if not slicer.is_part(name)):
         slice_of = slicer.namer(field)
-        own = {case.id: slice_of(case.dialogue, case.turn) for case in cases}
-        places = {value: place for place, value in enumerate(sorted({*own.values()}, key=in_order))}
+        slice_by_id = {case.id: slice_of(case.dialogue, case.turn) for case in cases}
+        places = {value: place for place, value in enumerate(sorted({*slice_by_id.values()}, key=in_order))}
         if len(places) <= MAX_SLICES:
             fields.append((field, list(places)))
-            for id, value in own.items():
+            for id, value in slice_by_id.items():
                 examples[id]["slices"].append(places[value])
     return fields
 

@@ -11,7 +11,7 @@ from ...store.folder import context_of
 from ...tasks.abilities import TalkTask
 from ..model import Column, DataRow, ReportTable, Section
 from .examples import Example, examples_of
-from .score_rows import about_table
+from .score_rows import table_fields
 
 _ITEMS_SHOWN, _TURNS_SHOWN = 3, 6
 _COLUMNS = (Column("", "text"), Column("", "wrapped"))
@@ -33,8 +33,8 @@ class Cases:
         examples = {table: _examples(table) for table in tables}
         self._studies: dict[tuple[str, str, str], _Study] = {}
         for id in ids:
-            for table, own in examples.items():
-                if chosen := [each for each in own if _has_id(each[0], id)]:
+            for table, of_table in examples.items():
+                if chosen := [of_systems for of_systems in of_table if _has_id(of_systems[0], id)]:
                     self._studies.setdefault((id, table.data, table.task.name), _Study(id, table, chosen))
         if missing := [id for id in ids if not any(id == study.id for study in self._studies.values())]:
             raise InputError(
@@ -46,7 +46,7 @@ class Cases:
     def rows(self) -> list[DataRow]:
         """One for each example and system."""
         return [
-            {"id": example.case.id, "system": entry.label, **about_table(table)}
+            {"id": example.case.id, "system": entry.label, **table_fields(table)}
             | {"label": "; ".join(example.description.label), "prediction": _prediction(example, table)}
             | {"note": example.description.note}
             for _, table, examples in self._studies.values()

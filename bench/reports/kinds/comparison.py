@@ -15,7 +15,7 @@ from ...analysis.view import View
 from .. import notes
 from ..model import NO_VALUE, DataRow, ReportTable, Section, columns
 from .examples import rows_of_system
-from .score_rows import about_table
+from .score_rows import table_fields
 
 _CHANGES_LISTED = 20
 """In each direction, in a table. The rows of data have all."""
@@ -67,7 +67,7 @@ def comparison_table(table: Table, tested: Sequence[Contrast], view: View, *, fo
         a, b = (f"{a} (A)", f"{b} (B)") if a == b else (a, b)
         title = f"{a} against {b}. {view.names.title(table)}; n = {table.n:,}."
         headings = ["Metric", a, b, "Difference", "95% interval", "p (Holm)", "Detectable"]
-        legend += [f"{each.metric.heading}: {each.difference.remark}." for each in tested if each.difference.remark]
+        legend += [f"{test.metric.heading}: {test.difference.remark}." for test in tested if test.difference.remark]
     else:
         seeds_a, seeds_b = (counted(len(entry.seeds), "seed") for entry in table.entries)
         title = f"{table.title}\nA: {a} ({seeds_a}); B: {b} ({seeds_b})"
@@ -77,7 +77,7 @@ def comparison_table(table: Table, tested: Sequence[Contrast], view: View, *, fo
         title,
         [*columns("text", headings[0]), *columns("number", *headings[1:])],
         [Section.of(_cells(contrast, comparisons, view, for_paper=for_paper) for contrast in tested)],
-        legend=[*legend, *notes.on_columns([table], view.with_metrics([each.metric for each in tested]))],
+        legend=[*legend, *notes.on_columns([table], view.with_metrics([contrast.metric for contrast in tested]))],
         notes=notes.on_runs([table], view),
         signatures=[table.signature],
         topic=notes.topic(table),
@@ -122,7 +122,7 @@ def changed_examples(table: Table, view: View) -> tuple[list[DataRow], ReportTab
         if abs(gap := score_a - score_b) > _ROUNDING:
             rows.append(
                 {"id": id, "dialogue": row_a["dialogue"], "turn": row_a["turn"], "a": a.label, "b": b.label}
-                | about_table(table)
+                | table_fields(table)
                 | {"metric": metric.name, "score_a": score_a, "score_b": score_b, "difference": gap}
                 | {"change": "better" if metric.gain(gap) > 0 else "worse", "label": row_a["label"]}
                 | {"prediction_a": row_a["prediction"], "prediction_b": row_b["prediction"]}

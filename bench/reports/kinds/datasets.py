@@ -24,8 +24,8 @@ def describe_datasets(datasets: Sequence[Dataset], format: str) -> str:
     splits = {split: _counts(dataset, dialogues) for split, dialogues in dataset.splits.items() if dialogues}
     repeats = {split: _repeat_share(dataset, dataset.splits[split]) for split in splits}
     if format == "json":
-        about = {field: getattr(dataset, field) for field in ("name", "fingerprint", "notes", "tasks")}
-        return json.dumps({**about, **sizes, "splits": splits, "repeat_share": repeats, "overlaps": shared}, indent=2)
+        basics = {field: getattr(dataset, field) for field in ("name", "fingerprint", "notes", "tasks")}
+        return json.dumps({**basics, **sizes, "splits": splits, "repeat_share": repeats, "overlaps": shared}, indent=2)
     rows = [[what, *(f"{counts[what]:,}" for counts in splits.values())] for what in next(iter(splits.values()))]
     if any(share is not None for share in repeats.values()):
         rows.append(["repeated items", *(_figure(_REPEATS, share) for share in repeats.values())])
@@ -43,20 +43,20 @@ def describe_datasets(datasets: Sequence[Dataset], format: str) -> str:
 def dataset_statistics(datasets: Sequence[Dataset], names: Names) -> Output:
     """A column for each dataset, as in DCRS's Table 2."""
     figures = [_statistics(dataset) for dataset in datasets]
-    blank = dict.fromkeys(what for own in figures for what in own)
+    blank = dict.fromkeys(what for column in figures for what in column)
     legend = ["A turn is all that one speaker says in a row."]
     if _REPEATS in blank:
         legend.append("A repeated target is an item that the dialogue has already mentioned.")
     table = ReportTable(
         "Statistics of the datasets.",
         [Column("", "text"), *columns("number", *(names.dataset(dataset.name) for dataset in datasets))],
-        [Section.of([what.capitalize(), *(_figure(what, own.get(what)) for own in figures)] for what in blank)],
+        [Section.of([what.capitalize(), *(_figure(what, column.get(what)) for column in figures)] for what in blank)],
         legend=legend,
         notes=[note for dataset in datasets for note in dataset.notes],
         label="tab:datasets",
     )
     return Output(
-        [{"dataset": data.name, **blank, **own} for data, own in zip(datasets, figures, strict=True)], [table]
+        [{"dataset": data.name, **blank, **column} for data, column in zip(datasets, figures, strict=True)], [table]
     )
 
 
@@ -87,7 +87,7 @@ def _statistics(dataset: Dataset) -> dict[str, float]:
     dialogues = [dialogue for split in dataset.splits.values() for dialogue in split]
     words = [len(turn.text.split()) for dialogue in dialogues for turn in dialogue.turns]
     figures: dict[str, float] = {"dialogues": len(dialogues)}
-    figures |= {f"dialogues, {split}": len(own) for split, own in dataset.splits.items() if own}
+    figures |= {f"dialogues, {split}": len(in_split) for split, in_split in dataset.splits.items() if in_split}
     figures |= {"turns": len(words), "words per turn": fmean(words), **_sizes(dataset)}
     for task in dataset.tasks:
         figures |= {f"{what}, test": count for what, count in TASKS[task].counts(dataset.splits["test"]).items()}

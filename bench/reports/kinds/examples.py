@@ -14,7 +14,7 @@ from ...analysis.view import View
 from ...tasks.abilities import RankingTask, TalkTask
 from ...tasks.base import Description, Line
 from ..model import DataRow
-from .score_rows import about_table
+from .score_rows import table_fields
 
 _ITEMS_LISTED = 10
 """Of a ranking, unless a deeper cut-off is asked for."""
@@ -31,9 +31,9 @@ class Example(NamedTuple):
 
 def examples_of(table: Table, run: RunScores, metrics: Sequence[Metric], items: int) -> list[Example]:
     """Those that the table's protocol scores. A description lists the first `items` of a ranking."""
-    values = {metric.name: own for metric in metrics if (own := _values(metric, run))}
+    columns = {metric.name: values for metric in metrics if (values := _values(metric, run))}
     return [
-        Example(case, line, table.task.describe(case, line, items), {name: own[place] for name, own in values.items()})
+        Example(case, line, table.task.describe(case, line, items), {name: columns[name][place] for name in columns})
         for place, (case, line) in enumerate(run.examples())
     ]
 
@@ -56,23 +56,23 @@ def example_rows(tables: Sequence[Table], view: View, by: str | None) -> list[Da
         fields.append("simulator")
     rows: list[DataRow] = []
     for table in tables:
-        own = [row for entry in table.entries for row in rows_of_system(table, entry, view, fields)]
-        rows += _with_slices(own, table, by) if by else own
+        table_rows = [row for entry in table.entries for row in rows_of_system(table, entry, view, fields)]
+        rows += _with_slices(table_rows, table, by) if by else table_rows
     return rows
 
 
 def rows_of_system(table: Table, entry: SystemScores, view: View, fields: Sequence[str] = ()) -> list[DataRow]:
     """For each seed and example. Each row has these `fields` too, with None where it has no value."""
-    task, about, metrics = table.task, about_table(table), entry.comparable(view.columns(table))
+    task, common, metrics = table.task, table_fields(table), entry.comparable(view.columns(table))
     items = max([_ITEMS_LISTED, *(metric.cutoff for metric in view.metrics)])
     if entry.record.setup:
-        about["simulator"] = entry.record.setup
+        common["simulator"] = entry.record.setup
     as_value = list if isinstance(task, RankingTask | TalkTask) else "; ".join
     rows = []
     for seed, run in sorted(entry.seeds.items()):
         for case, _, description, scores in examples_of(table, run, metrics, items):
             row = {"id": case.id, "dialogue": case.dialogue, "turn": case.turn, "system": entry.label, "seed": seed}
-            row |= about | {"label": as_value(description.label), "prediction": as_value(description.prediction)}
+            row |= common | {"label": as_value(description.label), "prediction": as_value(description.prediction)}
             row["weight"] = task.weight(case)
             rows.append(row | {field: row.get(field) for field in fields} | scores)
     return rows
@@ -82,7 +82,7 @@ def _with_slices(rows: list[DataRow], table: Table, by: str) -> list[DataRow]:
     slicer = Slicer(table)
     name = slicer.find(by)
     if name is None or slicer.is_part(name):
-        choices = [each for each in slicer.all_choices if not slicer.is_part(each)]
+        choices = [choice for choice in slicer.all_choices if not slicer.is_part(choice)]
         raise unknown("field to slice examples by", by, choices)
     slice_of = slicer.namer(name)
     return [row | {"slice": slice_of(row["dialogue"], row["turn"])} for row in rows]

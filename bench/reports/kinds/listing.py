@@ -27,7 +27,8 @@ def listing(what: str | None) -> Output:
         "metrics": _metrics(),
         "simulators": [{"name": row["name"], "summary": row["summary"]} for row in _classes(simulators.REGISTRY)],
         "rubrics": [
-            {"name": name, "unit": each.unit, "question": each.question} for name, each in built_in_rubrics().items()
+            {"name": name, "unit": rubric.unit, "question": rubric.question}
+            for name, rubric in built_in_rubrics().items()
         ],
         "backends": [{"name": row["name"], "summary": row["summary"]} for row in _classes(backends.REGISTRY)],
     }
@@ -46,7 +47,7 @@ def listing(what: str | None) -> Output:
 
 def _classes(registry: Registry[Any]) -> list[DataRow]:
     """An installed plug-in is not loaded, so its tasks are not known."""
-    rows = [{"name": name, "tasks": each.tasks, "summary": each.summary} for name, each in registry.built_in.items()]
+    rows = [{"name": name, "tasks": kind.tasks, "summary": kind.summary} for name, kind in registry.built_in.items()]
     for name, point in registry.installed().items():
         rows.append({"name": name, "tasks": (), "summary": f"Installed: {point.value}"})
     return rows

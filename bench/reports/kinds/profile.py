@@ -28,8 +28,8 @@ def profile_rows(record: Record, profile: Profile, *, under_load: bool) -> list[
 
 
 def _of_level(level: Level) -> DataRow:
-    own = level.model_dump(exclude={"metrics"}) | {"error-rate": level.errors / level.requests}
-    return dict.fromkeys(_UNDER_LOAD) | level.metrics | own
+    counts = level.model_dump(exclude={"metrics"}) | {"error-rate": level.errors / level.requests}
+    return dict.fromkeys(_UNDER_LOAD) | level.metrics | counts
 
 
 def profile_tables(record: Record, profile: Profile) -> Iterator[ReportTable]:
@@ -55,7 +55,7 @@ def profile_tables(record: Record, profile: Profile) -> Iterator[ReportTable]:
 
 
 def _under_load(record: Record, levels: list[Level]) -> ReportTable:
-    names = [name for name in _UNDER_LOAD if name != "first-token" or any(name in each.metrics for each in levels)]
+    names = [name for name in _UNDER_LOAD if name != "first-token" or any(name in level.metrics for level in levels)]
     rows = [
         [
             str(level.clients),

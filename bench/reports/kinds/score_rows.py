@@ -18,16 +18,16 @@ from ..table_warnings import table_warnings
 
 def score_rows(table: Table, unfiltered: Sequence[Table], view: View) -> list[DataRow]:
     """A metric that is blank for a system has no row. The `notes` of the system's other rows say why."""
-    tested = {(each.entry, each.metric): each for each in contrasts.of_tables([table], view)}
+    tested = {(test.entry, test.metric): test for test in contrasts.of_tables([table], view)}
     warnings = table_warnings(table, unfiltered, view)
 
-    def row(entry: SystemScores, metric: Metric, own_notes: list[str]) -> DataRow:
+    def row(entry: SystemScores, metric: Metric, row_notes: list[str]) -> DataRow:
         record, contrast = entry.record, tested.get((entry, metric))
         low, high = entry.interval(metric) or (None, None)
         return {
             "system": record.system,
             "label": entry.label,
-            **about_table(table),
+            **table_fields(table),
             "metric": metric.name,
             "mean": entry.mean(metric),
             "se": seed_error(entry.values(metric)),
@@ -45,7 +45,7 @@ def score_rows(table: Table, unfiltered: Sequence[Table], view: View) -> list[Da
             "preset": record.preset,
             "precision": record.precision,
             "backbones": record.backbones,
-            "notes": distinct([*own_notes, notes.on_judge(entry, metric)]),
+            "notes": distinct([*row_notes, notes.on_judge(entry, metric)]),
             "warnings": warnings,
             "quoted_from": None,
             "simulator": record.setup,
@@ -55,17 +55,17 @@ def score_rows(table: Table, unfiltered: Sequence[Table], view: View) -> list[Da
     rows: list[DataRow] = []
     metrics = view.metrics or dict.fromkeys([*usual_metrics(table), *PROFILE])
     for entry in table.entries:
-        own_notes = [*entry.record.data_notes, *notes.on_row(entry, table, view)]
-        rows += [row(entry, metric, own_notes) for metric in metrics if entry.values(metric)]
+        row_notes = [*entry.record.data_notes, *notes.on_row(entry, table, view)]
+        rows += [row(entry, metric, row_notes) for metric in metrics if entry.values(metric)]
     blank = dict.fromkeys(rows[0] if rows else ())
     for source, systems in published.figures([table], view).items():
         for name, figures in systems.items():
-            about = blank | {"system": name, "label": name, **about_table(table), "quoted_from": source}
-            rows += [about | {"metric": metric.name, "mean": float(text)} for (_, metric), text in figures.items()]
+            quoted = blank | {"system": name, "label": name, **table_fields(table), "quoted_from": source}
+            rows += [quoted | {"metric": metric.name, "mean": float(text)} for (_, metric), text in figures.items()]
     return rows
 
 
-def about_table(table: Table) -> DataRow:
+def table_fields(table: Table) -> DataRow:
     """The fields that say what was scored."""
     record = table.record
     return {

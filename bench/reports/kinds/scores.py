@@ -42,7 +42,7 @@ class _ScoreTable:
         self._errors = view.errors or ("none" if self._is_latex else "se")
         self._is_short = (view.notes or default_notes(format)) == "short"
         self._columns = [(table, metric) for table in tables for metric in view.columns(table)]
-        self._contrasts = {(each.entry, each.metric): each for each in contrasts.of_tables(tables, view)}
+        self._contrasts = {(test.entry, test.metric): test for test in contrasts.of_tables(tables, view)}
         self._bases = self._entries_named(self._layout.differences)
         self._ours = self._entries_named(self._layout.gain)
         self._quoted = published.figures(tables, view)
@@ -95,7 +95,7 @@ class _ScoreTable:
         if self._layout.gain:
             yield Section([Row(self._cells(_GAIN, "", self._gain))])
         for source, figures in self._quoted.items():
-            rows = [self._quoted_row(system, own) for system, own in figures.items()]
+            rows = [self._quoted_row(system, printed) for system, printed in figures.items()]
             yield Section(rows, f"Quoted from {source}", is_quoted=True)
 
     def _systems(self) -> list[Entries]:
@@ -205,7 +205,7 @@ class _ScoreTable:
         seeds = sorted({len(entry.seeds) for entry in entries if not entry.trivial or len(entry.seeds) > 1} or {1})
         runs = counted(seeds[0], "seed") if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]} seeds"
         runs = runs if seeds == [1] else f"mean of {runs}"
-        sentences = [f"{what}; n = {' and '.join(own)})." for what, own in sizes.items()]
+        sentences = [f"{what}; n = {' and '.join(counts)})." for what, counts in sizes.items()]
         return " ".join([*sentences, f"Preset: {', '.join(presets)}; {runs}." if presets else f"{runs.capitalize()}."])
 
     def _legend(self, cells: Sequence[Cell]) -> Iterator[str | None]:

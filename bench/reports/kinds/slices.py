@@ -45,9 +45,9 @@ class Slices:
                 choices.update(slicer.all_choices)
         if not self._sliced:
             raise unreadable or unknown("field to slice by", by, choices)
-        slices = [each for sliced in self._sliced.values() for each in sliced.slices]
+        slices = [part for sliced in self._sliced.values() for part in sliced.slices]
         for metric in view.metrics:
-            if not any(metric in view.columns(each.table) for each in slices):
+            if not any(metric in view.columns(part.table) for part in slices):
                 raise InputError(f"{metric.name} has no value for a slice by {by}. Leave it out, or leave out --by.")
 
     @property
@@ -57,16 +57,16 @@ class Slices:
         for field, metrics, slices in self._sliced.values():
             view = self._view.with_metrics(metrics).model_copy(update={"published": False})
             for value, table, errors in slices:
-                by_label = {entry.label: own for entry, own in errors.items()}
-                about = {"by": field, "slice": value, "dialogues": table.dialogues}
-                rows += [row | about | by_label.get(row["label"], {}) for row in score_rows(table, [table], view)]
+                by_label = {entry.label: counts for entry, counts in errors.items()}
+                which_slice = {"by": field, "slice": value, "dialogues": table.dialogues}
+                rows += [row | which_slice | by_label.get(row["label"], {}) for row in score_rows(table, [table], view)]
         blank = dict.fromkeys(name for row in rows for name in row)
         return [blank | row for row in rows]
 
     def tables(self, view: View) -> Iterator[ReportTable]:
         for table in view.shown(list(self._sliced)):
             field, metrics, slices = self._sliced[table]
-            kinds_of_error = list(next((own for each in slices for own in each.errors.values()), {}))
+            kinds_of_error = list(next((kinds for part in slices for kinds in part.errors.values()), {}))
             counts = ["labelled"] if kinds_of_error else ["n", "dialogues"] if table.task.per_turn else ["n"]
             rows: Iterator[list[str | Cell]] = (
                 [
@@ -104,8 +104,8 @@ def _score(entry: SystemScores, metric: Metric, part: Table, view: View) -> Cell
         return Cell(NO_VALUE)
     interval = "" if view.errors == "none" else view.interval(metric, entry.interval(metric))
     size = sample_size(entry, metric, part)
-    own_n = "" if size == part.n else f"(n = {size:,})"
-    return Cell(view.number(metric, entry.mean(metric)), f"{interval} {own_n}".strip())
+    other_n = "" if size == part.n else f"(n = {size:,})"
+    return Cell(view.number(metric, entry.mean(metric)), f"{interval} {other_n}".strip())
 
 
 def _errors_text(value: Any) -> str:

@@ -23,7 +23,7 @@ def as_written(rows: Sequence[DataRow]) -> str:
 
 def _cell(value: object) -> object:
     if isinstance(value, Mapping):
-        value = [f"{key}: {each}" for key, each in value.items()]
+        value = [f"{key}: {part}" for key, part in value.items()]
     if isinstance(value, list | tuple):
         value = " | ".join(map(str, value))
     if not isinstance(value, str):

@@ -19,12 +19,12 @@ def _blocks(tables: Sequence[ReportTable]) -> Iterator[list[str]]:
     """The lines of each table with its own notes, and then the notes that all of them have."""
     notes = [[*table.legend, *table.notes] for table in tables]
     common = [note for note in notes[0] if all(note in others for others in notes)]
-    for table, own in zip(tables, notes, strict=True):
+    for table, table_notes in zip(tables, notes, strict=True):
         yield [
             *table.title.splitlines(),
             *_grid(table),
             *(f"signature: {signature}" for signature in table.signatures),
-            *(note for note in own if note not in common),
+            *(note for note in table_notes if note not in common),
             *(f"Warning: {warning}" for warning in table.warnings),
         ]
     yield common

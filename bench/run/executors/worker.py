@@ -29,8 +29,8 @@ def do_runs(options: dict[str, Any], places: Iterable[int] | Path, progress: Pro
     """Do the runs at `places`. Given a folder, do each that no other worker has claimed there."""
     config = RunConfig.of(options)
     jobs = list(with_contexts(config, progress))
-    own = _claims(places, len(jobs)) if isinstance(places, Path) else places
-    for place in own:
+    chosen = _claims(places, len(jobs)) if isinstance(places, Path) else places
+    for place in chosen:
         runs, failures = run_serially(config, [jobs[place]])
         yield {"place": place, "folder": str(runs[0].folder.path)} if runs else {"place": place, "failure": failures[0]}
 

@@ -87,7 +87,7 @@ class Sizes:
 
     def _width(self, places: Sequence[int]) -> float:
         spans = groupby(places, lambda place: self._table.columns[place].span)
-        return sum(max(sum(self.widths[place] + GAP for place in own), _ems(span) + GAP) for span, own in spans)
+        return sum(max(sum(self.widths[place] + GAP for place in under), _ems(span) + GAP) for span, under in spans)
 
     def _fits(self, places: Sequence[int]) -> bool:
         return self._width(places) * min(_FONTS.values()) <= self._points

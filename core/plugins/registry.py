@@ -105,9 +105,8 @@ def _watched(user_class: type[Any], watch: Watch) -> type[Any]:
             user_class.__init__(self, *arguments, **named)
             watch.holds([*vars(user_class).values(), *vars(self).values()])
 
-    return type(
-        user_class.__name__, (user_class,), {"__init__": start, "__module__": __name__, "__doc__": user_class.__doc__}
-    )
+    members = {"__init__": start, "__module__": __name__, "__doc__": user_class.__doc__}
+    return type(user_class.__name__, (user_class,), members)
 
 
 def names_a_file(name: str) -> bool:

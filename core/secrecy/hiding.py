@@ -69,9 +69,8 @@ def without_secrets(value: Any, key: str = "", replace: Replace = stand_in) -> A
         return _request(value, replace)
     if name == "request_fields":
         return _request_fields(value, replace)
-    return _CHANGE.sub(
-        lambda change: _change(change, replace), _ADDRESS.sub(lambda address: _address(address, replace), value)
-    )
+    value = _ADDRESS.sub(lambda address: _address(address, replace), value)
+    return _CHANGE.sub(lambda change: _change(change, replace), value)
 
 
 def secrets_in(value: Any, key: str = "") -> list[str]:

@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import unquote
 
 _STAND_IN = "[key]"
-_REVEALING_LENGTH = 6
+_RUN_LENGTH = 6
 """This many of a secret's characters in a row are taken out, wherever they stand."""
 _SHORTEST_SECRET = 3
-"""From this length, a secret that is shorter than `_REVEALING_LENGTH` is taken out where it stands as a word."""
+"""From this length, a secret that is shorter than `_RUN_LENGTH` is taken out where it stands as a word."""
 _PIECE = re.compile(
     r"\\+u(?P<unicode>[0-9a-f]{4})|\\+x(?P<byte>[0-9a-f]{2})|(?P<percent>(?:%(?:25)*[0-9a-f]{2})+)"
     r"|(?P<entity>&#?\w+;)|(?P<backslashes>\\+)|.",
@@ -37,9 +37,8 @@ def redacted(message: str, secrets: Iterable[str | None]) -> str:
     """
     text, sources = _unescaped(message)
     values = {value for secret in filter(None, secrets) for value in _values(_unescaped(secret)[0])}
-    hidden = {
-        place for start, end in _secret_spans(text, values) for place in range(sources[start][0], sources[end - 1][1])
-    }
+    spans = _secret_spans(text, values)
+    hidden = {place for start, end in spans for place in range(sources[start][0], sources[end - 1][1])}
     runs = groupby(enumerate(message), key=lambda pair: pair[0] in hidden)
     return "".join(_STAND_IN if is_hidden else "".join(letter for _, letter in run) for is_hidden, run in runs)
 
@@ -73,22 +72,17 @@ def _values(secret: str) -> list[str]:
 
 
 def _secret_spans(text: str, values: set[str]) -> Iterator[Span]:
-    runs = {
-        value[start : start + _REVEALING_LENGTH]
-        for value in values
-        for start in range(len(value) - _REVEALING_LENGTH + 1)
-    }
-    for start in range(len(text) - _REVEALING_LENGTH + 1):
-        if text[start : start + _REVEALING_LENGTH] in runs:
-            yield start, start + _REVEALING_LENGTH
+    runs = {value[start : start + _RUN_LENGTH] for value in values for start in range(len(value) - _RUN_LENGTH + 1)}
+    for start in range(len(text) - _RUN_LENGTH + 1):
+        if text[start : start + _RUN_LENGTH] in runs:
+            yield start, start + _RUN_LENGTH
     for value in values:
-        if len(value) < _REVEALING_LENGTH:
+        if len(value) < _RUN_LENGTH:
             yield from (word.span() for word in re.finditer(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", text))
     for masked in _BESIDE_A_MASK.finditer(text):  # as in sk-ab****wxyz
         head, tail = masked["head"], masked["tail"]
-        if len(head + tail) >= _SHORTEST_SECRET and any(
-            secret.startswith(head) and secret.endswith(tail) for secret in values
-        ):
+        fits = any(secret.startswith(head) and secret.endswith(tail) for secret in values)
+        if fits and len(head + tail) >= _SHORTEST_SECRET:
             yield masked.span()
 
 

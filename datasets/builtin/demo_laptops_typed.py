@@ -77,10 +77,8 @@ def _chat(rng: random.Random, id: str, laptop: Item) -> Dialogue:
     for key, value, _ in asked:
         sentence, setting = rng.choice(list(_WISHES[key].items()))
         blanks = _blanks(rng, key, value)
-        request, reply = (
-            ("On second thought: " if key in wanted else "") + sentence.format(*blanks),
-            rng.choice(_REPLIES),
-        )
+        request = ("On second thought: " if key in wanted else "") + sentence.format(*blanks)
+        reply = rng.choice(_REPLIES)
         wanted[key] = setting.format(*blanks)
         turns += [Turn("seeker", request, request), Turn("recommender", reply, reply)]
         states.append(tuple(sorted(expand(wanted))))

@@ -76,9 +76,7 @@ def _read_splits(
         dialogues, fields_by_id = reader.read(files["dialogues"])
         for split, share in divided(dialogues, fields_by_id, shares).items():
             splits[split] += share
-            fields[split] |= {
-                dialogue.id: fields_by_id[dialogue.id] for dialogue in share if dialogue.id in fields_by_id
-            }
+            fields[split] |= {id: fields_by_id[id] for id, _, _ in share if id in fields_by_id}
     return splits, fields
 
 

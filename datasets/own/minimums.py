@@ -25,9 +25,8 @@ def settled(
     if not any(map(_has_default_minimum, space.keys)):
         return space, splits
     preferences = (dialogue.preferences for in_split in splits.values() for dialogue in in_split)
-    pairs = {
-        pair for labels in preferences if labels for label in (labels.filters, *(labels.states or ())) for pair in label
-    }
+    labels = (label for wanted in preferences if wanted for label in (wanted.filters, *(wanted.states or ())))
+    pairs = {pair for label in labels for pair in label}
     keys, unsettled = space.by_name, unsettled_keys(space)
     for pair in pairs:
         key = unsettled[pair.key]

@@ -25,9 +25,8 @@ class Version(NamedTuple):
     @classmethod
     def of(cls, descriptions: Sequence[Description]) -> "Version":
         facts = sorted({fact for description in descriptions for fact in description})
-        ignored = [
-            fact for fact in facts if len({description.get(fact) for description in descriptions}) == len(descriptions)
-        ]
+        values = {fact: {description.get(fact) for description in descriptions} for fact in facts}
+        ignored = [fact for fact in facts if len(values[fact]) == len(descriptions)]
         return cls(sorted({_digest(description, ignored) for description in descriptions}), ignored)
 
     @property
@@ -71,9 +70,8 @@ class ServedModel:
         seen, descriptions = self._seen, self._look_for(self._seen)
         if not seen.fits(descriptions[-1]):
             return True
-        self._seen = seen._replace(
-            digests=[*seen.digests, *(_digest(description, seen.ignored) for description in descriptions[:-1])]
-        )
+        others = [_digest(description, seen.ignored) for description in descriptions[:-1]]
+        self._seen = seen._replace(digests=[*seen.digests, *others])
         return False
 
     def _look_for(self, version: Version) -> list[Description]:
@@ -85,11 +83,9 @@ class ServedModel:
     def _first_descriptions(self) -> list[Description]:
         """Two descriptions if they agree, and otherwise `MOST_DESCRIPTIONS` of them."""
         descriptions = [self._describe(), self._describe()]
-        return (
-            descriptions
-            if descriptions[0] == descriptions[1]
-            else descriptions + [self._describe() for _ in range(MOST_DESCRIPTIONS - len(descriptions))]
-        )
+        if descriptions[0] != descriptions[1]:
+            descriptions += [self._describe() for _ in range(MOST_DESCRIPTIONS - len(descriptions))]
+        return descriptions
 
 
 def _digest(description: Description, ignored: Sequence[str]) -> str:

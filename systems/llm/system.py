@@ -132,10 +132,8 @@ class LLMSystem(System[L]):
         return self._templates.messages(template, exemplars, variables)
 
     def check(self, data: TrainingData, task: TaskName) -> None:
-        subclass = type(self)
-        if subclass.script is LLMSystem.script and (
-            subclass.prompt is LLMSystem.prompt or subclass.parse is LLMSystem.parse
-        ):
+        cls = type(self)
+        if cls.script is LLMSystem.script and (cls.prompt is LLMSystem.prompt or cls.parse is LLMSystem.parse):
             raise InputError("it needs the methods prompt and parse, or else script.")
 
     @property

@@ -48,9 +48,7 @@ def start_from(model: nn.Module, folder: Path, parts: Sequence[str]) -> None:
 
 def _changing(model: nn.Module) -> dict[str, Tensor]:
     state = model.state_dict(keep_vars=True)
-    return {
-        name: tensor for name, tensor in state.items() if tensor.requires_grad or not isinstance(tensor, nn.Parameter)
-    }
+    return {name: value for name, value in state.items() if value.requires_grad or not isinstance(value, nn.Parameter)}
 
 
 def _load_exactly(model: nn.Module, weights: Mapping[str, Tensor], source: Path) -> None:

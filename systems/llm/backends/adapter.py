@@ -116,8 +116,7 @@ def _checked(answer: object, request: Request) -> Reply:
     reply = reply._replace(text=whole_characters(reply.text))
     if reply.probabilities is None:
         return reply
-    if len(reply.probabilities) != len(request.options) or not all(
-        0 <= p <= 1 + _ROUNDING for p in reply.probabilities
-    ):
+    are_in_range = (0 <= p <= 1 + _ROUNDING for p in reply.probabilities)
+    if len(reply.probabilities) != len(request.options) or not all(are_in_range):
         raise TypeError(f"call() must give a probability for each option, not {reply.probabilities!r:.60}")
     return reply._replace(probabilities=tuple(map(float, reply.probabilities)))

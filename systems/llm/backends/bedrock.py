@@ -44,10 +44,8 @@ class Bedrock(Backend):
 
     def secrets(self) -> Sequence[str | None]:
         credentials = self._session.get_credentials()
-        return [
-            *(credentials.get_frozen_credentials()[:3] if credentials else ()),
-            *map(os.environ.get, _KEY_VARIABLES),
-        ]
+        keys = credentials.get_frozen_credentials()[:3] if credentials else ()
+        return [*keys, *map(os.environ.get, _KEY_VARIABLES)]
 
     def connect(self) -> None:
         self._session, self._client = self._open(

@@ -63,10 +63,8 @@ class OpenAICompatible(Backend):
             if self._adapts_to(error, options):
                 return self.describe(probe)
             raise
-        facts = {
-            name: str(value) for name in ("model", "system_fingerprint") if (value := getattr(completion, name, None))
-        }
-        return facts | self._model_list.entry(self.model)
+        facts = {name: getattr(completion, name, None) for name in ("model", "system_fingerprint")}
+        return {name: str(value) for name, value in facts.items() if value} | self._model_list.entry(self.model)
 
     def call(self, request: Request) -> Reply:
         options = self._options(request)

@@ -1,6 +1,7 @@
 """How a baseline's recommender and generator become cached stages, and predictions."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -102,10 +103,8 @@ class NeuralBaseline(TorchSystem[Any]):
 
         def fit(model: Any, folder: Path) -> None:
             if first:
-                restore(
-                    model,
-                    context.cache.get(first, lambda to: model.pretrain(first.name, settings.pretraining, context, to)),
-                )
+                pretrain = partial(model.pretrain, first.name, settings.pretraining, context)
+                restore(model, context.cache.get(first, pretrain))
             model.fit_items(stage.name, settings.training, context, folder)
 
         return trained_model(lambda: self.ranker(data, context), fit, stage, context)

@@ -46,8 +46,7 @@ class Layer(nn.Module):
         """The new states, and the keys and values of `past` and `x`."""
         keys_values = self.own.remember(self.own.norm(x))
         keys_values = keys_values if past is None else torch.cat([past, keys_values], 1)
-        for attention, (remembered, allowed) in zip(
-            [self.own, *self.others], [(keys_values, mask), *memories], strict=True
-        ):
+        sources = [(keys_values, mask), *memories]
+        for attention, (remembered, allowed) in zip([self.own, *self.others], sources, strict=True):
             x = x + self.drop(attention(x, remembered, allowed))
         return x + self.drop(self.feed(x)), keys_values

@@ -40,13 +40,12 @@ class Tails:
 
     def _co_occurring(self, part: Sequence[tuple[list[int], str]]) -> Iterator[list[int]]:
         """A training query's own dialogue is not counted, since it holds the answer."""
-        asked = incidence(
-            [[self._places[n] for n in heads if n in self._places] for heads, _ in part], len(self._nodes)
-        )
+        places = [[self._places[node] for node in heads if node in self._places] for heads, _ in part]
+        asked = incidence(places, len(self._nodes))
         shared = (asked @ self._held.T).tocsr()  # [queries, dialogues]
         own_dialogue = np.array([self._dialogues.get(dialogue, -1) for _, dialogue in part])
         shared.data *= shared.indices != own_dialogue.repeat(np.diff(shared.indptr))
         for counts in (shared @ self._held).toarray():
             least = np.partition(counts, -self._size)[-self._size] if len(counts) > self._size else 0
-            places = np.flatnonzero(counts >= max(least, 1))
-            yield self._nodes[places[np.argsort(-counts[places], kind="stable")[: self._size]]].tolist()
+            frequent = np.flatnonzero(counts >= max(least, 1))
+            yield self._nodes[frequent[np.argsort(-counts[frequent], kind="stable")[: self._size]]].tolist()

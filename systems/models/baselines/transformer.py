@@ -36,9 +36,8 @@ class TransformerWriter(WordWriter[Features]):
         d, self._context_tokens = settings.width, settings.context_tokens
         self._recommender = [recommender]  # in a list, to keep it out of this module's weights
         self.words = nn.Parameter(torch.randn(len(self.lexicon), d) * d**-0.5)
-        self.positions = nn.Parameter(
-            torch.randn(2, max(settings.context_tokens, settings.response_tokens), d) * _POSITION_SPREAD
-        )
+        longest = max(settings.context_tokens, settings.response_tokens)
+        self.positions = nn.Parameter(torch.randn(2, longest, d) * _POSITION_SPREAD)  # the encoder's, the decoder's
         self.widen = nn.ModuleList(
             nn.Sequential(nn.Linear(recommender.width, d), nn.LayerNorm(d)) for _ in range(self.memories)
         )

@@ -37,10 +37,8 @@ class DemonstrationGenerator(Generator[Features]):
         set_dropout(lm, generator.dropout)
         prompt_tokens = generator.prompt_tokens if generator.prompts else 0
         per_demonstration = generator.demonstration_tokens if settings.as_text else prompt_tokens
-        require_positions(
-            lm.body,
-            1 + settings.demonstrations * per_demonstration + generator.context_tokens + generator.response_tokens,
-        )
+        shown_tokens = settings.demonstrations * per_demonstration
+        require_positions(lm.body, 1 + shown_tokens + generator.context_tokens + generator.response_tokens)
         super().__init__(lm, data, generator.vocabulary, generator.response_tokens)
         self._settings, self._as_text, self.search = generator, settings.as_text, search
         self.f_prompt: FrozenStates | None = None
@@ -49,9 +47,8 @@ class DemonstrationGenerator(Generator[Features]):
         encoder = PromptEncoder(generator, context)
         self._demonstration_ids = encoder.demonstration_ids
         self.f_prompt = FrozenStates(encoder, context, slice(1, 1 + generator.prompt_tokens))
-        self.w_align = Alignment(
-            generator.prompt_tokens, encoder.width, lm.width, 1.0 if generator.semantic_mapping else _EMBEDDING_SIZE
-        )
+        size = 1.0 if generator.semantic_mapping else _EMBEDDING_SIZE
+        self.w_align = Alignment(generator.prompt_tokens, encoder.width, lm.width, size)
 
     def features(self, queries: Sequence[Query]) -> list[Features]:
         return self.features_with(queries, self.search(queries))

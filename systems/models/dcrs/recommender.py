@@ -56,9 +56,8 @@ class DemonstrationRecommender(Recommender[Features]):
         self.lm = LanguageModel(settings.language_model, recommender.layers, context, frozen=True)
         self._response_tokens = settings.generator.response_tokens
         shown = settings.demonstrations * settings.generator.demonstration_tokens if settings.as_text else 0
-        require_positions(
-            self.lm.body, 1 + shown + recommender.max_entities + recommender.context_tokens + self._response_tokens
-        )
+        prompt_tokens = shown + recommender.max_entities
+        require_positions(self.lm.body, 1 + prompt_tokens + recommender.context_tokens + self._response_tokens)
         self.entities = GraphEncoder(data.graph, recommender.entity_width)
         self.project = nn.Linear(recommender.entity_width, self.lm.width, bias=False)
         self.marks = nn.Embedding(MARKS, self.lm.width) if recommender.mark_entities else None
@@ -73,9 +72,8 @@ class DemonstrationRecommender(Recommender[Features]):
     def features_with(self, queries: Sequence[Query], retrieved: Sequence[Sequence[Example]]) -> list[Features]:
         rows = []
         for query, shown, response in zip(queries, retrieved, self._responses(queries, retrieved), strict=True):
-            before = spelled_out(
-                shown if self._dcrs.as_text else (), self.lm, self._dcrs.generator.demonstration_tokens
-            )
+            as_text = shown if self._dcrs.as_text else ()
+            before = spelled_out(as_text, self.lm, self._dcrs.generator.demonstration_tokens)
             x = self.lm.context_ids(query, self._settings.context_tokens)
             y_hat = self.lm.response_ids(response)[: self._response_tokens]
             marks = self._entities(query, shown if self._dcrs.borrows_entities else ())

@@ -63,9 +63,7 @@ class PEARL(Extractor[PearlSettings]):
             exemplars = self._select(sentence)
         ask = self._pick(sentence, exemplars, self.typical["filters"], self.settings.picker_llm)
         filters = yield ask._replace(call=ask.call._replace(shares_exemplars=self.settings.selection == "fixed"))
-        stored = [
-            {"id": shown["id"], "text": shown["text"], "filters": grouped(shown["filters"])} for shown in exemplars
-        ]
+        stored = [{"id": case["id"], "text": case["text"], "filters": grouped(case["filters"])} for case in exemplars]
         return filters or (), {"sentence": sentence, "exemplars": stored}
 
     def _select(self, sentence: str) -> list[Variables]:

@@ -32,9 +32,7 @@ class FilterSampler:
         asked = Counter(Filter(pair.key, pair.value) for label in labels for pair in label)
         by_key = [grouped(label) for label in labels]
         self._sizes = [len(label) for label in by_key if label] or [1]
-        self._widths = {
-            key.name: [1, *(len(by_name[key.name]) for by_name in by_key if key.name in by_name)] for key in space.keys
-        }
+        self._widths = {name: [1, *(len(label[name]) for label in by_key if name in label)] for name in self._keys}
         self._values = {key.name: self._weights(key, asked) for key in space.keys}
 
     def _weights(self, key: FilterKey, asked: Counter[Filter]) -> dict[Filter, float]:

@@ -60,9 +60,8 @@ class Ensemble(nn.Module):
     @torch.no_grad()
     def rank(self, queries: Sequence[Query]) -> list[Ranking]:
         parts = chunks([self.reader.row(query) for query in queries], _PREDICTION_BATCH)
-        return [
-            ranking for rows in parts for ranking in rankings(torch.stack(self(rows)).mean(0), self._data.catalogue)
-        ]
+        scores = (torch.stack(self(rows)).mean(0) for rows in parts)
+        return [ranking for part in scores for ranking in rankings(part, self._data.catalogue)]
 
     def fit(self, context: Context, folder: Path) -> None:
         schedule = self._settings.training

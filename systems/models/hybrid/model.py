@@ -70,11 +70,8 @@ class Member(nn.Module):
         last, first = (age.clamp(max=self._turns - 1) for age in (batch.last, batch.first))
         who = batch.seeker_next[:, None]
         # `history` has rows for (last mention's age, speaker), then (first mention's age, speaker), then the count.
-        codes = [
-            2 * last + who,
-            2 * (self._turns + first) + who,
-            4 * self._turns + batch.times.clamp(max=_MENTION_COUNTS - 1),
-        ]
+        count = batch.times.clamp(max=_MENTION_COUNTS - 1)
+        codes = [2 * last + who, 2 * (self._turns + first) + who, 4 * self._turns + count]
         around = [turns.take_along_dim(age[..., None], 1) for age in (last, (last - 1).clamp(min=0), last * 0)]
         history = _HISTORY_SCALE * F.embedding(torch.stack(codes), self.history).sum(0)
         weights, repeats = self.mention(torch.cat([history, *around], -1)).unbind(-1)

@@ -52,13 +52,11 @@ class Reader:
         self.places = {item.id: place for place, item in enumerate(data.catalogue)}
 
     def row(self, query: Query, dialogue: int = -1) -> Row:
-        ages: dict[str, list[int]] = {}
+        ages_by_item: dict[str, list[int]] = {}
         for age, turn in enumerate(reversed(query.turns)):
             for item in dict.fromkeys(reversed(turn.items)):
-                ages.setdefault(item, []).append(age)
-        mentions = [
-            (self.places[item], item_ages[0], item_ages[-1], len(item_ages)) for item, item_ages in ages.items()
-        ]
+                ages_by_item.setdefault(item, []).append(age)
+        mentions = [(self.places[item], ages[0], ages[-1], len(ages)) for item, ages in ages_by_item.items()]
         read = [self._read(turn) for turn in query.turns[::-1][: self._settings.turns]]
         return Row(
             [spoken for spoken, _ in read],

@@ -99,17 +99,13 @@ class Signals:
         mentioned items, terms shared with the last turn and with all turns, two likenesses in meaning, and the trend.
         """
         size = len(batch.items)
+        votes = [(self._mentioned(batch, decay), power) for decay, power in _DIALOGUE_VOTES]
+        terms = [_over_turns(batch.shared, size, decay) @ self._term_weights for decay in (0, _DECAY)]
         counted = (
-            *(
-                self._dialogues(self._mentioned(batch, decay), batch.dialogues, power)
-                for decay, power in _DIALOGUE_VOTES
-            ),
+            *(self._dialogues(mentioned, batch.dialogues, power) for mentioned, power in votes),
             self._turns(self._context(batch), batch.dialogues, _TURN_POWER),
             self._mentioned(batch, _DECAY) @ self._described @ self._items_by_term,
-            *(
-                _over_turns(batch.shared, size, decay) @ self._term_weights @ self._items_by_term
-                for decay in (0, _DECAY)
-            ),
+            *(bags @ self._items_by_term for bags in terms),
         )
         signals = torch.empty(size, SIGNALS, self._items)
         for place, matrix in enumerate(counted):

@@ -70,9 +70,8 @@ def mention_features(reading: Reading, mention: Mention, topic: Sequence[float])
     features = {f"{offset:+} {word[:_STEM]}": 1.0 if abs(offset) == 1 else 0.6 for offset, word in around.items()}
     features |= _bag("left", words[max(start - _WORDS_LEFT, 0) : start], 0.4)
     features |= _bag("right", words[end : end + _WORDS_RIGHT], 0.4)
-    features |= _bag("own", words, 0.25) | _bag(
-        "next", _words_of(reading, turn + 1), 0.12 if who == "customer" else 0.3
-    )
+    features |= _bag("own", words, 0.25)
+    features |= _bag("next", _words_of(reading, turn + 1), 0.12 if who == "customer" else 0.3)
     features |= _bag("before", _words_of(reading, turn - 1), 0.15)
     others = [other for other in reading.mentions if other.turn == turn and other.how in ("exact", "alike", "part")]
     for other in others:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -114,11 +115,10 @@ class Model:
             ],
             settings.candidate,
         )
+        held_out = zip(pool, candidates, self._candidate.held_out, known, strict=True)
         self.held_out = [
-            HeldOut(example.query, dict(zip(by_pair, chances, strict=True)), truth.final)
-            for example, by_pair, chances, (_, truth) in zip(
-                pool, candidates, self._candidate.held_out, known, strict=True
-            )
+            HeldOut(example.query, dict(zip(pairs, chances, strict=True)), truth.final)
+            for example, pairs, chances, (_, truth) in held_out
         ]
 
     def chances(self, query: Query) -> dict[Pair, float]:
@@ -170,12 +170,9 @@ class Model:
         return [(turn_features(reading, turn), label(turn)) for turn in range(len(reading.turns))]
 
     def _slots(self, reading: Reading) -> Iterator[tuple[int, str]]:
-        return (
-            (turn, key)
-            for turn, is_customer in enumerate(reading.by_customer)
-            if is_customer
-            for key in self._spotter.values
-        )
+        """Each of the customer's turns with each key."""
+        turns = [turn for turn, is_customer in enumerate(reading.by_customer) if is_customer]
+        return product(turns, self._spotter.values)
 
     def _candidates(self, reading: Reading, mentions: list[float], keys: list[float]) -> dict[Pair, Features]:
         chances = dict(zip(reading.mentions, mentions, strict=True))

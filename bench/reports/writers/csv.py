@@ -2,23 +2,28 @@
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from ..model import Document
+from ..model import DataRow, Document
 
 
 def write(document: Document) -> str:
-    fields = list(dict.fromkeys(field for row in document.rows for field in row))
+    rows = [{field: _cell(value) for field, value in row.items()} for row in document.rows]
+    return as_written(rows).removesuffix("\n")
+
+
+def as_written(rows: Sequence[DataRow]) -> str:
+    """For cells that need no more escaping, such as those that were read back from a file of `write`'s."""
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(
-        [fields, *([_cell(row.get(field)) for field in fields] for row in document.rows)]
-    )
-    return out.getvalue().removesuffix("\n")
+    writer = csv.DictWriter(out, {field: None for row in rows for field in row}, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return out.getvalue()
 
 
 def _cell(value: object) -> object:
     if isinstance(value, Mapping):
-        value = [f"{key}: {each}" for key, each in value.items()]
+        value = [f"{key}: {part}" for key, part in value.items()]
     if isinstance(value, list | tuple):
         value = " | ".join(map(str, value))
     if not isinstance(value, str):

@@ -103,7 +103,7 @@ def test_weights_are_rounded_once_and_anew_for_other_files_or_bits_or_after_dama
     first, _ = loaded()
     again, was_rounded = loaded()
     assert (torch.equal(again, first), was_rounded) == (True, False)
-    (file,) = stages.root.glob("int8-weights/*/lm_head.safetensors")
+    (file,) = stages.root.glob("int8-weights/*/*.0.mlp.up_proj.safetensors")
     file.write_bytes(file.read_bytes()[:-64] + bytes(64))
     assert torch.equal(loaded()[0], first)
     exact = saved(folder)(IDS).logits

@@ -38,7 +38,7 @@ Product = Callable[[Tensor], Tensor]
 
 
 def load_int8(name: str, stages: StageCache) -> Any:
-    """The chat model, with an `Int8Linear` for each linear layer. Their weights are rounded once, and then cached.
+    """The chat model, with `Int8Linear`s for its linear layers. Their weights are rounded once, and then cached.
 
     transformers only maps the model's files, so the weights that are replaced are never read into memory.
     """
@@ -128,8 +128,10 @@ def _largest_weight() -> int:
     return 127 if _uses_vnni() else 63
 
 
-def _linear_layers(model: nn.Module) -> dict[str, nn.Linear]:
-    modules = model.named_modules()
+def _linear_layers(model: Any) -> dict[str, nn.Linear]:
+    """Those that are rounded, by path. Seven bits are too few for the output layer, where they change many tokens."""
+    exact = None if _uses_vnni() else model.get_output_embeddings()
+    modules = ((path, layer) for path, layer in model.named_modules() if layer is not exact)
     return {path: layer for path, layer in modules if type(layer) is nn.Linear and layer.in_features % _BLOCK == 0}
 
 

@@ -1,6 +1,7 @@
 """A file's bytes, read as text or JSON, with errors that give the file, line and field."""
 
 import gzip
+import hashlib
 import io
 import zipfile
 import zlib
@@ -33,6 +34,10 @@ class File(NamedTuple):
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from error
         return cls(str(path), content)
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
 
     def unpacked(self) -> "File":
         """What a gzip file holds. Any other file is returned as it is."""

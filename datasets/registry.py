@@ -81,8 +81,7 @@ def _is_folder(name: str | Path) -> bool:
 def _load_built_in(name: str, folder: Path | None) -> Dataset:
     if folder and not folder.is_dir() and not name.startswith(_DEMO):
         raise InputError(f"The data folder {folder} does not exist. Check --data-dir or BENCH_DATA.")
-    loader = REGISTRY.find(name).cls()
-    return replace(loader.load(folder), tasks=loader.tasks)
+    return REGISTRY.find(name).cls().load(folder)
 
 
 def _load_folder(folder: Path) -> Dataset:

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import settings
 
 from crsbench.datasets import load
-from crsbench.datasets.builtin import redial
 from crsbench.systems.llm.backends import retrying
 from crsbench.systems.models.mentions import model as mentions
 from servers import ENVIRONMENT, Oracle, serving
@@ -42,9 +41,7 @@ def data_dir():
 
 @pytest.fixture(scope="session")
 def real(data_dir):
-    """Loads a real dataset once, and never by download. Runs in this process then share that copy of ReDial."""
-    read = redial.ReDial().load
-    kept = cache(read)
+    """Loads a real dataset once, and never by download."""
 
     @cache
     def loaded(name):
@@ -52,9 +49,7 @@ def real(data_dir):
             pytest.skip(f"needs {name} in BENCH_DATA")
         return load(name, data_dir)
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(redial.ReDial, "load", lambda _, folder: (kept if folder == data_dir else read)(folder))
-        yield loaded
+    return loaded
 
 
 @pytest.fixture(scope="session")

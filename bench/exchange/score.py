@@ -73,7 +73,8 @@ def score(arguments: ScoreArguments) -> Report:
         **about_data(data, task.name, arguments.split, arguments.limit, len(asked)),
     )
     try:
-        task.scored(StoredRun([label for _, label in asked], lines, catalogue_lines(data), depth=depth), "standard")
+        if isinstance(task, RankingTask):  # the other tasks can score any lines
+            task.scored(StoredRun([label for _, label in asked], lines, catalogue_lines(data), depth=depth), "standard")
     except Unscorable as reason:
         raise InputError(f"{source.name} cannot be scored: {reason}.") from reason
 

@@ -1,12 +1,11 @@
 """Finds a dataset's files on disk, or downloads them with their checksums verified."""
 
-import hashlib
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-import pooch
 from pydantic import BaseModel
 
 from ...core.errors import InputError
@@ -36,9 +35,10 @@ def fetch(
 
     The user's folder is searched first, then the cache. Downloads go to the cache.
     """
-    cache = cache_folder() / "data" / dataset
-    folders = [data_dir / dataset, cache] if data_dir else [cache]
+    downloads = cache_folder() / "data" / dataset
+    folders = [data_dir / dataset, downloads] if data_dir else [downloads]
 
+    @cache
     def find(name: str) -> File | None:
         paths = (folder / name for folder in folders)
         return next((File.read(path) for path in paths if path.is_file()), None)
@@ -48,18 +48,20 @@ def fetch(
         for name, source in sources.items()
         if not find(name) and not all(find(member) for member in source.members or [name])
     }
-    _download(missing, cache, folders[0])
+    if missing:
+        _download(missing, downloads, folders[0])
+        find.cache_clear()
 
     found: dict[str, File] = {}
     notes = []
     for name, source in sources.items():
         archive = find(name) if source.members else None
         packed = {member: archive.member(member) for member in source.members} if archive else {}
-        verified = archive is not None and _sha256(archive.content) == source.sha256
+        verified = archive is not None and archive.sha256 == source.sha256
         for member, expected in (source.members or {name: source.sha256}).items():
             found[member] = find(member) or packed[member]
-            official = _sha256(packed[member].content) if verified else expected
-            actual = _sha256(found[member].content)
+            official = packed[member].sha256 if verified else expected
+            actual = found[member].sha256
             if actual != official:
                 notes.append(f"{dataset}/{member} {_difference(actual, official, name, source)}.")
     return found, tuple(notes)
@@ -73,15 +75,13 @@ def _difference(actual: str, official: str, name: str, source: Source) -> str:
     return f"may differ from the pinned file: only the official {name} can confirm it (SHA-256 {actual[:12]})"
 
 
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def _download(sources: Mapping[str, Source], cache: Path, by_hand: Path) -> None:
+def _download(sources: Mapping[str, Source], folder: Path, by_hand: Path) -> None:
     """pooch gives a file its final name only once it is complete and its checksum agrees."""
+    import pooch
+
     names = list(sources)
     for position, name in enumerate(names):
-        target = cache / name
+        target = folder / name
         try:
             pooch.retrieve(sources[name].url, f"sha256:{sources[name].sha256}", target.name, target.parent)
             give_ordinary_permissions(target)

@@ -2,18 +2,15 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, get_args
 
 from ...core.errors import InputError
 from ...core.reading import File
-from ..base import DatasetLoader
 from ..dbpedia import label, read_graph
 from ..model import Dataset, Dialogue, Item, Split, Turn
 from ..text import clean
 from ..titles.masks import mask_titles
-from . import conceptnet
-from .downloads import fetch, pinned
+from .cached import Downloaded
 
 
 @dataclass
@@ -25,11 +22,11 @@ class _Record:
     movie_name: list[str]
 
 
-class Inspired(DatasetLoader):
+class Inspired(Downloaded):
+    name = "inspired"
     tasks = ("recommend", "respond")
 
-    def load(self, data_dir: Path | None) -> Dataset:
-        files, notes = fetch("inspired", pinned("inspired"), data_dir)
+    def parse(self, files: Mapping[str, File]) -> Dataset:
         graph, numbers = read_graph(files["entity2id.json"], files["dbpedia_subkg.json"])
         listed = set(files["item_ids.json"].json(list[int]))
         if strays := listed - numbers.keys():
@@ -43,7 +40,7 @@ class Inspired(DatasetLoader):
         splits = {
             split: _dialogues(files[f"{split}_data_dbpedia.jsonl"], split, nodes, items) for split in get_args(Split)
         }
-        return Dataset("inspired", splits, catalogue, graph, notes=notes, word_graph=conceptnet.reader(data_dir))
+        return Dataset(self.name, splits, catalogue, graph)
 
 
 def _dialogues(file: File, split: Split, nodes: Mapping[str, int], items: Collection[str]) -> list[Dialogue]:

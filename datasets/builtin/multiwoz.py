@@ -1,15 +1,14 @@
 """MultiWOZ's dialogues with a hotel goal (Budzianowski et al. 2018), with the 2.1 labels (Eric et al. 2020)."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
 from ...core.reading import File
-from ..base import DatasetLoader
 from ..filters import Filter, Preferences, expand
 from ..model import Dataset, Dialogue
-from .downloads import fetch, pinned
+from .cached import Downloaded
 from .hotels import assemble, turn
 
 
@@ -36,14 +35,14 @@ class _Record:
     log: list[_Entry]
 
 
-class MultiWOZ(DatasetLoader):
+class MultiWOZ(Downloaded):
+    name = "multiwoz-h"
     tasks = ("extract",)
 
-    def load(self, data_dir: Path | None) -> Dataset:
-        files, notes = fetch("multiwoz-h", pinned("multiwoz-h"), data_dir)
+    def parse(self, files: Mapping[str, File]) -> Dataset:
         validation, test = (read(files[f"{name}.zip"].member(name)) for name in ("val.json", "test.json"))
-        notes += ("multiwoz-h has MultiWOZ's 2.1 labels. PEARL's paper uses 2.2, which is multiwoz-h-2.2.",)
-        return assemble("multiwoz-h", validation, test, files["hotel_db.json"], notes)
+        notes = ("multiwoz-h has MultiWOZ's 2.1 labels. PEARL's paper uses 2.2, which is multiwoz-h-2.2.",)
+        return assemble(self.name, validation, test, files["hotel_db.json"], notes)
 
 
 def read(file: File) -> list[Dialogue]:

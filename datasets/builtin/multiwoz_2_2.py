@@ -1,14 +1,13 @@
 """MultiWOZ's dialogues with a hotel, with the 2.2 labels (Zang et al. 2020) that PEARL's paper uses."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from ...core.reading import File
-from ..base import DatasetLoader
 from ..filters import Filter, Preferences, expand
 from ..model import Dataset, Dialogue
-from .downloads import fetch, pinned
+from .cached import Downloaded
 from .hotels import assemble, turn
 
 
@@ -37,16 +36,16 @@ class _Record:
     turns: list[_Turn]
 
 
-class MultiWOZ22(DatasetLoader):
+class MultiWOZ22(Downloaded):
+    name = "multiwoz-h-2.2"
     tasks = ("extract",)
 
-    def load(self, data_dir: Path | None) -> Dataset:
-        files, notes = fetch("multiwoz-h-2.2", pinned("multiwoz-h-2.2"), data_dir)
+    def parse(self, files: Mapping[str, File]) -> Dataset:
         validation, test = (
             [dialogue for name, file in files.items() if name.startswith(folder) for dialogue in read(file)]
             for folder in ("dev/", "test/")
         )
-        return assemble("multiwoz-h-2.2", validation, test, files["hotel_db.json"], notes)
+        return assemble(self.name, validation, test, files["hotel_db.json"], ())
 
 
 def read(file: File) -> list[Dialogue]:

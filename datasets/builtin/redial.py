@@ -4,19 +4,16 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
 
 from ...core.errors import InputError, require_distinct
 from ...core.reading import File
-from ..base import DatasetLoader
 from ..dbpedia import read_graph
 from ..files.csv_tables import read_columns
 from ..filters import Filter, expand
 from ..linking import Linker
 from ..model import MASK, Dataset, Dialogue, Graph, Item, Speaker, Turn
 from ..text import clean
-from . import conceptnet
-from .downloads import fetch, pinned
+from .cached import Downloaded
 
 _VALID_DIALOGUES = 1000
 _MENTION = re.compile(r"(@\d+)")
@@ -48,11 +45,11 @@ class _About:
         return (*listed, Filter("plot", clean(self.plot))) if self.plot else listed
 
 
-class ReDial(DatasetLoader):
+class ReDial(Downloaded):
+    name = "redial"
     tasks = ("recommend", "respond")
 
-    def load(self, data_dir: Path | None) -> Dataset:
-        files, notes = fetch("redial", pinned("redial"), data_dir)
+    def parse(self, files: Mapping[str, File]) -> Dataset:
         graph, _ = read_graph(files["entity2id.json"], files["dbpedia_subkg.json"])
         catalogue = _catalogue(
             files["movies_with_mentions.csv"], files["id2entity.jsonl"], files["id2info.json"], graph
@@ -70,13 +67,11 @@ class ReDial(DatasetLoader):
             )
         require_distinct((dialogue.id for dialogue in train + test), "dialogue", "in ReDial's files")
         return Dataset(
-            "redial",
+            self.name,
             {"train": train[:-_VALID_DIALOGUES], "valid": train[-_VALID_DIALOGUES:], "test": test},
             catalogue,
             graph,
             paper_speakers=("seeker", "recommender"),
-            notes=notes,
-            word_graph=conceptnet.reader(data_dir),
         )
 
 

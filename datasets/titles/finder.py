@@ -1,6 +1,6 @@
 """All the ways from text to one catalogue's items. Each is made when it is first needed."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ..model import MASK, TrainingData
 from ..reasoning import without_reasoning
@@ -8,12 +8,16 @@ from .masks import IdMasker
 from .mentions import MentionFinder
 from .resolver import TitleResolver
 
+_REMEMBERED = 2**12
+"""A weak responder gives the same few replies again and again."""
+
 
 class ItemFinder:
     def __init__(self, data: TrainingData) -> None:
         self._data = data
         self.titles = {item.id: item.title for item in data.catalogue}
         """By id."""
+        self.masked = lru_cache(_REMEMBERED)(self._masked)
 
     @cached_property
     def resolver(self) -> TitleResolver:
@@ -27,7 +31,7 @@ class ItemFinder:
     def _ids(self) -> IdMasker:
         return IdMasker(self._data.catalogue)
 
-    def masked(self, response: str) -> tuple[str, list[str] | None]:
+    def _masked(self, response: str) -> tuple[str, list[str] | None]:
         """For `paper`: the response with `MASK` for each item, and the items that its answer names.
 
         They are None if it came with a mask, which does not say what it stands for.

@@ -6,7 +6,7 @@ Published scores under `paper` rest on these rules, so they must not change. `st
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from ..model import MASK, TrainingData
 from .keys import bare_title, words
@@ -36,6 +36,7 @@ class MentionFinder:
     def __init__(self, data: TrainingData, resolver: TitleResolver) -> None:
         self._data, self._resolver = data, resolver
         self._scanner = TitleScanner(map(bare_title, data.catalogue))
+        self._is_usually_the_item = cache(self._is_mostly_the_item)
 
     def masked(self, text: str) -> tuple[str, list[str]]:
         """The text with `MASK` for each title, and the items in order."""
@@ -73,7 +74,7 @@ class MentionFinder:
     def _is_end_of_name(self, text: str, start: int) -> bool:
         return bool(_FOLLOWS_A_NAME.search(text[max(start - _LOOK_BACK, 0) : start]))
 
-    def _is_usually_the_item(self, phrase: str, item: str) -> bool:
+    def _is_mostly_the_item(self, phrase: str, item: str) -> bool:
         parts = words(phrase)
         if not phrase.isascii() and phrase.lower() == phrase.upper():  # a script without capitals
             return len(phrase) > 1
@@ -86,7 +87,9 @@ class MentionFinder:
     def _training(self) -> tuple[Counter[str], str]:
         """How often each item is mentioned, and all that is said besides, as words between spaces."""
         turns = [turn for dialogue in self._data.train for turn in dialogue.turns]
-        said = " ".join(words(" ".join(turn.masked.replace(MASK, " 0 ") for turn in turns)))
+        tokens = " ".join(turn.masked for turn in turns).replace(MASK, " 0 ").split()
+        spelled = {token: " ".join(words(token)) for token in set(tokens)}
+        said = " ".join(filter(None, map(spelled.__getitem__, tokens)))
         return Counter(item for turn in turns for item in turn.items), f" {said} "
 
 

@@ -6,7 +6,6 @@ smoothing, so a response shorter than n words scores 0.
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +13,7 @@ import numpy as np
 from ..base import Metric
 from ..cases import ResponseCase
 from ..stats.statistics import Statistics
-from .ngrams import Words, ngrams
+from .ngrams import Words, shared_ngrams
 
 
 class Bleu(Metric):
@@ -30,10 +29,6 @@ class Bleu(Metric):
         return form([case.response_tokens for case in cases], [case.reference_tokens for case in cases], self._n)
 
 
-def _matches(response: Words, reference: Words, n: int) -> int:
-    return (Counter(ngrams(response, n)) & Counter(ngrams(reference, n))).total()
-
-
 def corpus(responses: Sequence[Words], references: Sequence[Words], n: int) -> Statistics:
     """A row is: response length, reference length, matches by order, n-grams by order."""
     from sacrebleu.metrics.bleu import BLEU
@@ -41,7 +36,7 @@ def corpus(responses: Sequence[Words], references: Sequence[Words], n: int) -> S
     orders = range(1, n + 1)
     rows = [
         [len(response), len(reference)]
-        + [_matches(response, reference, order) for order in orders]
+        + [shared_ngrams(response, reference, order) for order in orders]
         + [max(len(response) - order + 1, 0) for order in orders]
         for response, reference in zip(responses, references, strict=True)
     ]
@@ -56,6 +51,6 @@ def sentence(responses: Sequence[Words], references: Sequence[Words], n: int) ->
         if len(response) < n:
             return 0.0
         brevity = min(1.0, math.exp(1 - len(reference) / len(response)))
-        return brevity * _matches(response, reference, n) / (len(response) - n + 1)
+        return brevity * shared_ngrams(response, reference, n) / (len(response) - n + 1)
 
     return Statistics.mean([score(*pair) for pair in zip(responses, references, strict=True)])

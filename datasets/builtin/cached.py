@@ -1,0 +1,89 @@
+"""Downloaded datasets. Each is parsed once, and then read from the cache for as long as its files and our code stay."""
+
+import hashlib
+import marshal
+import sys
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ...core.digest import digest
+from ...core.reading import File
+from ...core.stages import Stage, StageCache
+from ..base import DatasetLoader
+from ..filters import Filter, FilterKey, FilterSpace, Preferences
+from ..model import Dataset, Dialogue, Graph, Item, Turn
+from . import conceptnet
+from .downloads import fetch, pinned
+
+_FILE = "dataset.marshal"
+"""marshal holds plain values only, so that reading another user's cache runs no code."""
+
+
+class Downloaded(DatasetLoader):
+    name: ClassVar[str]
+    """Its table in `sources.toml`."""
+
+    @abstractmethod
+    def parse(self, files: Mapping[str, File]) -> Dataset:
+        """Make the dataset from its files, by their names."""
+
+    def load(self, data_dir: Path | None) -> Dataset:
+        files, notes = fetch(self.name, pinned(self.name), data_dir)
+        contents = {name: file.sha256 for name, file in files.items()}
+        stage = Stage("datasets", 1, {"name": self.name, "files": contents, "code": _code_fingerprint()})
+        try:
+            folder = StageCache().get(stage, lambda to: (to / _FILE).write_bytes(_packed(self.parse(files))))
+            packed = (folder / _FILE).read_bytes()
+        except OSError:  # reading a dataset needs no cache that can be written to
+            packed = _packed(self.parse(files))
+        fields, fingerprints = _unpacked(packed)
+        dataset = Dataset(**fields, tasks=self.tasks)
+        dataset = replace(dataset, notes=notes + dataset.notes, word_graph=conceptnet.reader(data_dir))
+        vars(dataset)["fingerprint"], vars(dataset.training)["fingerprint"] = fingerprints  # their cached properties
+        return dataset
+
+
+@cache
+def _code_fingerprint() -> str:
+    """Of all the code that parsing can run, and of the Python whose Unicode tables it uses."""
+    datasets = Path(__file__).parents[1]
+    paths = sorted([*datasets.rglob("*.py"), *datasets.with_name("core").glob("*.py")])
+    return digest(sys.version, hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest())
+
+
+def _packed(dataset: Dataset) -> bytes:
+    def plain(value: object) -> object:
+        return tuple(map(plain, value)) if isinstance(value, tuple | list) else value
+
+    splits = {name: plain(dialogues) for name, dialogues in dataset.splits.items()}
+    space = dataset.space.domain, [astuple(key) for key in dataset.space.keys]
+    content = plain([dataset.catalogue, dataset.graph, space, dataset.paper_speakers, dataset.notes])
+    return marshal.dumps((dataset.name, splits, content, (dataset.fingerprint, dataset.training.fingerprint)))
+
+
+def _unpacked(packed: bytes) -> tuple[dict[str, Any], tuple[str, str]]:
+    """The dataset's fields, and the fingerprints of the whole and of its training data."""
+    name, splits, (catalogue, graph, (domain, keys), speakers, notes), fingerprints = marshal.loads(packed)
+    fields = {
+        "name": name,
+        "splits": {split: [_dialogue(*dialogue) for dialogue in dialogues] for split, dialogues in splits.items()},
+        "catalogue": [Item(id, title, entity, _filters(attributes)) for id, title, entity, attributes in catalogue],
+        "graph": Graph(*graph),
+        "space": FilterSpace(domain, tuple(FilterKey(*key) for key in keys)),
+    }
+    return fields | {"paper_speakers": speakers, "notes": notes}, fingerprints
+
+
+def _dialogue(id: str, turns: Iterable[Any], preferences: Any) -> Dialogue:
+    if preferences:
+        filters, states = preferences
+        preferences = Preferences(_filters(filters), states and tuple(map(_filters, states)))
+    return Dialogue(id, tuple(map(partial(tuple.__new__, Turn), turns)), preferences)
+
+
+def _filters(pairs: Iterable[Any]) -> tuple[Filter, ...]:
+    return tuple(map(Filter._make, pairs))

@@ -1,9 +1,15 @@
 """What is installed. The light install lacks the large libraries."""
 
+import hashlib
+import sys
+from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
+from .digest import digest
 from .errors import InputError
 
+OUR_FOLDERS = [Path(__file__).parents[1] / name for name in ("bench", "systems", "metrics", "datasets", "core")]
 _WHOLE_INSTALL = "Run `pip uninstall crsbench-light`, and then `pip install .` in a clone of crsbench."
 
 
@@ -12,6 +18,13 @@ def require_library(name: str, needed_by: str) -> None:
     if find_spec(name) is None:
         remedy = _WHOLE_INSTALL if name == "torch" else f"Run `pip install {name}`."
         raise InputError(f"{needed_by} needs {name}, which is not installed. {remedy}")
+
+
+@cache
+def code_fingerprint() -> str:
+    """Of crsbench's own source and of Python's version, for a cache that no edit or upgrade may leave stale."""
+    paths = (path for folder in OUR_FOLDERS for path in sorted(folder.rglob("*.py")))
+    return digest(sys.version, hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest())
 
 
 def own_version() -> str:

@@ -64,11 +64,14 @@ def load(name: str | Path, data_dir: str | Path | None = None) -> Dataset:
     return dataset
 
 
+def is_public(name: str) -> bool:
+    """Whether the dataset of this name is one that anyone can download."""
+    return name in DATASETS and not name.startswith(_DEMO)
+
+
 def seen_test_set(name: str) -> list[str]:
-    """The note for an LLM's scores on the dataset of this name, if it is one that anyone can download."""
-    if name not in DATASETS or name.startswith(_DEMO):
-        return []
-    return [f"{name} is public, so an LLM may have seen its test set in training."]
+    """The note for an LLM's scores on the dataset of this name, if it is public."""
+    return [f"{name} is public, so an LLM may have seen its test set in training."] if is_public(name) else []
 
 
 def _is_folder(name: str | Path) -> bool:

@@ -1,5 +1,6 @@
 """The `bench` command. Results go to standard output, progress and errors to standard error."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -10,6 +11,9 @@ from ...core.errors import InputError, Stopped, describe
 from ...core.libraries import own_version
 from .commands import cache, check, compare, data, export, judge, profile, prompts, rate, report, run, score, study
 from .commands.list import list_
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+"""Datasets and runs are many small records without cycles. Python's default of 700 searches them again and again."""
 
 app = typer.Typer(
     help="Train, score and compare conversational recommenders and preference extractors under one set of rules.",
@@ -57,6 +61,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

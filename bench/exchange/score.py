@@ -23,7 +23,6 @@ from ..reports.report import Report
 from ..run import environment
 from ..run.contexts import with_contexts
 from ..run.executors.serial import run_serially
-from ..store.catalogue import catalogue_lines
 from ..store.folder import Run, RunFolder
 from ..store.output import make_folder
 from ..store.record import Record, about_data
@@ -72,11 +71,12 @@ def score(arguments: ScoreArguments) -> Report:
         notes=["The predictions were made outside crsbench.", *source.notes, *notes, *task.notes(lines, data)],
         **about_data(data, task.name, arguments.split, arguments.limit, len(asked)),
     )
-    try:
-        if isinstance(task, RankingTask):  # the other tasks can score any lines
-            task.scored(StoredRun([label for _, label in asked], lines, catalogue_lines(data), depth=depth), "standard")
-    except Unscorable as reason:
-        raise InputError(f"{source.name} cannot be scored: {reason}.") from reason
+    if isinstance(task, RankingTask):  # the other tasks can score any lines
+        catalogue = [{"id": item.id, "title": item.title, "training_targets": 0} for item in data.catalogue]
+        try:
+            task.scored(StoredRun([label for _, label in asked], lines, catalogue, depth=depth), "standard")
+        except Unscorable as reason:
+            raise InputError(f"{source.name} cannot be scored: {reason}.") from reason
 
     folder = RunFolder.of(record, make_folder(arguments.out))
     with folder.lock():

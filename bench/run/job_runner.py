@@ -7,16 +7,19 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from ...core.errors import Stopped, Unanswered, describe
+from ...core.libraries import code_fingerprint
 from ...core.plugins.watching import Watch, gathering
 from ...core.reuse import PREDICTIONS, now
 from ...core.secrecy.hiding import secrets_in, without_secrets
 from ...core.secrecy.redaction import redacted, redacted_note
+from ...core.stages import Stage, StageCache
 from ...datasets import InputError, Query
 from ...datasets.batches import ordered_batches
-from ...datasets.registry import seen_test_set
+from ...datasets.registry import is_public, seen_test_set
 from ...datasets.titles.finder import ItemFinder
 from ...metrics.registry import MAX_CUTOFF
 from ...systems import Context, System
@@ -128,14 +131,42 @@ class JobRunner:
             if not (self.folder.readable_record() or self.system.is_live) and (twin := self._twin()):
                 copy(twin.folder, self.folder)
                 earlier = twin.record.model_copy(update=self.record.model_dump(include={"label", "labelled"}))
-            self.folder.keep_examples(self.job.questions, self.job.dataset)
-            if earlier and (finished := self._finished(earlier)):
-                self._reuse(earlier, finished)
+            if earlier or not self._is_public_baseline:
+                self._finish(earlier)
             else:
-                self._make(earlier)
+                self._finish_through_cache()
         return Run(self.folder, self.record)
 
-    def _reuse(self, earlier: Record, finished: StoredRun) -> None:
+    def _finish(self, earlier: Record | None) -> None:
+        self.folder.keep_examples(self.job.questions, self.job.dataset)
+        if earlier and (finished := self._finished(earlier)):
+            self.folder.keep_demonstrations(finished.lines, self.job.dataset)
+            self._reuse(earlier)
+        else:
+            self._make(earlier)
+
+    @property
+    def _is_public_baseline(self) -> bool:
+        """Whether it is a trivial baseline that runs beside other systems, on data that is the same for everyone."""
+        job = self.job
+        is_bystander = not job.asked and job.name in TASKS[job.task].baselines
+        return is_bystander and is_public(job.dataset.name) and not job.setup.signature and not self._config.fresh
+
+    def _finish_through_cache(self) -> None:
+        """Such a run is made once, and then copied into each folder of runs that needs it."""
+
+        def make(cached: Path) -> None:
+            self._finish(None)
+            copy(self.folder, RunFolder(cached))
+            RunFolder(cached).save(self.record)
+
+        inputs = {"run": self.record.id, "code": code_fingerprint(), "libraries": environment.libraries()}
+        cached = RunFolder(StageCache().get(Stage("baselines", 1, inputs), make))
+        if self.record.status != "complete":
+            copy(cached, self.folder)
+            self._reuse(cached.record())
+
+    def _reuse(self, earlier: Record) -> None:
         of_command = {"label", "command", "sharded"} if self.job.asked else set()
         of_data = {"items", "data_notes", "kept_fields", "dataset_folder"}
         current = self.record.model_dump(include={"requested", "is_live", *of_data, *of_command})
@@ -143,7 +174,6 @@ class JobRunner:
         self.record = earlier.model_copy(update=current)
         if self.job.asked:
             self.record.reused = self.record.started < self._config.command_started
-        self.folder.keep_demonstrations(finished.lines, self.job.dataset)
         self.folder.save(self.record)
 
     def _files(self) -> dict[str, dict[str, str]]:

@@ -113,7 +113,7 @@ class RunFolder:
     def keep_examples(self, questions: Sequence[Question], dataset: Dataset) -> None:
         """Store the labels, the catalogue and the contexts. Doing it again repairs those files."""
         self._replace(_LABELS, _lines(question.label for question in questions))
-        self._replace(_CATALOGUE, _lines(catalogue_lines(dataset)))
+        self._replace(_CATALOGUE, _catalogue_text(dataset))
         longest = {query.dialogue: query.turns for query, _ in questions}
         lines = ({"id": id, "turns": [[turn.speaker, turn.text] for turn in turns]} for id, turns in longest.items())
         self._replace(_DIALOGUES, _lines(lines))
@@ -214,6 +214,17 @@ class RunFolder:
 class Run(NamedTuple):
     folder: RunFolder
     record: Record
+
+
+_last_catalogue: dict[str, str] = {}
+"""By its dataset's fingerprint. The runs of one command mostly share it."""
+
+
+def _catalogue_text(dataset: Dataset) -> str:
+    if dataset.fingerprint not in _last_catalogue:
+        _last_catalogue.clear()
+        _last_catalogue[dataset.fingerprint] = _lines(catalogue_lines(dataset))
+    return _last_catalogue[dataset.fingerprint]
 
 
 def _parse_lines(content: bytes) -> list[Line]:

@@ -19,7 +19,8 @@ def twins(record: Record, out: Path) -> list[Run]:
 
 def copy(source: RunFolder, target: RunFolder) -> None:
     """All of a run but its record, without which the copy counts as unfinished."""
-    shutil.copytree(source.path, target.path, ignore=shutil.ignore_patterns(".lock", "run.json"), dirs_exist_ok=True)
+    left_out = shutil.ignore_patterns(".lock", "run.json", "stage.json")
+    shutil.copytree(source.path, target.path, ignore=left_out, dirs_exist_ok=True)
 
 
 def unlabelled_folder(record: Record, out: Path) -> RunFolder:

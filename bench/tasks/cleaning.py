@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...datasets.model import MASK
@@ -36,6 +37,8 @@ _LABEL = re.compile(
 )
 """`System:`, `**Kettle Bot:**`, `### Response:` or `[assistant]`, but not the start of an address or a time."""
 _EMPHASISED_MASK = re.compile(rf"(\*{{1,3}}){MASK}\1")
+_REMEMBERED = 2**16
+"""The runs of a table have the same references, and a weak responder repeats itself."""
 _NEARLY_ALL = 0.8
 _FEWEST_TEXTS = 3
 """A name that is no role is a label only before this many different texts. Otherwise it may be a title's start."""
@@ -63,14 +66,32 @@ class Cleaned(NamedTuple):
 
 def cleaned(texts: Sequence[str]) -> Cleaned:
     """Without reasoning, special tokens and a speaker's label, and with one spelling of masks, quotes and clitics."""
-    answers = [without_reasoning(_decoded(text)) for text in texts]
-    tokens = [_SPECIAL_TOKEN.findall(answer.text) for answer in answers]
-    spoken = [" ".join(_SPECIAL_TOKEN.sub(" ", answer.text).split()) for answer in answers]
-    labels = _speakers_labels(spoken)
-    unlabelled = [_with_plain_masks(text.removeprefix(label)) for text, label in zip(spoken, labels, strict=True)]
-    plain = [_respelled(text) for text in unlabelled]
-    respelled = sum(before != after for before, after in zip(unlabelled, plain, strict=True))
-    return Cleaned(plain, answers, tokens, [label.strip() for label in labels if label], respelled)
+    parts = list(map(_without_tokens, texts))
+    labels = _speakers_labels([spoken for _, _, spoken in parts])
+    spelled = [_spelled(spoken.removeprefix(label)) for (_, _, spoken), label in zip(parts, labels, strict=True)]
+    return Cleaned(
+        texts=[text for text, _ in spelled],
+        answers=[answer for answer, _, _ in parts],
+        tokens=[tokens for _, tokens, _ in parts],
+        labels=[label.strip() for label in labels if label],
+        respelled=sum(has_changed for _, has_changed in spelled),
+    )
+
+
+@lru_cache(_REMEMBERED)
+def _without_tokens(text: str) -> tuple[Answer, list[str], str]:
+    """The answer that follows any reasoning, its special tokens, and its text without them."""
+    answer = without_reasoning(_decoded(text))
+    tokens = _SPECIAL_TOKEN.findall(answer.text)
+    return answer, tokens, " ".join((_SPECIAL_TOKEN.sub(" ", answer.text) if tokens else answer.text).split())
+
+
+@lru_cache(_REMEMBERED)
+def _spelled(text: str) -> tuple[str, bool]:
+    """With one spelling, and whether that changed more than its masks."""
+    masked = _with_plain_masks(text)
+    respelled = _respelled(masked)
+    return respelled, respelled != masked
 
 
 def _with_plain_masks(text: str) -> str:

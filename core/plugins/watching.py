@@ -16,6 +16,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..digest import digest
+from ..libraries import OUR_FOLDERS
 from ..locations import cache_folder
 from .contents import MISSING, Stamp, fingerprint, stamp
 from .ledger import LEFT, WRITTEN, Ledger
@@ -267,8 +268,8 @@ def _is_hidden(name: str) -> bool:
 def _installation() -> set[Path]:
     """Python's libraries, crsbench's own folders, and `_NO_INPUTS`."""
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    ours = [Path(__file__).parents[2] / name for name in ("bench", "systems", "metrics", "datasets", "core")]
-    return {Path(os.path.expanduser(folder)).resolve() for folder in [*libraries, *map(str, ours), *_NO_INPUTS]}
+
+    return {Path(os.path.expanduser(folder)).resolve() for folder in [*libraries, *map(str, OUR_FOLDERS), *_NO_INPUTS]}
 
 
 @contextmanager

@@ -1,16 +1,14 @@
 """Downloaded datasets. Each is parsed once, and then read from the cache for as long as its files and our code stay."""
 
-import hashlib
 import marshal
-import sys
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ...core.digest import digest
+from ...core.libraries import code_fingerprint
 from ...core.reading import File
 from ...core.stages import Stage, StageCache
 from ..base import DatasetLoader
@@ -34,7 +32,7 @@ class Downloaded(DatasetLoader):
     def load(self, data_dir: Path | None) -> Dataset:
         files, notes = fetch(self.name, pinned(self.name), data_dir)
         contents = {name: file.sha256 for name, file in files.items()}
-        stage = Stage("datasets", 1, {"name": self.name, "files": contents, "code": _code_fingerprint()})
+        stage = Stage("datasets", 1, {"name": self.name, "files": contents, "code": code_fingerprint()})
         try:
             folder = StageCache().get(stage, lambda to: (to / _FILE).write_bytes(_packed(self.parse(files))))
             packed = (folder / _FILE).read_bytes()
@@ -47,16 +45,8 @@ class Downloaded(DatasetLoader):
         return dataset
 
 
-@cache
-def _code_fingerprint() -> str:
-    """Of all the code that parsing can run, and of the Python whose Unicode tables it uses."""
-    datasets = Path(__file__).parents[1]
-    paths = sorted([*datasets.rglob("*.py"), *datasets.with_name("core").glob("*.py")])
-    return digest(sys.version, hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest())
-
-
 def _packed(dataset: Dataset) -> bytes:
-    def plain(value: object) -> object:
+    def plain(value: object) -> Any:
         return tuple(map(plain, value)) if isinstance(value, tuple | list) else value
 
     splits = {name: plain(dialogues) for name, dialogues in dataset.splits.items()}

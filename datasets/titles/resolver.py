@@ -56,6 +56,25 @@ def trec_word(id: str) -> str:
     return "".join(quote(character) if character.isspace() else character for character in id)
 
 
+class _Index:
+    """The items by their other ids, by their whole titles and by each of `_keys`, the most frequent first."""
+
+    def __init__(self, data: TrainingData | Dataset) -> None:
+        counts = target_counts(data.splits["train"] if isinstance(data, Dataset) else data.train)
+        self.ids: dict[str, str] = {}
+        self.whole: dict[str, list[str]] = {}
+        self.by_key: tuple[dict[str, list[str]], ...] = ({}, {}, {}, {})
+        self.years = {item.id: year_of(item) for item in data.catalogue}
+        self.attributes = {item.id: item.attributes for item in data.catalogue}
+        for item in sorted(data.catalogue, key=lambda item: (-counts[item.id], item.id)):
+            address = [item.id.strip("<>")] if item.id.startswith(RESOURCE) else []
+            self.ids |= dict.fromkeys((f"@{item.id}", trec_word(item.id), *address), item.id)
+            self.whole.setdefault(item.title.casefold(), []).append(item.id)
+            for looseness, key in _keys(bare_title(item)):
+                self.by_key[looseness].setdefault(key, []).append(item.id)
+        self.ids |= {item.id: item.id for item in data.catalogue}
+
+
 class TitleResolver:
     """Finds the catalogue's items by their titles, as people and LLMs write them.
 
@@ -68,20 +87,14 @@ class TitleResolver:
     """
 
     def __init__(self, data: TrainingData | Dataset) -> None:
-        counts = target_counts(data.splits["train"] if isinstance(data, Dataset) else data.train)
-        self._ids: dict[str, str] = {}
-        self._whole: dict[str, list[str]] = {}
-        self._by_key: tuple[dict[str, list[str]], ...] = ({}, {}, {}, {})
-        self._years = {item.id: year_of(item) for item in data.catalogue}
-        self._attributes = {item.id: item.attributes for item in data.catalogue}
-        for item in sorted(data.catalogue, key=lambda item: (-counts[item.id], item.id)):
-            address = [item.id.strip("<>")] if item.id.startswith(RESOURCE) else []
-            self._ids |= dict.fromkeys((f"@{item.id}", trec_word(item.id), *address), item.id)
-            self._whole.setdefault(item.title.casefold(), []).append(item.id)
-            for looseness, key in _keys(bare_title(item)):
-                self._by_key[looseness].setdefault(key, []).append(item.id)
-        self._ids |= {item.id: item.id for item in data.catalogue}
+        self._data = data
+        self.ids = frozenset(item.id for item in data.catalogue)
         self._remembered = lru_cache(_REMEMBERED)(self._candidates)
+
+    @cached_property
+    def _index(self) -> "_Index":
+        """It is made for the first name that is no id."""
+        return _Index(self._data)
 
     def find(self, title: str) -> str | None:
         """Find one item.
@@ -113,14 +126,14 @@ class TitleResolver:
         return lists.entries(reply, lambda entry: bool(self.candidates(entry))) or NoList(reply)
 
     def _candidates(self, name: str) -> Sequence[str]:
-        if id := self._ids.get(as_known(name, self._years)):
+        if id := self._index.ids.get(as_known(name, self._index.years)):
             return (id,)
-        whole = self._whole.get(clean(name).casefold(), [])
+        whole = self._index.whole.get(clean(name).casefold(), [])
         if len(whole) == 1 and name.rstrip().endswith(")"):
             return whole
         for title, year, dropped, note in entries.readings(name):
-            if title.startswith("@") and title in self._ids and not dropped:
-                return (self._ids[title],)
+            if title.startswith("@") and title in self._index.ids and not dropped:
+                return (self._index.ids[title],)
             found = self._dated(title, year) if title else []
             if found and note and tuple(words(note)) not in self._makers:
                 dropped = [*dropped, note]
@@ -133,12 +146,12 @@ class TitleResolver:
     @cached_property
     def _makers(self) -> set[tuple[str, ...]]:
         """The words of each author, director, brand or the like in the catalogue."""
-        pairs = {pair for attributes in self._attributes.values() for pair in attributes}
+        pairs = {pair for attributes in self._index.attributes.values() for pair in attributes}
         return {tuple(words(pair.value)) for pair in pairs if pair.key.lower() in MAKERS}
 
     def _are_attributes(self, texts: Sequence[str], id: str) -> bool:
         """Whether each is the item's author, brand or the like, or that one's last word, and so no subtitle."""
-        values = [words(pair.value) for pair in self._attributes[id]]
+        values = [words(pair.value) for pair in self._index.attributes[id]]
         forms = {"".join(form) for value in values for form in (value, value[-1:])}
         return all("".join(words(text)) in forms for text in texts)
 
@@ -146,8 +159,8 @@ class TitleResolver:
         """The namesakes with the nearest year and, of those, the closest spelling."""
         fits: dict[str, tuple[float, int]] = {}
         for looseness, key in _keys(title):
-            for id in self._by_key[looseness].get(key, ()):
-                own = self._years[id]
+            for id in self._index.by_key[looseness].get(key, ()):
+                own = self._index.years[id]
                 if year is None or own is None:
                     fits.setdefault(id, (_UNDATED, looseness))
                 elif abs(own - year) <= _MOST_YEARS_OFF:
@@ -166,6 +179,8 @@ def _keys(title: str) -> Iterator[tuple[int, str]]:
 
 def resolve_ranking(resolver: TitleResolver, names: Sequence[str]) -> tuple[list[str], list[Doubt]]:
     """An id for each name. One that is unknown or repeated keeps its place as a miss, so that nothing moves up."""
+    if len(resolver.ids.intersection(names)) == len(names):
+        return list(names), []
     ranked: dict[str, None] = {}
     doubts = []
     for place, name in enumerate(names, start=1):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from nltk.translate.bleu_score import sentence_bleu
+from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu import BLEU
 
 from crsbench.bench.tasks.registry import TASKS
@@ -33,6 +34,13 @@ def test_paper_bleu_is_nltks_with_all_weight_on_one_order(pairs, n):
     weights = [order == n for order in range(1, 5)]
     expected = fmean(sentence_bleu([f"System: {b}".split()], f"System: {a}".split(), weights) for a, b in pairs)
     assert scored(pairs, "paper")[f"bleu-{n}"] == pytest.approx(expected, abs=1e-9)
+
+
+@given(corpora, st.sampled_from(["2", "L"]))
+def test_rouge_is_rouge_scores(pairs, kind):
+    scorer = RougeScorer([f"rouge{kind}"])
+    expected = fmean(scorer.score(reference, response)[f"rouge{kind}"].fmeasure for response, reference in pairs)
+    assert scored(pairs, "standard")[f"rouge-{kind.lower()}"] == pytest.approx(expected)
 
 
 def test_distinct_length_and_top_reply_by_hand():

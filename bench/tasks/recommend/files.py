@@ -1,4 +1,4 @@
-"""Rankings in a file: a list for each example, a score for each item, a row for each item, a reply, or a TREC run."""
+"""Rankings in a file: a list for each example, a score for each item, a row for each item, or a reply."""
 
 import math
 import re
@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 from pydantic import AfterValidator, BeforeValidator, FiniteFloat
 
 from ....core.errors import some
@@ -98,35 +97,6 @@ def _is_reply(cell: str) -> bool:
     return "\n" in text and not text.startswith("[") and ("|" not in text or bool(has_markdown))
 
 
-def read_trec(file: UserFile) -> Pairs:
-    """`example Q0 item rank score tag`. In trec_eval's order: by score, and a tie goes to the greater id.
-
-    The rank is not used, and scores are compared in single precision, as in pytrec_eval.
-    """
-    rankings: dict[str, list[_Place]] = {}
-    for where, line in file.file.filled_lines():
-        try:
-            id, _, item, rank, score, _ = line.split()
-            place = _Place(item, float(rank), _single_precision(score))
-            if math.isnan(place.rank) or math.isnan(place.score):
-                raise ValueError
-        except ValueError:
-            raise InputError(f"{where}, is not `example Q0 item rank score tag`. For CSV, add --layout csv.") from None
-        rankings.setdefault(id, []).append(place)
-    for places in rankings.values():
-        places.sort(key=lambda place: (place.score, place.item), reverse=True)
-    if tied := _with_ties(list(rankings.items())):
-        file.note(f"{some(tied, 'example')} given items of equal score. As in trec_eval, the greater id comes first.")
-    if unlike := [id for id, places in rankings.items() if not _ascending([place.rank for place in places])]:
-        file.note(f"{some(unlike, 'example')} ordered by score, as in trec_eval, although the ranks say otherwise.")
-    return _items(file, list(rankings.items()))
-
-
-def _single_precision(number: str) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.float32(float(number)))
-
-
 def _with_ties(rankings: Sequence[tuple[str, list[_Place]]]) -> list[str]:
     """The ids of the examples in which two places have the same score."""
     return [id for id, places in rankings if len({place.score for place in places}) < len(places)]
@@ -214,8 +184,11 @@ def _ascending(numbers: Sequence[float]) -> bool:
 
 
 def _items(file: UserFile, rankings: Sequence[tuple[str, list[_Place]]]) -> Pairs:
+    return without_repeated_examples(file, [(id, [place.item for place in places]) for id, places in rankings])
+
+
+def without_repeated_examples(file: UserFile, pairs: Pairs) -> Pairs:
     """With a row for each item, an example that is there twice shows as a ranking in which every item is."""
-    pairs = [(id, [place.item for place in places]) for id, places in rankings]
     if twice := [id for id, items in pairs if len(items) >= 2 * len({*items}) > 2]:
         raise InputError(f"{file.name}: {some(twice, 'example id')} there more than once.")
     return pairs

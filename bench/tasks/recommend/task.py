@@ -15,10 +15,11 @@ from ....systems.base import DEFAULT_DEPTH, Ranking
 from ..abilities import Breakdown, BreakdownTask, RankingTask
 from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Storing, question, usage_if_any
 from ..prediction_files import Pairs, no_plain_text, read_records
-from .files import read_rankings, read_trec
+from .files import read_rankings
 from .names import counted_doubts, doubt_notes, resolved_line
 from .protocols import PROTOCOLS, apply_protocol, scored_targets
 from .replies import from_reply, unlisted_replies, with_reply_counted
+from .trec import read_trec
 
 _RIGHT_WITHIN = 10
 _UNKNOWN_SHARE = find_metric("unknown-share")

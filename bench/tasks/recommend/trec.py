@@ -1,0 +1,65 @@
+"""A TREC run, in which each line is `example Q0 item rank score tag`. It is read by columns, since it may be long."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....core.errors import InputError, some
+from ....datasets.files.user_file import UserFile
+from ....metrics.stats.statistics import Array
+from ..prediction_files import Pairs
+from .files import without_repeated_examples
+
+_LINE = np.dtype([("id", "O"), ("q0", "U1"), ("item", "O"), ("rank", "f8"), ("score", "f8"), ("tag", "U1")])
+
+
+def read_trec(file: UserFile) -> Pairs:
+    """In trec_eval's order: by score, and a tie goes to the greater id.
+
+    The rank is not used, and scores are compared in single precision, as in pytrec_eval.
+    """
+    try:
+        ids, items, ranks, scores = _columns(file.file.text())
+    except ValueError:
+        where = next(where for where, line in file.file.filled_lines() if not _is_trec_line(line))
+        raise InputError(f"{where}, is not `example Q0 item rank score tag`. For CSV, add --layout csv.") from None
+    example_ids, item_ids = list(dict.fromkeys(ids)), sorted(set(items))
+    examples, item_numbers = _places_in(example_ids, ids), _places_in(item_ids, items)
+    order = np.lexsort((-item_numbers, -scores, examples))
+    examples, ranks, scores = examples[order], ranks[order], scores[order]
+
+    def examples_with(neighbours: Array) -> list[str]:
+        """Those in which this holds for a line and the next."""
+        return [example_ids[number] for number in np.unique(examples[1:][neighbours & (examples[1:] == examples[:-1])])]
+
+    if tied := examples_with(scores[1:] == scores[:-1]):
+        file.note(f"{some(tied, 'example')} given items of equal score. As in trec_eval, the greater id comes first.")
+    if unlike := examples_with(ranks[1:] < ranks[:-1]):
+        file.note(f"{some(unlike, 'example')} ordered by score, as in trec_eval, although the ranks say otherwise.")
+    rankings = np.split(np.array(item_ids, dtype=object)[item_numbers[order]], np.flatnonzero(np.diff(examples)) + 1)
+    pairs = [(id, ranking.tolist()) for id, ranking in zip(example_ids, rankings, strict=False)]
+    return without_repeated_examples(file, pairs)
+
+
+def _columns(text: str) -> tuple[list[str], list[str], Array, Array]:
+    """The examples, items, ranks and scores. Raises `ValueError` if a line is not as it should be."""
+    source = io.StringIO(text, newline=None)
+    lines = np.loadtxt(source, _LINE, comments=None, ndmin=1) if text.strip() else np.empty(0, _LINE)
+    if np.isnan(lines["rank"]).any() or np.isnan(lines["score"]).any():
+        raise ValueError
+    with np.errstate(over="ignore"):
+        return lines["id"].tolist(), lines["item"].tolist(), lines["rank"], lines["score"].astype(np.float32)
+
+
+def _is_trec_line(line: str) -> bool:
+    try:
+        _columns(line)
+    except ValueError:
+        return False
+    return True
+
+
+def _places_in(distinct: Sequence[str], names: Sequence[str]) -> Array:
+    places = {name: place for place, name in enumerate(distinct)}
+    return np.fromiter(map(places.__getitem__, names), np.int64, len(names))

@@ -28,7 +28,7 @@ def code_fingerprint() -> str:
 
 
 def own_version() -> str:
-    """That of crsbench, from whichever of its two distributions is installed."""
+    """crsbench's version, from whichever of its two distributions is installed."""
     from importlib.metadata import PackageNotFoundError, version
 
     try:

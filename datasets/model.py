@@ -16,7 +16,7 @@ Split = Literal["train", "valid", "test"]
 
 TASK_NAMES: tuple[TaskName, ...] = get_args(TaskName)
 DECLARED_TASKS = TASK_NAMES[:3]
-"""Those that a system or a dataset names. One that has `recommend` has `converse` too."""
+"""The tasks that a system or a dataset names. One that has `recommend` has `converse` too."""
 SPLITS: tuple[Split, ...] = get_args(Split)
 
 LONGEST_ATTRIBUTE = 60
@@ -169,6 +169,7 @@ class Dataset:
             be sliced by it. No system sees it.
         private_fields: The names of those that no run folder keeps, and that a report shows only when it is asked to.
         folder: The folder of the user's that it was read from, if any.
+        overlap_notes: Those of `notes` that tell of dialogues which are in two splits. Loading fills them in.
     """
 
     name: str
@@ -183,6 +184,7 @@ class Dataset:
     fields: Mapping[Split, Mapping[str, Mapping[str, str]]] = field(default_factory=dict)
     private_fields: frozenset[str] = frozenset()
     folder: Path | None = None
+    overlap_notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.tasks:
@@ -193,7 +195,7 @@ class Dataset:
     @cached_property
     def kept_fields(self) -> frozenset[str]:
         """The names of the fields that run folders keep."""
-        names = (name for split in self.fields.values() for own in split.values() for name in own)
+        names = (name for split in self.fields.values() for by_name in split.values() for name in by_name)
         return frozenset(names) - self.private_fields
 
     @cached_property

@@ -52,19 +52,19 @@ def fetch(
         _download(missing, downloads, folders[0])
         find.cache_clear()
 
-    found: dict[str, File] = {}
+    by_name: dict[str, File] = {}
     notes = []
     for name, source in sources.items():
         archive = find(name) if source.members else None
         packed = {member: archive.member(member) for member in source.members} if archive else {}
         verified = archive is not None and archive.sha256 == source.sha256
         for member, expected in (source.members or {name: source.sha256}).items():
-            found[member] = find(member) or packed[member]
+            by_name[member] = find(member) or packed[member]
             official = packed[member].sha256 if verified else expected
-            actual = found[member].sha256
+            actual = by_name[member].sha256
             if actual != official:
                 notes.append(f"{dataset}/{member} {_difference(actual, official, name, source)}.")
-    return found, tuple(notes)
+    return by_name, tuple(notes)
 
 
 def _difference(actual: str, official: str, name: str, source: Source) -> str:

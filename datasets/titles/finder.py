@@ -16,7 +16,7 @@ class ItemFinder:
     def __init__(self, data: TrainingData) -> None:
         self._data = data
         self.titles = {item.id: item.title for item in data.catalogue}
-        """By id."""
+        """The items' titles, by id."""
         self.masked = lru_cache(_REMEMBERED)(self._masked)
 
     @cached_property

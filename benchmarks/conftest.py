@@ -10,6 +10,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--offline", action="store_true", help="use random backbones and the demos, not the hub and INSPIRED"
     )
+    parser.addoption("--keep-times", action="store_true", help="rewrite command_times.csv with this run's figures")
 
 
 @pytest.fixture(scope="session")

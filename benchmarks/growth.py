@@ -2,8 +2,10 @@
 
 import json
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from crsbench.bench import run
+from crsbench.bench import run, score
 from crsbench.datasets import examples, load
 from crsbench.datasets.builtin import demo_movies
 from crsbench.systems import Context
@@ -11,7 +13,7 @@ from crsbench.systems.models.dcrs.lexical import bm25_search
 from crsbench.systems.models.dcrs.settings import RetrieverSettings
 from crsbench.systems.models.dcrs.titles import MentionedTitles
 from measuring import Clock
-from support import make
+from support import make, write_lines
 
 REDIAL = {"train": 9006, "valid": 1000, "test": 1342}
 
@@ -23,6 +25,16 @@ def bm25_for_every_turn():
     search = bm25_search(turns, 3, RetrieverSettings(), MentionedTitles(data.catalogue))
     found = search([example.query for example in turns])
     return time.perf_counter() - started, len(turns), {len(some) for some in found}
+
+
+def warm_baselines(name):
+    """Put the dataset in the cache, with the runs and scores of its trivial baselines."""
+    dataset = load(name)
+    predictions = {"recommend": {"items": [item.id for item in dataset.catalogue[:100]]}, "respond": {"text": "Hm."}}
+    with TemporaryDirectory() as out:
+        for task, prediction in predictions.items():
+            rows = [{"id": example.query.id, **prediction} for example in examples(dataset.splits["test"], task)]
+            score(write_lines(Path(out, "p.jsonl"), rows), dataset=name, task=task, name="other", out=out)
 
 
 def write_dataset(folder, times):

@@ -80,8 +80,11 @@ def on_runs(tables: Sequence[Table], view: View) -> list[str]:
     """Presets, backbones, and the notes of systems, scorer and data. A note that systems share is given once."""
     systems: dict[str, list[str]] = {}
     for table in tables:
+        metrics = view.columns(table)
         for entry in table.entries:
-            for note in distinct([_on_backbones(entry), *on_row(entry, table, view), _on_profile(entry, view)]):
+            for note in distinct(
+                [_on_backbones(entry), *on_row(entry, table, metrics, view), _on_profile(entry, view)]
+            ):
                 systems.setdefault(note, []).append(view.names.system(entry))
     return distinct(
         [
@@ -93,9 +96,8 @@ def on_runs(tables: Sequence[Table], view: View) -> list[str]:
     )
 
 
-def on_row(entry: SystemScores, table: Table, view: View) -> list[str]:
-    """The notes on one system's scores. One that only some seeds have starts with those seeds."""
-    metrics = view.columns(table)
+def on_row(entry: SystemScores, table: Table, metrics: Sequence[Metric], view: View) -> list[str]:
+    """The notes on one system's scores in these columns. One that only some seeds have starts with those seeds."""
     seeds: dict[str, list[int]] = {}
     for seed, scores in sorted(entry.seeds.items()):
         judgements = [scores.run.folder.judgements[metric.name] for metric in metrics if entry.judgement(metric)]

@@ -42,6 +42,7 @@ class _ScoreTable:
         self._errors = view.errors or ("none" if self._is_latex else "se")
         self._is_short = (view.notes or default_notes(format)) == "short"
         self._columns = [(table, metric) for table in tables for metric in view.columns(table)]
+        self._ranks = {column: self._ranks_in(*column) for column in self._columns}
         self._contrasts = {(test.entry, test.metric): test for test in contrasts.of_tables(tables, view)}
         self._bases = self._entries_named(self._layout.differences)
         self._ours = self._entries_named(self._layout.gain)
@@ -159,15 +160,14 @@ class _ScoreTable:
             spread = f"±{view.number(metric, error)}"
         if (contrast := self._contrasts.get((entry, metric))) and contrast.significant:
             mark = BETTER if contrast.better else WORSE
-        return Cell(view.number(metric, entry.mean(metric)), spread, self._rank(entry, table, metric), mark)
+        return Cell(view.number(metric, entry.mean(metric)), spread, self._ranks[table, metric].get(entry, 0), mark)
 
-    def _rank(self, entry: SystemScores, table: Table, metric: Metric) -> int:
-        """By the digits shown, so that equal figures look equal. A column of equal figures has no best."""
-        if not metric.is_score:
-            return 0
-        shown = {e: metric.gain(float(self._view.number(metric, e.mean(metric)))) for e in table.having(metric)}
-        order = sorted({*shown.values()}, reverse=True)
-        return order.index(shown[entry]) + 1 if len(order) > 1 else 0
+    def _ranks_in(self, table: Table, metric: Metric) -> dict[SystemScores, int]:
+        """By the digits shown, so that equal figures look equal. A column of equal figures has no ranks."""
+        entries = table.having(metric) if metric.is_score else []
+        shown = {entry: metric.gain(float(self._view.number(metric, entry.mean(metric)))) for entry in entries}
+        ranks = {figure: rank for rank, figure in enumerate(sorted({*shown.values()}, reverse=True), start=1)}
+        return {entry: ranks[figure] for entry, figure in shown.items()} if len(ranks) > 1 else {}
 
     def _difference(self, entry: SystemScores | None, base: SystemScores, metric: Metric) -> Cell:
         if entry is None or entry is base or not (entry.values(metric) and base.values(metric)):

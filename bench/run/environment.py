@@ -3,6 +3,7 @@
 import os
 import platform
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
@@ -14,6 +15,7 @@ _LIBRARIES = (
 )
 
 
+@cache
 def libraries() -> dict[str, str]:
     versions = {"python": platform.python_version(), "crsbench": own_version()}
     for name in _LIBRARIES:

@@ -27,7 +27,7 @@ def test_an_edited_file_and_a_damaged_entry_are_noticed(real, data_dir, tmp_path
     whole = real("inspired")
     shutil.copytree(data_dir / "inspired", tmp_path / "inspired", copy_function=shutil.copyfile)
     load("inspired", tmp_path)
-    entry = only(empty_cache, "stages/datasets/*/dataset.marshal")
+    entry = only(empty_cache, "*/dataset.marshal")
     entry.write_bytes(entry.read_bytes().replace(b"movie", b"mivoe"))
     assert load("inspired", tmp_path).splits == whole.splits
     test = tmp_path / "inspired" / "test_data_dbpedia.jsonl"
@@ -49,7 +49,7 @@ def test_a_trivial_baseline_is_copied_into_a_new_folder_and_says_so(real, tmp_pa
     assert [len(result.reused) for result in (first, second, fresh)] == [0, 2, 0]
     assert second.reused[0].startswith("popularity · inspired · recommend reused the run")
     assert first.rows[-1]["mean"] == second.rows[-1]["mean"]
-    made, copied = (lines(only(out, "*/*/popularity*/predictions.jsonl")) for out in outs[:2])
+    made, copied = (lines(only(out, "popularity*/predictions.jsonl")) for out in outs[:2])
     assert made == copied
 
 

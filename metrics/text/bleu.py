@@ -6,7 +6,6 @@ smoothing, so a response shorter than n words scores 0.
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +13,7 @@ import numpy as np
 from ..base import Metric
 from ..cases import ResponseCase
 from ..stats.statistics import Statistics
-from .ngrams import Words, ngrams
+from .ngrams import Words, shared_ngrams
 
 
 class Bleu(Metric):
@@ -30,10 +29,6 @@ class Bleu(Metric):
         return form([case.response_tokens for case in cases], [case.reference_tokens for case in cases], self._n)
 
 
-def _matches(response: Words, reference: Words, n: int) -> int:
-    return (Counter(ngrams(response, n)) & Counter(ngrams(reference, n))).total()
-
-
 def corpus(responses: Sequence[Words], references: Sequence[Words], n: int) -> Statistics:
     """BP · exp(mean of log p_i for i = 1 to n), with sacreBLEU's `exp` smoothing of an order that has no match.
 
@@ -45,7 +40,7 @@ def corpus(responses: Sequence[Words], references: Sequence[Words], n: int) -> S
     orders = range(1, n + 1)
     rows = [
         [len(response), len(reference)]
-        + [_matches(response, reference, order) for order in orders]
+        + [shared_ngrams(response, reference, order) for order in orders]
         + [max(len(response) - order + 1, 0) for order in orders]
         for response, reference in zip(responses, references, strict=True)
     ]
@@ -62,6 +57,6 @@ def sentence(responses: Sequence[Words], references: Sequence[Words], n: int) ->
         if len(response) < n:
             return 0.0
         brevity = min(1.0, math.exp(1 - len(reference) / len(response)))
-        return brevity * _matches(response, reference, n) / (len(response) - n + 1)
+        return brevity * shared_ngrams(response, reference, n) / (len(response) - n + 1)
 
     return Statistics.mean([score(*pair) for pair in zip(responses, references, strict=True)])

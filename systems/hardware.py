@@ -23,7 +23,8 @@ _CUBLAS_WORKSPACE = ":4096:8"
 
 class Hardware:
     def __init__(self, device: str = "auto", precision: str = "auto", memory: StageCache | None = None) -> None:
-        self._memory = memory
+        self.memory = memory
+        """Keeps what is made for this machine and belongs to no run."""
         self._device, self._precision = device.lower(), precision.lower()
         self._passed_over: list[str] = []
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self._device):
@@ -36,7 +37,7 @@ class Hardware:
         if self._device != "auto":
             _ = self.device
         if self._precision == "int8" and (self.device != "cpu" or not _has_int8()):
-            needs = "an x86 processor, --device cpu and a torch that has quantised tensors"
+            needs = "--device cpu, an x86 processor, and VNNI or a torch that has quantised tensors"
             raise InputError(f"--precision int8 needs {needs}. Otherwise, use bf16 or fp16.")
 
     @cached_property
@@ -80,7 +81,7 @@ class Hardware:
 
     @cached_property
     def llm_precision(self) -> str:
-        """A local LLM's precision: as `precision`, but int8 on an x86 processor that would be left with fp32."""
+        """A local LLM's precision: as `precision`, but int8 on an x86 processor."""
         return self._chosen[1] if self._precision == "auto" else self._precision
 
     @cached_property
@@ -89,13 +90,13 @@ class Hardware:
         require_library("torch", "A local model")
         visible = {name: value for name, value in os.environ.items() if name.endswith("_VISIBLE_DEVICES")}
         machine = [platform.node(), round(psutil.boot_time()), version("torch"), visible]
-        probe = Stage("precision", 3, {"machine": machine, "device": self._device})
-        if self._memory and (known := self._memory.recall(probe)):
+        probe = Stage("precision", 4, {"machine": machine, "device": self._device})
+        if self.memory and (known := self.memory.recall(probe)):
             return known[0], known[1]
-        training = "bf16" if _has_bf16(self.device) else "fp32"
-        chosen = training, "int8" if training == "fp32" and self.device == "cpu" and _has_int8() else training
-        if self._memory and not self._passed_over:  # a GPU that is only full may work next time
-            self._memory.keep(probe, chosen)
+        training = "bf16" if has_bf16(self.device) else "fp32"
+        chosen = training, "int8" if self.device == "cpu" and _has_int8() else training
+        if self.memory and not self._passed_over:  # a GPU that is only full may work next time
+            self.memory.keep(probe, chosen)
         return chosen
 
 
@@ -126,14 +127,21 @@ def _fault(device: str) -> str | None:
 
 
 def _has_int8() -> bool:
-    """Whether FBGEMM can be used. torch has announced that it will remove the tensors that FBGEMM takes."""
+    """Without VNNI it takes FBGEMM, whose quantised tensors torch has announced that it will remove."""
     import torch
 
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return is_x86 and hasattr(torch, "_make_per_channel_quantized_tensor")
+    return is_x86 and (has_vnni() or hasattr(torch, "_make_per_channel_quantized_tensor"))
 
 
-def _has_bf16(device: str) -> bool:
+def has_vnni() -> bool:
+    """Whether the processor has AVX-512's instructions for 8-bit products, and torch has oneDNN to reach them."""
+    import torch
+
+    return bool(torch.cpu.get_capabilities().get("avx512_vnni") and torch.backends.mkldnn.is_available())
+
+
+def has_bf16(device: str) -> bool:
     import torch
 
     if device.startswith("cuda"):

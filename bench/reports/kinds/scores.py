@@ -42,7 +42,8 @@ class _ScoreTable:
         self._errors = view.errors or ("none" if self._is_latex else "se")
         self._is_short = (view.notes or default_notes(format)) == "short"
         self._columns = [(table, metric) for table in tables for metric in view.columns(table)]
-        self._contrasts = {(each.entry, each.metric): each for each in contrasts.of_tables(tables, view)}
+        self._ranks = {column: self._ranks_in(*column) for column in self._columns}
+        self._contrasts = {(test.entry, test.metric): test for test in contrasts.of_tables(tables, view)}
         self._bases = self._entries_named(self._layout.differences)
         self._ours = self._entries_named(self._layout.gain)
         self._quoted = published.figures(tables, view)
@@ -95,7 +96,7 @@ class _ScoreTable:
         if self._layout.gain:
             yield Section([Row(self._cells(_GAIN, "", self._gain))])
         for source, figures in self._quoted.items():
-            rows = [self._quoted_row(system, own) for system, own in figures.items()]
+            rows = [self._quoted_row(system, printed) for system, printed in figures.items()]
             yield Section(rows, f"Quoted from {source}", is_quoted=True)
 
     def _systems(self) -> list[Entries]:
@@ -159,15 +160,14 @@ class _ScoreTable:
             spread = f"±{view.number(metric, error)}"
         if (contrast := self._contrasts.get((entry, metric))) and contrast.significant:
             mark = BETTER if contrast.better else WORSE
-        return Cell(view.number(metric, entry.mean(metric)), spread, self._rank(entry, table, metric), mark)
+        return Cell(view.number(metric, entry.mean(metric)), spread, self._ranks[table, metric].get(entry, 0), mark)
 
-    def _rank(self, entry: SystemScores, table: Table, metric: Metric) -> int:
-        """By the digits shown, so that equal figures look equal. A column of equal figures has no best."""
-        if not metric.is_score:
-            return 0
-        shown = {e: metric.gain(float(self._view.number(metric, e.mean(metric)))) for e in table.having(metric)}
-        order = sorted({*shown.values()}, reverse=True)
-        return order.index(shown[entry]) + 1 if len(order) > 1 else 0
+    def _ranks_in(self, table: Table, metric: Metric) -> dict[SystemScores, int]:
+        """By the digits shown, so that equal figures look equal. A column of equal figures has no ranks."""
+        entries = table.having(metric) if metric.is_score else []
+        shown = {entry: metric.gain(float(self._view.number(metric, entry.mean(metric)))) for entry in entries}
+        ranks = {figure: rank for rank, figure in enumerate(sorted({*shown.values()}, reverse=True), start=1)}
+        return {entry: ranks[figure] for entry, figure in shown.items()} if len(ranks) > 1 else {}
 
     def _difference(self, entry: SystemScores | None, base: SystemScores, metric: Metric) -> Cell:
         if entry is None or entry is base or not (entry.values(metric) and base.values(metric)):
@@ -205,7 +205,7 @@ class _ScoreTable:
         seeds = sorted({len(entry.seeds) for entry in entries if not entry.trivial or len(entry.seeds) > 1} or {1})
         runs = counted(seeds[0], "seed") if len(seeds) == 1 else f"{seeds[0]} to {seeds[-1]} seeds"
         runs = runs if seeds == [1] else f"mean of {runs}"
-        sentences = [f"{what}; n = {' and '.join(own)})." for what, own in sizes.items()]
+        sentences = [f"{what}; n = {' and '.join(counts)})." for what, counts in sizes.items()]
         return " ".join([*sentences, f"Preset: {', '.join(presets)}; {runs}." if presets else f"{runs.capitalize()}."])
 
     def _legend(self, cells: Sequence[Cell]) -> Iterator[str | None]:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
+from ....core.stages import StageCache
 from ....datasets import InputError
 from ...hardware import Hardware
 from ...neural.hub import load_whole, missing, pinned
@@ -18,7 +19,7 @@ from ..messages import Reply, Request
 from .chat_template import ChatTemplate
 from .draft import Draft, require_numbers
 from .grammar import Grammars
-from .int8 import quantise
+from .int8 import load_int8
 from .plain_attention import switch_to_shared_prefix
 from .shared_prefix import Branching, Layers, Reading, Writing, forward
 
@@ -32,11 +33,12 @@ class ChatModel:
         precision = hardware.llm_precision
         try:
             self.template = ChatTemplate(name, AutoTokenizer.from_pretrained(**pinned(name)))
-            self._model: Any = load_whole(AutoModelForCausalLM, name, dtype=TYPES.get(precision, "auto"))
+            if precision == "int8":
+                self._model: Any = load_int8(name, hardware.memory or StageCache())
+            else:
+                self._model = load_whole(AutoModelForCausalLM, name, dtype=TYPES[precision])
         except (OSError, ValueError) as error:
             raise missing(name, error) from error
-        if precision == "int8":
-            quantise(self._model, self._model.get_output_embeddings())
         self._name = name
         self._too_large = f"hf:{name} does not fit in the memory of {hardware.device} in {precision}."
         if precision == "fp32":

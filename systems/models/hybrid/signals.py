@@ -100,14 +100,13 @@ class Signals:
         mentioned items, terms shared with the last turn and with all turns, two likenesses in meaning, and the trend.
         """
         size, meanings, by_term = len(batch.items), self._meanings[places], columns(self._items_by_term, places)
-        votes = [
-            self._dialogues(self._mentioned(batch, decay), batch.dialogues, power) for decay, power in _DIALOGUE_VOTES
-        ]
-        votes.append(self._turns(self._context(batch), batch.dialogues, _TURN_POWER))
+        votes = [(self._mentioned(batch, decay), power) for decay, power in _DIALOGUE_VOTES]
+        terms = [_over_turns(batch.shared, size, decay) @ self._term_weights for decay in (0, _DECAY)]
         counted = (
-            *(columns(matrix, places) for matrix in votes),
+            *(columns(self._dialogues(mentioned, batch.dialogues, power), places) for mentioned, power in votes),
+            columns(self._turns(self._context(batch), batch.dialogues, _TURN_POWER), places),
             self._mentioned(batch, _DECAY) @ self._described @ by_term,
-            *(_over_turns(batch.shared, size, decay) @ self._term_weights @ by_term for decay in (0, _DECAY)),
+            *(bags @ by_term for bags in terms),
         )
         signals = torch.empty(size, SIGNALS, len(meanings))
         for place, matrix in enumerate(counted):

@@ -13,9 +13,13 @@ OUR_FOLDERS = [Path(__file__).parents[1] / name for name in ("bench", "systems",
 _WHOLE_INSTALL = "Run `pip uninstall crsbench-light`, and then `pip install .` in a clone of crsbench."
 
 
+def has_library(name: str) -> bool:
+    return find_spec(name) is not None
+
+
 def require_library(name: str, needed_by: str) -> None:
     """Raise `InputError` if the library is missing. torch stands for all the libraries of neural models."""
-    if find_spec(name) is None:
+    if not has_library(name):
         remedy = _WHOLE_INSTALL if name == "torch" else f"Run `pip install {name}`."
         raise InputError(f"{needed_by} needs {name}, which is not installed. {remedy}")
 

@@ -9,7 +9,7 @@ from importlib.metadata import version
 import psutil
 
 from ..core.errors import InputError, unknown
-from ..core.libraries import require_library
+from ..core.libraries import has_library, require_library
 from ..core.stages import Stage, StageCache
 
 _PRECISIONS = ("auto", "bf16", "fp32", "fp16", "int8")
@@ -108,6 +108,8 @@ def usable_gpus() -> list[int]:
 
 def _accelerators() -> list[str]:
     """The GPUs that torch counts, whether or not this build of it can use them."""
+    if not has_library("torch"):
+        return []
     import torch
 
     gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from crsbench.bench import check, export, judge, report, run, score
+from crsbench.bench import check, export, judge, profile, report, run, score
 from crsbench.datasets import InputError
 from crsbench.systems.registry import SYSTEMS
 from services import example_service
@@ -41,6 +41,14 @@ def test_it_gates_a_service(tmp_path, out):
     assert gate(update=True, systems="http")
     assert gate()
     assert not gate("--broken")
+
+
+@light
+def test_it_profiles_and_runs_in_several_processes(out):
+    assert run("recent", seeds=2, jobs=2, out=out, quiet=True).failures == []
+    assert profile("recent", requests=3, out=out, quiet=True).failures == []
+    with pytest.raises(InputError, match="pip install pandas"):
+        report(out).to_frame()
 
 
 @light

@@ -89,7 +89,9 @@ def freshness(expected: Expected, entry: SystemScores, rules: Rules) -> Iterator
     elif any(record.reuse is None for record in records):
         yield Finding(expected.title, "fresh", "failed", "its record does not say what it reused. Run it with --fresh.")
     else:
-        yield Finding(expected.title, "fresh", "passed", "nothing was reused")
+        is_named = any(record.command for record in records)
+        detail = "nothing was reused" if is_named else "a trivial baseline that only ran beside others may be reused"
+        yield Finding(expected.title, "fresh", "passed", detail)
 
 
 def error_rate(expected: Expected, entry: SystemScores, rules: Rules) -> Iterator[Finding]:

@@ -127,7 +127,7 @@ def _only(tables: Sequence[Table]) -> Table:
     return tables[0]
 
 
-def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
+def read_ratings(key: str | Path, sheets: str | Path | Sequence[str | Path]) -> Output:
     """Score the sheets that raters have filled in.
 
     Args:
@@ -141,7 +141,7 @@ def read_ratings(key: str | Path, sheets: Sequence[str | Path]) -> Output:
         InputError: If a sheet has a row that is missing, unknown, or not rated 1, 2 or 3.
     """
     secret = read_key(key)
-    raters, notes = read_sheets(secret, sheets)
+    raters, notes = read_sheets(secret, [sheets] if isinstance(sheets, str | Path) else sheets)
     rows = []
     for system in secret.systems:
         ids = [id for id, authors in secret.rows.items() if system in authors]

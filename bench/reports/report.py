@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ...core.errors import InputError, require_known
+from ...core.libraries import require_library
 from ...core.plurals import counted
 from ..analysis.results import Results, gather, stored_runs
 from ..analysis.view import View
@@ -100,6 +101,7 @@ class Report:
         Returns:
             The frame, in which a blank score is NaN.
         """
+        require_library("pandas", "A data frame")
         import pandas
 
         by_example = self._per_example if per_example is None else per_example

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from ...core.libraries import own_version
+from ...core.libraries import has_library, own_version
 
 _LIBRARIES = (
     *("torch", "transformers", "torch-geometric", "faiss-cpu", "faiss-gpu"),
@@ -27,7 +27,7 @@ def libraries() -> dict[str, str]:
 def hardware(device: str | None) -> dict[str, Any]:
     """`device` is None for a system that does not use torch."""
     facts = {"system": platform.system(), "machine": platform.machine(), "cores": os.cpu_count()}
-    if device is None:
+    if device is None or not has_library("torch"):
         return facts
     import torch
 

@@ -3,12 +3,13 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.reading import File
+from ...metrics.costs import LATENCY
 from ...systems.progress import Progress
 from ..analysis.contrasts import compare_all
 from ..analysis.results import Results, SystemScores, Table, gather, stored_runs
@@ -26,6 +27,8 @@ from .figures import panels_of, view_of
 from .paper import Made
 
 Row = dict[str, str]
+Key = tuple[str, ...]
+"""A row's values in the columns of `_SYSTEM` or of `_SCORE`."""
 
 SCORES, DIFFERENCES = "summary.csv", "differences.csv"
 _SYSTEM = ("dataset", "task", "split", "limit", "simulator", "label")
@@ -52,13 +55,19 @@ class Summary:
         old, differences = read_rows(folder / SCORES), read_rows(folder / DIFFERENCES)
         if self._config.profile.model_fields_set and not stored:
             timed = profile_systems(self._config, progress)
-            rows = merged(old, _parsed(timed.render("csv")))
+            new = _parsed(timed.render("csv"))
+            rows = merged(old, new, {_key(row, _SYSTEM) for row in new})
             return Made([] if timed.failures else [write_rows(folder / SCORES, rows)], [], timed.failures)
         results = gather(stored_runs(self._config.out), self._metrics) if stored else self._run(progress)
         if results.failures:
             return Made([], [], results.failures)
-        rows = merged(old, self._rows(results))
-        made = Made([write_rows(folder / SCORES, rows)], [], [])
+        new = self._rows(results, old)
+        outdated = outdated_systems(old, new, _blank_scores(results))
+        rows = merged(old, new, outdated)
+        replaced = sorted(
+            f"The rows of {label} on {data}, {task}, were replaced." for data, task, *_, label in outdated
+        )
+        made = Made([write_rows(folder / SCORES, rows)], replaced, [])
         scores = {_key(row, _SCORE): row for row in rows}
         tables = self._stored_tables(results.tables, scores)
         differences += self._differences(tables, made.warnings)
@@ -85,13 +94,26 @@ class Summary:
         runs = [run for run in stored_runs(config.out) if run.folder.path in paths or run.record.label in names]
         return gather(runs, self._metrics)
 
-    def _rows(self, results: Results) -> Iterator[Row]:
+    def _rows(self, results: Results, old: Sequence[Row]) -> list[Row]:
+        """A trivial baseline that only ran beside the config's systems does not change the summary's seeds."""
         further = [metric for metric in self._metrics if any(table.having(metric) for table in results.tables)]
-        for view in (View(), View().with_metrics(further)):
-            for row in _parsed(Report(results, view).render("csv")):
-                yield {name: value for name, value in row.items() if name not in _OF_NEIGHBOURS}
+        views = View(), View().with_metrics(further)
+        rows = (row for view in views for row in _parsed(Report(results, view).render("csv")))
+        trivial = {entry.record.system for table in results.tables for entry in table.entries if entry.trivial}
+        bystanders = trivial - {name.lower() for name in self._config.systems}
+        before = {_key(row, _SCORE): row for row in old}
 
-    def _stored_tables(self, of_config: Sequence[Table], scores: Mapping[tuple[str, ...], Row]) -> list[Table]:
+        def has_other_seeds(row: Row) -> bool:
+            earlier = before.get(_key(row, _SCORE), row)
+            return earlier["seeds"] != row["seeds"] and earlier["signature"] == row["signature"]
+
+        return [
+            {name: value for name, value in row.items() if name not in _OF_NEIGHBOURS}
+            for row in rows
+            if not (row["system"] in bystanders and has_other_seeds(row))
+        ]
+
+    def _stored_tables(self, of_config: Sequence[Table], scores: Mapping[Key, Row]) -> list[Table]:
         """The config's tables, with all the stored systems whose scores are the summary's, from whichever config."""
         tables = []
         for table in gather(stored_runs(self._config.out), self._metrics).tables:
@@ -132,19 +154,35 @@ class Summary:
                 warnings.append(f"{figure.name}.png was not drawn again. {error}")
 
 
-def merged(old: Iterable[Row], new: Iterable[Row]) -> list[Row]:
-    """A system with a changed score loses all its old rows. Any other keeps those that have no newer signature."""
+def outdated_systems(old: Iterable[Row], new: Iterable[Row], blank: Collection[Key]) -> set[Key]:
+    """Those with an old score that is now blank, has another value or has other seeds. A latency always differs."""
+    after = {_key(row, _SCORE): row for row in new}
+    outdated = set()
+    for row in old:
+        now = after.get(_key(row, _SCORE), row)
+        has_moved = row["metric"] != LATENCY.name and not _same_mean(row, now)
+        if has_moved or row.get("seeds") != now.get("seeds") or _key(row, _SCORE) in blank:
+            outdated.add(_key(row, _SYSTEM))
+    return outdated
+
+
+def merged(old: Iterable[Row], new: Iterable[Row], outdated: Collection[Key]) -> list[Row]:
+    """An outdated system loses all its old rows. Any other keeps those that have no newer signature."""
     before, after = ({_key(row, _SCORE): row for row in rows} for rows in (old, new))
-    changed = {_key(row, _SYSTEM) for key, row in after.items() if key in before and not _same_mean(before[key], row)}
     kept = {
         key: row
         for key, row in before.items()
-        if _key(row, _SYSTEM) not in changed and after.get(key, row).get("signature") == row.get("signature")
+        if _key(row, _SYSTEM) not in outdated and after.get(key, row).get("signature") == row.get("signature")
     }
     return sorted((after | kept).values(), key=lambda row: _key(row, _SCORE))
 
 
-def is_current(difference: Row, scores: Mapping[tuple[str, ...], Row]) -> bool:
+def _blank_scores(results: Results) -> set[Key]:
+    entries = ((table, entry) for table in results.tables for entry in table.entries)
+    return {_score_key(table, entry, name) for table, entry in entries for name in entry.first.summary.blanks}
+
+
+def is_current(difference: Row, scores: Mapping[Key, Row]) -> bool:
     """Whether both its sides still have the scores that it was taken between."""
     other = difference | {"label": difference["versus"], "mean": difference["mean_versus"]}
     return all(_same_mean(scores.get(_key(side, _SCORE), {}), side) for side in (difference, other))
@@ -166,17 +204,17 @@ def _parsed(text: str) -> list[Row]:
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def _key(row: Row, columns: Sequence[str]) -> tuple[str, ...]:
+def _key(row: Row, columns: Sequence[str]) -> Key:
     return tuple(row.get(name, "") for name in columns)
 
 
-def _score_key(table: Table, entry: SystemScores, metric: str) -> tuple[str, ...]:
+def _score_key(table: Table, entry: SystemScores, metric: str) -> Key:
     record = table.record
     system = (record.dataset, record.task, record.split, str(record.limit or ""), record.setup or "", entry.label)
     return (*system, table.protocol, metric)
 
 
-def _stands_in(scores: Mapping[tuple[str, ...], Row], table: Table, entry: SystemScores) -> bool:
+def _stands_in(scores: Mapping[Key, Row], table: Table, entry: SystemScores) -> bool:
     """Whether the summary has this system, with these scores."""
     rows = {metric: scores.get(_score_key(table, entry, metric.name)) for metric in View().scores(table)}
     same = [_same_mean(row, {"mean": str(entry.mean(m))}) for m, row in rows.items() if row and entry.values(m)]
@@ -184,5 +222,4 @@ def _stands_in(scores: Mapping[tuple[str, ...], Row], table: Table, entry: Syste
 
 
 def _same_mean(one: Row, other: Row) -> bool:
-    """A profile's row has no mean, so it is never the same."""
     return math.isclose(float(one.get("mean", "nan")), float(other.get("mean", "nan")))

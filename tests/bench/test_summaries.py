@@ -6,8 +6,9 @@ import pytest
 
 from crsbench.bench import compare, export, judge
 from crsbench.bench.study.studies import read_studies
-from crsbench.bench.study.summary import merged, read_rows
+from crsbench.bench.study.summary import merged, outdated_systems, read_rows
 from crsbench.core.errors import InputError
+from crsbench.datasets import examples
 from crsbench.systems.progress import Progress
 from support import ROOT, bench, lines, write_lines
 
@@ -86,10 +87,41 @@ def test_new_scores_replace_a_systems_rows_and_drop_its_differences(folder, out,
 
 def test_no_metric_of_an_earlier_run_stays_beside_changed_ones():
     first, second = ({"label": "a", "metric": name, "mean": "0.1", "signature": "v1"} for name in ("em", "f1"))
-    assert merged([first, second], [first]) == [first, second]
-    rescored, changed = first | {"signature": "v2"}, first | {"mean": "0.2"}
-    assert merged([first, second], [rescored]) == [rescored, second]
-    assert merged([first, second], [changed]) == [changed]
+    timed = first | {"metric": "latency"}
+
+    def after(*new):
+        old = [first, second, timed]
+        return merged(old, new, outdated_systems(old, new, blank=()))
+
+    assert after(first) == after(first, timed | {"mean": "0.2"}) == [first, second, timed]
+    assert after(first | {"signature": "v2"}) == [first | {"signature": "v2"}, second, timed]
+    for changed in (first | {"mean": "0.2"}, first | {"seeds": "3"}):
+        assert after(changed) == [changed]
+
+
+def test_a_score_that_has_become_blank_leaves_the_summary(demo, folder, out):
+    predictions = f"predictions = [{{ name = 'Theirs', file = '{folder / 'p.jsonl'}' }}]"
+    (folder / "file.toml").write_text(
+        f"systems = ['popularity']\ndatasets = ['demo-movies']\ntasks = ['recommend']\n[summary]\n{predictions}"
+    )
+    ids = [example.query.id for example in examples(demo.splits["test"], "recommend")]
+    for depth in (50, 20):
+        write_lines(folder / "p.jsonl", [{"id": id, "items": [i.id for i in demo.catalogue[:depth]]} for id in ids])
+        (made,) = make(out, folder / "file.toml")
+        metrics = {row["metric"] for row in read_rows(folder / "summary.csv") if row["label"] == "Theirs"}
+        assert ("recall@10" in metrics, "recall@50" in metrics) == (True, depth == 50)
+    assert made.warnings == ["The rows of Theirs on demo-movies, recommend, were replaced."]
+
+
+def test_only_a_config_that_names_a_system_changes_its_seeds(folder, out):
+    def seeds_after(name, seeds):
+        (folder / "seeds.toml").write_text(f"systems = ['{name}']\nseeds = {seeds}\n[summary]")
+        make(out, folder / "seeds.toml")
+        return {(row["label"], row["seeds"]) for row in read_rows(folder / "summary.csv")}
+
+    assert seeds_after("recent", 1) == {("recent", "1"), ("popularity", "1")}
+    assert seeds_after("recent", 3) == {("recent", "3"), ("popularity", "1")}
+    assert seeds_after("popularity", 2) == {("recent", "3"), ("popularity", "2")}
 
 
 def test_a_failed_run_changes_no_row(folder, out):

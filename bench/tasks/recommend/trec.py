@@ -34,7 +34,8 @@ def read_trec(file: UserFile) -> Pairs:
         return [example_ids[number] for number in np.unique(examples[1:][neighbours & (examples[1:] == examples[:-1])])]
 
     if tied := examples_with(scores[1:] == scores[:-1]):
-        file.note(f"{some(tied, 'example')} given items of equal score. As in trec_eval, the greater id comes first.")
+        order_of_ties = "As in trec_eval, scores count to seven digits, and the greater id comes first."
+        file.note(f"{some(tied, 'example')} given items of equal score. {order_of_ties}")
     if unlike := examples_with(ranks[1:] < ranks[:-1]):
         file.note(f"{some(unlike, 'example')} ordered by score, as in trec_eval, although the ranks say otherwise.")
     rankings = np.split(np.array(item_ids, dtype=object)[item_numbers[order]], np.flatnonzero(np.diff(examples)) + 1)

@@ -1,19 +1,16 @@
-import time
-
 import pytest
 import torch
 from offline import CHAT
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+import granite
 from crsbench.bench import run
 from crsbench.datasets import filter_examples
 from crsbench.systems import Context
 from crsbench.systems.hardware import Hardware, has_vnni
-from crsbench.systems.llm.backends.chat_model import ChatModel
 from crsbench.systems.llm.backends.local import Local
 from crsbench.systems.llm.budget import Budget
-from crsbench.systems.llm.messages import Limits, Message, Request
-from crsbench.systems.llm.models import SMALL_LLM
+from crsbench.systems.llm.messages import Limits
 from measuring import apart
 from servers import Oracle
 from support import make, means
@@ -63,45 +60,12 @@ def test_local_generation(once, seconds, laptops, stand_ins):
     assert plain >= 3 * ours
 
 
-def timed(function, *arguments):
-    started = time.perf_counter()
-    result = function(*arguments)
-    return time.perf_counter() - started, result
-
-
-def load_granite(precision):
-    return ChatModel(SMALL_LLM.removeprefix("hf:"), Hardware("cpu", precision))
-
-
-def loading_seconds(precision):
-    return timed(load_granite, precision)[0]
-
-
-def granite_figures(precision):
-    """Seconds to load, and tokens a second: reading 512, writing for one prompt, and writing for 16."""
-    loading, model = timed(load_granite, precision)
-
-    def reading(first):
-        return 512 / timed(model.score, list(range(first, first + 512)), ["A"])[0]
-
-    def writing(rows):
-        def written(tokens):
-            requests = [Request((Message("user", "Count from 1 to 100."),), tokens, 0.0, 0)] * rows
-            seconds, replies = timed(model.generate, list(map(model.template.prompt, requests)), requests)
-            return seconds, sum(reply.tokens_out for reply in replies)
-
-        _, (short, few), (long, many) = written(2), written(1), written(33)  # the first reads the shared prompt
-        return (many - few) / (long - short)
-
-    return loading, max(map(reading, (1000, 2000))), writing(1), writing(16)
-
-
 def test_granite_in_int8_beside_bf16(benchmark, stand_ins, empty_cache):
     if stand_ins or not has_vnni() or Hardware("cpu").precision != "bf16":
         pytest.skip("needs granite, and a processor with VNNI and bf16")
-    bf16, bf16_peak = apart(granite_figures, "bf16")
-    first_loading, first_peak = apart(loading_seconds, "int8")
-    int8, peak = benchmark.pedantic(apart, (granite_figures, "int8"), rounds=1)
+    bf16, bf16_peak = apart(granite.figures, "bf16")
+    first_loading, first_peak = apart(granite.loading_seconds, "int8")
+    int8, peak = benchmark.pedantic(apart, (granite.figures, "int8"), rounds=1)
     line = "{}: {:.1f} s to load; tokens a second: {:.0f} reading, {:.1f} writing for one, {:.0f} for 16; {:.1f} GB"
     print("", line.format("bf16", *bf16, bf16_peak), line.format("int8", *int8, peak), sep="\n")
     print(f"int8's first loading, which rounds the weights: {first_loading:.0f} s, {first_peak:.1f} GB")

@@ -12,6 +12,8 @@ from .settings import LARGE_CATALOGUE
 Places = np.ndarray | slice
 """Places in the catalogue, in ascending order."""
 ALL = slice(None)
+_SHARED_SCALE = 0.5
+"""Chosen on validation data. At 1 the shared id vector ranks unmentioned items too low, and at 0 too high."""
 
 
 def columns(matrix: csr_array, places: Places) -> csr_array:
@@ -30,6 +32,8 @@ class Candidates:
         own = ~self._sampled
         self.id_rows = torch.from_numpy(np.where(own, own.cumsum() - 1, own.sum()))
         """[items]: each item's row in the tables of id vectors and biases."""
+        self.id_scales = torch.from_numpy(np.where(own, 1, _SHARED_SCALE)).float()
+        """[items]: the factor on its id vector."""
 
     def draw(self) -> tuple[Places, Tensor | float]:
         """The places to score, and the log of how many items each stands for. It draws from torch's seeded stream."""

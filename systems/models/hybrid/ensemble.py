@@ -54,7 +54,7 @@ class Ensemble(nn.Module):
             int(settings.apart * len(data.train)),
         )
         self._candidates = Candidates(incidence(held, len(places)).sum(0) > 0)
-        self._members = [Member(terms, meanings, self._candidates.id_rows, settings) for _ in range(settings.members)]
+        self._members = [Member(terms, meanings, self._candidates, settings) for _ in range(settings.members)]
         self.members = nn.ModuleList(self._members)
         self._items: list[Items] = []
 

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .candidates import Places
+from .candidates import Candidates, Places
 from .rows import Batch
 from .settings import HybridSettings
 from .signals import SIGNALS
@@ -48,11 +48,11 @@ class Items(NamedTuple):
 class Member(nn.Module):
     """score = user · item + gated signals + a score for repeating each mentioned item."""
 
-    def __init__(self, terms: Terms, meanings: Tensor, id_rows: Tensor, settings: HybridSettings) -> None:
+    def __init__(self, terms: Terms, meanings: Tensor, candidates: Candidates, settings: HybridSettings) -> None:
         super().__init__()
         d, self._turns, self._tags = settings.width, settings.turns, terms.tags
-        self._id_rows = id_rows
-        self.ids, self.tags = _table(int(id_rows.max()) + 1, d), _table(terms.tags.shape[1], d)
+        self._id_rows, self._id_scales = candidates.id_rows, candidates.id_scales[:, None] / 2
+        self.ids, self.tags = _table(int(self._id_rows.max()) + 1, d), _table(terms.tags.shape[1], d)
         self._meanings, self.meaning = meanings, _table(meanings.shape[1], d)
         self.words = _table(len(terms.spoken), d)
         self.bias = nn.Parameter(torch.zeros(len(self.ids)))
@@ -67,7 +67,7 @@ class Member(nn.Module):
     def items(self, places: Places, offsets: Tensor | float = 0.0) -> Items:
         """The items at `places`, with `offsets` added to their scores."""
         rows = self._id_rows[places]
-        summed = F.embedding(rows, self.ids) / 2 + _summed(self._tags[places], self.tags)
+        summed = F.embedding(rows, self.ids) * self._id_scales[places] + _summed(self._tags[places], self.tags)
         vectors = torch.addmm(summed, _MEANING_SCALE * self._meanings[places], self.meaning)
         return Items(vectors, self.bias[rows] + offsets)
 

@@ -33,7 +33,7 @@ class Hybrid(System[HybridSettings]):
         inputs: dict[str, object] = {"data": data.fingerprint}
         is_large = len(data.catalogue) > LARGE_CATALOGUE
         if is_large:
-            inputs["sample"] = LARGE_CATALOGUE
+            inputs["sample_size"] = LARGE_CATALOGUE
         if encoder:
             precision = {"precision": Hardware("cpu", memory=context.cache).precision} if is_large else {}
             before.append(Stage("item-meanings", 1, {**inputs, "encoder": revision(encoder), **precision}))

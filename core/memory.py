@@ -13,5 +13,8 @@ def uncollected() -> Iterator[None]:
     try:
         yield
     finally:
+        if was_on and not gc.get_freeze_count():
+            gc.freeze()  # with the next line, this makes the new records old, so that they are not searched at once
+            gc.unfreeze()
         if was_on:
             gc.enable()

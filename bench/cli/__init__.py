@@ -68,3 +68,5 @@ def main() -> None:
     except (InputError, Stopped, OSError) as error:
         print(f"Error: {describe(error)}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # or Python searches everything for cycles once more as it exits

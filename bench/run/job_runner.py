@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from ...core.digest import file_sha256
 from ...core.errors import Stopped, Unanswered, describe
 from ...core.libraries import code_fingerprint
 from ...core.plugins.watching import Watch, gathering
@@ -142,12 +143,23 @@ class JobRunner:
         return Run(self.folder, self.record)
 
     def _finish(self, earlier: Record | None) -> None:
+        is_remembered = is_public(self.job.dataset.name)  # the labels of a user's own data may have gained fields
+        if is_remembered and earlier and earlier.status == "complete" and StageCache().recall(self._found_whole()):
+            self._reuse(earlier)
+            return
         self.folder.keep_examples(self.job.questions, self.job.dataset)
         if earlier and (finished := self._finished(earlier)):
             self.folder.keep_demonstrations(finished.lines, self.job.dataset)
             self._reuse(earlier)
         else:
             self._make(earlier)
+        if is_remembered:
+            StageCache().keep(self._found_whole(), True)
+
+    def _found_whole(self) -> Stage:
+        """Says that the folder's files, as they are now, are this run's."""
+        files = {path.name: file_sha256(path) for path in self.folder.path.glob("*.jsonl")}
+        return Stage("whole-runs", 1, {"run": self.record.id, "files": files, "code": code_fingerprint()})
 
     @property
     def _is_public_baseline(self) -> bool:

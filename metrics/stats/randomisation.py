@@ -16,6 +16,8 @@ TRIALS = 10_240
 _SEED = 0
 _MOST_TRIALS_AT_ONCE = 1024
 _MOST_SWAPS_AT_ONCE = 2**23
+_EXACT_IN_SINGLE_PRECISION, _MOST_IN_A_BYTE = 2**24, 255
+"""Whole numbers up to these add up exactly in the smaller type, which is several times as quick."""
 
 
 def p_value(a: Sequence[Statistics], b: Sequence[Statistics]) -> float:
@@ -37,16 +39,18 @@ def _swaps(dialogues: int, trials: int) -> Array:
 
 def _gaps(a: Statistics, b: Statistics) -> Array:
     """[TRIALS]: a's value less b's, after each trial's swaps."""
-    moves, types = b.rows - a.rows, _Types(a, b)
+    types = _Types(a, b)
+    moves = np.column_stack([b.rows - a.rows, types.only_in_b - types.only_in_a])
+    if (moves % 1 == 0).all() and np.abs(moves).sum(0).max() < _EXACT_IN_SINGLE_PRECISION:
+        moves = moves.astype(np.float32)
     gaps = []
     at_once = min(max(_MOST_SWAPS_AT_ONCE // len(moves), 64), _MOST_TRIALS_AT_ONCE)
     for swaps in np.array_split(_swaps(len(moves), TRIALS), TRIALS // at_once, axis=1):
-        swapped = _bits(swaps).T.astype(float)  # [trials, D]
-        moved = swapped @ moves
-        first, second = a.rows.sum(0) + moved, b.rows.sum(0) - moved
+        sums = (_bits(swaps).T.astype(moves.dtype) @ moves).astype(float)  # [trials, D] by [D, k + 1]
+        first, second = a.rows.sum(0) + sums[:, :-1], b.rows.sum(0) - sums[:, :-1]
         if a.types.size or b.types.size:
-            first[:, 0] += types.count(swaps, swapped)
-            second[:, 0] += types.count(~swaps, 1 - swapped)
+            first[:, 0] += types.only_in_a.sum() + sums[:, -1] + types.count_repeated(swaps)
+            second[:, 0] += types.only_in_b.sum() - sums[:, -1] + types.count_repeated(~swaps)
         gaps.append(evaluate(a.formula, first) - evaluate(a.formula, second))
     return np.concatenate(gaps)
 
@@ -60,16 +64,17 @@ class _Types:
         sources = np.concatenate([a.types[1], b.types[1] + size])  # a's dialogues, then b's
         _, kinds, counts = np.unique(hashes, return_inverse=True, return_counts=True)
         once = counts[kinds] == 1  # most n-grams: these simply add up
-        self._only_in_a, self._only_in_b = np.split(np.bincount(sources[once], minlength=2 * size), 2)
+        self.only_in_a, self.only_in_b = np.split(np.bincount(sources[once], minlength=2 * size), 2)
         self._sources = sources[~once][np.argsort(kinds[~once])]
         self._starts = np.cumsum(counts[counts > 1]) - counts[counts > 1]
 
-    def count(self, swaps: Array, swapped: Array) -> Array:
-        total = self._only_in_a.sum() + swapped @ (self._only_in_b - self._only_in_a)
-        if len(self._starts):
-            present = np.bitwise_or.reduceat(np.concatenate([~swaps, swaps])[self._sources], self._starts)
-            total += _bits(present).sum(0, dtype=np.int32)
-        return np.asarray(total)
+    def count_repeated(self, swaps: Array) -> Array | int:
+        """For each trial: how many of the things that occur more than once are in a's side after the swaps."""
+        if not len(self._starts):
+            return 0
+        present = np.bitwise_or.reduceat(np.concatenate([~swaps, swaps])[self._sources], self._starts)
+        blocks = np.array_split(present, -(-len(present) // _MOST_IN_A_BYTE))
+        return np.asarray(np.sum([_bits(block).sum(0, dtype=np.uint8) for block in blocks], axis=0, dtype=np.int64))
 
 
 def _bits(words: Array) -> Array:

@@ -53,6 +53,17 @@ def test_a_trivial_baseline_is_copied_into_a_new_folder_and_says_so(real, tmp_pa
     assert made == copied
 
 
+@pytest.mark.parametrize("name", ["labels", "dialogues", "catalogue", "predictions"])
+def test_a_finished_run_is_still_repaired(real, out, name):
+    real("inspired")
+    run("recent", datasets="inspired", out=out)
+    file = only(out, f"recent*/{name}.jsonl")
+    whole = file.read_bytes()
+    file.write_bytes(whole.partition(b"\n")[2])
+    assert run("recent", datasets="inspired", out=out).failures == []
+    assert file.read_bytes() == whole
+
+
 def test_a_users_own_chats_stay_out_of_the_cache(out, empty_cache):
     run("recent", datasets=EXAMPLES / "book-club", out=out)
     assert {folder.name for folder in (empty_cache / "stages").iterdir()} == {"scores"}

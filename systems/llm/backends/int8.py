@@ -1,4 +1,4 @@
-"""Linear layers that multiply 8-bit integers, which an x86 processor does about twice as fast as its quickest floats.
+"""Linear layers that multiply 8-bit integers, which an x86 processor does faster than its quickest floats.
 
 A language model's activations have a few very large channels, and rounding to their scale would wipe out the rest. So
 inputs and weights are both turned by a Hadamard matrix first. That leaves their product as it is, and spreads each

@@ -1,12 +1,11 @@
 """What is installed. The light install lacks the large libraries."""
 
-import hashlib
 import sys
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from .digest import digest
+from .digest import digest, file_sha256
 from .errors import InputError
 
 OUR_FOLDERS = [Path(__file__).parents[1] / name for name in ("bench", "systems", "metrics", "datasets", "core")]
@@ -28,7 +27,7 @@ def require_library(name: str, needed_by: str) -> None:
 def code_fingerprint() -> str:
     """Of crsbench's own source and of Python's version, for a cache that no edit or upgrade may leave stale."""
     paths = (path for folder in OUR_FOLDERS for path in sorted(folder.rglob("*.py")))
-    return digest(sys.version, hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest())
+    return digest(sys.version, [file_sha256(path) for path in paths])
 
 
 def own_version() -> str:

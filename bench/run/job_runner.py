@@ -58,7 +58,6 @@ class JobRunner:
     def _new_record(self) -> Record:
         job, config, system, context = self.job, self._config, self.system, self.context
         trained_from = {model: at for stage in self.stages for model, at in stage.inputs.get("models", ())}
-        is_named = job.asked or job.name not in TASKS[job.task].baselines
         return Record(
             system=job.name,
             system_version=job.system.version,
@@ -80,7 +79,7 @@ class JobRunner:
             precision=_precision(system, context),
             seed=job.seed,
             round=config.fresh_id,
-            command=config.command_started if is_named else "",
+            command="" if self._is_bystander else config.command_started,
             sharded=config.shard not in (None, (1, 1)),
             setup=job.setup.name,
             setup_signature=job.setup.signature,
@@ -162,11 +161,15 @@ class JobRunner:
         return Stage("whole-runs", 1, {"run": self.record.id, "files": files, "code": code_fingerprint()})
 
     @property
+    def _is_bystander(self) -> bool:
+        """Whether it is a trivial baseline that only runs beside other systems."""
+        return not self.job.asked and self.job.name in TASKS[self.job.task].baselines
+
+    @property
     def _is_public_baseline(self) -> bool:
-        """Whether it is a trivial baseline that runs beside other systems, on data that is the same for everyone."""
+        """Whether it is a bystander on data that is the same for everyone."""
         job = self.job
-        is_bystander = not job.asked and job.name in TASKS[job.task].baselines
-        return is_bystander and is_public(job.dataset.name) and not job.setup.signature and not self._config.fresh
+        return self._is_bystander and is_public(job.dataset.name) and not job.setup.signature and not self._config.fresh
 
     def _finish_through_cache(self) -> None:
         """Such a run is made once, and then copied into each folder of runs that needs it."""

@@ -4,7 +4,7 @@ from ...datasets import Dataset
 from ...datasets.dbpedia import RESOURCE
 from ...datasets.examples import target_counts
 from ...datasets.filters import grouped
-from ...datasets.model import LONGEST_ATTRIBUTE
+from ...datasets.model import LONGEST_ATTRIBUTE, neighbours
 from ..tasks.base import Line
 
 Attributes = dict[str, list[str]]
@@ -17,23 +17,18 @@ def catalogue_lines(dataset: Dataset) -> list[Line]:
         grouped(pair for pair in item.attributes if len(pair.value) <= LONGEST_ATTRIBUTE) for item in dataset.catalogue
     ]
     if not any(attributes):
-        attributes = _neighbours(dataset)
+        attributes = _neighbour_attributes(dataset)
     return [
         {"id": item.id, "title": item.title, "training_targets": counts[item.id], "attributes": by_key}
         for item, by_key in zip(dataset.catalogue, attributes, strict=True)
     ]
 
 
-def _neighbours(dataset: Dataset) -> list[Attributes]:
-    linked: dict[int, set[int]] = {item.entity: set() for item in dataset.catalogue}
-    for head, _, tail in dataset.graph.edges:
-        if head != tail and head in linked:
-            linked[head].add(tail)
-        if head != tail and tail in linked:
-            linked[tail].add(head)
+def _neighbour_attributes(dataset: Dataset) -> list[Attributes]:
+    linked = neighbours(dataset.graph)
     attributes = []
     for item in dataset.catalogue:
-        names = [_short_name(dataset.graph.entities[node]) for node in sorted(linked[item.entity])]
+        names = [_short_name(dataset.graph.entities[node]) for node in sorted(set(linked.get(item.entity, ())))]
         attributes.append({"neighbour": names} if names else {})
     return attributes
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from ....core.bounds import MAX_ROUNDS
 from ....core.digest import digest
-from ....datasets import Dataset, Dialogue, examples
+from ....datasets import Dataset, Dialogue
+from ....datasets.examples import recommender_examples
 from ....datasets.model import TaskName
 from ....metrics import Metric, TalkCase
 from ....metrics.base import Unscorable
@@ -61,10 +62,9 @@ class Converse(TalkTask[TalkCase]):
         return [*overall, *apart, *before_last]
 
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
-        offers = [each for each in examples(dialogues, "recommend") if each.query.speaker == "recommender"]
         return [
             question(TalkQuery.of(each.query, target, number), target=target)
-            for each in offers
+            for each in recommender_examples(dialogues, "recommend")
             for number, target in enumerate(each.targets)
             if target not in each.query.items
         ]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from ..core.memory import uncollected
-from .filters import Preferences
+from .filters import Filter, Preferences
 from .model import Dialogue, Speaker, TrainingData, Turn, replayed
 
 TurnTask = Literal["recommend", "respond"]
@@ -18,7 +18,7 @@ class Query(NamedTuple):
     Attributes:
         dialogue: The dialogue's id.
         turns: What has been said. Their number is the number of the turn to predict.
-        speaker: Who speaks next. It is None in `extract`, which asks about the dialogue and not about a turn.
+        speaker: Who speaks next. It is None where `extract` asks about the dialogue and not about a turn.
     """
 
     dialogue: str
@@ -27,7 +27,7 @@ class Query(NamedTuple):
 
     @property
     def id(self) -> str:
-        """`<dialogue>:<turn>`, or in `extract` the dialogue's id."""
+        """`<dialogue>:<turn>`, or the dialogue's id if it has no `speaker`."""
         return f"{self.dialogue}:{len(self.turns)}" if self.speaker else self.dialogue
 
     @property
@@ -81,6 +81,29 @@ def filter_examples(dialogues: Iterable[Dialogue]) -> list[FilterExample]:
     """
     seen = map(replayed, dialogues)
     return [FilterExample(Query(d.id, d.turns), d.preferences) for d in seen if d.preferences is not None]
+
+
+def turn_labels(dialogue: Dialogue) -> dict[int, tuple[Filter, ...]]:
+    """The filters that hold after each of the customer's turns that has a label, by the number of the next turn."""
+    if dialogue.preferences is None:
+        return {}
+    final, states = dialogue.preferences
+    next_turns = [place + 1 for place, turn in enumerate(dialogue.turns) if turn.speaker == "seeker"]
+    if states is None:
+        return dict.fromkeys(next_turns[-1:], final)
+    labels = {turn: state for turn, state in zip(next_turns, states, strict=True) if state is not None}
+    if states[-1] is not None:
+        labels[next_turns[-1]] = final
+    return labels
+
+
+def turn_filter_examples(dialogues: Iterable[Dialogue]) -> list[FilterExample]:
+    """An example of `extract` for each of the customer's turns that has a label. Its query ends on that turn."""
+    return [
+        FilterExample(Query(dialogue.id, dialogue.turns[:turn], "recommender"), Preferences(filters))
+        for dialogue in dialogues
+        for turn, filters in turn_labels(dialogue).items()
+    ]
 
 
 @uncollected()

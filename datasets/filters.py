@@ -101,11 +101,12 @@ class Preferences(NamedTuple):
 
     Attributes:
         filters: As they stand when the dialogue ends.
-        states: As they stand after each of the customer's turns, or None if the dataset does not say.
+        states: As they stand after each of the customer's turns, or None if the dataset does not say. In a log, a
+            turn that has no label of its own has None.
     """
 
     filters: tuple[Filter, ...]
-    states: tuple[tuple[Filter, ...], ...] | None = None
+    states: tuple[tuple[Filter, ...] | None, ...] | None = None
 
 
 def squeezed(text: str) -> str:

@@ -28,9 +28,16 @@ def as_said(value: str) -> str:
 
 
 def states(example: FilterExample) -> Sequence[Sequence[Filter]]:
-    """The filters after each of the customer's turns. With only a final label, each counts from its first mention."""
-    if example.answer.states is not None:
-        return example.answer.states
+    """The filters after each of the customer's turns.
+
+    A turn without a label keeps the state before it. With only one label, each filter counts from its first mention.
+    """
+    labels = example.answer.states or ()
+    if sum(label is not None for label in labels) > 1:
+        filled: list[Sequence[Filter]] = [()]
+        for label in labels:
+            filled.append(filled[-1] if label is None else label)
+        return filled[1:]
     turns = example.query.turns
     spoken = [place for place, turn in enumerate(turns) if turn.speaker == "seeker"]
     since = {pair: (first_mention(turns, pair) or (len(turns),))[0] for pair in example.answer.filters}

@@ -42,30 +42,32 @@ class DialogueReader:
 
     def _dialogue(self, id: str, log: Log) -> Dialogue:
         turns: list[Turn] = []
-        states: list[tuple[Filter, ...]] = []
-        state, labelled = tuple[Filter, ...](), 0
+        states: list[tuple[Filter, ...] | None] = []
+        final: tuple[Filter, ...] | None = None
         for speaker, group in groupby(log.messages, lambda message: message.speaker):
             messages = list(group)
             texts, masked, items, entities = zip(*map(self._message, messages), strict=True)
             turns.append(
                 Turn(speaker, clean(" ".join(texts)), clean(" ".join(masked)), sum(items, ()), sum(entities, ()))
             )
+            if speaker == "seeker":
+                states.append(None)
             for message in messages:
                 if message.filters is not None:
-                    state, labelled = self._filters(message.filters, message.at("filters")), labelled + 1
-            if speaker == "seeker":
-                states.append(state)
-            elif states:  # filters given with the reply belong to the customer's turn before it
-                states[-1] = state
+                    final = self._filters(message.filters, message.at("filters"))
+                    if states:  # filters given with the reply belong to the customer's turn before it
+                        states[-1] = final
         if not self._keys:
             return LoggedDialogue(id, tuple(turns))
         where = f"{log.where}: dialogue '{id}'"
         if not states:
             raise InputError(f"{where}: it has no customer.")
-        if log.filters is None and not labelled:
+        if log.filters is not None:
+            final = states[-1] = self._filters(log.filters, f"{log.where}: {log.filters_name}")
+        if final is None:
             raise InputError(f"{where}: filters: it has none. Write {{}} for a customer who has no filter.")
-        final = state if log.filters is None else self._filters(log.filters, f"{log.where}: {log.filters_name}")
-        return LoggedDialogue(id, tuple(turns), Preferences(final, tuple(states) if labelled > 1 else None))
+        has_earlier_states = any(state is not None for state in states[:-1])
+        return LoggedDialogue(id, tuple(turns), Preferences(final, tuple(states) if has_earlier_states else None))
 
     def _message(self, message: Placed) -> tuple[str, str, tuple[str, ...], tuple[int, ...]]:
         listed = _known(message.items, self._items, message.at("items"), "an id in the items file")

@@ -136,7 +136,7 @@ class _DialogueChecker:
             return Preferences(self._label(final))
         if len(states) != spoken:
             raise InputError(f"it has {len(states)} states, and needs one for each of the seeker's {spoken} turns.")
-        return Preferences(self._label(final), tuple(map(self._label, states)))
+        return Preferences(self._label(final), tuple(None if state is None else self._label(state) for state in states))
 
     def _label(self, filters: Iterable[Filter]) -> tuple[Filter, ...]:
         return checked_label(_filters(filters), self._keys)

@@ -26,7 +26,7 @@ def settled(
         return space, splits
     preferences = (dialogue.preferences for in_split in splits.values() for dialogue in in_split)
     labels = (label for wanted in preferences if wanted for label in (wanted.filters, *(wanted.states or ())))
-    pairs = {pair for label in labels for pair in label}
+    pairs = {pair for label in labels for pair in label or ()}
     keys, unsettled = space.by_name, unsettled_keys(space)
     for pair in pairs:
         key = unsettled[pair.key]
@@ -42,7 +42,8 @@ def settled(
         if dialogue.preferences is None:
             return dialogue
         filters, states = dialogue.preferences
-        return dialogue._replace(preferences=Preferences(final(filters), states and tuple(map(final, states))))
+        states = states and tuple(state and final(state) for state in states)
+        return dialogue._replace(preferences=Preferences(final(filters), states))
 
     space = space._replace(keys=tuple(keys.values()))
     return space, {split: list(map(relabelled, dialogues)) for split, dialogues in splits.items()}

@@ -118,11 +118,13 @@ class Response:
         text: The reply. It may have `<movie>` for an item, or its title, which the harness then masks.
         details: JSON values to store with the prediction.
         usage: What it cost.
+        writes_masks: As `System.writes_masks`, for a system that learns it only from the reply, as `http` does.
     """
 
     text: str
     details: Mapping[str, Any] = field(default_factory=dict)
     usage: Usage = Usage()
+    writes_masks: bool = False
 
 
 @dataclass(frozen=True)

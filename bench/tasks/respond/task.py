@@ -46,8 +46,8 @@ class Respond(FileTask[ResponseCase], JudgedTask[ResponseCase]):
     def to_line(self, prediction: object, storing: Storing) -> Line:
         if not isinstance(prediction, Response) or not isinstance(prediction.text, str):
             raise ValueError("it is not a Response with a text")
-        text = prediction.text
-        response = {"text": text, "writes_masks": True} if storing.writes_masks else _masked_line(text, storing.items)
+        text, writes_masks = prediction.text, storing.writes_masks or prediction.writes_masks
+        response = {"text": text, "writes_masks": True} if writes_masks else _masked_line(text, storing.items)
         return {**response, **usage_if_any(prediction.usage), "details": dict(prediction.details)}
 
     def scored(self, run: StoredRun, protocol: Protocol) -> Scored[ResponseCase]:

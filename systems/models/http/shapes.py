@@ -6,11 +6,12 @@ from typing import Any
 import jmespath
 
 from ....core.characters import whole_characters
-from ....datasets import Query
+from ....datasets import Graph, Query
 from ....datasets.files.fields import value_texts
 from ....datasets.model import TaskName
 from ...base import Extraction, Prediction, Ranking, Response
 from .events import Event, error_in, reported_failure
+from .linked import linked_field
 from .pieces import Piece, whole_filters, whole_list, whole_text
 from .settings import StreamMode
 
@@ -24,11 +25,16 @@ _KINDS = {
 _ROLES = {"seeker": "user", "recommender": "assistant"}
 
 
-def default_request(query: Query, task: TaskName, depth: int, seed: int) -> dict[str, Any]:
+def default_request(query: Query, task: TaskName, depth: int, seed: int, graph: Graph) -> dict[str, Any]:
     """The request before the setting `request` maps it. Only `recommend` has a depth and the mentioned items."""
     messages = [{"role": _ROLES[turn.speaker], "content": turn.text} for turn in query.turns]
-    request = {"id": query.id, "task": task, "seed": seed, "messages": messages}
+    request = {"id": query.id, "task": task, "seed": seed, "messages": messages, "linked": linked_field(query, graph)}
     return request | ({"mentioned": query.items, "depth": depth} if task == "recommend" else {})
+
+
+def says_it_writes_masks(events: Sequence[Event]) -> bool:
+    """Whether the reply has `"writes_masks": true`, which stands for the attribute of a `System`."""
+    return any(isinstance(event.value, dict) and event.value.get("writes_masks") is True for event in events)
 
 
 def pieces(events: Sequence[Event], path: str, event_type: str | None) -> list[Piece]:

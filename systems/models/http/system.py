@@ -40,6 +40,7 @@ class _Kept(NamedTuple):
     pieces: Sequence[Piece]
     seconds: float
     first_event: float | None
+    writes_masks: bool = False
 
 
 @contextmanager
@@ -85,7 +86,7 @@ class HTTP(System[HTTPSettings]):
         self._secrets = [*self._headers.values(), *secrets_in(self.settings)]
         self._item_ids = {item.id for item in data.catalogue}
         self._path = self.settings.reply or shapes.ANSWERS[context.task]
-        self._items = ItemFinder(data)
+        self._items, self._graph = ItemFinder(data), data.graph
 
     def predict(self, queries: Sequence[Query]) -> list[Prediction]:
         """The first call goes alone, so that a wrong address or key costs one request."""
@@ -104,7 +105,9 @@ class HTTP(System[HTTPSettings]):
 
     def _predict(self, query: Query, stop: threading.Event, timing: str) -> Prediction:
         settings, context = self.settings, self._context
-        default = shapes.default_request(query, context.task, settings.depth or DEFAULT_DEPTH, context.seed)
+        default = shapes.default_request(
+            query, context.task, settings.depth or DEFAULT_DEPTH, context.seed, self._graph
+        )
         body = jmespath.search(settings.request, default)
         sent = {"url": settings.url, "headers": self._headers, "request": body}
         read = {"path": self._path, "event": settings.event}
@@ -120,7 +123,7 @@ class HTTP(System[HTTPSettings]):
                 pieces = shapes.pieces(answer.events, self._path, settings.event)
             values = without_keys([piece.value for piece in pieces], self._secrets, self._item_ids)
             pieces = [piece._replace(value=value) for piece, value in zip(pieces, values, strict=True)]
-            return _Kept(pieces, answer.seconds, answer.first_event)
+            return _Kept(pieces, answer.seconds, answer.first_event, shapes.says_it_writes_masks(answer.events))
 
         stored = context.cache.recall(entry) if is_kept else None
         try:
@@ -140,6 +143,8 @@ class HTTP(System[HTTPSettings]):
             context.cache.keep(entry, answer)
         calls = max(attempts, 1)
         usage = Usage(answer.seconds, calls, timing=[timing], errors=calls - 1, first_token=answer.first_event or 0.0)
+        if answer.writes_masks and isinstance(prediction, Response):
+            prediction = replace(prediction, writes_masks=True)
         return replace(prediction, usage=usage)
 
     def _read(self, pieces: Sequence[Piece]) -> Prediction:

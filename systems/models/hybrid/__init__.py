@@ -1,1 +1,1 @@
-"""`hybrid`: a recommender of bags of words, counts and item embeddings."""
+"""`hybrid`: a recommender of bags of words, counts and item embeddings, and a responder that retrieves."""

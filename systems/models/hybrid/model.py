@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import torch
-from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .bags import summed, table
 from .candidates import Candidates, Places
 from .rows import Batch
 from .settings import HybridSettings
@@ -18,22 +18,10 @@ _VIEW_DECAYS = (0.1, 0.6, 0.9)
 _VIEWS = len(_VIEW_DECAYS)
 _MENTION_COUNTS = 4
 """An item's number of mentions is embedded as one of this many values. Higher numbers share the last."""
-_INITIAL_SPREAD = 0.02
 _INITIAL_GATE = 0.3
 """Added to each signal's learned gate, so that the signals already rank the items before any training."""
 _MEANING_SCALE, _HISTORY_SCALE, _REPEAT_SCALE = 3, 10, 3
 """Adam moves every weight by about the same step, so a part whose output is scaled up is learned that much faster."""
-
-
-def _table(*shape: int) -> nn.Parameter:
-    return nn.Parameter(torch.randn(shape) * _INITIAL_SPREAD)
-
-
-def _summed(bags: csr_array, table: Tensor) -> Tensor:
-    """Each bag's vectors, summed and divided by the root of their number."""
-    places, starts = torch.from_numpy(bags.indices).long(), torch.from_numpy(bags.indptr).long()
-    sums = F.embedding_bag(places, table, starts, mode="sum", include_last_offset=True)
-    return sums * starts.diff().clamp(min=1).rsqrt()[:, None]
 
 
 class Items(NamedTuple):
@@ -52,13 +40,13 @@ class Member(nn.Module):
         super().__init__()
         d, self._turns, self._tags = settings.width, settings.turns, terms.tags
         self._id_rows, self._id_scales = candidates.id_rows, candidates.id_scales[:, None] / 2
-        self.ids, self.tags = _table(int(self._id_rows.max()) + 1, d), _table(terms.tags.shape[1], d)
-        self._meanings, self.meaning = meanings, _table(meanings.shape[1], d)
-        self.words = _table(len(terms.spoken), d)
+        self.ids, self.tags = table(int(self._id_rows.max()) + 1, d), table(terms.tags.shape[1], d)
+        self._meanings, self.meaning = meanings, table(meanings.shape[1], d)
+        self.words = table(len(terms.spoken), d)
         self.bias = nn.Parameter(torch.zeros(len(self.ids)))
         self.views = nn.Parameter((torch.tensor(_VIEW_DECAYS)[:, None] ** torch.arange(self._turns)).repeat(2, 1, 1))
-        self.situation = _table(2 * (self._turns + 1), d)
-        self.history = _table(2 * 2 * self._turns + _MENTION_COUNTS, d)
+        self.situation = table(2 * (self._turns + 1), d)
+        self.history = table(2 * 2 * self._turns + _MENTION_COUNTS, d)
         self.drop = nn.Dropout(settings.dropout)
         self.mention = nn.Sequential(nn.Linear(4 * d, d // 2), nn.GELU(), nn.Linear(d // 2, 2))
         self.mix = nn.Sequential(nn.Linear((_VIEWS + 2) * d, 2 * d), nn.GELU(), self.drop)
@@ -67,13 +55,13 @@ class Member(nn.Module):
     def items(self, places: Places, offsets: Tensor | float = 0.0) -> Items:
         """The items at `places`, with `offsets` added to their scores."""
         rows = self._id_rows[places]
-        summed = F.embedding(rows, self.ids) * self._id_scales[places] + _summed(self._tags[places], self.tags)
-        vectors = torch.addmm(summed, _MEANING_SCALE * self._meanings[places], self.meaning)
+        of_terms = F.embedding(rows, self.ids) * self._id_scales[places] + summed(self._tags[places], self.tags)
+        vectors = torch.addmm(of_terms, _MEANING_SCALE * self._meanings[places], self.meaning)
         return Items(vectors, self.bias[rows] + offsets)
 
     def forward(self, batch: Batch, signals: Tensor, items: Items) -> Tensor:
         """Log-probabilities [B, C], given the `signals` [B, SIGNALS, C]. The batch's items are places among the C."""
-        turns = self.drop(_summed(batch.spoken, self.words)).unflatten(0, (-1, self._turns))  # [B, T, d]
+        turns = self.drop(summed(batch.spoken, self.words)).unflatten(0, (-1, self._turns))  # [B, T, d]
         views = self.views[batch.seeker_next] @ turns  # [B, views, d]: the turns, under three rates of forgetting
         weights, repeats = self._mentions(batch, turns)
         liked = (weights[..., None] * self.drop(F.embedding(batch.items, items.vectors))).sum(1)  # [B, d]

@@ -11,6 +11,17 @@ LARGE_CATALOGUE = 8192
 """Above this many items, costs are bounded by sampling this many, and the encoder may compute in bf16."""
 
 
+class ResponderSettings(Settings):
+    width: PositiveInt = 96
+    training: Schedule = Schedule(epochs=2, batch_size=512, lr=2e-2, weight_decay=0.1, clip=5.0)
+    least_steps: PositiveInt = 32
+    """With too little data for this many steps an epoch, batches shrink."""
+    voters: PositiveInt = 200
+    """How many of the best-scored training replies vote on the answer."""
+    temperature: PositiveFloat = 2.0
+    """A vote weighs exp(score / this)."""
+
+
 class HybridSettings(Settings):
     width: PositiveInt = 128
     members: PositiveInt = 4
@@ -36,6 +47,7 @@ class HybridSettings(Settings):
     training: Schedule = Schedule(epochs=1, batch_size=128, lr=5e-3, weight_decay=0.5, clip=5.0)
     least_steps: PositiveInt = 128
     """With too little data for this many steps an epoch, batches shrink, and the rate with the root of their size."""
+    responder: ResponderSettings = ResponderSettings()
 
 
 PRESETS: dict[str, dict[str, Any]] = {"smoke": {"width": 16, "members": 2, "least_steps": 16}}

@@ -7,28 +7,56 @@ from functools import partial
 from ....core.libraries import require_library
 from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData, examples
+from ....datasets.examples import TurnTask
 from ....datasets.model import TaskName
-from ...base import Context, Ranking, System
+from ...base import Context, Prediction, System
 from ...hardware import Hardware
 from ...neural.hub import revision
-from ...neural.torch_system import trained_model
+from ...neural.torch_system import Predictor, trained_model
 from ...neural.validation import training_notes
 from .settings import LARGE_CATALOGUE, PRESETS, HybridSettings
 
 
 class Hybrid(System[HybridSettings]):
-    """An ensemble that always trains on the CPU in fp32: much of its work is sparse, and a GPU would gain little."""
+    """It always computes on the CPU in fp32: much of its work is sparse, and a GPU would gain little."""
 
-    tasks = ("recommend",)
+    tasks = ("recommend", "respond")
     settings_type = HybridSettings
     presets = PRESETS
+    writes_masks = True
+
+    @classmethod
+    def unread_settings(cls, settings: HybridSettings, task: TaskName) -> Sequence[str]:
+        if task == "recommend":
+            return ["responder"]
+        return [name for name in HybridSettings.model_fields if name != "responder"]
 
     def check(self, data: TrainingData, task: TaskName) -> None:
         require_library("torch", "it")
-        if not examples(data.train, "recommend"):
-            raise InputError("it needs training dialogues with recommend examples. Add them to the train file.")
+        needed: TurnTask = "respond" if task == "respond" else "recommend"
+        if not examples(data.train, needed):
+            raise InputError(f"it needs training dialogues with {needed} examples. Add them to the train file.")
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
+        if context.task == "respond":
+            return self._responder_stages(data, context)
+        return self._recommender_stages(data, context)
+
+    def backbones(self, task: TaskName) -> dict[str, str]:
+        return {"item encoder": self.settings.encoder} if self.settings.encoder and task != "respond" else {}
+
+    def fit(self, data: TrainingData, context: Context) -> None:
+        from ...neural.runtime import prepare
+
+        prepare()
+        context = replace(context, hardware=Hardware("cpu", "fp32"))
+        fit = self._fit_responder if context.task == "respond" else self._fit_recommender
+        self._predictor = fit(data, context)
+
+    def predict(self, queries: Sequence[Query]) -> Sequence[Prediction]:
+        return self._predictor(queries)
+
+    def _recommender_stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         encoder, before = self.settings.encoder, []
         inputs: dict[str, object] = {"data": data.fingerprint}
         is_large = len(data.catalogue) > LARGE_CATALOGUE
@@ -37,19 +65,13 @@ class Hybrid(System[HybridSettings]):
         if encoder:
             precision = {"precision": Hardware("cpu", memory=context.cache).precision} if is_large else {}
             before.append(Stage("item-meanings", 1, {**inputs, "encoder": revision(encoder), **precision}))
-        inputs |= {"seed": context.seed, "settings": self.settings.model_dump()}
+        inputs |= {"seed": context.seed, "settings": self.settings.model_dump(exclude={"responder"})}
         return [*before, Stage("hybrid", 2, inputs | {"before": [stage.key for stage in before]})]
 
-    def backbones(self, task: TaskName) -> dict[str, str]:
-        return {"item encoder": self.settings.encoder} if self.settings.encoder else {}
-
-    def fit(self, data: TrainingData, context: Context) -> None:
-        from ...neural.runtime import prepare
+    def _fit_recommender(self, data: TrainingData, context: Context) -> Predictor:
         from . import meanings
         from .ensemble import Ensemble
 
-        prepare()
-        context = replace(context, hardware=Hardware("cpu", "fp32"))
         *before, stage = self.stages(data, context)
         vectors = None
         if encoder := self.settings.encoder:
@@ -57,9 +79,18 @@ class Hybrid(System[HybridSettings]):
             write = partial(meanings.write, encoder, data.catalogue, precision=precision)
             vectors = meanings.read(context.cache.get(before[0], write))
         make = partial(Ensemble, self.settings, data, vectors)
-        self.model = trained_model(make, lambda model, folder: model.fit(context, folder), stage, context)
+        model = trained_model(make, lambda model, folder: model.fit(context, folder), stage, context)
         for note in training_notes([stage], context):
             self.note(note, context)
+        return model.rank
 
-    def predict(self, queries: Sequence[Query]) -> list[Ranking]:
-        return self.model.rank(queries)
+    def _responder_stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
+        settings = self.settings.responder.model_dump(exclude={"voters", "temperature"})
+        return [Stage("hybrid-responder", 1, {"data": data.fingerprint, "seed": context.seed, "settings": settings})]
+
+    def _fit_responder(self, data: TrainingData, context: Context) -> Predictor:
+        from .responder import retrieval
+
+        settings, (stage,) = self.settings.responder, self.stages(data, context)
+        folder = context.cache.get(stage, partial(retrieval.write, settings, data, context))
+        return retrieval.Responder(settings, folder).respond

@@ -39,7 +39,8 @@ class Vocabulary:
 
     def __init__(self, bags: Iterable[Iterable[str]], least: int) -> None:
         counts = Counter(term for bag in bags for term in {*bag})
-        self._places = {term: place for place, term in enumerate(sorted(t for t in counts if counts[t] >= least))}
+        self.terms = sorted(term for term in counts if counts[term] >= least)
+        self._places = {term: place for place, term in enumerate(self.terms)}
 
     def __len__(self) -> int:
         return max(len(self._places), 1)

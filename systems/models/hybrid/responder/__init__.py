@@ -1,0 +1,1 @@
+"""`hybrid`'s responder, which borrows its replies from the training dialogues."""

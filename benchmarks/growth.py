@@ -89,7 +89,8 @@ def write_shop(folder, items, chats=3000):
 def run_hybrid(folder):
     """The seconds of a whole run, and each system's Recall@10."""
     started = time.perf_counter()
-    recall = means(run("hybrid", datasets=str(folder), out=folder.parent / "runs", quiet=True), "recall@10", "novel")
+    result = run("hybrid", datasets=str(folder), tasks="recommend", out=folder.parent / "runs", quiet=True)
+    recall = means(result, "recall@10", "novel")
     return time.perf_counter() - started, recall
 
 

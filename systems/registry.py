@@ -61,7 +61,7 @@ SYSTEMS = {
     "popularity": _model("trivial:Popularity", ("recommend",), "The most frequent training targets"),
     "recent": _model("trivial:Recent", ("recommend",), "The dialogue's own items, latest first"),
     "constant": _model("trivial:Constant", ("respond",), "The same reply every time"),
-    "hybrid": _model("hybrid.system:Hybrid", ("recommend",), "Bags of words, counts and item embeddings"),
+    "hybrid": _model("hybrid.system:Hybrid", _BOTH, "Bags of words, counts and item embeddings; retrieved replies"),
     "fusion": _model("fusion.system:Fusion", ("recommend",), "Several systems' rankings, weighted on validation data"),
     "llm": _model("llms.prompted:Prompted", _BOTH, "An LLM lists titles, or writes the next turn (He et al. 2023)"),
     "llm-rerank": _model("llms.rerank:Reranker", ("recommend",), "An LLM reorders another recommender's candidates"),

@@ -16,7 +16,7 @@ _MOST_TURNS, _MOST_ITEMS, _MOST_WORDS = 12, 8, 30
 @lru_cache(_REMEMBERED_TEXTS)
 def words(text: str) -> tuple[str, ...]:
     """The words and punctuation marks, in lower case. The mask is one word."""
-    return tuple(_WORD.findall(text.lower().replace("’", "'")))
+    return tuple(_WORD.findall(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")))
 
 
 def _words_and_pairs(text: str) -> list[str]:

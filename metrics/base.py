@@ -60,6 +60,10 @@ class Metric:
     """Its lowest and highest value, to which intervals are cut."""
     digits: int | None = None
     """Decimals to print, where the user's choice for scores would not suit."""
+    signature_options: str = ""
+    """What its scores depend on besides their table's signature, such as a model and its revision."""
+    compares_dialogues: ClassVar[bool] = False
+    """Whether an example's score depends on the other dialogues that are scored with it."""
 
     def __init__(self, k: int = 0) -> None:
         if k:

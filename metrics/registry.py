@@ -13,12 +13,14 @@ from .base import Metric
 from .costs import ERROR_RATE, PROFILE, USAGE
 from .filters.pairs import F1, EditDistance, ExactMatch, FilterPrecision, FilterRecall
 from .judged import PREFIX, judged
-from .ranking.accuracy import MRR, NDCG, Recall
+from .ranking.accuracy import MAP, MRR, NDCG, Precision, Recall
 from .ranking.diversity import IntraListDiversity
 from .ranking.exposure import Coverage, Popularity, RepeatShare, UnknownShare
 from .talks import LeakShare, Rounds, Success, SuccessAtK, SuccessByRound, SuccessWithoutLeak
 from .text.bleu import Bleu
+from .text.context_gain import ContextGain
 from .text.distinct import Distinct, TopReplyShare
+from .text.embeddings import BertScore, Similarity
 from .text.length import Length
 from .text.naming import NamesItem, NamesTarget
 from .text.rouge import Rouge
@@ -26,7 +28,8 @@ from .text.rouge import Rouge
 MAX_CUTOFF = 1000
 
 WITH_CUTOFF: dict[str, type[Metric]] = {
-    kind.name: kind for kind in (Recall, NDCG, MRR, Coverage, Popularity, IntraListDiversity, RepeatShare, SuccessAtK)
+    kind.name: kind
+    for kind in (Recall, NDCG, MRR, Precision, MAP, Coverage, Popularity, IntraListDiversity, RepeatShare, SuccessAtK)
 }
 WITHOUT_CUTOFF: dict[str, Metric] = {
     metric.name: metric
@@ -34,6 +37,7 @@ WITHOUT_CUTOFF: dict[str, Metric] = {
         *(Bleu(n) for n in (1, 2, 3, 4)),
         *(Rouge(kind) for kind in ("2", "L")),
         *(Distinct(n) for n in (1, 2, 3, 4)),
+        *(ContextGain(), Similarity(), BertScore()),
         *(UnknownShare(), TopReplyShare(), Length(), NamesItem(), NamesTarget()),
         *(ExactMatch(), F1(), EditDistance(), FilterPrecision(), FilterRecall()),
         *(Success(), Rounds(), LeakShare(), SuccessWithoutLeak()),
@@ -45,11 +49,12 @@ WITHOUT_CUTOFF: dict[str, Metric] = {
 }
 REGISTRY: Registry[Metric] = Registry("metric", "crsbench.metrics", Metric, "crsbench.metrics.Metric", watched=False)
 
-_RECALL_AT_K = ("hit", "hits", "hr", "r")
-"""Other names of the recall of items, and not of the recall of filters."""
+_ONLY_AT_K = {"hit": "recall", "hits": "recall", "hr": "recall", "r": "recall", "p": "precision"}
+"""Other names of the recall and precision of items, and not of those of filters."""
 _OTHER_NAMES = {
-    **dict.fromkeys(_RECALL_AT_K, "recall"),
+    **_ONLY_AT_K,
     **{metric.heading.lower(): name for name, metric in WITHOUT_CUTOFF.items()},
+    "bert-score": "bertscore",
     "mean-popularity": "popularity",
     "ild": "diversity",
     "intra-list-diversity": "diversity",
@@ -58,7 +63,7 @@ _OTHER_NAMES = {
 }
 _ROW_FIELDS = {
     *("id", "dialogue", "turn", "system", "seed", "dataset", "task", "split", "limit", "protocol"),
-    *("label", "prediction", "weight"),
+    *("label", "prediction", "weight", "target_ids", "target_ranks", "target_popularity"),
 }
 """A per-example row has these beside its metrics."""
 _NUMBERED = re.compile(r"(.+[@-])\d+")
@@ -93,7 +98,7 @@ def find_metric(name: str) -> Metric:
     if k and key in WITH_CUTOFF:
         kind = WITH_CUTOFF[key]
         return _named(kind(k), kind.name, kind.heading, k)
-    if not k and key in WITHOUT_CUTOFF and family.lower() not in _RECALL_AT_K:
+    if not k and key in WITHOUT_CUTOFF and family.lower() not in _ONLY_AT_K:
         return WITHOUT_CUTOFF[key]
     if key in WITH_CUTOFF or key in WITHOUT_CUTOFF:
         raise _wrong_cutoff(family, needed=not k)

@@ -55,12 +55,15 @@ class Signature:
 
 
 def has_own_signature(metric: Metric) -> bool:
-    """Whether the metric's version must be said. A built-in metric's first version goes without saying."""
-    return metric.version != 1 or origin(metric) is not None
+    """Whether the metric's version must be said. A plain built-in metric's first version goes without saying."""
+    return metric.version != 1 or origin(metric) is not None or bool(metric.signature_options)
 
 
 def metric_signature(of_table: str, metric: Metric, judge: str | None = None) -> str:
     """The signature of one score."""
     if judge:
         return f"{of_table}|{judge}"
-    return f"{of_table}|{metric.name}:v{metric.version}" if has_own_signature(metric) else of_table
+    if not has_own_signature(metric):
+        return of_table
+    options = f",{metric.signature_options}" if metric.signature_options else ""
+    return f"{of_table}|{metric.name}:v{metric.version}{options}"

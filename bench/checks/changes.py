@@ -19,7 +19,7 @@ class Change(NamedTuple):
     after: float
     gains: Gains
     is_exact: bool
-    """Whether a dialogue that has not changed has no gain. In a count of distinct things, the others give it one."""
+    """Whether a dialogue that has not changed has no gain. In Distinct or context gain, the others give it one."""
 
 
 def change_of(
@@ -30,6 +30,8 @@ def change_of(
     `seeds` is how many the score was made of, and `places` says where it has each of the runs' dialogues. The result
     is None if the score cannot be had for only some of its dialogues.
     """
+    if metric.compares_dialogues and len(places) < score.size:
+        return None
     if score.counts:
         return _from_counts(score, seeds, runs, places, metric)
     return _from_pulls(score, runs, places, metric) if len(places) == score.size else None
@@ -51,7 +53,7 @@ def _from_counts(score: Score, seeds: int, runs: Sequence[Statistics], places: S
         before, after = score.mean, fmean(run.value for run in runs)
     else:
         before, after = (float(evaluate(formula, rows.sum(1)).mean()) for rows in (then, now))
-    return Change(before, after, Gains(gains(then), gains(now)), is_exact=True)
+    return Change(before, after, Gains(gains(then), gains(now)), is_exact=not metric.compares_dialogues)
 
 
 def _from_pulls(score: Score, runs: Sequence[Statistics], places: Sequence[int], metric: Metric) -> Change:

@@ -155,4 +155,6 @@ def _on_training_data(table: Table) -> str | None:
 
 
 def _on_version(metric: Metric) -> str:
-    return f"{metric.heading} is version {metric.version} of {'a plug-in' if origin(metric) else 'a built-in'} metric."
+    kind = "a plug-in" if origin(metric) else "a built-in"
+    options = f" ({metric.signature_options})" if metric.signature_options else ""
+    return f"{metric.heading} is version {metric.version} of {kind} metric{options}."

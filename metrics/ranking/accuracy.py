@@ -1,7 +1,8 @@
-"""Recall, NDCG and MRR at k, as means over targets. An example with two targets counts twice.
+"""Recall, NDCG and MRR at k, as means over targets, and precision and MAP at k, as means over turns.
 
-They equal trec_eval's `recall`, `ndcg_cut` and `recip_rank` when each target is a query of its own. A target's rank r
-counts from 1. One that is beyond k, or not in the ranking, scores 0.
+The first three count an example with two targets twice. They equal trec_eval's `recall`, `ndcg_cut` and `recip_rank`
+when each target is a query of its own. A target's rank r counts from 1. One that is beyond k, or not in the ranking,
+scores 0.
 """
 
 import math
@@ -65,3 +66,37 @@ class MRR(_Accuracy):
 
     def credit(self, ranks: Array) -> Array:
         return 1 / ranks
+
+
+class _OfTurns(Metric):
+    """A mean over turns, each with all its targets.
+
+    If each target were a query of its own, precision would only be recall ÷ k, and average precision would be MRR.
+    """
+
+    task = "recommend"
+    has_cutoff = True
+    bounds = (0, 1)
+    signature_options = "mean:turns"
+
+
+class Precision(_OfTurns):
+    """Precision@k: the turn's targets with r ≤ k, divided by k, however short the list is. It is trec_eval's `P`."""
+
+    name, heading = "precision", "P"
+
+    def measure(self, case: RankingCase) -> float:
+        return sum(rank <= self.k for rank in case.ranks) / self.k
+
+
+class MAP(_OfTurns):
+    """MAP@k: the sum of Precision@r over the turn's targets with r ≤ k, divided by the number of all its targets.
+
+    It is trec_eval's `map_cut`.
+    """
+
+    name, heading = "map", "MAP"
+
+    def measure(self, case: RankingCase) -> float:
+        found = sorted(rank for rank in case.ranks if rank <= self.k)
+        return sum(hits / rank for hits, rank in enumerate(found, start=1)) / len(case.ranks)

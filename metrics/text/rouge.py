@@ -19,7 +19,7 @@ from .ngrams import Words, shared_ngrams
 
 
 @lru_cache(2**16)
-def _tokens(text: str, any_script: bool) -> Words:
+def rouge_tokens(text: str, any_script: bool) -> Words:
     """With `any_script`, they are runs of letters, their marks, and digits."""
     if any_script:
         return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text.lower()).split()
@@ -37,7 +37,7 @@ class Rouge(Metric):
 
     def statistics(self, cases: Sequence[ResponseCase]) -> Statistics:
         return Statistics.mean(
-            [self._f1(*(_tokens(text, case.any_script) for text in case.prepared)) for case in cases]
+            [self._f1(*(rouge_tokens(text, case.any_script) for text in case.prepared)) for case in cases]
         )
 
     def _f1(self, response: Words, reference: Words) -> float:

@@ -127,3 +127,15 @@ def test_coverage_popularity_repeats_and_diversity_by_their_definitions(protocol
     ]
     names = [f"{name}@{k}" for name in ("coverage", "popularity", "repeat-share", "diversity")]
     assert values_of(TASKS["recommend"].scored(run, protocol), *names) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("k", [1, 2, 10, 20])
+def test_precision_and_map_are_pytrec_evals_with_each_turn_as_a_query(k):
+    rng = random.Random(k)
+    labels = [label(rng.sample(CATALOGUE[:30], rng.randint(1, 4))) for _ in range(60)]
+    rankings = [rng.sample(CATALOGUE[:30], rng.choice([3, 20, 20, 20])) for _ in labels]
+    qrels = {str(turn): dict.fromkeys(each["targets"], 1) for turn, each in enumerate(labels)}
+    run = {str(turn): {item: -rank for rank, item in enumerate(items)} for turn, items in enumerate(rankings)}
+    results = pytrec_eval.RelevanceEvaluator(qrels, {f"P.{k}", f"map_cut.{k}"}).evaluate(run).values()
+    expected = [fmean(result[measure] for result in results) for measure in (f"P_{k}", f"map_cut_{k}")]
+    assert values_of(scored(labels, rankings), f"P@{k}", f"map@{k}") == pytest.approx(expected)

@@ -17,7 +17,7 @@ corpora = st.lists(st.tuples(sentences, sentences), min_size=1, max_size=8)
 
 def scored(pairs, protocol):
     run = stored_run([{"reference": wanted} for _, wanted in pairs], [{"text": said} for said, _ in pairs])
-    names = [name for name, metric in WITHOUT_CUTOFF.items() if metric.task == "respond" and name != "names-target"]
+    names = [name for name in WITHOUT_CUTOFF if name.startswith(("bleu", "rouge", "distinct", "length", "top-reply"))]
     return dict(zip(names, values_of(TASKS["respond"].scored(run, protocol), *names), strict=True))
 
 

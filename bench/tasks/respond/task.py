@@ -26,7 +26,10 @@ class Respond(FileTask[ResponseCase], JudgedTask[ResponseCase]):
     baselines = ("constant",)
     protocols = PROTOCOLS
     metrics = find_metrics(
-        ["bleu-2", "bleu-3", "rouge-2", "rouge-l", "distinct-2", "distinct-3", "distinct-4", "top-reply-share"]
+        [
+            *("bleu-2", "bleu-3", "rouge-2", "rouge-l", "context-gain"),
+            *("distinct-2", "distinct-3", "distinct-4", "top-reply-share"),
+        ]
     )
     headline = find_metric("bleu-2")
     diagnostic_metric = find_metric("rouge-l")

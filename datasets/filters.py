@@ -43,6 +43,8 @@ class FilterKey:
         minimum: The lowest that a number can be, or None if there is no limit. With 0, `0-500` is the same as `<=500`.
             That default gives way to None if a label goes below 0.
         decimal: The decimal mark, `.` or `,`, of numbers that would have two readings without it, such as `1.200`.
+        accepted_offers: Whether a value that the assistant offers counts once the customer accepts it, as the name of
+            a hotel that they book does. The LLM extractors are told so. It has no part in scoring.
     """
 
     name: str
@@ -52,6 +54,7 @@ class FilterKey:
     unit: str = ""
     minimum: float | None = 0.0
     decimal: str = ""
+    accepted_offers: bool = False
 
     def __post_init__(self) -> None:
         if not self.type:
@@ -94,6 +97,11 @@ class FilterSpace(NamedTuple):
     def by_name(self) -> dict[str, FilterKey]:
         """The keys, by their names."""
         return {key.name: key for key in self.keys}
+
+    @property
+    def accepting_offers(self) -> list[str]:
+        """The names of the keys for which an accepted offer counts."""
+        return [key.name for key in self.keys if key.accepted_offers]
 
 
 class Preferences(NamedTuple):

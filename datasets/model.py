@@ -146,8 +146,8 @@ class TrainingData:
         """A text that changes whenever the data does. Put it in the inputs of a `Stage`."""
         # Stored runs are matched by this digest, so its layout must stay as it is.
         space = self.space.domain, [(key.name, key.values, key.meaning) for key in self.space.keys]
-        typed = [typings(self.space)] if typings(self.space) else []
-        return digest(self.train, self.valid, self.catalogue, self.graph, space, *typed)
+        optional = (typings(self.space), self.space.accepting_offers)
+        return digest(self.train, self.valid, self.catalogue, self.graph, space, *filter(None, optional))
 
 
 @dataclass(frozen=True)

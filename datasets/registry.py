@@ -29,6 +29,10 @@ DATASETS = {
     ),
     "multiwoz-h": _built_in("multiwoz:MultiWOZ", _EXTRACT, "MultiWOZ's hotel dialogues, with the 2.1 labels"),
     "multiwoz-h-2.2": _built_in("multiwoz_2_2:MultiWOZ22", _EXTRACT, "The same with the 2.2 labels, as PEARL uses"),
+    "multiwoz-h-2.4": _built_in("multiwoz_2_4:MultiWOZ24", _EXTRACT, "The same with 2.4's corrected test labels"),
+    "sgd-restaurants": _built_in(
+        "sgd_restaurants:SGDRestaurants", _EXTRACT, "Restaurant dialogues of SGD (Rastogi et al. 2020)"
+    ),
 }
 REGISTRY: Registry[DatasetLoader] = Registry(
     "dataset",

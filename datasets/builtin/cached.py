@@ -24,13 +24,16 @@ _FILE = "dataset.marshal"
 class Downloaded(DatasetLoader):
     name: ClassVar[str]
     """Its table in `sources.toml`."""
+    extends: ClassVar[str] = ""
+    """Another dataset, whose files it needs too and whose folder it shares."""
 
     @abstractmethod
     def parse(self, files: Mapping[str, File]) -> Dataset:
         """Make the dataset from its files, by their names."""
 
     def load(self, data_dir: Path | None) -> Dataset:
-        files, notes = fetch(self.name, pinned(self.name), data_dir)
+        home = self.extends or self.name
+        files, notes = fetch(home, pinned(home) | pinned(self.name), data_dir)
         contents = {name: file.sha256 for name, file in files.items()}
         stage = Stage("datasets", 1, {"name": self.name, "files": contents, "code": code_fingerprint()})
         try:

@@ -1,16 +1,12 @@
-"""What both label versions of MultiWOZ-H share: the filter space, the catalogue and the exemplar pool."""
+"""What the label versions of MultiWOZ-H share: the filter space, the catalogue and the exemplar pool."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from ...core.errors import InputError
 from ...core.reading import File
-from ..examples import sample_dialogues
 from ..filters import FilterKey, FilterSpace, expand
-from ..model import Dataset, Dialogue, Item, Turn
-from ..text import clean
-
-POOL = 100
+from ..model import Dataset, Dialogue, Item
+from .common import POOL, set_aside
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 SPACE = FilterSpace(
@@ -21,7 +17,7 @@ SPACE = FilterSpace(
         FilterKey("bookpeople", tuple("12345678"), "number of guests"),
         FilterKey("bookstay", tuple("12345678"), "number of nights"),
         FilterKey("internet", ("yes", "no")),
-        FilterKey("name", type="name"),
+        FilterKey("name", type="name", accepted_offers=True),
         FilterKey("parking", ("yes", "no")),
         FilterKey("pricerange", ("cheap", "moderate", "expensive"), "price range"),
         FilterKey("stars", tuple("012345")),
@@ -30,24 +26,13 @@ SPACE = FilterSpace(
 )
 
 
-def turn(text: str, *, by_user: bool) -> Turn:
-    return Turn("seeker" if by_user else "recommender", clean(text), clean(text))
-
-
 def assemble(
     name: str, validation: Sequence[Dialogue], test: Sequence[Dialogue], database: File, notes: tuple[str, ...]
 ) -> Dataset:
     """The exemplar pool is the 100 validation dialogues whose ids have the lowest SHA-256."""
-    if len(validation) <= POOL:
-        raise InputError(
-            f"{name} has {len(validation)} validation dialogues with a hotel, too few to set {POOL} aside as "
-            "exemplars. Are its files complete?"
-        )
-    pool = sample_dialogues(validation, POOL)
-    taken = {dialogue.id for dialogue in pool}
+    pool, valid = set_aside(validation, POOL, name)
     catalogue = []
     for number, hotel in enumerate(database.json(list[dict[str, Any]])):
         attributes = expand({key.name: str(hotel[key.name]) for key in SPACE.keys if key.name in hotel})
         catalogue.append(Item(str(number), str(hotel.get("name", "")), attributes=attributes))
-    valid = [dialogue for dialogue in validation if dialogue.id not in taken]
     return Dataset(name, {"train": pool, "valid": valid, "test": test}, catalogue, space=SPACE, notes=notes)

@@ -9,7 +9,10 @@ from ...core.reading import File
 from ..filters import Filter, Preferences, expand
 from ..model import Dataset, Dialogue
 from .cached import Downloaded
-from .hotels import assemble, turn
+from .common import turn
+from .hotels import assemble
+
+BOOKING_SLOTS = ("day", "people", "stay")
 
 
 @dataclass
@@ -60,5 +63,5 @@ def read(file: File) -> list[Dialogue]:
 
 
 def _filters(state: _State) -> tuple[Filter, ...]:
-    booking = {f"book{slot}": str(state.book.get(slot, "")) for slot in ("day", "people", "stay")}
+    booking = {f"book{slot}": str(state.book.get(slot, "")) for slot in BOOKING_SLOTS}
     return tuple(sorted(expand(state.semi | booking)))

@@ -217,12 +217,17 @@ def stored_runs(folder: str | Path) -> list[Run]:
 
 
 def gather(
-    runs: Iterable[Run], metrics: Sequence[Metric] = (), *, cache: StageCache | None = None, all_versions: bool = False
+    runs: Iterable[Run],
+    metrics: Sequence[Metric] = (),
+    *,
+    cache: StageCache | None = None,
+    all_versions: bool = False,
+    with_paper: bool = True,
 ) -> Results:
     """Score the runs on their tasks' usual metrics and on `metrics`, and put them in tables.
 
     A later run with the same settings and seed replaces an earlier one. Of the versions of one row, only the one
-    that was last asked for is kept, unless `all_versions` is set.
+    that was last asked for is kept, unless `all_versions` is set. Without `with_paper`, that protocol is not scored.
     """
     runs = list(runs)
     current = {run.folder.path for run in current_runs(runs)}
@@ -242,7 +247,7 @@ def gather(
         if record.status != "complete":
             results.failures.append(record.trouble)
             continue
-        scorer = RunScorer(run, cache)
+        scorer = RunScorer(run, cache, with_paper=with_paper)
         for protocol, summary in scorer.summaries(metrics).items():
             if summary.signature is None:
                 results.refusals.append((protocol, f"{record.title} has no {protocol} scores: {summary.refusal}."))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -50,9 +51,10 @@ class Summary:
 class RunScorer:
     """Scores one finished run. Its files are read only for what is not cached."""
 
-    def __init__(self, run: Run, cache: StageCache) -> None:
+    def __init__(self, run: Run, cache: StageCache, *, with_paper: bool = True) -> None:
         self._folder, self._record, self._cache = run.folder, run.record, cache
         self._task = TASKS[run.record.task]
+        self._protocols = [protocol for protocol in self._task.protocols if with_paper or protocol != "paper"]
         self._scored: dict[Protocol, Scored[Any]] = {}
 
     @cached_property
@@ -80,7 +82,7 @@ class RunScorer:
 
     @uncollected()
     def summaries(self, more: Sequence[Metric] = ()) -> dict[Protocol, Summary]:
-        """Under each of the task's protocols: its usual and judged metrics, and those of `more` that are for it.
+        """Under each protocol: the task's usual and judged metrics, and those of `more` that are for it.
 
         A plug-in's statistics are never cached, since it may read files that no fingerprint covers.
         """
@@ -92,16 +94,16 @@ class RunScorer:
             summaries = _joined(summaries, self._cached(built_in))
         ratings = [judged(name) for name in self._folder.judgements]
         if uncached := [*filter(origin, others), *ratings, *(score.coverage for score in ratings)]:
-            summaries = _joined(summaries, self._computed(uncached))
+            summaries = _joined(summaries, self._computed(uncached, self._protocols))
         self._unload()
         return summaries
 
     def breakdowns(self, metric: Metric) -> dict[str, dict[str, list[list[float]]]]:
         """By protocol and breakdown, for a mean: the sum and the weight of its scores in each range."""
-        stage = self._stage("breakdowns", [metric])
+        stage = self._stage("breakdowns", [metric], self._protocols)
         by_protocol = None if origin(metric) else self._cache.recall(stage)
         if by_protocol is None:
-            by_protocol = {protocol: self._breakdowns(protocol, metric) for protocol in self._task.protocols}
+            by_protocol = {protocol: self._breakdowns(protocol, metric) for protocol in self._protocols}
             self._unload()
             if not origin(metric):
                 self._cache.keep(stage, by_protocol)
@@ -121,8 +123,8 @@ class RunScorer:
             return {}
         return by_name
 
-    def _computed(self, metrics: Sequence[Metric]) -> dict[Protocol, Summary]:
-        return {protocol: self._summary(protocol, metrics) for protocol in self._task.protocols}
+    def _computed(self, metrics: Sequence[Metric], protocols: Sequence[Protocol]) -> dict[Protocol, Summary]:
+        return {protocol: self._summary(protocol, metrics) for protocol in protocols}
 
     def _summary(self, protocol: Protocol, metrics: Sequence[Metric]) -> Summary:
         try:
@@ -160,9 +162,17 @@ class RunScorer:
         return summary
 
     def _cached(self, metrics: Sequence[Metric]) -> dict[Protocol, Summary]:
-        return _read(self._cache.get(self._stage("scores", metrics), lambda to: _write(self._computed(metrics), to)))
+        """`paper` is cached apart from the other protocols, since not every command needs it."""
+        summaries = {}
+        for _, group in groupby(self._protocols, lambda protocol: protocol == "paper"):
+            summaries |= self._cached_together(metrics, list(group))
+        return summaries
 
-    def _stage(self, name: str, metrics: Sequence[Metric]) -> Stage:
+    def _cached_together(self, metrics: Sequence[Metric], protocols: Sequence[Protocol]) -> dict[Protocol, Summary]:
+        stage = self._stage("scores", metrics, protocols)
+        return _read(self._cache.get(stage, lambda to: _write(self._computed(metrics, protocols), to)))
+
+    def _stage(self, name: str, metrics: Sequence[Metric], protocols: Sequence[Protocol]) -> Stage:
         fields = {
             "task",
             "dataset",
@@ -178,6 +188,7 @@ class RunScorer:
         inputs = {
             "contents": self._contents,
             "run": self._record.model_dump(include=fields),
+            "protocols": protocols,
             "scorer": [PROTOCOLS_VERSION, *_libraries()],
             "metrics": [[metric.name, metric.version] for metric in metrics],
         }

@@ -47,6 +47,11 @@ def score(arguments: ScoreArguments) -> Report:
     Raises:
         InputError: If the file cannot be read, or its ids are not those of the examples. Nothing is stored then.
     """
+    return store_and_score(arguments, with_paper=True)
+
+
+def store_and_score(arguments: ScoreArguments, *, with_paper: bool) -> Report:
+    """The command leaves out the `paper` protocol, which it does not print."""
     task, name = task_of(arguments), " ".join(arguments.name.split())
     layout, depth = arguments.layout, arguments.depth
     _check_arguments(task, name, depth)
@@ -90,7 +95,8 @@ def score(arguments: ScoreArguments) -> Report:
         folder.save(record)
     runs, failures = _baselines(arguments, task, data)
     reused = reuse_lines((run.record for run in runs), lambda baseline: baseline.started < started)
-    return Report(gather([Run(folder, record), *runs])._replace(failures=failures, reused=reused), View())
+    results = gather([Run(folder, record), *runs], with_paper=with_paper)
+    return Report(results._replace(failures=failures, reused=reused), View())
 
 
 def _check_arguments(task: Task[Any], name: str, depth: int | None) -> None:

@@ -22,9 +22,10 @@ _BARRED = r"<[|\uff5c][^<>|\uff5c\s]{1,40}[|\uff5c]>"
 _UNDERSCORED = r"(?-i:(?<!\w)_(?:GO|EOS|PAD|eos|pad)_(?!\w))|\A_go_"
 """Within a sentence, `_go_` may be a word in italics."""
 _SPECIAL_TOKEN = re.compile(
+    r"(?=[<_\[])(?:"  # each form starts so, and saying it here makes the search far quicker
     rf"(?:<\|(?:im_start|start|start_header_id)\|>|<start_of_turn>){_ROLE}\b"  # a chat template's header
     rf"|{_BARRED}|</?{_CONTROL}>|<[se]os_[a-z]{{1,2}}>|{_UNDERSCORED}|__{_CONTROL}__"
-    rf"|(?-i:\[/?(?=[A-Z]{{3}}))(?:{_CONTROL})\]|\[end of text\]",
+    rf"|(?-i:\[/?(?=[A-Z]{{3}}))(?:{_CONTROL})\]|\[end of text\])",
     re.IGNORECASE,
 )
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]{0,20}[A-Za-z]|\x00")
@@ -122,6 +123,6 @@ def _speaker(label: re.Match[str]) -> str:
 
 
 def _respelled(text: str) -> str:
-    text = _ACCENT_AS_APOSTROPHE.sub("'", text.translate(_STRAIGHT))
+    text = _ACCENT_AS_APOSTROPHE.sub("'", text if text.isascii() else text.translate(_STRAIGHT))
     text = _SPLIT_APOSTROPHE.sub("'", _TREEBANK_QUOTE.sub('"', text))
     return _SPACE_BEFORE_CLITIC.sub("", text)

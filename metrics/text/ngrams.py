@@ -13,7 +13,7 @@ def ngrams(words: Words, n: int) -> list[Ngram]:
 
 def shared_ngrams(response: Words, reference: Words, n: int) -> int:
     """How many n-grams match. Each counts as often as the side that has it less often."""
-    ours, theirs = ngrams(response, n), ngrams(reference, n)
+    ours, theirs = (response, reference) if n == 1 else (ngrams(response, n), ngrams(reference, n))
     distinct = set(ours)
     shared = distinct.intersection(theirs)
     if not shared or len(distinct) == len(ours):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from nltk.translate.bleu_score import sentence_bleu
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu import BLEU
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from crsbench.bench.tasks.registry import TASKS
 from crsbench.metrics.registry import WITHOUT_CUTOFF
@@ -26,6 +27,12 @@ def test_standard_bleu_is_sacrebleus(pairs, n):
     responses, references = zip(*pairs, strict=True)
     expected = BLEU(lowercase=True, max_ngram_order=n).corpus_score(responses, [references]).score / 100
     assert scored(pairs, "standard")[f"bleu-{n}"] == pytest.approx(expected)
+
+
+@given(st.text("a5.,- ?(", max_size=16))
+def test_standard_tokens_are_13as_of_the_whole_text(text):
+    (case,) = TASKS["respond"].scored(stored_run([{"reference": "x"}], [{"text": text}]), "standard").cases
+    assert list(case.response_tokens) == Tokenizer13a()(text).split()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -46,6 +46,6 @@ def export(given: flags.Given) -> None:
 @flags.with_flags(ScoreArguments)
 def score(given: flags.Given) -> None:
     """Score a file of predictions, and store it as a run."""
-    from ...exchange.score import score as store_and_score
+    from ...exchange.score import store_and_score
 
-    finish_with(store_and_score(**given))
+    finish_with(store_and_score(ScoreArguments.of(given), with_paper=False))

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import chain
 
 from ....core.digest import digest
 from ....datasets.model import MASK
@@ -83,11 +85,16 @@ def _standard_preparer(texts: Sequence[str], any_script: bool) -> _Preparer:
 
     tokenize, word = Tokenizer13a(), _unused_word(texts)
 
+    @cache
+    def tokens_of(piece: str) -> list[str]:
+        """No rule of 13a reaches across a space, so each distinct piece between spaces is split only once."""
+        return str(tokenize(piece)).replace(word, MASK).split()
+
     def prepare(text: str) -> tuple[str, tuple[str, ...]]:
         prepared = text.replace(MASK, f" {word} ").lower()
         if any_script:
             prepared = spaced(_OTHER_PUNCTUATION.sub(r" \g<0> ", prepared))
-        return prepared, tuple(tokenize(prepared).replace(word, MASK).split())
+        return prepared, tuple(chain.from_iterable(map(tokens_of, prepared.split())))
 
     return prepare
 

@@ -1,0 +1,42 @@
+"""A caption or a name that is marked as the user's own LaTeX, by `{ latex = '...', text = "..." }`."""
+
+import re
+from collections.abc import Mapping
+from itertools import accumulate
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from .options import Options
+
+
+def _safe_in_a_table(latex: str) -> str:
+    if re.search(r"[\x00-\x09\x0b-\x1f]", latex) or re.search(r"\n\s*\n", latex.strip()):
+        raise ValueError(
+            r"it has a control character or an empty line. Put LaTeX in single quotes, since in double ones \t is a tab."
+        )
+    unescaped = re.sub(r"\\.", "", latex, flags=re.DOTALL)
+    if "%" in unescaped:
+        raise ValueError(r"a % would hide the rest of the table's line. Write \%.")
+    depths = list(accumulate({"{": 1, "}": -1}.get(character, 0) for character in f" {unescaped}"))
+    if min(depths) < 0 or depths[-1] or unescaped.count("$") % 2 or unescaped.endswith("\\"):
+        raise ValueError("its braces or dollar signs do not pair up, or it ends in a backslash.")
+    return " ".join(latex.split())
+
+
+class OwnLatex(Options):
+    latex: Annotated[str, Field(min_length=1), AfterValidator(_safe_in_a_table)]
+    """It is written as it stands."""
+    text: str = ""
+    """What the other formats show."""
+
+
+def marked(value: object) -> object:
+    """A table of the keys `latex` and `text` as an `OwnLatex`, and anything else as it is. Raises `InputError`."""
+    if isinstance(value, Mapping) and any(str(key).lower() == "latex" for key in value):
+        return OwnLatex.of(value)
+    return value
+
+
+def plain(value: str | OwnLatex | None) -> str:
+    return value.text if isinstance(value, OwnLatex) else value or ""

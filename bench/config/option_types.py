@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -35,10 +36,10 @@ def _settings(texts: list[str]) -> dict[str, str]:
     return dict(_assignments("set", texts))
 
 
-def _sweeps(texts: list[str]) -> dict[str, str]:
-    """The values of `--sweep` by key. Where a key comes twice, its values are joined."""
+def _joined_by_key(flag: str, texts: list[str]) -> dict[str, str]:
+    """The values of `--sweep` or `--search` by key. Where a key comes twice, its values are joined."""
     values: dict[str, str] = {}
-    for key, value in _assignments("sweep", texts):
+    for key, value in _assignments(flag, texts):
         values[key] = f"{values[key]},{value}" if key in values else value
     return values
 
@@ -104,8 +105,9 @@ SystemLabels = Annotated[
     Repeatable(list),
 ]
 Changes = Annotated[Converted[Mapping[str, Any] | None, Annotated[dict[str, Any], _Flat]], Repeatable(_settings)]
-Sweep = Annotated[
-    Converted[Mapping[str, Sequence[Any]] | None, Annotated[dict[str, _Values], _Flat]], Repeatable(_sweeps)
-]
+_ValuesByKey = Converted[Mapping[str, Sequence[Any]] | None, Annotated[dict[str, _Values], _Flat]]
+Sweep = Annotated[_ValuesByKey, Repeatable(partial(_joined_by_key, "sweep"))]
+SearchSpace = Annotated[_ValuesByKey, Repeatable(partial(_joined_by_key, "search"))]
+"""By key, its choices or one text that is a range. `tune/space.py` reads them."""
 Rule = Annotated[Converted[str | float | Sequence[str] | Mapping[str, str | float] | None, Any], Repeatable(list)]
 """A rule of `check`, or several. `checks/rules.py` reads them."""

@@ -12,6 +12,7 @@ from .layout import StudyFigure, StudySummary, StudyTable
 from .options import Options, table_of
 from .run_options import ProfileOptions, RunOptions
 from .toml_file import read_toml
+from .tune_options import TrialOrder, TuneOptions, Tuning
 
 
 class Slurm(Options):
@@ -40,6 +41,10 @@ class RunConfig(RunOptions):
 
     slurm: Annotated[Slurm, table_of(Slurm, "slurm")] = Field(default_factory=Slurm)
     profile: Annotated[ProfileOptions, table_of(ProfileOptions, "profile")] = Field(default_factory=ProfileOptions)
+    tune: Annotated[TuneOptions, table_of(TuneOptions, "tune")] = Field(default_factory=TuneOptions)
+    tuned: Annotated[Tuning | None, table_of(Tuning, "tuned")] = None
+    batch: list[TrialOrder] = []
+    """From `bench tune`: the trials to run, each with its changes to `set`."""
     tables: list[Annotated[StudyTable, table_of(StudyTable, "a table")]] = Field(default=[], exclude=True)
     figures: list[Annotated[StudyFigure, table_of(StudyFigure, "a figure")]] = Field(default=[], exclude=True)
     summary: Annotated[StudySummary | None, table_of(StudySummary, "summary")] = Field(default=None, exclude=True)
@@ -67,7 +72,7 @@ def no_systems() -> InputError:
 
 
 def configure(config: str | Path | None = None, **given: Any) -> RunConfig:
-    """Arguments that are not None override the file: in `set`, `sweep` and `profile`, key by key."""
+    """Arguments that are not None override the file: in `set`, `sweep`, `profile` and `tune`, key by key."""
     stored = RunConfig.of(read_toml(Path(config).expanduser()), str(config)) if config else RunConfig()
     flags = RunConfig.of(given)
     for layer in (stored, flags):
@@ -75,7 +80,11 @@ def configure(config: str | Path | None = None, **given: Any) -> RunConfig:
             layer.set = layer.set | {"llm": layer.llm}
     merged = stored.overridden(flags)
     merged.profile = stored.profile.overridden(flags.profile)
-    merged.set = {key: value for key, value in stored.set.items() if key not in flags.sweep} | flags.set
+    merged.tune = stored.tune.overridden(flags.tune)
+    searched = {key: values for key, values in stored.tune.search.items() if key not in flags.set}
+    merged.tune.search = searched | flags.tune.search
+    varied = {*flags.sweep, *flags.tune.search}
+    merged.set = {key: value for key, value in stored.set.items() if key not in varied} | flags.set
     merged.sweep = {key: values for key, values in stored.sweep.items() if key not in flags.set} | flags.sweep
     if flags.systems and not flags.label:  # the file's labels may be for systems that are left out
         left_out = {name.lower() for name in stored.systems} - {name.lower() for name in flags.systems}

@@ -17,7 +17,7 @@ from ...systems.llm.service import Service
 from ...systems.progress import Progress
 from ..config.run_config import RunConfig
 from ..store.folder import RunFolder
-from .plan import Job, Loader, plan
+from .plan import Job, Loader, plan, plan_trials
 from .stored_rankings import StoredRankings
 
 
@@ -33,9 +33,21 @@ def with_contexts(
     part, parts = config.shard or (1, 1)
     ignore(config.out)
     _restore_ledgers(config.out)
-    for job in plan(config, loader)[part - 1 :: parts]:
+    jobs = plan_trials(config, loader) if config.batch else plan(config, loader)
+    for job in jobs[part - 1 :: parts]:
         own_cache, stored = cache.for_source(job.system.source), StoredRankings(config, job)
         yield job, Context(job.task, job.seed, hardware, own_cache, progress, llm, stored=stored)
+
+
+def for_looking_ahead(config: RunConfig) -> RunConfig:
+    """The configuration for working out here what runs will be, which may be done on a cluster.
+
+    Its login node may have no GPU, and most GPUs that a cluster has compute in bf16.
+    """
+    if config.executor != "slurm" or not config.device.lower().startswith("cuda"):
+        return config
+    precision = "bf16" if config.precision.lower() == "auto" else config.precision
+    return config.model_copy(update={"device": "cpu", "precision": precision})
 
 
 @contextmanager
@@ -47,7 +59,7 @@ def rehearsal(context: Context) -> Iterator[Context]:
 
 def _restore_ledgers(out: Path) -> None:
     """Tell the cache what the plug-ins of the stored runs have read, since the runs may have outlived it."""
-    for folder in RunFolder.under(out):
+    for folder in RunFolder.under(out, trials=True):
         with suppress(InputError):  # a run that cannot be read is not reused either
             for version, files in (folder.record().files or {}).items():
                 Ledger(version).restore(files)

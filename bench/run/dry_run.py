@@ -11,7 +11,7 @@ from ...systems.llm.messages import Reply
 from ...systems.llm.system import LLMSystem
 from ...systems.progress import Progress
 from ..config.run_config import RunConfig
-from .contexts import rehearsal, with_contexts
+from .contexts import for_looking_ahead, rehearsal, with_contexts
 from .forecast import forecast_lines, is_slow
 from .job_runner import JobRunner
 from .plan import Job, idle_settings
@@ -19,10 +19,7 @@ from .plan import Job, idle_settings
 
 def dry_run_lines(config: RunConfig) -> Iterator[str]:
     """A line for each run. A stage or call that several runs share is counted for the first."""
-    if config.executor == "slurm" and config.device.lower().startswith("cuda"):
-        # The login node may have no GPU, and most that a cluster has compute in bf16.
-        precision = "bf16" if config.precision.lower() == "auto" else config.precision
-        config = config.model_copy(update={"device": "cpu", "precision": precision})
+    config = for_looking_ahead(config)
     stages_seen: set[str] = set()
     planned: dict[str, Reply] = {}
     all_calls_seen = True

@@ -33,6 +33,7 @@ from ..tasks.abilities import RankingTask
 from ..tasks.base import Line, StoredRun, Storing, is_unanswered
 from ..tasks.registry import TASKS
 from . import environment
+from .curves import CurveLog, PoorTrial
 from .idle_flags import has_local_llm
 from .plan import Job
 
@@ -53,10 +54,12 @@ class JobRunner:
             self.system = self.job.build()
             self.stages = self.system.stages(self.job.training, self.context)
             self.record = self._new_record()
-        self.folder = RunFolder.of(self.record, config.out)
+        self._out = job.trial.folder if job.trial else config.out
+        self.folder = RunFolder.of(self.record, self._out)
 
     def _new_record(self) -> Record:
         job, config, system, context = self.job, self._config, self.system, self.context
+        tuned = config.tuned
         trained_from = {model: at for stage in self.stages for model, at in stage.inputs.get("models", ())}
         return Record(
             system=job.name,
@@ -76,6 +79,7 @@ class JobRunner:
             files=self._files(),
             is_live=system.is_live,
             stages=[StageRecord(name=stage.name, version=stage.version, key=stage.key) for stage in self.stages],
+            tuning=tuned if tuned and (tuned.system, tuned.task) == (job.name, job.task) else None,
             precision=_precision(system, context),
             seed=job.seed,
             round=config.fresh_id,
@@ -117,14 +121,14 @@ class JobRunner:
 
     def _twin(self) -> Run | None:
         """The same run, finished under another label."""
-        others = (run for run in twins(self.record, self._config.out) if run.folder.path != self.folder.path)
+        others = (run for run in twins(self.record, self._out) if run.folder.path != self.folder.path)
         return next(
             (run for run in others if self._may_build_on(run.record) and run.folder.readable_run(run.record)), None
         )
 
     def run(self) -> Run:
         """Do what is left of the run. A failure is recorded, and raised again."""
-        move_labelled(self.record, self._config.out)
+        move_labelled(self.record, self._out)
         if not (self.job.asked or self.record.labelled or self._earlier()) and (twin := self._twin()):
             self.folder = twin.folder  # a run that is only needed adds no row beside a labelled one
         if self.folder.is_locked():
@@ -132,7 +136,11 @@ class JobRunner:
         with self.folder.lock(), gathering(self._watches):
             self.record.started = self.record.requested = now()
             earlier = self._earlier()  # a newer release's folder is refused before anything is written to it
-            if not (self.folder.readable_record() or self.system.is_live) and (twin := self._twin()):
+            if stored := self.folder.readable_record():
+                self.record.tuning = self.record.tuning or stored.tuning
+            elif not self.system.is_live and (twin := self._twin()):
+                if self.job.variant.changes:  # else they are the preset's settings, which no search has chosen
+                    self.record.tuning = self.record.tuning or twin.record.tuning
                 copy(twin.folder, self.folder)
                 earlier = twin.record.model_copy(update=self.record.model_dump(include={*_LABEL, "labelled"}))
             if earlier or not self._is_public_baseline:
@@ -189,6 +197,7 @@ class JobRunner:
         of_command = {*_LABEL, "command", "sharded"} if self.job.asked else set()
         of_data = {"items", "data_notes", "kept_fields", "dataset_folder"}
         current = self.record.model_dump(include={"requested", "is_live", *of_data, *of_command})
+        current |= {"tuning": self.record.tuning, "spent": (0, 0)}
         current["prices"] = self.record.prices or earlier.prices
         self.record = earlier.model_copy(update=current)
         if self.job.asked:
@@ -211,18 +220,19 @@ class JobRunner:
             record.files = earlier.files
         folder.begin(record)
         try:
-            with self._timed("fit"):
-                self.fit()
-            record.depth, record.is_untrained = self._depth(), self.system.is_untrained
-            with self._timed("predict"):
-                self._predict(done)
+            with self._counting_calls():
+                with self._timed("fit"):
+                    self.fit()
+                record.depth, record.is_untrained = self._depth(), self.system.is_untrained
+                with self._timed("predict"):
+                    self._predict(done)
             predictions = folder.predictions()
             folder.keep_demonstrations(predictions, job.dataset)
             notes += self._unanswered_notes(predictions)
         except Exception as error:
             record.reuse = context.cache.reused.totals()
             record.status = "stopped" if isinstance(error, Stopped) else "failed"
-            record.error = printable_error(job, error)
+            record.error, record.is_poor_trial = printable_error(job, error), isinstance(error, PoorTrial)
             with suppress(OSError):  # on a full disk the run stays "running", which is resumed just the same
                 folder.save(record)
                 if not isinstance(error, Stopped | InputError):
@@ -266,7 +276,9 @@ class JobRunner:
         return done
 
     def fit(self) -> None:
-        self.system.fit(self.job.training, self.context)
+        log = CurveLog(self.context.progress, self.job.trial.medians if self.job.trial else {})
+        self.record.curves = log.curves
+        self.system.fit(self.job.training, log.watching(self.context))
 
     def _depth(self) -> int | None:
         """How many items the system means to rank, if it says."""
@@ -316,6 +328,15 @@ class JobRunner:
             except ValueError as error:
                 raise ValueError(f"Bad prediction for {query.id}: {error}.") from error
         return lines
+
+    @contextmanager
+    def _counting_calls(self) -> Iterator[None]:
+        calls_before, tokens_before = self.context.llm.budget.spent
+        try:
+            yield
+        finally:
+            calls, tokens = self.context.llm.budget.spent
+            self.record.spent = calls - calls_before, tokens - tokens_before
 
     @contextmanager
     def _timed(self, what: str) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,14 +24,13 @@ from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
 from ..config.labels import given_labels, label_of, printable, printable_changes
 from ..config.run_config import RunConfig, no_systems
-from ..store.record import title
+from ..config.tune_options import TrialOrder
+from ..store.record import UNLABELLED, title
 from ..tasks.base import Question, Setup, without_seekers_turns
 from ..tasks.registry import TALK_TASKS, TASKS
 
 MAX_SWEEP = 1000
 _PLAIN = Setup()
-_UNLABELLED = ("llm", "url", "request", "reply", "headers_from", "max_unanswered")
-"""Settings that say how a model or a service is reached, and that a row's label leaves out."""
 
 Loader = Callable[[str, Path | None], Dataset]
 
@@ -65,6 +65,7 @@ class Job:
     recommender_only: bool = False
     """Whether `questions` lacks the seeker's turns."""
     setup: Setup = _PLAIN
+    trial: TrialOrder | None = None
 
     @property
     def settings(self) -> Settings:
@@ -113,8 +114,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     _check_keys(config, systems, any(TALK_TASKS[task].takes_llm(config) for _, task in pairs if task in TALK_TASKS))
     variants = {}
     for (name, system), (source, task) in product(systems.items(), pairs):
-        shared = {*system.tasks} & {*offered.get(source, system.tasks)}
-        tasks = TALK_TASKS[task].fitted_tasks(config, shared) if task in TALK_TASKS else [task]
+        tasks = _fitted_tasks(config, task, {*system.tasks} & {*offered.get(source, system.tasks)})
         variants[name, source, task] = _variants(config, name, system, source, tasks, labels.get(name))
     loaded |= {name: loader(name, config.data_dir) for name in dict(pairs) if name not in loaded}
     if len({data.name for data in loaded.values()}) < len(loaded):
@@ -141,6 +141,27 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
                     for seed in range(config.seeds)
                 ]
     return jobs
+
+
+def plan_trials(config: RunConfig, loader: Loader = load) -> list[Job]:
+    """One run for each trial of the batch. The configuration has one system, dataset, task and seed."""
+    load_once, jobs = cache(loader), []
+    for trial in config.batch:
+        planned = plan(config.model_copy(update={"set": config.set | trial.changes}), load_once)
+        jobs.append(replace(next(job for job in planned if job.asked), trial=trial))
+    return jobs
+
+
+def variant_with(changes: Mapping[str, Any], job: Job, config: RunConfig) -> Variant:
+    """The job's variant, if the configuration had set these too. Raises `InputError` for a bad value."""
+    changed = config.model_copy(update={"set": config.set | dict(changes)})
+    tasks = _fitted_tasks(config, job.task, {*job.system.tasks} & {*job.dataset.tasks})
+    (variant,) = _variants(changed, job.name, job.system, job.variant.dataset, tasks, None).values()
+    return variant
+
+
+def _fitted_tasks(config: RunConfig, task: TaskName, offered: Collection[str]) -> Sequence[TaskName]:
+    return TALK_TASKS[task].fitted_tasks(config, offered) if task in TALK_TASKS else [task]
 
 
 def _setups(task: TaskName, config: RunConfig, dataset: Dataset) -> list[Setup]:
@@ -190,7 +211,7 @@ def _datasets_and_tasks(
     return pairs
 
 
-def _changes_for(changes: Mapping[str, Any], name: str, system: type[System[Any]]) -> dict[str, Any]:
+def changes_for(changes: Mapping[str, Any], name: str, system: type[System[Any]]) -> dict[str, Any]:
     """The changes meant for one system: any key that it has, and those that start with its name, which win."""
     keys, prefix = defaults(system), name.lower().replace("-", "_") + "."
     general = {key: value for key, value in changes.items() if key in keys}
@@ -201,7 +222,7 @@ def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]], tas
     for key in [*config.set, *config.sweep]:
         if task_takes_llm and key in ("llm", "prompts") and key in config.set:
             continue
-        if not any(_changes_for({key: None}, name, system) for name, system in systems.items()):
+        if not any(changes_for({key: None}, name, system) for name, system in systems.items()):
             if key == "llm":
                 raise InputError("None of the systems calls an LLM. Leave out --llm.")
             raise unknown("setting", key, {key for system in systems.values() for key in defaults(system)})
@@ -213,7 +234,7 @@ def idle_settings(config: RunConfig, jobs: Sequence[Job]) -> Iterator[str]:
     """A sentence for each key that is set or swept, and that none of the runs reads."""
     first_seeds = {(job.name, job.label, job.dataset.name, job.task): job for job in jobs}.values()
     for key in [*config.set, *config.sweep]:
-        reached = [(job, own) for job in first_seeds for own in _changes_for({key: None}, job.name, job.system)]
+        reached = [(job, own) for job in first_seeds for own in changes_for({key: None}, job.name, job.system)]
         if reached and all(own in job.variant.unread for job, own in reached):
             systems = " or ".join(dict.fromkeys(job.name for job, _ in reached))
             tasks = " or ".join(dict.fromkeys(job.task for job, _ in reached))
@@ -238,18 +259,18 @@ def _variants(
     """
     variants = {}
     for point in _grid(config.sweep):
-        changes = _changes_for(config.set | point, name, system)
+        changes = changes_for(config.set | point, name, system)
         settings = resolve(system, config.preset, dataset, changes)
         if unread := _unread_keys(system, settings, tasks, changes):
             changes = {key: value for key, value in changes.items() if key not in unread}
             settings = resolve(system, config.preset, dataset, changes)
         preset = preset_values(system, config.preset, dataset, changes)
-        swept = _changes_for(point, name, system).keys() - unread
+        swept = changes_for(point, name, system).keys() - unread
         values, hidden = flatten(settings.model_dump()).items(), flatten(without_secrets(settings))
         shown = {
             key: hidden[key] if isinstance(value, SecretStr) else value
             for key, value in values
-            if key in swept or (not label and value != preset.get(key) and key not in _UNLABELLED)
+            if key in swept or (not label and value != preset.get(key) and key not in UNLABELLED)
         }
         variant = Variant(settings, config.preset, dataset, changes, unread, label, printable_changes(shown))
         variants[printable(label_of(label or name, variant.shown))] = variant

@@ -11,12 +11,13 @@ from ..config.declaring import takes
 from ..config.run_config import RunConfig, configure
 from ..config.run_options import RunArguments, RunOptions
 from ..reports.report import Report
+from ..store.folder import Run
 from ..store.output import make_folder
 from ..store.reuse import after_run
 from .contexts import with_contexts
 from .dry_run import announce_local_llms
 from .executors.processes import run_in_processes
-from .executors.serial import run_serially
+from .executors.serial import Jobs, run_serially
 from .executors.slurm import run_on_slurm
 from .idle_flags import idle_flags
 from .progress_bars import Bars
@@ -54,14 +55,21 @@ def results_of(config: RunConfig, progress: Progress, metrics: Sequence[Metric] 
     make_folder(config.out)
     for line in idle_flags(config, [job for job, _ in jobs]):
         progress.note(line)
-    if config.executor == "local":
-        announce_local_llms(config, jobs, progress)
+    return scored(config, *do_jobs(config, jobs, progress), metrics)
+
+
+def do_jobs(config: RunConfig, jobs: Jobs, progress: Progress) -> tuple[list[Run], list[str]]:
+    """The runs that the configuration's executor finished, and a sentence for each that it did not."""
     if config.executor == "slurm":
-        runs, failures = run_on_slurm(config, jobs, progress)
-    elif min(config.jobs, len(jobs)) > 1:
-        runs, failures = run_in_processes(config, jobs, progress)
-    else:
-        runs, failures = run_serially(config, jobs)
+        return run_on_slurm(config, jobs, progress)
+    announce_local_llms(config, jobs, progress)
+    if min(config.jobs, len(jobs)) > 1:
+        return run_in_processes(config, jobs, progress)
+    return run_serially(config, jobs)
+
+
+def scored(config: RunConfig, runs: Sequence[Run], failures: list[str], metrics: Sequence[Metric]) -> Results:
+    """The results of one command's runs, with what they reused."""
     reused = after_run((run.record for run in runs), config.command_started)
     results = gather(runs, metrics, cache=StageCache(fresh=config.fresh_id))
     return results._replace(failures=failures, reused=reused)

@@ -26,6 +26,8 @@ from .judgements import Judgement, JudgementsFile
 from .migrations.runs import split_label, upgrade_record, upgraded_judgement, upgraded_labels
 from .record import FORMAT_VERSION, Profile, Record
 
+SEARCHES = ".searches"
+"""In a folder of runs: where `bench tune` keeps its searches, and their trials' runs."""
 _LINES = TypeAdapter(list[Line])
 _RECORD, _PROFILE = "run.json", "profile.json"
 _JUDGEMENTS = "judgements.json"
@@ -43,8 +45,11 @@ class RunFolder:
         return cls(out / record.dataset / record.task / name)
 
     @classmethod
-    def under(cls, folder: Path) -> list["RunFolder"]:
-        return [cls(path.parent) for path in sorted(folder.expanduser().rglob(_RECORD))]
+    def under(cls, folder: Path, *, trials: bool = False) -> list["RunFolder"]:
+        """At any depth. The trials of the folder's searches are among them only with `trials`."""
+        folder = folder.expanduser()
+        paths = sorted(folder.rglob(_RECORD))
+        return [cls(path.parent) for path in paths if trials or SEARCHES not in path.relative_to(folder).parts]
 
     def lock(self) -> FileLock:
         self.path.mkdir(parents=True, exist_ok=True)

@@ -10,6 +10,7 @@ from ...core.secrecy.hiding import without_secrets
 from ...datasets import Dataset
 from ...datasets.model import Speaker, TaskName
 from ..config.labels import Label
+from ..config.tune_options import Tuning
 from ..tasks.registry import TASKS
 
 FORMAT_VERSION = 3
@@ -17,6 +18,8 @@ SOURCE = "source code"
 """The key in `revisions` of a user's own system."""
 SERVICE = "service"
 """The key in `backbones` of a service's address."""
+UNLABELLED = ("llm", "url", "request", "reply", "headers_from", "max_unanswered")
+"""Settings that say how a model or a service is reached, and that a row's label leaves out."""
 
 
 def _hidden(by_name: dict[str, str]) -> dict[str, str]:
@@ -34,10 +37,24 @@ class StageRecord(BaseModel):
     key: str
 
 
+class Epoch(BaseModel, extra="forbid"):
+    """One point of a learning curve."""
+
+    loss: float | None = None
+    validation: float | None = None
+    """Higher is better."""
+
+
+Curves = dict[str, list[Epoch]]
+"""By the name of the training."""
+
+
 class Record(BaseModel):
     format_version: int = FORMAT_VERSION
     status: Literal["running", "stopped", "failed", "complete"] = "running"
     error: str | None = None
+    is_poor_trial: bool = False
+    """Whether `bench tune` stopped it for being behind the other trials."""
 
     system: str
     system_version: int = 0
@@ -64,6 +81,9 @@ class Record(BaseModel):
     is_untrained: bool = False
     """Whether the system had nothing to learn from."""
     stages: list[StageRecord] = []
+    curves: Curves = {}
+    tuning: Tuning | None = None
+    """The search that chose its settings."""
     precision: str | None = None
     seed: int
 
@@ -96,6 +116,8 @@ class Record(BaseModel):
 
     error_rate: float | None = None
     """The share of the calls to a service that failed."""
+    spent: tuple[int, int] = (0, 0)
+    """The calls and tokens that its last attempt took from the command's limits."""
 
     started: str = ""
     requested: str = ""

@@ -10,6 +10,11 @@ class Budget:
         self._max_calls, self._max_tokens = max_calls, max_tokens
         self._calls = self._tokens = self._wanted = 0
 
+    @property
+    def spent(self) -> tuple[int, int]:
+        """The calls and the tokens so far."""
+        return self._calls, self._tokens
+
     def reserve(self, tokens: int) -> bool:
         if self._calls == self._max_calls or (self._max_tokens and self._tokens + tokens > self._max_tokens):
             self._wanted = tokens

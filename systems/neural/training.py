@@ -122,6 +122,8 @@ def _train(model: nn.Module, objective: Objective[T], schedule: Schedule, contex
         loss.backward()
         return loss.item()
 
+    if position.history:  # a resumed training may have no epoch left to end
+        context.progress.curve(objective.name, position.history, schedule.epochs)
     saved = time.monotonic()
     model.train()
     for step in context.progress.track(range(position.step, len(batches)), objective.name):
@@ -140,6 +142,7 @@ def _train(model: nn.Module, objective: Objective[T], schedule: Schedule, contex
         position.losses.append(loss)
         if position.step % (len(batches) // schedule.epochs) == 0:
             _end_epoch(model, objective, context, checkpoint)
+            context.progress.curve(objective.name, position.history, schedule.epochs)
         if time.monotonic() - saved >= CHECKPOINT_SECONDS:
             checkpoint.save()
             saved = time.monotonic()

@@ -133,6 +133,8 @@ def test_attention_in_bf16_is_that_of_fp32():
     for start, end in ((0, 30), (30, 199)):
         assert error(attended(reading, start, end), expected[:, :, start:end]) < 0.02
     shared = reading.up_to(30).layers
-    assert error(attended(Writing(shared, [reading.after(30)]), 199, 200), expected[:, :, 199:]) < 0.02
+    writing = Writing(shared, [169], query.device)
+    writing.fill(0, reading.after(30))
+    assert error(attended(writing, 199, 200), expected[:, :, 199:]) < 0.02
     second_branch = attended(Branching(shared, [70, 100]), 30, 200)[:, :, 70:]
     assert error(second_branch, exact(slice(30), slice(100, 200))[:, :, 30:]) < 0.02

@@ -92,23 +92,25 @@ class ChatModel:
 
     def _together(self, drafts: list[Draft]) -> None:
         self._share(drafts[0].prompt[: common_start([draft.prompt[:-1] for draft in drafts])])
-        start, active, suffixes = len(self._prefix), [], []
-        reading, previous = Reading(self._shared), self._prefix
-        for draft in sorted(drafts, key=lambda draft: draft.prompt):  # neighbours may have more in common
+        start, active = len(self._prefix), sorted(drafts, key=lambda draft: draft.prompt)  # neighbours share the most
+        writing = Writing(self._shared, [len(draft.prompt) - start for draft in active], self._model.device)
+        going = self._read_into(writing, active)
+        while active := [active[row] for row in writing.keep(going)]:
+            positions = [[len(draft.prompt) + len(draft.tokens) - 1] for draft in active]
+            logits = forward(self._model, [draft.tokens[-1:] for draft in active], positions, writing)
+            going = [row for row, draft in enumerate(active) if draft.add(logits[row, -1])]
+            writing.advance()
+
+    def _read_into(self, writing: Writing, drafts: Sequence[Draft]) -> list[int]:
+        """Read each prompt after the shared prefix, and return the rows whose replies go on after their first token."""
+        reading, previous, going = Reading(self._shared), self._prefix, []
+        for row, draft in enumerate(drafts):
             kept = common_start([draft.prompt[:-1], previous])
             reading, previous = reading.up_to(kept), draft.prompt
             if draft.add(self._read(draft.prompt, kept, reading)):
-                active.append(draft)
-                suffixes.append(reading.after(start))
-        if not active:
-            return
-        writing = Writing(self._shared, suffixes)
-        suffixes.clear()
-        while active:
-            positions = [[len(draft.prompt) + len(draft.tokens) - 1] for draft in active]
-            logits = forward(self._model, [draft.tokens[-1:] for draft in active], positions, writing)
-            going = [place for place, draft in enumerate(active) if draft.add(logits[place, -1])]
-            active = [active[place] for place in writing.advance(going)]
+                writing.fill(row, reading.after(len(self._prefix)))
+                going.append(row)
+        return going
 
     def _branches(self, prompt: list[int], options: Sequence[list[int]]) -> list[Tensor]:
         """For each option, the logits [its tokens, vocabulary] before each of its tokens.

@@ -47,4 +47,6 @@ def _through_shared_prefix(model: Any) -> torch.Tensor:
     forward(model, [_PROBE[:half]], [list(range(half))], shared)
     reading = Reading(shared.layers)
     forward(model, [_PROBE[half:last]], [list(range(half, last))], reading)
-    return forward(model, [_PROBE[last:]], [[last]], Writing(shared.layers, [reading.after(half)]))[0, -1]
+    writing = Writing(shared.layers, [last - half], model.device)
+    writing.fill(0, reading.after(half))
+    return forward(model, [_PROBE[last:]], [[last]], writing)[0, -1]

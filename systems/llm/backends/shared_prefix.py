@@ -6,6 +6,7 @@ Shapes: B rows, H key-value heads, G query heads for each of those, head size D.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from torch.nn import functional as F
 from transformers import AttentionInterface
 
 ATTENTION = "crsbench_shared_prefix"
-_ROOM = 128
+_ROOM = 32
 """The places that a batch gains at a time. Most replies are far shorter than they may be."""
 _QUERIES_AT_ONCE = 64
 """Their scores stay in a CPU's cache, and the keys after them are left out."""
@@ -45,7 +46,7 @@ class Reading:
         return Reading([(keys[:, :, :end], values[:, :, :end]) for keys, values in self.layers if end])
 
     def after(self, start: int) -> Layers:
-        return [(keys[:, :, start:].clone(), values[:, :, start:].clone()) for keys, values in self.layers]
+        return [(keys[:, :, start:], values[:, :, start:]) for keys, values in self.layers]
 
 
 class Branching:
@@ -64,19 +65,22 @@ class Branching:
 class Writing:
     """A batch that grows by one token a step. Each row attends to the shared prefix and to its own tokens."""
 
-    def __init__(self, shared: Layers, suffixes: Sequence[Layers]) -> None:
-        self._shared = shared
-        lengths = [layers[0][0].shape[2] for layers in suffixes]
-        self._at = max(lengths)
+    def __init__(self, shared: Layers, lengths: Sequence[int], device: torch.device) -> None:
+        """`lengths` are those of the rows' prompts after the shared prefix. `fill` each row before the first step."""
+        self._shared, self._at = shared, max(lengths)
+        self._suffixes: Layers = []
+        starts = self._at - torch.tensor(lengths, device=device)
+        self._padding = (torch.arange(self._at + _ROOM, device=device) < starts[:, None])[:, None, None]
 
-        def stacked(rows: Sequence[Tensor]) -> Tensor:
-            return torch.cat([F.pad(row, (0, 0, self._at - row.shape[2], _ROOM)) for row in rows])
+    def fill(self, row: int, suffix: Layers) -> None:
+        """Copy in one prompt's keys and values as soon as it is read, so that the batch's are never held twice."""
 
-        self._suffixes = [
-            (stacked([k for k, _ in layer]), stacked([v for _, v in layer])) for layer in zip(*suffixes, strict=True)
-        ]
-        starts = self._at - torch.tensor(lengths, device=suffixes[0][0][0].device)
-        self._padding = (torch.arange(self._at + _ROOM, device=starts.device) < starts[:, None])[:, None, None]
+        def room_for(like: Tensor) -> Tensor:
+            return like.new_zeros(len(self._padding), like.shape[1], self._at + _ROOM, like.shape[3])
+
+        self._suffixes = self._suffixes or [(room_for(keys), room_for(values)) for keys, values in suffix]
+        for stored, given in zip(chain(*self._suffixes), chain(*suffix), strict=True):
+            stored[row, :, self._at - given.shape[2] : self._at] = given[0]
 
     def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, scale: float) -> Tensor:
         stored_keys, stored_values = self._suffixes[layer]
@@ -95,12 +99,19 @@ class Writing:
         mixed: Tensor = torch.einsum("bhgp,hpd->bhgd", weights[0], shared_values) + weights[1] @ row_values
         return mixed.reshape(query.shape)
 
-    def advance(self, going: list[int]) -> list[int]:
-        """Move to the next token with only these rows, and return them in their new order.
+    def advance(self) -> None:
+        """Move to the next token."""
+        self._at += 1
+        if self._at == self._padding.shape[-1]:
+            self._padding = F.pad(self._padding, (0, _ROOM))
+            for layer, (keys, values) in enumerate(self._suffixes):
+                self._suffixes[layer] = F.pad(keys, (0, 0, 0, _ROOM)), F.pad(values, (0, 0, 0, _ROOM))
+
+    def keep(self, going: list[int]) -> list[int]:
+        """Go on with only these rows, and return them in their new order.
 
         The last rows take the places of those that have ended, so that the others need not be copied.
         """
-        self._at += 1
         count = len(going)
         gaps = [row for row in range(count) if row not in going]
         last = [row for row in going if row >= count]
@@ -112,10 +123,6 @@ class Writing:
 
         self._padding = closed_up(self._padding)
         self._suffixes = [(closed_up(keys), closed_up(values)) for keys, values in self._suffixes]
-        if self._at == self._padding.shape[-1]:
-            self._padding = F.pad(self._padding, (0, _ROOM))
-            for layer, (keys, values) in enumerate(self._suffixes):
-                self._suffixes[layer] = F.pad(keys, (0, 0, 0, _ROOM)), F.pad(values, (0, 0, 0, _ROOM))
         moved = dict(zip(gaps, last, strict=True))
         return [moved.get(row, row) for row in range(count)]
 

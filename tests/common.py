@@ -45,7 +45,7 @@ def real(data_dir):
 
     @cache
     def loaded(name):
-        if not (data_dir / name).is_dir():
+        if not (data_dir / name.removesuffix("-2.4")).is_dir():
             pytest.skip(f"needs {name} in BENCH_DATA")
         return load(name, data_dir)
 

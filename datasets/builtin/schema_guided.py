@@ -53,7 +53,15 @@ class Record:
         )
 
 
+def as_one_value(text: str) -> str:
+    """The text without `|`, which some restaurants have in their names and which would make two values of it."""
+    return text.replace("|", " ")
+
+
 def _filters(state: _State, service: str) -> tuple[Filter, ...]:
     """A slot's list holds spellings of one value, not several values."""
-    slots = (expand({slot.removeprefix(f"{service}-"): values}) for slot, values in sorted(state.slot_values.items()))
+    slots = (
+        expand({slot.removeprefix(f"{service}-"): map(as_one_value, spellings)})
+        for slot, spellings in sorted(state.slot_values.items())
+    )
     return tuple(ways[0]._replace(spellings=tuple(way.value for way in ways[1:])) for ways in slots if ways)

@@ -9,7 +9,7 @@ from ..model import Dataset, Dialogue, Item
 from ..values import checked_label, normal_filters
 from .cached import Downloaded
 from .common import POOL, set_aside
-from .schema_guided import Record
+from .schema_guided import Record, as_one_value
 
 _SERVICE = "Restaurants_1"
 _VALID_DIALOGUES = 50
@@ -59,6 +59,6 @@ def _catalogue(records: Sequence[Record]) -> list[Item]:
     restaurants = {(result.get("restaurant_name", ""), result.get("city", "")): result for result in results}
     catalogue = []
     for number, ((name, _), result) in enumerate(sorted(restaurants.items())):
-        attributes = expand({key: result.get(key, "") for key in _ATTRIBUTES})
+        attributes = expand({key: as_one_value(result.get(key, "")) for key in _ATTRIBUTES})
         catalogue.append(Item(str(number), name, attributes=normal_filters(attributes, SPACE.by_name)))
     return catalogue

@@ -36,7 +36,12 @@ def test_sgd_counts(real):
 def test_any_spelling_of_sgds_own_last_state_is_right(real, data_dir, spelling):
     records = [r for path in (data_dir / "sgd-restaurants").glob("dialogues*") for r in json.loads(path.read_bytes())]
     last = {record["dialogue_id"]: record["turns"][-2]["frames"][0]["state"]["slot_values"] for record in records}
-    assert scores(real("sgd-restaurants"), lambda id: {k: ways[spelling] for k, ways in last[id].items()}) == [1, 1, 0]
+    predicted = {id: {key: ways[spelling].replace(" | ", " ") for key, ways in last[id].items()} for id in last}
+    assert scores(real("sgd-restaurants"), predicted.get) == [1, 1, 0]
+    spellings = {
+        way for d in real("sgd-restaurants").splits["test"] for f in d.preferences.filters for way in f.spellings
+    }
+    assert "japanese restaurant" not in spellings  # the second half of a name with a bar in it
 
 
 def test_2_4_changes_only_the_test_labels(real):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from nltk.translate.bleu_score import sentence_bleu
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu import BLEU
+from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from crsbench.bench.tasks.registry import TASKS
 from crsbench.metrics.registry import WITHOUT_CUTOFF
@@ -17,7 +18,7 @@ corpora = st.lists(st.tuples(sentences, sentences), min_size=1, max_size=8)
 
 def scored(pairs, protocol):
     run = stored_run([{"reference": wanted} for _, wanted in pairs], [{"text": said} for said, _ in pairs])
-    names = [name for name, metric in WITHOUT_CUTOFF.items() if metric.task == "respond" and name != "names-target"]
+    names = [name for name in WITHOUT_CUTOFF if name.startswith(("bleu", "rouge", "distinct", "length", "top-reply"))]
     return dict(zip(names, values_of(TASKS["respond"].scored(run, protocol), *names), strict=True))
 
 
@@ -26,6 +27,12 @@ def test_standard_bleu_is_sacrebleus(pairs, n):
     responses, references = zip(*pairs, strict=True)
     expected = BLEU(lowercase=True, max_ngram_order=n).corpus_score(responses, [references]).score / 100
     assert scored(pairs, "standard")[f"bleu-{n}"] == pytest.approx(expected)
+
+
+@given(st.text("a5.,- ?(", max_size=16))
+def test_standard_tokens_are_13as_of_the_whole_text(text):
+    (case,) = TASKS["respond"].scored(stored_run([{"reference": "x"}], [{"text": text}]), "standard").cases
+    assert list(case.response_tokens) == Tokenizer13a()(text).split()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, get_args
 from ..core.digest import digest
 from ..core.errors import InputError
 from .filters import Filter, FilterSpace, Preferences, typings
+from .labels import TurnSources
 
 TaskName = Literal["recommend", "respond", "extract", "converse"]
 Speaker = Literal["seeker", "recommender"]
@@ -50,7 +51,7 @@ class Dialogue(NamedTuple):
     Attributes:
         id: A name that no other dialogue of its split has.
         turns: In the order in which they were said.
-        preferences: The label of `extract`, or None in a dataset without that task.
+        preferences: The label of `extract`, or None for a dialogue that has none.
     """
 
     id: str
@@ -64,11 +65,21 @@ class LoggedDialogue(Dialogue):
     __slots__ = ()
 
 
+class TurnLabelledDialogue(LoggedDialogue):
+    """A log whose labels were given turn by turn. The last one says nothing about any later turn."""
+
+    __slots__ = ()
+
+
 def replayed(dialogue: Dialogue) -> Dialogue:
     """The dialogue as an extractor sees it. A log ends on the customer's last turn, and a built-in one is whole."""
     if not isinstance(dialogue, LoggedDialogue) or dialogue.preferences is None:
         return dialogue
-    turns = dialogue.turns
+    turns, (final, states) = dialogue.turns, dialogue.preferences
+    if isinstance(dialogue, TurnLabelledDialogue) and states:
+        last = max(place for place, state in enumerate(states) if state is not None)
+        spoken = [place for place, turn in enumerate(turns) if turn.speaker == "seeker"]
+        return dialogue._replace(turns=turns[: spoken[last] + 1], preferences=Preferences(final, states[: last + 1]))
     while turns and turns[-1].speaker != "seeker":
         turns = turns[:-1]
     return dialogue._replace(turns=turns)
@@ -170,6 +181,7 @@ class Dataset:
         private_fields: The names of those that no run folder keeps, and that a report shows only when it is asked to.
         folder: The folder of the user's that it was read from, if any.
         overlap_notes: Those of `notes` that tell of dialogues which are in two splits. Loading fills them in.
+        label_sources: For a folder's turns that have logged, model-made or checked labels: what those are.
     """
 
     name: str
@@ -185,6 +197,7 @@ class Dataset:
     private_fields: frozenset[str] = frozenset()
     folder: Path | None = None
     overlap_notes: tuple[str, ...] = ()
+    label_sources: Mapping[str, TurnSources] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.tasks:

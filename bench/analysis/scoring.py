@@ -46,6 +46,7 @@ class Summary:
     """Deeper cut-offs are scored on lists that the protocol has left shorter than that."""
     remarks: list[str] = field(default_factory=list)
     refusal: str | None = None
+    label_origins: str = ""
 
 
 class RunScorer:
@@ -150,6 +151,7 @@ class RunScorer:
             size,
             shortest_list=scored.shortest_list,
             remarks=[*self._usage_remarks, *scored.remarks],
+            label_origins=scored.label_origins,
         )
         for metric in metrics:
             if metric in USAGE and not self._usages:

@@ -23,13 +23,19 @@ def topic(table: Table) -> str:
 
 
 def on_columns(tables: Sequence[Table], view: View) -> list[str]:
-    """For a legend: the scores whose `n` is not the table's, and the judges."""
+    """For a legend: the scores whose `n` is not the table's, the labels' origins, and the judges."""
     sizes = (
         f"{view.names.title(table)}: {note}" if len(tables) > 1 else note
         for table in tables
         if (note := _on_sizes(table, view))
     )
-    return [*sizes, *on_judges(tables, view)]
+    return [*sizes, *on_labels(tables), *on_judges(tables, view)]
+
+
+def on_labels(tables: Sequence[Table]) -> list[str]:
+    """How many of the scored labels are logged, model-labelled or checked, where some are."""
+    origins = ((table, summary.label_origins) for table in tables for e in table.entries for summary in e.summaries)
+    return distinct(f"{table.record.dataset}: {sentence}" for table, sentence in origins if sentence)
 
 
 def _on_sizes(table: Table, view: View) -> str | None:

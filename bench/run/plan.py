@@ -181,8 +181,10 @@ def questions(data: Dataset, task: TaskName, split: Split, limit: int | None) ->
     """The examples to score. Raises `InputError` if there are none."""
     if not data.splits[split]:
         raise InputError(f"{data.name} has no {split} split. Change --split.")
-    if not (examples := TASKS[task].questions(sample_dialogues(data.splits[split], limit), data)):
+    if not (examples := TASKS[task].questions(sample_dialogues(TASKS[task].scorable(data.splits[split]), limit), data)):
         remedy = "Raise --limit" if limit else "Change the task, or check that its turns list their items"
+        if not TASKS[task].scorable(data.splits[split]):
+            remedy = "None has a label. Give some labels with `bench label`, or `bench import --tool`"
         raise InputError(f"The chosen {split} dialogues of {data.name} have no {task} example. {remedy}.")
     fields = data.fields.get(split, {})
     for query, label in examples:

@@ -78,6 +78,8 @@ class Scored(Generic[C]):
     """The fewest places that the protocol leaves in a ranking, unless the remarks already give that."""
     shared: str = ""
     """A fingerprint of what the scores depend on besides the examples, such as the catalogue."""
+    label_origins: str = ""
+    """A sentence on where the labels come from, unless they are all the dataset's own."""
 
 
 class Storing(NamedTuple):
@@ -154,6 +156,10 @@ class Task(ABC, Generic[C]):
     @abstractmethod
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
         """The task's examples among the dialogues."""
+
+    def scorable(self, dialogues: Sequence[Dialogue]) -> Sequence[Dialogue]:
+        """The dialogues that `--limit` samples from."""
+        return dialogues
 
     def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
         """What `bench data` shows of a split."""

@@ -9,9 +9,11 @@ from typing import Any, Literal, TypeVar
 
 from ...core.errors import InputError, listed
 from ...core.libraries import require_library
+from ...core.plurals import counted
 from ...core.reading import File
-from .csv_tables import read_table
+from .csv_tables import read_table, read_workbook
 from .fields import Fields, parse_json
+from .workbooks import is_workbook
 
 F = TypeVar("F", bound=Fields)
 
@@ -24,13 +26,14 @@ FORMATS: dict[str, Format] = {
     ".ndjson": "jsonl",
     ".csv": "csv",
     ".tsv": "csv",
+    ".xlsx": "csv",
     ".json": "json",
     ".parquet": "parquet",
 }
 
 _UNREAD = {
-    b"PK\x03\x04": "a zip archive, or a workbook such as .xlsx or .ods",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook (.xls)",
+    b"PK\x03\x04": "a zip archive, or a workbook that is not .xlsx",
+    b"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls), or one with a password",
     b"BZh91AY": "packed with bzip2",
     b"\xfd7zXZ": "packed with xz",
     b"\x28\xb5\x2f\xfd": "packed with Zstandard",
@@ -48,24 +51,27 @@ _SECOND_OBJECT = re.compile(rb"\}[ \t]*[\r\n]\s*\{")
 
 class UserFile:
     def __init__(self, path: Path, format: Format | None = None) -> None:
-        """Read the file and unpack it. `format` is for a user who says what it is."""
-        self.file = File.read(path).unpacked()
+        """Read the file and unpack it. `format` is for a user who says what it is. A workbook counts as `csv`."""
+        self.file = self._read(path)
         self.name = self.file.name
-        for start, kind in _UNREAD.items():
-            if self.file.content.startswith(start):
-                raise InputError(f"{self.name} is {kind}. Save it as CSV in UTF-8, JSON Lines or Parquet.")
-        self.format: Format = "parquet" if self.file.content.startswith(b"PAR1") else format or self._text_format()
-        self._notes: dict[str, None] = {}
+        self.format: Format = self._binary_format() or format or self._text_format()
+        self._notes: dict[tuple[str, str], int] = {}
         self._unused: dict[str, None] = {}
 
     @property
     def notes(self) -> list[str]:
         """What must be said about the file, once it has been read."""
         unused = [f"Not used: {listed(list(self._unused), most=20)}."] if self._unused else []
-        return [f"{Path(self.name).name}: {note}" for note in [*unused, *self._notes]]
+        notes = (text.format(counted(count, thing)) if thing else text for (text, thing), count in self._notes.items())
+        return [f"{Path(self.name).name}: {note}" for note in [*unused, *notes]]
 
     def note(self, sentence: str) -> None:
-        self._notes[sentence] = None
+        self._notes[sentence, ""] = 0
+
+    def count(self, sentence: str, thing: str, number: int = 1) -> None:
+        """Add to the number of things that a note has in place of `{}`. There is no note for none."""
+        if number:
+            self._notes[sentence, thing] = self._notes.get((sentence, thing), 0) + number
 
     def leave_out(self, part: str) -> None:
         """Name a part of the file that is not used."""
@@ -91,13 +97,33 @@ class UserFile:
 
             return read_parquet(self.file)
         if self.format == "jsonl":
-            return _objects((where, _json(line, where)) for where, line in self.file.filled_lines())
+            lines = ((f"{self.name}, line {number}", line) for number, line in enumerate(self._lines(), 1))
+            return _objects((where, _json(line, where)) for where, line in lines if line.strip())
         if self.format == "json":
-            whole = _json(self.file.text(), self.name)
-            if isinstance(whole, list):
+            whole = self._json_value()
+            if isinstance(whole, list | Iterator):
                 return _objects((f"{self.name}, record {number}", value) for number, value in enumerate(whole, 1))
             return _objects([(self.name, whole)])
-        return read_table(self.file, needed, self.leave_out)
+        if is_workbook(self.file):
+            return read_workbook(self.file, needed, self.leave_out)
+        return read_table(self.name, self._lines(), needed, self.leave_out)
+
+    def _read(self, path: Path) -> File:
+        return File.read(path).unpacked()
+
+    def _lines(self) -> Iterable[str]:
+        return self.file.lines()
+
+    def _json_value(self) -> Any:
+        return _json(self.file.text(), self.name)
+
+    def _binary_format(self) -> Format | None:
+        if is_workbook(self.file):
+            return "csv"
+        for start, kind in _UNREAD.items():
+            if self.file.content.startswith(start):
+                raise InputError(f"{self.name} is {kind}. Save it as CSV in UTF-8, JSON Lines or Parquet.")
+        return "parquet" if self.file.content.startswith(b"PAR1") else None
 
     def _text_format(self) -> Format:
         """JSON is known by how it starts, whatever the ending. Other text is CSV only if its ending says so."""

@@ -8,10 +8,12 @@ from ...core.errors import InputError, some
 from ..files.fields import MISSING, as_known
 from ..files.user_file import UserFile
 from ..filters import Filter, FilterSpace, Preferences, expand
+from ..labels import ORIGIN_FIELD
 from ..model import MASK, Dialogue, Graph, Item, LoggedDialogue, Turn
 from ..text import UNSPACED, clean, without_year
 from ..titles.masks import ID, mask_titles
 from ..values import checked_label
+from .labelling import Arguments, Labeller
 from .logs import Log, read_logs
 from .messages import Placed
 from .minimums import unsettled_keys
@@ -22,7 +24,8 @@ _LONE_MENTION = re.compile(rf"(?<![^\W{UNSPACED}]){_MENTION.pattern}")
 
 
 class DialogueReader:
-    def __init__(self, catalogue: Sequence[Item], graph: Graph, space: FilterSpace) -> None:
+    def __init__(self, catalogue: Sequence[Item], graph: Graph, space: FilterSpace, labeller: Labeller) -> None:
+        self._labeller = labeller
         self._items = {item.id: item for item in catalogue}
         self._nodes = {name: node for node, name in enumerate(graph.entities)}
         self._keys = unsettled_keys(space)
@@ -37,8 +40,19 @@ class DialogueReader:
         strays = {f"@{id}": None for id in mentions if id not in self._items}
         if strays and self._items:
             file.note(f"{some(list(strays), 'mention')} of no id in the items file, and kept as text.")
-        fields = {id: log.fields for id, log in logs.items() if log.fields}
-        return [self._dialogue(id, logs.pop(id)) for id in list(logs)], fields
+        dialogues, fields = [], {}
+        for id in list(logs):
+            log = logs.pop(id)
+            dialogue, logged = self._dialogue(id, log), _logged_filters(log)
+            if self._keys:
+                dialogue, origin = self._labeller.labelled(dialogue, logged)
+                log.fields |= {ORIGIN_FIELD: origin} if origin else {}
+            elif any(logged):
+                file.note("The logged filters are not used, since the folder has no filters file.")
+            dialogues.append(dialogue)
+            if log.fields:
+                fields[id] = log.fields
+        return dialogues, fields
 
     def _dialogue(self, id: str, log: Log) -> Dialogue:
         turns: list[Turn] = []
@@ -57,15 +71,13 @@ class DialogueReader:
                     final = self._filters(message.filters, message.at("filters"))
                     if states:  # filters given with the reply belong to the customer's turn before it
                         states[-1] = final
-        if not self._keys:
+        if not self._keys or (final is None and log.filters is None):
             return LoggedDialogue(id, tuple(turns))
-        where = f"{log.where}: dialogue '{id}'"
         if not states:
-            raise InputError(f"{where}: it has no customer.")
+            raise InputError(f"{log.where}: dialogue '{id}': it has no customer.")
         if log.filters is not None:
             final = states[-1] = self._filters(log.filters, f"{log.where}: {log.filters_name}")
-        if final is None:
-            raise InputError(f"{where}: filters: it has none. Write {{}} for a customer who has no filter.")
+        assert final is not None
         has_earlier_states = any(state is not None for state in states[:-1])
         return LoggedDialogue(id, tuple(turns), Preferences(final, tuple(states) if has_earlier_states else None))
 
@@ -87,6 +99,12 @@ class DialogueReader:
             return checked_label(expand(given), self._keys)
         except InputError as error:
             raise InputError(f"{where}: {error}") from error
+
+
+def _logged_filters(log: Log) -> list[Sequence[Arguments]]:
+    """For each of the customer's turns, those of its last message. An earlier message's do not cover the turn."""
+    turns = groupby(log.messages, lambda message: message.speaker)
+    return [list(messages)[-1].logged_filters for speaker, messages in turns if speaker == "seeker"]
 
 
 def _known(written: Sequence[str], known: Container[str], where: str, what: str) -> list[str]:

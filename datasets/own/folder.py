@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from ...core.errors import InputError, listed
+from ...core.plurals import counted
 from ..examples import TurnTask, examples
 from ..files.user_file import FORMATS, UserFile, ending
 from ..filters import FilterSpace
@@ -16,11 +17,13 @@ from ..overlaps import overlaps
 from .catalogue import read_catalogue, read_space
 from .dialogues import DialogueReader
 from .kept_fields import FIELDS_FILE, private_fields
+from .label_files import LABELS_FOLDER, LabelFile
+from .labelling import Labeller
 from .minimums import settled
 from .names import dataset_name
 from .splitting import SPLIT_FILE, SPLIT_NAMES, divided
 
-_UNREAD_ENDINGS = (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".arrow", ".feather", ".pkl")
+_UNREAD_ENDINGS = (".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".arrow", ".feather", ".pkl")
 _NO_DATA = re.compile(r"\.|~\$|__|readme|licen[cs]e|thumbs\.db|desktop\.ini", re.IGNORECASE)
 """The starts of names that hold no data, and so need no word."""
 _PARTS: dict[str, str] = {
@@ -34,7 +37,7 @@ _FILES = "train, valid and test (or dialogues), items, graph and filters"
 
 def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
     """Read a folder as a dataset. Its name is the folder's, unless that is among `reserved`."""
-    paths, unread = _find_files(folder)
+    paths, unread = find_files(folder)
     shares = next((folder / name for name in unread if name.lower() == SPLIT_FILE and "dialogues" in paths), None)
     keep = next((folder / name for name in unread if name.lower() == FIELDS_FILE), None)
     unread = [name for name in unread if folder / name not in (shares, keep)]
@@ -47,21 +50,44 @@ def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
     domain = re.sub(r"[-_]+", " ", dataset_name(folder.resolve().name, reserved=()))
     space = read_space(files["filters"], domain) if "filters" in files else FilterSpace()
     catalogue, graph = read_catalogue(files.get("items"), files.get("graph"), space)
-    reader = DialogueReader(catalogue, graph, space)
+    labeller = Labeller(folder, space)
+    reader = DialogueReader(catalogue, graph, space, labeller)
     as_read, fields = _read_splits(reader, files, shares)
     space, splits = settled(space, as_read)
-    tasks = _tasks([dialogue for dialogues in splits.values() for dialogue in dialogues], catalogue, space)
+    dialogues = [dialogue for in_split in splits.values() for dialogue in in_split]
+    tasks = _tasks(dialogues, catalogue, space)
     if "recommend" not in tasks and "graph" not in files:
         graph = Graph()  # the one made from the attributes would serve no task
     name = dataset_name(folder.resolve().name, reserved)
     notes = [note for file in files.values() for note in file.notes]
+    if space.keys:
+        notes += [*_on_unlabelled(dialogues), *labeller.notes]
+        unread = _without_label_files(folder, unread)
     if unread:
         notes.append(f"Not read: {listed(unread, most=20)}. The files of a dataset are {_FILES}.")
     overlap_notes = tuple(f"{name}: {note}" for note in overlaps(splits))
     named_notes = (*overlap_notes, *(f"{name}: {note}" for note in notes))
     dataset = Dataset(name, splits, catalogue, graph, space, notes=named_notes, tasks=tasks, fields=fields)
     private = private_fields(dataset.kept_fields, keep)
-    return replace(dataset, private_fields=private, folder=folder.resolve(), overlap_notes=overlap_notes)
+    dataset = replace(dataset, private_fields=private, label_sources=labeller.sources)
+    return replace(dataset, folder=folder.resolve(), overlap_notes=overlap_notes)
+
+
+def _on_unlabelled(dialogues: Sequence[Dialogue]) -> list[str]:
+    unlabelled = [dialogue.id for dialogue in dialogues if dialogue.preferences is None]
+    sentence = (
+        f"No label, and so left out of extract: {len(unlabelled):,} of {counted(len(dialogues), 'dialogue')} "
+        f"({listed(unlabelled, most=3)}). The label of a customer who has no filter is {{}}."
+    )
+    return [sentence] if unlabelled else []
+
+
+def _without_label_files(folder: Path, unread: Sequence[str]) -> list[str]:
+    """The names, with the files in `labels` that are not read in place of that folder."""
+    read = {file.path for file in LabelFile.all_in(folder)}
+    paths = (path for path in sorted((folder / LABELS_FOLDER).glob("*")) if not _NO_DATA.match(path.name))
+    others = [name for name in unread if name != LABELS_FOLDER or not (folder / name).is_dir()]
+    return [*others, *(f"{LABELS_FOLDER}/{path.name}" for path in paths if path not in read)]
 
 
 def _read_splits(
@@ -87,7 +113,7 @@ def _tasks(dialogues: Sequence[Dialogue], catalogue: Sequence[Item], space: Filt
     return (*(task for task in get_args(TurnTask) if examples(dialogues, task)), "extract")
 
 
-def _find_files(folder: Path) -> tuple[dict[str, Path], list[str]]:
+def find_files(folder: Path) -> tuple[dict[str, Path], list[str]]:
     """The file of each part that the folder has, and the names of its other files."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. A dataset is a folder with a test file, or a dialogues file.")
@@ -117,5 +143,5 @@ def _stem(path: Path) -> str:
 
 
 def _is_plain_text(path: Path) -> bool:
-    """Whether it is CSV or JSON Lines, which is preferred to a gzip, JSON or Parquet file of the same part."""
-    return FORMATS.get(path.suffix.lower()) in ("jsonl", "csv")
+    """Whether it is CSV or JSON Lines, which is preferred to any other file of the same part."""
+    return FORMATS.get(path.suffix.lower()) in ("jsonl", "csv") and path.suffix.lower() != ".xlsx"

@@ -6,6 +6,7 @@ from pathlib import Path
 from ...core.errors import InputError, require_known, unknown
 from ..files.fields import plain
 from ..files.user_file import read_toml
+from ..labels import ORIGIN_FIELD
 
 FIELDS_FILE = "fields.toml"
 MUST_PASS = "must_pass"
@@ -21,7 +22,7 @@ def named(name: str, fields: Collection[str]) -> list[str]:
 
 def private_fields(fields: frozenset[str], path: Path | None) -> frozenset[str]:
     """The fields that the file at `path` does not ask to keep."""
-    kept = set(named(MUST_PASS, fields))
+    kept = {ORIGIN_FIELD, *named(MUST_PASS, fields)}
     for name in _read(path) if path else ():
         if not (matching := named(name, fields)):
             raise InputError(f"{path}: {unknown('field', name, fields)}")

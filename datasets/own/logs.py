@@ -7,12 +7,13 @@ from typing import Any
 
 from ...core.digest import digest
 from ...core.errors import InputError
-from ...core.plurals import counted
 from ..files.fields import MISSING, Filters, field_texts
-from ..files.user_file import UserFile
+from ..files.user_file import Records, UserFile
 from .messages import MAX_MESSAGES, Placed, Record, Row, is_system_a_prompt, with_tool_use_marked
 from .order import in_order
 
+ROW_FIELDS = ("dialogue", "speaker", "text")
+"""Those that a table of messages needs."""
 _LONGEST_FIELD = 200
 _DEEPEST_FIELD = 4
 
@@ -32,32 +33,38 @@ class Log:
 
 def read_logs(file: UserFile) -> dict[str, Log]:
     """The file's dialogues by id, with their messages in order, and without those that the customer never saw."""
+    logs = gathered_logs(file, file.records(*map(Row.names, ROW_FIELDS)))
+    if not logs:
+        raise InputError(f"{file.name} has no dialogue.")
+    drop_backstage(file, list(logs.values()))
+    return logs
+
+
+def gathered_logs(file: UserFile, records: Records) -> dict[str, Log]:
+    """The dialogues of some of the file's records, by id, with all their messages in order."""
     logs: dict[str, Log] = {}
     copies = Counter[str]()
-    for where, record in file.records(*map(Row.names, ("dialogue", "speaker", "text"))):
+    for where, record in records:
         if Record.holds("turns", record):
-            _add_record(file, logs, where, _with_id(file, record, copies))
+            _add_record(file, logs, where, with_id(file, record, copies))
             continue
         row = Row.of(where, with_tool_use_marked(record))
         messages = logs.setdefault(row.dialogue, Log(where)).messages
         messages.append(Placed.of(f"{where}: ", row))
         if len(messages) > MAX_MESSAGES:
             raise InputError(f"{where}: dialogue '{row.dialogue}' passes the limit of {MAX_MESSAGES} messages.")
-    if not logs:
-        raise InputError(f"{file.name} has no dialogue.")
     times = _put_in_order(file, list(logs.values()))
     _take_fields_from_rows(file, [log for log in logs.values() if not log.is_record], times)
     for message in (message for log in logs.values() if log.is_record for message in log.messages):
         if message.rest and message.role != "tool":
             file.leave_out_fields({name: value for name, value in message.rest.items() if name not in times})
-    _drop_backstage(file, list(logs.values()))
     return logs
 
 
-def _with_id(file: UserFile, record: dict[str, Any], copies: Counter[str]) -> dict[str, Any]:
+def with_id(file: UserFile, record: dict[str, Any], copies: Counter[str]) -> dict[str, Any]:
     """OpenAI's own files have no ids. One made from the messages stays the same when others are added."""
     name = Record.name_in(record, "turns")
-    if Record.holds("id", record) or name.lower() != "messages":
+    if Record.holds("id", record) or name.lower() == "turns":
         return record
     file.note("Dialogues without an id got one that is made from their messages.")
     id = digest(record[name])[:12]
@@ -104,7 +111,8 @@ def _take_fields_from_rows(file: UserFile, logs: list[Log], times: list[str]) ->
         log.fields = {name: text for name, text in log.fields.items() if name not in varying}
 
 
-def _drop_backstage(file: UserFile, logs: list[Log]) -> None:
+def drop_backstage(file: UserFile, logs: list[Log]) -> None:
+    """Take out the messages that the customer never saw."""
     hidden = ("tool", "system") if is_system_a_prompt([log.messages for log in logs]) else ("tool",)
     dropped = 0
     for log in logs:
@@ -115,16 +123,15 @@ def _drop_backstage(file: UserFile, logs: list[Log]) -> None:
             raise InputError(f"{labelled[0].at('filters')}: the message is no turn. Give them with one that is.")
         dropped += len(log.messages) - len(kept)
         log.messages = kept
-    if dropped:
-        file.note(f"Left out, since they are no turns: {counted(dropped, 'system or tool message')}.")
+    file.count("Left out, since they are no turns: {}.", "system or tool message", dropped)
 
 
 def _put_in_order(file: UserFile, logs: list[Log]) -> list[str]:
     """Return the names of the fields whose times were used."""
     ordered, times = in_order([log.messages for log in logs])
     moved = sum(log.messages != messages for log, messages in zip(logs, ordered, strict=True))
-    if times and moved:
-        file.note(f"In {counted(moved, 'dialogue')}, the messages were put in the order of their times.")
+    if times:
+        file.count("In {}, the messages were put in the order of their times.", "dialogue", moved)
     for log, messages in zip(logs, ordered, strict=True):
         log.messages = messages
     return times

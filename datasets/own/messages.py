@@ -7,39 +7,33 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from ...core.errors import InputError, unknown
-from ..files.fields import Fields, Filters, Position, Several, Text, plain
+from ..files.fields import MISSING, Fields, Filters, Position, Several, Text, plain
 from ..model import Speaker
 from .catalogue import Name
+from .parts import decoded, has_call_field, is_unseen, joined_parts
 
 MAX_MESSAGES = 2000
 MAX_CHARACTERS = 100_000
 _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("seeker", "user", "customer", "human"), "seeker"),
-    **dict.fromkeys(("recommender", "assistant", "system", "agent", "bot"), "recommender"),
+    **dict.fromkeys(("recommender", "assistant", "system", "agent", "bot", "ai", "model"), "recommender"),
 }
 _BACKSTAGE = ("developer", "tool", "function")
 """Roles whose messages the customer never sees."""
-_CALLS = ("toolcalls", "functioncall")
-_TOOL_PARTS = ("tool_use", "tool_result", "tool_call", "function_call")
+ROLES = (*_SPEAKERS, *_BACKSTAGE)
 _NOTHING: Mapping[str, Any] = {}
-
-
-def _joined_parts(content: object) -> object:
-    """The joined texts of a list of content parts. A picture or a file has none."""
-    parts = [content] if isinstance(content, Mapping) and "type" in content else content
-    if not isinstance(parts, list) or not all(isinstance(part, str | Mapping) for part in parts):
-        return content
-    texts = [part if isinstance(part, str) else part.get("text") or part.get("refusal") for part in parts]
-    return " ".join(text for text in texts if isinstance(text, str))
+_Calls = Annotated[list[dict[str, Any] | None], BeforeValidator(lambda value: decoded(value) or [])]
 
 
 class Message(Fields):
-    other_names = {"speaker": "role", "text": "content utterance message", "items": "item item_ids item_id"}
+    other_names = {"speaker": "role", "text": "content utterance message parts", "items": "item item_ids item_id"}
     speaker: Name
-    text: Annotated[Text, Field(max_length=MAX_CHARACTERS), BeforeValidator(_joined_parts)]
+    text: Annotated[Text, Field(max_length=MAX_CHARACTERS), BeforeValidator(joined_parts)]
     items: Several = []
     entities: Several = []
     filters: Filters = None
+    logged_filters: _Calls = []
+    """The arguments of the search calls that answered it. None stands for those that could not be read."""
     turn: Position = None
 
     @classmethod
@@ -58,7 +52,7 @@ class Row(Message):
 
 
 class Record(Fields):
-    other_names = {"id": "dialogue dialogue_id conversation_id chat_id session_id", "turns": "messages"}
+    other_names = {"id": "dialogue dialogue_id conversation_id chat_id session_id", "turns": "messages contents"}
     id: Name
     turns: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES)
     filters: Filters = None
@@ -76,14 +70,16 @@ class Placed(NamedTuple):
     items: Sequence[str]
     entities: Sequence[str]
     filters: Filters
+    logged_filters: Sequence[Mapping[str, Any] | None]
     turn: int | None
     rest: Mapping[str, Any]
 
     @classmethod
     def of(cls, where: str, message: Message) -> "Placed":
-        turn, rest = message.turn, message.rest or _NOTHING
-        items, entities = tuple(message.items), tuple(message.entities)
-        return cls(where, message.written, message.role, message.text, items, entities, message.filters, turn, rest)
+        links = tuple(message.items), tuple(message.entities)
+        labels = message.filters, tuple(message.logged_filters)
+        rest = message.rest or _NOTHING
+        return cls(where, message.written, message.role, message.text, *links, *labels, message.turn, rest)
 
     def at(self, field: str) -> str:
         return self.where + self.names.get(field, field)
@@ -95,18 +91,40 @@ class Placed(NamedTuple):
         return _SPEAKERS[self.role]
 
 
+def with_role_and_words(message: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The message with a role and a content, where its layout has them elsewhere.
+
+    LangChain's role is its `type`, which may stand beside its `data`. An item of OpenAI's Responses that is a call or
+    reasoning has no role. A refusal has its words in `refusal`.
+    """
+    if Message.name_in(message, "speaker") not in message:
+        kind = message.get("type")
+        if is_unseen(message):
+            return {**message, "role": "tool"}
+        if isinstance(kind, str) and kind in ROLES:
+            inner = message.get("data")
+            return {**(inner if isinstance(inner, Mapping) else message), "role": kind, "type": None}
+    if message.get("refusal") and not message.get(content := Message.name_in(message, "text")):
+        return {**message, content: message["refusal"], "refusal": None}
+    return message
+
+
 def with_tool_use_marked(message: Any) -> Any:
     """A message as it is validated. A tool's call or result, which may be of any size and shape, loses its content."""
     if not isinstance(message, Mapping):
         return message
+    message = with_role_and_words(message)
     role, content = Message.name_in(message, "speaker"), Message.name_in(message, "text")
     body = message.get(content)
-    calls = any(value and plain(name) in _CALLS for name, value in message.items())
-    parts = [part.get("type") for part in body if isinstance(part, Mapping)] if isinstance(body, list) else []
-    is_only_a_call = (calls or any(kind in _TOOL_PARTS for kind in parts)) and not _joined_parts(body)
-    if is_only_a_call or str(message.get(role)).strip().lower() in _BACKSTAGE:
+    has_unseen_parts = isinstance(body, list) and any(map(is_unseen, body))
+    has_no_words = not joined_parts(body) or (isinstance(body, str) and body.lower() in MISSING)
+    if (has_no_words and (has_unseen_parts or has_call_field(message))) or _is_backstage(message.get(role)):
         return {**message, role: "tool", content: ""}
     return message
+
+
+def _is_backstage(role: object) -> bool:
+    return str(role).strip().lower() in _BACKSTAGE
 
 
 def is_system_a_prompt(dialogues: Sequence[Sequence[Placed]]) -> bool:

@@ -113,11 +113,11 @@ def test_what_is_ambiguous_or_damaged_is_refused(scored, out, name, content, tas
     assert not out.exists()
 
 
-def test_a_workbook_is_named(scored, tmp_path):
+def test_a_damaged_workbook_is_named(scored, tmp_path):
     with zipfile.ZipFile(tmp_path / "book", "w") as workbook:
         workbook.writestr("xl/workbook.xml", "")
     for name in ("p.xlsx", "p.csv"):
-        with pytest.raises(InputError, match=r"workbook such as \.xlsx.*Save it as CSV"):
+        with pytest.raises(InputError, match="cannot be read as a workbook"):
             scored(name, (tmp_path / "book").read_bytes())
 
 

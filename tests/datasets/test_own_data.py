@@ -136,7 +136,6 @@ HEAD = "dialogue,speaker,text,filters\n"
         ("bike-shop", "test.csv", f"{HEAD}d,user,hi,knid=road", "line 2: filters: .*Did you mean 'kind'"),
         ("bike-shop", "test.csv", f"{HEAD}d,user,hi,kind=raod", "line 2: filters: .*Did you mean 'road'"),
         ("bike-shop", "test.csv", f"{HEAD}d,user,hi,road", "line 2: filters: 'road' is not key=value"),
-        ("bike-shop", "test.csv", f"{HEAD}d,user,hi,", "line 2: dialogue 'd': filters: it has none"),
         ("bike-shop", "test.csv", f"{HEAD}d,user,well, hi,{{}}", "line 2: 5 cells"),
         ("bike-shop", "test.csv", f'{HEAD}d,user,"hi,{{}}\ne,user,ho,{{}}', "line 2: a quotation mark"),
         ("bike-shop", "test.csv", HEAD + "d,user,hi,{}\n" * 2001, "limit of 2000 messages"),

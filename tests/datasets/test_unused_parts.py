@@ -54,7 +54,7 @@ def test_other_files_are_named_in_every_report_and_a_readme_is_not(books, out):
     assert "Not read: extra, more_dialogues.csv, train.jsonl.gz." in str(run("popularity", datasets=books, out=out))
 
 
-@pytest.mark.parametrize("name", ["train.xlsx", "training.jsonl", "train.zip", "Trian.csv.gz"])
+@pytest.mark.parametrize("name", ["train.xls", "training.jsonl", "train.zip", "Trian.csv.gz"])
 def test_a_file_that_is_meant_for_a_missing_part_is_refused(books, name):
     (books / "train.jsonl").rename(books / name)
     with pytest.raises(InputError, match=r"would not be read\. Save it as train\.jsonl"):

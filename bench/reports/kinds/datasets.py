@@ -26,7 +26,8 @@ def describe_datasets(datasets: Sequence[Dataset], format: str) -> str:
     if format == "json":
         basics = {field: getattr(dataset, field) for field in ("name", "fingerprint", "notes", "tasks")}
         return json.dumps({**basics, **sizes, "splits": splits, "repeat_share": repeats, "overlaps": shared}, indent=2)
-    rows = [[what, *(f"{counts[what]:,}" for counts in splits.values())] for what in next(iter(splits.values()))]
+    counted = dict.fromkeys(what for counts in splits.values() for what in counts)
+    rows = [[what, *(f"{counts.get(what, 0):,}" for counts in splits.values())] for what in counted]
     if any(share is not None for share in repeats.values()):
         rows.append(["repeated items", *(_figure(_REPEATS, share) for share in repeats.values())])
     table = ReportTable(

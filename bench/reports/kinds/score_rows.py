@@ -56,7 +56,7 @@ def score_rows(table: Table, unfiltered: Sequence[Table], view: View) -> list[Da
     metrics = view.metrics or dict.fromkeys([*usual_metrics(table), *PROFILE])
     columns = view.columns(table)
     for entry in table.entries:
-        row_notes = [*entry.record.data_notes, *notes.on_row(entry, table, columns, view)]
+        row_notes = [*entry.record.data_notes, *notes.on_labels([table]), *notes.on_row(entry, table, columns, view)]
         rows += [row(entry, metric, row_notes) for metric in metrics if entry.values(metric)]
     blank = dict.fromkeys(rows[0] if rows else ())
     for source, systems in published.figures([table], view).items():

@@ -1,7 +1,12 @@
-"""What a run's labels say about the filter keys, so that the run can be scored without its dataset."""
+"""What a run's labels say about the filter keys and their own origins, so that scoring needs no dataset."""
 
+from collections import Counter
+
+from ....core.plurals import counted
+from ....datasets import Dataset, Query
 from ....datasets.files.fields import unpadded
 from ....datasets.filters import FilterKey, FilterSpace, typings
+from ....datasets.labels import turn_key
 from ..base import Line, StoredRun
 
 
@@ -9,6 +14,24 @@ def key_fields(space: FilterSpace) -> Line:
     """The fields that every label has. A key that neither of them names is a choice."""
     typed = {"typed_keys": typings(space)} if typings(space) else {}
     return {"open_keys": [key.name for key in space.keys if key.open], **typed}
+
+
+def origin_field(query: Query, dataset: Dataset) -> Line:
+    """The `origin` of a label that is logged, model-labelled or checked. One of the dataset's own has none."""
+    if not dataset.label_sources:
+        return {}
+    said = (turn.text for turn in query.turns if turn.speaker == "seeker")
+    sources = dataset.label_sources.get(turn_key(query.dialogue, said))
+    return {"origin": sources.description} if sources and sources.origin else {}
+
+
+def on_origins(run: StoredRun) -> str:
+    """How many labels have each origin. It is empty if all are the dataset's own."""
+    if not any("origin" in label for label in run.labels):
+        return ""
+    counts = Counter(label.get("origin", "given with the data") for label in run.labels)
+    parts = ", ".join(f"{count:,} {origin}" for origin, count in counts.most_common())
+    return f"The scores rest on {counted(len(run.labels), 'label')}: {parts}."
 
 
 def stored_keys(run: StoredRun) -> dict[str, FilterKey]:
@@ -29,5 +52,5 @@ def right_answer(label: Line) -> Line:
         if typing["type"] != "name"
     }
     filters = [(key, unpadded(value) if key in typed else value, others) for key, value, others in label["filters"]]
-    rest = {field: value for field, value in label.items() if field != "typed_keys"}
+    rest = {field: value for field, value in label.items() if field not in ("typed_keys", "origin")}
     return rest | {"filters": filters} | ({"typed_keys": typed} if typed else {})

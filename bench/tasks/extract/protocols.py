@@ -13,7 +13,7 @@ from ....metrics.base import Unscorable
 from ....metrics.filters import agreement, fuzzy
 from ....metrics.filters.matching import unmatched
 from ..base import Line, Protocol, Scored, StoredRun, is_unanswered
-from .labels import right_answer, stored_keys
+from .labels import on_origins, right_answer, stored_keys
 
 Agree = Callable[[Filter, Filter], bool]
 
@@ -37,7 +37,9 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[FilterCase]:
         lacking = (unmatched(case.predicted, case.wanted, strictly)[1] for case in cases)
         if loose := sum(max(len(more) - len(case.lacking), 0) for case, more in zip(cases, lacking, strict=True)):
             remarks.append(f"The paper protocol matches {counted(loose, 'value')} that standard does not.")
-    return Scored(cases, len(cases), _fingerprint(run), _options(keys, protocol), remarks)
+    return Scored(
+        cases, len(cases), _fingerprint(run), _options(keys, protocol), remarks, label_origins=on_origins(run)
+    )
 
 
 def _fingerprint(run: StoredRun) -> str:

@@ -20,7 +20,7 @@ from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Sto
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_filters
 from .keys import Keys
-from .labels import key_fields, right_answer
+from .labels import key_fields, origin_field, right_answer
 from .multiwoz import has_states, last_states
 from .protocols import PROTOCOLS, apply_protocol
 
@@ -45,11 +45,19 @@ class Extract(FileTask[FilterCase], BreakdownTask[FilterCase], PartedTask[Filter
 
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
         keys = key_fields(dataset.space)
-        return [question(query, filters=answer.filters, **keys) for query, answer in filter_examples(dialogues)]
+        return [
+            question(query, filters=answer.filters, **keys, **origin_field(query, dataset))
+            for query, answer in filter_examples(dialogues)
+        ]
+
+    def scorable(self, dialogues: Sequence[Dialogue]) -> Sequence[Dialogue]:
+        return [dialogue for dialogue in dialogues if dialogue.preferences is not None]
 
     def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
         labels = [example.answer.filters for example in filter_examples(dialogues)]
-        return {"filter pairs": sum(map(len, labels)), "dialogues with no filter": labels.count(())}
+        counts = {"filter pairs": sum(map(len, labels)), "dialogues with no filter": labels.count(())}
+        unlabelled = len(dialogues) - len(labels)
+        return counts | ({"dialogues with no label": unlabelled} if unlabelled else {})
 
     def to_line(self, prediction: object, storing: Storing) -> Line:
         if not isinstance(prediction, Extraction):

@@ -78,6 +78,11 @@ def of_tables(tables: Sequence[Table], view: View) -> list[Contrast]:
     return compare_all(pairs, view.test)
 
 
+def by_cell(tables: Sequence[Table], view: View) -> dict[tuple[SystemScores, Metric], Contrast]:
+    """Those of `of_tables`, by the row and the column that each marks."""
+    return {(contrast.entry, contrast.metric): contrast for contrast in of_tables(tables, view)}
+
+
 def count_tested(contrasts: Sequence[Contrast]) -> int:
     """How many comparisons Holm's correction is over."""
     return sum(contrast.adjusted is not None for contrast in contrasts)

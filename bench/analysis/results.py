@@ -223,11 +223,13 @@ def gather(
     cache: StageCache | None = None,
     all_versions: bool = False,
     with_paper: bool = True,
+    drop_unknown: bool = False,
 ) -> Results:
     """Score the runs on their tasks' usual metrics and on `metrics`, and put them in tables.
 
     A later run with the same settings and seed replaces an earlier one. Of the versions of one row, only the one
     that was last asked for is kept, unless `all_versions` is set. Without `with_paper`, that protocol is not scored.
+    With `drop_unknown`, rankings lose the titles that the catalogue lacks.
     """
     runs = list(runs)
     current = {run.folder.path for run in current_runs(runs)}
@@ -247,7 +249,7 @@ def gather(
         if record.status != "complete":
             results.failures.append(record.trouble)
             continue
-        scorer = RunScorer(run, cache, with_paper=with_paper)
+        scorer = RunScorer(run, cache, with_paper=with_paper, drop_unknown=drop_unknown)
         for protocol, summary in scorer.summaries(metrics).items():
             if summary.signature is None:
                 results.refusals.append((protocol, f"{record.title} has no {protocol} scores: {summary.refusal}."))

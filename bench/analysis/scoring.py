@@ -21,7 +21,7 @@ from ...metrics.judged import judged
 from ...metrics.registry import origin, running
 from ...metrics.stats.statistics import Array, Statistics, numbered
 from ..store.folder import Run
-from ..tasks.abilities import BreakdownTask
+from ..tasks.abilities import BreakdownTask, RankingTask
 from ..tasks.base import Line, Protocol, Scored, StoredRun
 from ..tasks.registry import TASKS
 from .missing import add_ratings, with_worst_for_unanswered
@@ -52,10 +52,11 @@ class Summary:
 class RunScorer:
     """Scores one finished run. Its files are read only for what is not cached."""
 
-    def __init__(self, run: Run, cache: StageCache, *, with_paper: bool = True) -> None:
+    def __init__(self, run: Run, cache: StageCache, *, with_paper: bool = True, drop_unknown: bool = False) -> None:
         self._folder, self._record, self._cache = run.folder, run.record, cache
         self._task = TASKS[run.record.task]
         self._protocols = [protocol for protocol in self._task.protocols if with_paper or protocol != "paper"]
+        self._drop_unknown = drop_unknown
         self._scored: dict[Protocol, Scored[Any]] = {}
 
     @cached_property
@@ -69,11 +70,14 @@ class RunScorer:
         """The cases of a protocol. Raises `Unscorable` if the run cannot meet it."""
         if protocol not in self._scored:
             try:
-                self._scored[protocol] = self._task.scored(self.stored, protocol)
+                scored = self._task.scored(self.stored, protocol)
             except Unscorable:
                 raise
             except (KeyError, TypeError, ValueError) as error:
                 raise self._folder.damaged(f"a line lacks a field or has a wrong one ({error})") from error
+            if self._drop_unknown and isinstance(self._task, RankingTask):
+                scored = self._task.without_unknown_titles(scored)
+            self._scored[protocol] = scored
         return self._scored[protocol]
 
     def _unload(self) -> None:
@@ -165,7 +169,7 @@ class RunScorer:
 
     def _cached(self, metrics: Sequence[Metric]) -> dict[Protocol, Summary]:
         """`paper` is cached apart from the other protocols, since not every command needs it."""
-        summaries = {}
+        summaries: dict[Protocol, Summary] = {}
         for _, group in groupby(self._protocols, lambda protocol: protocol == "paper"):
             summaries |= self._cached_together(metrics, list(group))
         return summaries
@@ -191,6 +195,7 @@ class RunScorer:
             "contents": self._contents,
             "run": self._record.model_dump(include=fields),
             "protocols": protocols,
+            "drop_unknown": self._drop_unknown,
             "scorer": [PROTOCOLS_VERSION, *_libraries()],
             "metrics": [[metric.name, metric.version] for metric in metrics],
         }

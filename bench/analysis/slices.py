@@ -1,17 +1,23 @@
-"""Scores of parts of a table: by a field of the dialogues, by turn, or by the task's own part, such as a filter key."""
+"""Scores of parts of a table: by a field of the dialogues, by turn, by kind of target, or by the task's own part."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...datasets import InputError
 from ...datasets.files.fields import plain
+from ...datasets.own.kept_fields import named
 from ...metrics import Metric
+from ..tasks.abilities import TURN_RANGES, RankingTask
 from ..tasks.base import Line
 from .fields import DialogueFields
 from .results import SystemScores, Table
+from .target_slices import TARGET_SLICES, TargetSlices
 
-TURN = "turn"
+TURN, TURN_NUMBER = "turn", "turn-number"
+"""The first gives ranges of turns, and the second single ones."""
 NO_VALUE = "(none)"
 MAX_SLICES = 200
 
@@ -27,9 +33,9 @@ class Slicer:
     def __init__(self, table: Table) -> None:
         self._table = table
         seeds = (scores for entry in table.entries for scores in entry.by_seed)
-        latest = max(seeds, key=lambda scores: scores.run.record.requested)
-        self.fields = DialogueFields(latest.run, latest.stored.labels)
-        """Where runs differ, those of the one that was last asked for count."""
+        self._latest = max(seeds, key=lambda scores: scores.run.record.requested)
+        """Where runs differ in their fields or their training data, the one that was last asked for counts."""
+        self.fields = DialogueFields(self._latest.run, self._latest.stored.labels)
 
     @property
     def choices(self) -> list[str]:
@@ -40,11 +46,28 @@ class Slicer:
     @property
     def all_choices(self) -> list[str]:
         """All that it can be sliced by."""
-        return list(dict.fromkeys([*self.choices, *self.fields.readable]))
+        return list(dict.fromkeys([*self.choices, *self._on_request, *self.fields.readable]))
 
-    def find(self, by: str) -> str | None:
-        """The choice of this name. Raises `InputError` if that takes the dataset, and the dataset cannot be read."""
-        return next((name for name in self.choices if plain(name) == plain(by)), None) or self.fields.find(by)
+    @property
+    def _on_request(self) -> list[str]:
+        task = self._table.task
+        return [*([TURN_NUMBER] if task.per_turn else []), *(TARGET_SLICES if isinstance(task, RankingTask) else [])]
+
+    def find(self, by: str, value: str = "") -> str | None:
+        """The choice of this name. Raises `InputError` if that takes the dataset, and the dataset cannot be read.
+
+        A user's field wins over a choice of `_on_request`. With a number as its `value`, `turn` means a single turn.
+        """
+        if shown := next((name for name in self.choices if plain(name) == plain(by)), None):
+            return TURN_NUMBER if shown == TURN and self._table.task.per_turn and value.isdecimal() else shown
+        built_in = next((name for name in self._on_request if plain(name) == plain(by)), None)
+        return built_in if built_in and not named(by, self.fields.readable) else self.fields.find(by)
+
+    def of_targets(self, by: str) -> TargetSlices | None:
+        """How `by` divides an example's targets, if it does. `by` is from `find`."""
+        if by in TARGET_SLICES and by not in self.fields.readable:
+            return TARGET_SLICES[by](self._latest.scored.cases)
+        return None
 
     def is_part(self, by: str) -> bool:
         return self._table.parts is not None and by == self._table.parts.name
@@ -52,6 +75,9 @@ class Slicer:
     def namer(self, by: str) -> Callable[[str, int | None], str]:
         """Gives the slice of an example, from its dialogue and turn. Values that differ only in case are one."""
         if by == TURN and self._table.task.per_turn:
+            ranges = TURN_RANGES.names
+            return lambda _, turn: ranges[bisect_right(TURN_RANGES.edges, turn or 0) - 1]
+        if by == TURN_NUMBER and by not in self.fields.readable:
             return lambda _, turn: str(turn)
         spelled: dict[str, str] = {}
         values = {id: spelled.setdefault(value.casefold(), value) for id, value in self.fields.values(by).items()}
@@ -61,6 +87,7 @@ class Slicer:
         """Of all dialogues, or of these. `by` is from `find`. Raises `InputError` if it has too many values."""
         table = self._table
         parts = table.parts if self.is_part(by) else None
+        targets = self.of_targets(by)
         kept = None if dialogues is None else set(dialogues)
         entries: dict[str, list[SystemScores]] = {}
         errors: dict[str, dict[SystemScores, Line]] = {}
@@ -71,7 +98,8 @@ class Slicer:
                 all_cases = [case for case in scores.scored.cases if kept is None or case.dialogue in kept]
                 # The dialogues that have a part differ from run to run, so each part has a row for all of them.
                 places = _places(all_cases) if parts else None
-                for value, cases in (parts.cut(all_cases) if parts else self._groups(by, all_cases)).items():
+                groups = parts.cut(all_cases) if parts else self._groups(by, all_cases, targets)
+                for value, cases in groups.items():
                     size = parts.size(cases) if parts else sum(map(table.task.weight, cases))
                     part = replace(scores.scored, cases=cases, n=size)
                     sliced = by_value.setdefault(value, SystemScores(entry.label, is_part=True))
@@ -82,15 +110,19 @@ class Slicer:
                 if parts:
                     errors.setdefault(value, {})[sliced] = parts.errors(cases_of_all_seeds[value], len(entry.seeds))
         slices = []
-        for value in sorted(entries, key=in_order):
+        for value in sorted(entries, key=targets.values.index if targets else in_order):
             size = max(summary.n for entry in entries[value] for summary in entry.summaries)
             part_table = replace(table, n=size, entries=entries[value], slice=f"{by}:{value}")
             slices.append(Slice(value, part_table, errors.get(value, {})))
         return slices
 
-    def _groups(self, by: str, cases: Sequence[Any]) -> Mapping[str, Sequence[Any]]:
-        name = self.namer(by)
+    def _groups(self, by: str, cases: Sequence[Any], targets: TargetSlices | None) -> Mapping[str, Sequence[Any]]:
         groups: dict[str, list[Any]] = {}
+        if targets:
+            for value, part in (pair for case in cases for pair in targets.cut(case).items()):
+                groups.setdefault(value, []).append(part)
+            return groups
+        name = self.namer(by)
         for case in cases:
             groups.setdefault(name(case.dialogue, case.turn), []).append(case)
         if len(groups) > MAX_SLICES:
@@ -115,5 +147,6 @@ def _places(cases: Sequence[Any]) -> dict[str, int]:
 
 
 def in_order(value: str) -> tuple[bool, int, str]:
-    """Numbers by size, then texts, and no value last."""
-    return value == NO_VALUE, int(value) if value.isdecimal() else -1, value.casefold()
+    """Texts, then numbers and their ranges by size, and no value last."""
+    start = re.fullmatch(r"(\d+)(?:-\d+|\+)?", value)
+    return value == NO_VALUE, int(start[1]) if start else -1, value.casefold()

@@ -11,7 +11,7 @@ from ...metrics import Metric
 from ...metrics.costs import COST, ERROR_RATE, PROFILE, USAGE
 from ...metrics.judged import Judged
 from ...metrics.registry import WITH_CUTOFF, find_metrics
-from ..config.arguments import Annotations, OneProtocol, Statistics, Systems, Tables
+from ..config.arguments import Annotations, OneProtocol, Statistics, Systems, Tables, UnknownTitles
 from ..config.layout import Layout
 from ..config.options import as_list
 from ..store.record import Record
@@ -27,7 +27,7 @@ def _metrics(value: object) -> object:
     return find_metrics(names)
 
 
-class View(Tables, Systems, OneProtocol, Statistics, Annotations):
+class View(Tables, Systems, OneProtocol, UnknownTitles, Statistics, Annotations):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     metrics: Annotated[list[Metric], BeforeValidator(_metrics)] = []
@@ -44,7 +44,9 @@ class View(Tables, Systems, OneProtocol, Statistics, Annotations):
 
     def with_display_names(self, tables: Iterable[Table], renamed: Mapping[str, str] | None = None) -> "View":
         """With the names that a paper has, which are distinct among all the systems of `tables`."""
-        return self.model_copy(update={"names": DisplayNames(tables, self.layout.names if self.layout else renamed)})
+        return self.model_copy(
+            update={"names": DisplayNames(tables, self.layout.plain_names if self.layout else renamed)}
+        )
 
     def with_metrics(self, metrics: Iterable[Metric]) -> "View":
         return self.model_copy(update={"metrics": list(metrics)})

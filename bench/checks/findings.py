@@ -45,7 +45,7 @@ def slice_floors(expected: Expected, table: Table, rules: Rules, metrics: Metric
             continue
         by, _, value = where.partition("=")
         try:
-            field = slicer.find(by)
+            field = slicer.find(by, value)
         except InputError as unreadable:
             yield from (Finding(expected.title, f"{name}[{where}] floor", "failed", str(unreadable)) for name in wanted)
             continue

@@ -50,6 +50,12 @@ class Scores(OneProtocol):
     )
 
 
+class UnknownTitles(Declared):
+    drop_unknown: bool = option(
+        "", "Drop the titles that the catalogue lacks from each ranking, so that later items move up.", default=False
+    )
+
+
 class Statistics(Declared):
     """How scores are tested and printed."""
 
@@ -83,14 +89,16 @@ class Listings(Declared):
 
     per_example: bool = option("", "Give a row for each example, with its scores, as CSV or JSON.", default=False)
     by: str | None = option(
-        "key|turn|FIELD", "Give the scores for each filter `key`, each `turn`, or each value of a field.", default=None
+        "WHAT",
+        "Give the scores by `popularity`, `mentioned`, `turn`, `turn-number`, filter `key`, or a field's values.",
+        default=None,
     )
     unresolved: bool = option("", "List unknown, ambiguous or repeated names, and replies with no list.", default=False)
     cases: Names = option("ID,ID", "Show these examples or dialogues with each system's output.", default=[])
     appendix: bool = option("", "List each system's settings and compute.", default=False)
 
 
-class ReportArguments(Folder, Tables, Systems, Scores, Statistics, Annotations, Versions, Listings):
+class ReportArguments(Folder, Tables, Systems, Scores, UnknownTitles, Statistics, Annotations, Versions, Listings):
     layout: str | Path | Mapping[str, Any] | None = option(
         "FILE.toml",
         "One table's names, groups, columns, caption and label, in a file or a dict. Other options win over it.",
@@ -98,7 +106,7 @@ class ReportArguments(Folder, Tables, Systems, Scores, Statistics, Annotations, 
     )
 
 
-class CompareArguments(Tables, Scores, Statistics, Versions):
+class CompareArguments(Tables, Scores, UnknownTitles, Statistics, Versions):
     a: str | Path = option("A", "A system's name or label, or a folder of runs.", kw_only=False)
     b: str | Path = option("B", "The same.", kw_only=False)
     folder: Annotated[Location, Flag("--dir")] = option("DIR", "Where names are looked up.", default=DEFAULT_OUT)
@@ -182,7 +190,7 @@ class ExportArguments(TaskExamples):
     protocol: Choice[str] = option("standard|paper|novel", "Whose targets the qrels hold.", default="standard")
 
 
-class ScoreArguments(TaskExamples, Out):
+class ScoreArguments(TaskExamples, UnknownTitles, Out):
     file: Location = option("FILE", "The predictions, with the ids that `export` gives.", kw_only=False)
     name: str = option("LABEL", "The system's name in tables. An earlier run of the same name and seed is replaced.")
     seed: int = option("N", "Give each run of one system its own.", default=0, ge=0)

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...systems.presets import flatten
-from .arguments import Annotations, OneProtocol, Statistics, Systems
+from .arguments import Annotations, OneProtocol, Statistics, Systems, UnknownTitles
 from .options import Labels, Lower, LowerNames, Options, UserPath, table_of
+from .own_latex import OwnLatex, marked, plain
 from .toml_file import read_toml
 
 
@@ -29,12 +30,54 @@ def _names(value: object) -> object:
     """TOML reads a name with a dot in it as a table."""
     if not isinstance(value, Mapping):
         return value
-    return {key.strip().casefold(): name for key, name in flatten(value).items()}
+    names = {key: _with_marks_read(name, key) for key, name in value.items()}
+    return {key.strip().casefold(): name for key, name in flatten(names).items()}
+
+
+def _with_marks_read(value: object, key: str) -> object:
+    name = marked(value, f"The name of {key}")
+    if isinstance(name, Mapping):
+        return {part: _with_marks_read(inner, f"{key}.{part}") for part, inner in name.items()}
+    if isinstance(name, OwnLatex) and not name.text:
+        raise ValueError(f"""{key} needs a text for the other formats too, as in {{ latex = '...', text = "Ours" }}.""")
+    return name
 
 
 LatexLabel = Annotated[str, AfterValidator(_latex_label)]
 FileName = Annotated[str, AfterValidator(_file_name)]
-OwnNames = Annotated[dict[str, str], BeforeValidator(_names)]
+
+
+class Captioned(Options):
+    """What a table and a figure have in common. Text is plain unless it is marked as LaTeX."""
+
+    caption: Annotated[str | OwnLatex | None, BeforeValidator(lambda value: marked(value, "The caption"))] = None
+    label: LatexLabel | None = None
+    names: Annotated[dict[str, str | OwnLatex], BeforeValidator(_names)] = {}
+    """By a system's label or name, a dataset's name, or a metric's, in lower case."""
+
+    @model_validator(mode="after")
+    def _has_one_latex_for_each_text(self) -> Self:
+        for name in self.names.values():
+            if isinstance(name, OwnLatex) and self.latex_names[name.text] != name.latex:
+                raise ValueError(f"two names in LaTeX have the text '{name.text}'. Give each its own.")
+        return self
+
+    @property
+    def plain_caption(self) -> str:
+        return plain(self.caption)
+
+    @property
+    def latex_caption(self) -> str | None:
+        return self.caption.latex if isinstance(self.caption, OwnLatex) else None
+
+    @property
+    def plain_names(self) -> dict[str, str]:
+        return {key: plain(name) for key, name in self.names.items()}
+
+    @property
+    def latex_names(self) -> dict[str, str]:
+        """By their plain text."""
+        return {name.text: name.latex for name in self.names.values() if isinstance(name, OwnLatex)}
 
 
 class Group(Options):
@@ -44,16 +87,12 @@ class Group(Options):
     systems: Labels = Field(min_length=1)
 
 
-class Layout(Systems, OneProtocol, Statistics, Annotations):
+class Layout(Captioned, Systems, OneProtocol, UnknownTitles, Statistics, Annotations):
     """It may also hold `bench report`'s options."""
 
-    caption: str | None = None
-    label: LatexLabel | None = None
     wide: bool | None = None
     """Whether it spans both columns of a page. By default its width decides."""
     cite: bool = False
-    names: OwnNames = {}
-    """By a system's label or name, a dataset's name, or a metric's, in lower case."""
     groups: list[Annotated[Group, table_of(Group, "a group")]] = []
     columns: Labels = []
     differences: str | None = None
@@ -76,7 +115,7 @@ class Layout(Systems, OneProtocol, Statistics, Annotations):
         rows = self.systems or [name for group in self.groups for name in group.systems]
         implied = {"systems": rows, "metrics": self.columns, "reference": self.differences}
         tables = {"datasets": self.datasets, "tasks": self.tasks}
-        return implied | tables | self.given(OneProtocol, Statistics, Annotations)
+        return implied | tables | self.given(OneProtocol, UnknownTitles, Statistics, Annotations)
 
 
 class StudyTable(Layout):
@@ -84,16 +123,16 @@ class StudyTable(Layout):
     kind: Annotated[Literal["scores", "datasets", "cases"], Lower] = "scores"
     cases: Labels = []
 
+    def model_post_init(self, context: Any) -> None:
+        self.label = self.label or f"tab:{self.name}"
 
-class StudyFigure(Options):
+
+class StudyFigure(Captioned):
     name: FileName
     chart: LowerNames = Field(default=["columns"], min_length=1)
     """Each is `columns`, or what follows the protocol in the name of a file of `--figures`, such as `by-turn`."""
     metrics: Labels = []
     """Each gets a panel."""
-    caption: str = ""
-    label: LatexLabel | None = None
-    names: OwnNames = {}
     protocol: str = "standard"
     systems: Labels = []
 

@@ -8,12 +8,13 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from .options import Options
+from .toml_file import normalised_keys
 
 
 def _safe_in_a_table(latex: str) -> str:
     if re.search(r"[\x00-\x09\x0b-\x1f]", latex) or re.search(r"\n\s*\n", latex.strip()):
         raise ValueError(
-            r"it has a control character or an empty line. Put LaTeX in single quotes, since in double ones \t is a tab."
+            r"it has a control character or an empty line. Use single quotes, since in double ones \t is a tab."
         )
     unescaped = re.sub(r"\\.", "", latex, flags=re.DOTALL)
     if "%" in unescaped:
@@ -27,14 +28,14 @@ def _safe_in_a_table(latex: str) -> str:
 class OwnLatex(Options):
     latex: Annotated[str, Field(min_length=1), AfterValidator(_safe_in_a_table)]
     """It is written as it stands."""
-    text: str = ""
+    text: Annotated[str, AfterValidator(lambda text: " ".join(text.split()))] = ""
     """What the other formats show."""
 
 
-def marked(value: object) -> object:
+def marked(value: object, where: str) -> object:
     """A table of the keys `latex` and `text` as an `OwnLatex`, and anything else as it is. Raises `InputError`."""
-    if isinstance(value, Mapping) and any(str(key).lower() == "latex" for key in value):
-        return OwnLatex.of(value)
+    if isinstance(value, Mapping) and "latex" in normalised_keys(dict(value)):
+        return OwnLatex.of(normalised_keys(dict(value)), where)
     return value
 
 

@@ -95,8 +95,8 @@ def store_and_score(arguments: ScoreArguments, *, with_paper: bool) -> Report:
         folder.save(record)
     runs, failures = _baselines(arguments, task, data)
     reused = reuse_lines((run.record for run in runs), lambda baseline: baseline.started < started)
-    results = gather([Run(folder, record), *runs], with_paper=with_paper)
-    return Report(results._replace(failures=failures, reused=reused), View())
+    results = gather([Run(folder, record), *runs], with_paper=with_paper, drop_unknown=arguments.drop_unknown)
+    return Report(results._replace(failures=failures, reused=reused), View(drop_unknown=arguments.drop_unknown))
 
 
 def _check_arguments(task: Task[Any], name: str, depth: int | None) -> None:

@@ -9,7 +9,7 @@ from ...metrics import Metric
 from ..analysis import contrasts
 from ..analysis.results import SystemScores, Table, gather, stored_runs
 from ..analysis.view import View, is_run_of, may_have, one_named, require
-from ..config.arguments import CompareArguments, Scores, Statistics, Tables
+from ..config.arguments import CompareArguments, Scores, Statistics, Tables, UnknownTitles
 from ..config.declaring import takes
 from ..store.folder import RunFolder
 from .kinds.comparison import changed_examples, comparison_rows, comparison_table
@@ -29,7 +29,7 @@ def compare(arguments: CompareArguments) -> Output:
         InputError: If a side has no runs, or the two were not scored on the same examples by the same rules.
     """
     a, b, examples = arguments.a, arguments.b, arguments.examples
-    view = View.of(arguments.given(Tables, Scores, Statistics))
+    view = View.of(arguments.given(Tables, Scores, UnknownTitles, Statistics))
     sides = (_side(side, arguments.folder, view, arguments.all_versions) for side in (a, b))
     (ours, our_failures), (theirs, their_failures) = sides
     pairs, refused = _pairs(ours, theirs)
@@ -80,7 +80,7 @@ def _side(side: str | Path, folder: Path, view: View, all_versions: bool) -> tup
     if not is_folder and not RunFolder.under(folder):
         raise InputError(f"There are no runs under {side}, and none under {folder} to find that name among. Use --dir.")
     runs = stored_runs(side if is_folder else folder)
-    results = gather(runs, view.metrics, all_versions=all_versions)
+    results = gather(runs, view.metrics, all_versions=all_versions, drop_unknown=view.drop_unknown)
     tables = view.select(results.tables)
     if is_folder:
         return tables, [*view.absent(results.tables), *results.failures]

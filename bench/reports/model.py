@@ -1,7 +1,7 @@
 """What every kind of report builds and every writer takes. All text in it is plain: the writers escape it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -14,6 +14,8 @@ ColumnKind = Literal["text", "wrapped", "number", "score", "difference"]
 """`wrapped` is text that may take several lines. A `difference` stays beside the `score` before it."""
 BETTER, WORSE = "*", "†"
 NO_VALUE = "-"
+RANKS_LEGEND = "Best in bold, second underlined."
+"""Plain text shows no ranks, so it leaves this out."""
 
 
 class Column(NamedTuple):
@@ -76,6 +78,10 @@ class ReportTable:
     """For LaTeX's `\\ref`."""
     wide: bool | None = None
     """Whether it spans both columns of a page. By default its width decides."""
+    latex_title: str | None = None
+    """The user's own LaTeX, in place of the title."""
+    latex_names: Mapping[str, str] = field(default_factory=dict)
+    """The user's own LaTeX for some of the names in the table, by their plain text."""
 
     @property
     def rows(self) -> list[Row]:
@@ -130,9 +136,11 @@ def with_layout(tables: Iterable[ReportTable], layout: "Layout | None") -> list[
         return list(tables)
     changed = []
     for number, table in enumerate(tables, start=1):
-        title = layout.caption if number == 1 else None
         label = f"{layout.label}-{number}" if layout.label and number > 1 else layout.label
-        changed.append(replace(table, title=title or table.title, label=label or table.label, wide=layout.wide))
+        table = replace(table, label=label or table.label, wide=layout.wide, latex_names=layout.latex_names)
+        if number == 1:
+            table = replace(table, title=layout.plain_caption or table.title, latex_title=layout.latex_caption)
+        changed.append(table)
     return changed
 
 

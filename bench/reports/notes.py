@@ -12,6 +12,7 @@ from ..analysis.signatures import has_own_signature
 from ..analysis.view import View
 from ..store.judgements import Agreement
 from ..store.record import machine
+from ..tasks.abilities import RankingTask
 from .model import distinct
 
 INTERVAL = "[ ]: 95% interval over test dialogues."
@@ -23,13 +24,19 @@ def topic(table: Table) -> str:
 
 
 def on_columns(tables: Sequence[Table], view: View) -> list[str]:
-    """For a legend: the scores whose `n` is not the table's, the labels' origins, and the judges."""
+    """For a legend: the scores whose `n` is not the table's, the labels' origins, the judges, and dropped titles."""
     sizes = (
         f"{view.names.title(table)}: {note}" if len(tables) > 1 else note
         for table in tables
         if (note := _on_sizes(table, view))
     )
-    return [*sizes, *on_labels(tables), *on_judges(tables, view)]
+    return [*sizes, *on_labels(tables), *on_judges(tables, view), *on_unknown_titles(tables, view)]
+
+
+def on_unknown_titles(tables: Sequence[Table], view: View) -> list[str]:
+    if view.drop_unknown and any(isinstance(table.task, RankingTask) for table in tables):
+        return ["Titles outside the catalogue were dropped before scoring."]
+    return []
 
 
 def on_labels(tables: Sequence[Table]) -> list[str]:

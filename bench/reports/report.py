@@ -10,7 +10,16 @@ from ...core.libraries import require_library
 from ...core.plurals import counted
 from ..analysis.results import Results, gather, stored_runs
 from ..analysis.view import View
-from ..config.arguments import Annotations, Listings, ReportArguments, Scores, Statistics, Systems, Tables
+from ..config.arguments import (
+    Annotations,
+    Listings,
+    ReportArguments,
+    Scores,
+    Statistics,
+    Systems,
+    Tables,
+    UnknownTitles,
+)
 from ..config.declaring import takes
 from ..config.layout import read_layout
 from . import bibliography, notes
@@ -228,7 +237,7 @@ def report(arguments: ReportArguments) -> Report:
         InputError: If there are no such runs, a name is unknown, a run is damaged, or a plug-in metric fails.
     """
     layout = None if arguments.layout is None else read_layout(arguments.layout)
-    view = View.with_layout(arguments.given(Tables, Systems, Scores, Statistics, Annotations), layout)
+    view = View.with_layout(arguments.given(Tables, Systems, Scores, UnknownTitles, Statistics, Annotations), layout)
     lists = {"--unresolved": arguments.unresolved, "--cases": arguments.cases, "--appendix": arguments.appendix}
     slices = {"--by or --per-example": arguments.by or arguments.per_example}
     asked = [flag for flag, given in (lists | slices).items() if given]
@@ -236,7 +245,9 @@ def report(arguments: ReportArguments) -> Report:
         raise InputError(f"{asked[0]} lists no scores, and does not go with {asked[1]}. Keep one.")
     if arguments.metrics and any(lists.values()):
         raise InputError(f"{asked[0]} lists no scores, and does not go with --metrics. Keep one.")
-    results = gather(stored_runs(arguments.folder), view.metrics, all_versions=arguments.all_versions)
+    results = gather(
+        stored_runs(arguments.folder), view.metrics, all_versions=arguments.all_versions, drop_unknown=view.drop_unknown
+    )
     result = Report(results, view, **arguments.given(Listings))
     if not result:
         reasons = " ".join(result.omissions) or "Their tasks do not have it."

@@ -21,7 +21,7 @@ def view_of(figure: StudyFigure) -> View:
 
 def panels_of(figure: StudyFigure, everything: Sequence[Table]) -> list[Chart]:
     """Raises `InputError` if the runs have no data for the figure."""
-    view = view_of(figure).with_display_names(everything, figure.names)
+    view = view_of(figure).with_display_names(everything, figure.plain_names)
     tables, palette = view.select(everything), Palette(everything, view.names)
     has_datasets = len({table.data for table in tables}) > 1
     panels: list[Chart] = []
@@ -43,13 +43,14 @@ def panels_of(figure: StudyFigure, everything: Sequence[Table]) -> list[Chart]:
 def figure_float(figure: StudyFigure, panels: Sequence[Chart], *, wide: bool) -> str:
     kind = "figure*" if wide else "figure"
     has_intervals = any(point.interval for chart in panels for points in chart.series.values() for point in points)
-    caption = f"{figure.caption} {_INTERVALS}" if has_intervals else figure.caption
+    own_caption = figure.latex_caption or escape(figure.plain_caption)
+    caption = f"{own_caption} {escape(_INTERVALS)}".strip() if has_intervals else own_caption
     return "\n".join(
         [
             r"% Needs \usepackage{graphicx}.",
             rf"\begin{{{kind}}}[tp]",
             rf"\centering\includegraphics[width=\linewidth]{{{figure.name}.pdf}}",
-            rf"\caption{{{escape(caption)}}}",
+            rf"\caption{{{caption}}}",
             rf"\label{{{figure.label or f'fig:{figure.name}'}}}",
             rf"\end{{{kind}}}",
         ]

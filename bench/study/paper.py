@@ -42,6 +42,9 @@ class Paper:
         names = [*(part.name for part in config.tables), *(part.name for part in config.figures), _APPENDIX, _PREVIEW]
         if len({name.lower() for name in names}) < len(names):
             raise InputError(f"Tables and figures need names of their own, and none is {_APPENDIX} or {_PREVIEW}.")
+        labels = [part.label for part in (*config.tables, *config.figures) if part.label]
+        if twice := [label for label in labels if labels.count(label) > 1]:
+            raise InputError(f"Two tables or figures have the label {twice[0]}. Give each its own.")
         self._views = {table.name: self._view_of(table) for table in config.tables}
         views = [*self._views.values(), *map(view_of, config.figures)]
         self._metrics = list({metric.name: metric for view in views for metric in view.metrics}.values())
@@ -70,15 +73,16 @@ class Paper:
             raise InputError(f"The table {table.name}: {error}") from error
 
     def _results(self, progress: Progress, stored: bool) -> Results:
-        """Its tables are in the order of the config's datasets."""
         config = self._config
         if not config.systems:
             return Results([], [], [])
         if stored:
-            results = gather(stored_runs(config.out), self._metrics)
-        else:
-            results = results_of(config, progress, self._metrics)
-        order = {Path(name).name.lower(): place for place, name in enumerate(config.datasets)}
+            return self._in_order(gather(stored_runs(config.out), self._metrics))
+        return self._in_order(results_of(config, progress, self._metrics))
+
+    def _in_order(self, results: Results) -> Results:
+        """With its tables in the order of the config's datasets."""
+        order = {Path(name).name.lower(): place for place, name in enumerate(self._config.datasets)}
         results.tables.sort(key=lambda table: order.get(table.record.dataset.lower(), len(order)))
         return results
 
@@ -98,6 +102,10 @@ class Paper:
             yield f"{_APPENDIX}.tex", Report(results, View(), appendix=True).render("latex")
 
     def _table(self, name: str, results: Results, view: View, cases: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
+        if view.drop_unknown:
+            paths = {run.folder.path for table in results.tables for entry in table.entries for run in entry.runs}
+            again = [run for run in stored_runs(self._config.out) if run.folder.path in paths]
+            results = self._in_order(results._replace(tables=gather(again, view.metrics, drop_unknown=True).tables))
         try:
             report = Report(results, view, cases=cases)
         except InputError as error:
@@ -113,7 +121,7 @@ class Paper:
         datasets = [load(name, self._config.data_dir) for name in table.datasets or self._config.datasets]
         if not datasets:
             raise InputError(f"The table {table.name} is about datasets, and the config names none.")
-        statistics = dataset_statistics(datasets, DisplayNames(renamed=table.names))
+        statistics = dataset_statistics(datasets, DisplayNames(renamed=table.plain_names))
         document = Document(with_layout(statistics.tables, table), notes=self._views[table.name].notes)
         known = (built_in("datasets").get(dataset.name) for dataset in datasets)
         self._cited += [key for entry in known if entry for key in entry.cite]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar, Generic, NamedTuple
 
 from ...datasets import Dataset, Dialogue
@@ -9,7 +10,7 @@ from ...datasets.files.user_file import UserFile
 from ...datasets.model import TaskName
 from ...metrics import Metric
 from ..config.run_config import RunConfig
-from .base import C, Line, Question, Setup, StoredRun, Task
+from .base import C, Line, Question, Scored, Setup, StoredRun, Task
 from .prediction_files import Pairs
 
 
@@ -42,6 +43,10 @@ class RankingTask(FileTask[C]):
     @abstractmethod
     def repeat_share(self, dialogues: Sequence[Dialogue]) -> float | None:
         """The share of targets that their dialogue has already mentioned. None if there is no target."""
+
+    @abstractmethod
+    def without_unknown_titles(self, scored: Scored[C]) -> Scored[C]:
+        """With the titles that the catalogue lacks taken out of the rankings, which its options then say."""
 
     @abstractmethod
     def unresolved_titles(self, run: StoredRun) -> list[Line]:
@@ -86,6 +91,16 @@ class Breakdown(NamedTuple):
     axis: str
     edges: tuple[int, ...]
     """Where each range of it starts."""
+
+    @property
+    def names(self) -> list[str]:
+        """Of the ranges, such as `0`, `1-2` and `3+`."""
+        closed = (str(start) if end == start + 1 else f"{start}-{end - 1}" for start, end in pairwise(self.edges))
+        return [*closed, f"{self.edges[-1]}+"]
+
+
+TURN_RANGES = Breakdown("turn of the dialogue", (0, 3, 5, 7, 9, 13))
+"""Those of figures and of `--by turn`."""
 
 
 class BreakdownTask(Task[C]):

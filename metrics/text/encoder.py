@@ -30,7 +30,7 @@ def token_vectors(encoder: Encoder, texts: Iterable[str]) -> dict[str, Array]:
     tokenizer, model = _load(encoder)
     tokens = {text: tokenizer.encode(text, truncation=True, max_length=encoder.max_tokens) for text in texts}
     by_length = sorted(tokens, key=lambda text: (len(tokens[text]), text))  # so that a batch has little padding
-    vectors = {}
+    vectors: dict[str, Array] = {}
     for start in range(0, len(by_length), _TEXTS_AT_ONCE):
         batch = by_length[start : start + _TEXTS_AT_ONCE]
         inputs = tokenizer.pad({"input_ids": [tokens[text] for text in batch]}, return_tensors="pt")

@@ -131,7 +131,7 @@ def test_published_figures_are_set_apart_and_never_tested(two_datasets):
     quoted = row(result, "DCRS", "recall@1")
     assert (quoted["mean"], quoted["quoted_from"], quoted["p"]) == (0.093, "Dao et al., SIGIR 2024, Table 1", None)
     assert "DCRS" not in {each["versus"] for each in result.rows} | means(result, "bleu-2").keys()
-    assert "DCRS & 0.033 & 0.014 & 0.045 & 0.229 & 3.950" in result.render("latex")
+    assert "DCRS & 0.033 & 0.014 & 0.045 & 0.229 & -- & 3.950" in result.render("latex")
     assert "Dao et al." not in str(report(two_datasets))
     assert "this sample" not in str(result)
 

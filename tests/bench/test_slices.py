@@ -60,7 +60,8 @@ def test_turns_add_up_to_the_whole(out):
     rows = [
         row for row in report(out, by="turn", protocol="standard", systems="recent").rows if row["metric"] == "ndcg@10"
     ]
-    assert [int(row["slice"]) for row in rows] == sorted(int(row["slice"]) for row in rows)
+    ranges = ["0-2", "3-4", "5-6", "7-8", "9-12", "13+"]
+    assert [row["slice"] for row in rows] == sorted((row["slice"] for row in rows), key=ranges.index)
     mean = sum(row["mean"] * row["n"] for row in rows) / sum(row["n"] for row in rows)
     assert mean == pytest.approx(means(whole, "ndcg@10")["recent"])
 

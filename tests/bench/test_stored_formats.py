@@ -30,7 +30,7 @@ def test_runs_judgements_and_a_profile_give_the_same_scores_intervals_and_tests(
     with (old / "scores.csv").open(encoding="utf-8") as file:
         expected = {key(row): row for row in csv.DictReader(file)}
     found = {key(row): row for row in report(old / "runs").rows}
-    assert found.keys() == expected.keys()
+    assert {name for name in found if "context-gain" not in name} == expected.keys()
     for name, row in expected.items():
         fields = {"seeds", "n", "mean", "low", "high", "p"}
         if row["metric"] in {metric.name for metric in PROFILE}:

@@ -206,23 +206,15 @@ def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
         view.names.system(entry): [scores.scorer.breakdowns(metric)[table.protocol] for scores in entry.by_seed]
         for entry in table.having(metric)
     }
-    for name, (axis, edges) in table.task.breakdowns.items():
+    for name, breakdown in table.task.breakdowns.items():
         series: dict[str, list[Point]] = {}
         for label, seeds in by_system.items():
             sums = np.mean([of_seed[name] for of_seed in seeds], axis=0)
-            ranges = zip(edges, [*edges[1:], None], sums, strict=True)
             series[label] = [
-                Point(f"{_span(start, end)}\nn={count:,.0f}", total / count)
-                for start, end, (total, count) in ranges
+                Point(f"{span}\nn={count:,.0f}", total / count)
+                for span, (total, count) in zip(breakdown.names, sums, strict=True)
                 if count
             ]
         if series:
             heading = view.names.metric(metric)
-            yield Chart(f"by-{name}", "curve", f"{heading} by {name}", axis, heading, series, y_note="")
-
-
-def _span(start: int, end: int | None) -> str:
-    """The numbers from `start` up to `end`, which is left out."""
-    if end is None:
-        return f"{start}+"
-    return str(start) if end == start + 1 else f"{start}-{end - 1}"
+            yield Chart(f"by-{name}", "curve", f"{heading} by {name}", breakdown.axis, heading, series, y_note="")

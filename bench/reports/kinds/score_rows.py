@@ -1,6 +1,6 @@
 """Scores as rows of data: one for each system, dataset, task, protocol and metric."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ....metrics import Metric
 from ....metrics.costs import PROFILE
@@ -16,9 +16,17 @@ from ..model import DataRow, distinct
 from ..table_warnings import table_warnings
 
 
-def score_rows(table: Table, unfiltered: Sequence[Table], view: View) -> list[DataRow]:
-    """A metric that is blank for a system has no row. The `notes` of the system's other rows say why."""
-    tested = {(test.entry, test.metric): test for test in contrasts.of_tables([table], view)}
+def score_rows(
+    table: Table,
+    unfiltered: Sequence[Table],
+    view: View,
+    family: Mapping[tuple[SystemScores, Metric], contrasts.Contrast] | None = None,
+) -> list[DataRow]:
+    """A metric that is blank for a system has no row. The `notes` of the system's other rows say why.
+
+    `family` has the table's tests, if they are corrected together with those of other tables.
+    """
+    tested = contrasts.by_cell([table], view) if family is None else family
     warnings = table_warnings(table, unfiltered, view)
 
     def row(entry: SystemScores, metric: Metric, row_notes: list[str]) -> DataRow:

@@ -5,16 +5,17 @@ from itertools import groupby
 
 from ....core.plurals import counted
 from ....metrics import Metric
-from ....metrics.stats.inference import ALPHA, seed_error
 from ...analysis import contrasts
 from ...analysis.names import built_in, is_variant
 from ...analysis.results import SystemScores, Table
 from ...analysis.view import View, named, one_named
 from ...config.layout import Layout
 from .. import notes, published
-from ..model import BETTER, NO_VALUE, WORSE, Cell, Column, ReportTable, Row, Section, columns, distinct
+from ..latex_labels import latex_label
+from ..model import Cell, Column, ReportTable, Row, Section, columns, distinct
 from ..table_warnings import table_warnings
 from ..writers import default_notes
+from .score_cells import ScoreCells
 
 _DIFFERENCE, _GAIN = "Δ", "Gain"
 
@@ -39,11 +40,9 @@ class _ScoreTable:
         self._tables, self._view, self._names, self._format = tables, view, view.names, format
         self._layout = view.layout or Layout()
         self._is_latex = format == "latex"
-        self._errors = view.errors or ("none" if self._is_latex else "se")
         self._is_short = (view.notes or default_notes(format)) == "short"
         self._columns = [(table, metric) for table in tables for metric in view.columns(table)]
-        self._ranks = {column: self._ranks_in(*column) for column in self._columns}
-        self._contrasts = {(test.entry, test.metric): test for test in contrasts.of_tables(tables, view)}
+        self._scores = ScoreCells(tables, view, view.errors or ("none" if self._is_latex else "se"))
         self._bases = self._entries_named(self._layout.differences)
         self._ours = self._entries_named(self._layout.gain)
         self._quoted = published.figures(tables, view)
@@ -57,7 +56,7 @@ class _ScoreTable:
             title,
             list(self._headings()),
             sections,
-            legend=distinct(self._legend([cell for section in sections for row in section.rows for cell in row.cells])),
+            legend=distinct(self._legend()),
             warnings=[
                 f"{self._names.title(table)}: {warning}" if len(tables) > 1 else warning
                 for table in tables
@@ -66,14 +65,14 @@ class _ScoreTable:
             notes=distinct(
                 [
                     None if title_has_method else self._method(),
-                    self._test(short=False) if self._is_short else None,
+                    self._scores.test(short=False) if self._is_short else None,
                     *(caveat for table in tables if view.published for caveat in published.caveats(table)),
                     *notes.on_runs(tables, view),
                 ]
             ),
             signatures=[table.signature for table in tables],
             topic=notes.topic(first),
-            label=f"tab:{first.task.name}-{first.protocol}",
+            label=latex_label(tables, view),
         )
 
     def _entries_named(self, name: str | None) -> Entries:
@@ -123,7 +122,7 @@ class _ScoreTable:
         for entries in systems:
             entry = next(iter(entries.values()))
             name = self._names.system(entry)
-            if above and name.startswith(f"{above} w/"):
+            if above and name.startswith(f"{above} w/") and name not in self._layout.latex_names:
                 yield Row(self._measured(name.removeprefix(f"{above} "), entries), indented=True)
             else:
                 known = built_in("systems").get(entry.record.system) if self._layout.cite else None
@@ -134,12 +133,16 @@ class _ScoreTable:
         return self._cells(
             name,
             "/".join(distinct(str(len(entry.seeds)) for entry in entries.values())),
-            lambda table, metric: self._score(entries.get(table), table, metric),
+            lambda table, metric: self._scores.score(entries.get(table), table, metric),
             lambda table, metric: self._difference(entries.get(table), self._bases[table], metric),
         )
 
     def _quoted_row(self, name: str, figures: Mapping[tuple[Table, Metric], str]) -> Row:
-        return Row(self._cells(name, "quoted", lambda table, metric: Cell(figures.get((table, metric), NO_VALUE))))
+        def figure(table: Table, metric: Metric) -> Cell:
+            printed = figures.get((table, metric))
+            return Cell(printed) if printed else self._scores.missing("the source gives no figure")
+
+        return Row(self._cells(name, "quoted", figure))
 
     def _cells(self, name: str, seeds: str, score: CellOf, difference: CellOf | None = None) -> list[Cell]:
         """One for each of `_headings`."""
@@ -149,25 +152,6 @@ class _ScoreTable:
             if table in self._bases and metric.is_score:
                 cells.append(difference(table, metric) if difference else Cell(""))
         return cells
-
-    def _score(self, entry: SystemScores | None, table: Table, metric: Metric) -> Cell:
-        if entry is None or not entry.values(metric):
-            return Cell(NO_VALUE)
-        view, spread, mark = self._view, "", ""
-        if self._errors == "ci":
-            spread = view.interval(metric, entry.interval(metric))
-        elif self._errors == "se" and (error := seed_error(entry.values(metric))) is not None:
-            spread = f"±{view.number(metric, error)}"
-        if (contrast := self._contrasts.get((entry, metric))) and contrast.significant:
-            mark = BETTER if contrast.better else WORSE
-        return Cell(view.number(metric, entry.mean(metric)), spread, self._ranks[table, metric].get(entry, 0), mark)
-
-    def _ranks_in(self, table: Table, metric: Metric) -> dict[SystemScores, int]:
-        """By the digits shown, so that equal figures look equal. A column of equal figures has no ranks."""
-        entries = table.having(metric) if metric.is_score else []
-        shown = {entry: metric.gain(float(self._view.number(metric, entry.mean(metric)))) for entry in entries}
-        ranks = {figure: rank for rank, figure in enumerate(sorted({*shown.values()}, reverse=True), start=1)}
-        return {entry: ranks[figure] for entry, figure in shown.items()} if len(ranks) > 1 else {}
 
     def _difference(self, entry: SystemScores | None, base: SystemScores, metric: Metric) -> Cell:
         if entry is None or entry is base or not (entry.values(metric) and base.values(metric)):
@@ -190,7 +174,7 @@ class _ScoreTable:
         rival = next(iter(contrasts.ranked(baselines, metric)), None)
         best = rival.mean(metric) if rival and not rival.is_untrained else 0
         if not best:
-            return Cell(NO_VALUE)
+            return self._scores.missing("there is no baseline's score to divide by")
         gain = metric.gain(ours.mean(metric) - best) / abs(best)
         return Cell(_signed(gain, f"{abs(gain):.1%}"))
 
@@ -208,17 +192,8 @@ class _ScoreTable:
         sentences = [f"{what}; n = {' and '.join(counts)})." for what, counts in sizes.items()]
         return " ".join([*sentences, f"Preset: {', '.join(presets)}; {runs}." if presets else f"{runs.capitalize()}."])
 
-    def _legend(self, cells: Sequence[Cell]) -> Iterator[str | None]:
-        if self._format != "table" and any(cell.rank for cell in cells):
-            yield "Best in bold, second underlined."
-        if any(cell.spread for cell in cells):
-            yield "±: standard error over seeds." if self._errors == "se" else notes.INTERVAL
-        elif self._view.errors == "se":
-            yield "One seed gives no standard error over seeds."
-        yield self._test(short=self._is_short)
-        remarks = [contrast.difference.remark for contrast in self._contrasts.values()]
-        for remark in distinct(remarks):
-            yield f"Not tested: {counted(remarks.count(remark), 'comparison')} ({remark})."
+    def _legend(self) -> Iterator[str | None]:
+        yield from self._scores.legend(short=self._is_short)
         for base in list(self._bases.values())[:1]:
             yield f"{_DIFFERENCE}: difference from {self._names.system(base)}."
         for ours in list(self._ours.values())[:1]:
@@ -227,18 +202,6 @@ class _ScoreTable:
             yield "Quoted figures were not run or tested here."
             yield from (published.sample_warning(table, self._view) for table in self._tables)
         yield from notes.on_columns(self._tables, self._view)
-
-    def _test(self, *, short: bool) -> str | None:
-        """What the marks mean. The `short` form leaves out what the test covers."""
-        view, tested = self._view, list(self._contrasts.values())
-        if not contrasts.count_tested(tested):
-            return f"Nothing is tested against {view.reference} here." if view.reference and not tested else None
-        marks = f"{BETTER} better than the column's second best"
-        if view.reference:
-            marks = f"{BETTER} better, {WORSE} worse than {self._names.system(tested[0].versus)}"
-        if short:
-            return f"{marks} (p < {ALPHA}, {contrasts.SHORT_TESTS[view.test]}, Holm-corrected)."
-        return f"{marks} at p < {ALPHA} ({contrasts.method(tested, view.test)}). {contrasts.COVERS[view.test]}"
 
 
 def _is_named(name: str, entries: Entries) -> bool:

@@ -25,7 +25,7 @@ def _cell(value: object) -> object:
     if isinstance(value, Mapping):
         value = [f"{key}: {part}" for key, part in value.items()]
     if isinstance(value, list | tuple):
-        value = " | ".join(map(str, value))
+        value = " | ".join("" if part is None else str(part) for part in value)
     if not isinstance(value, str):
         return value
     text = value.replace("\r\n", "\n").replace("\r", "\n")

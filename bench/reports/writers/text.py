@@ -5,7 +5,7 @@ from itertools import groupby, islice
 
 from tabulate import tabulate
 
-from ..model import Document, ReportTable, Row
+from ..model import RANKS_LEGEND, Document, ReportTable, Row
 
 
 def write(document: Document) -> str:
@@ -17,7 +17,7 @@ def write(document: Document) -> str:
 
 def _blocks(tables: Sequence[ReportTable]) -> Iterator[list[str]]:
     """The lines of each table with its own notes, and then the notes that all of them have."""
-    notes = [[*table.legend, *table.notes] for table in tables]
+    notes = [[note for note in (*table.legend, *table.notes) if note != RANKS_LEGEND] for table in tables]
     common = [note for note in notes[0] if all(note in others for others in notes)]
     for table, table_notes in zip(tables, notes, strict=True):
         yield [

@@ -18,6 +18,7 @@ LOOSE_FILTER_OPTIONS = ("fuzz:75,keys:open", "fuzz:75,keys:open,numbers:exact", 
 """Their rules differ from today's only where they were wrong, so their scores are held against today's."""
 _UNCLEANED_TEXT_OPTIONS = "bleu:corpus,distinct:ngrams,tok:13a,case:lower"
 """Those of `standard` while it read responses as `paper` does."""
+_USUAL_SINCE_FORMAT_3 = {"context-gain"}
 
 
 def signature_fields(signature: object) -> object:
@@ -39,7 +40,7 @@ def selection_of(lines: Sequence[Line]) -> Line:
     usual = {metric.name for task in tasks for metric in task.metrics if metric.is_score}
     hidden = {metric.name for task in tasks for metric in task.hidden_metrics}
     judged = {name for name, record in held.items() if record.get("judge")}
-    if not usual <= held.keys() <= usual | hidden | judged:
+    if not usual - _USUAL_SINCE_FORMAT_3 <= held.keys() <= usual | hidden | judged:
         selection["metrics"] = [record.get("plugin") or name for name, record in held.items()]
     return selection
 

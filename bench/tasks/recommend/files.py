@@ -26,7 +26,7 @@ def _with_empty_places(value: object) -> object:
         return value
     text = value.strip()
     text = text[1:] if text.startswith("|") and text.endswith("|") else text
-    return [part if part.strip() else _EMPTY_PLACE for part in text.rstrip("| ").split("|")] if text.strip("| ") else []
+    return [part if part.strip() else EMPTY_PLACE for part in text.rstrip("| ").split("|")] if text.strip("| ") else []
 
 
 def _comparable(score: float) -> float:
@@ -38,7 +38,7 @@ def _comparable(score: float) -> float:
 _Rank = Annotated[FiniteFloat, BeforeValidator(_decimal_point)]
 _Score = Annotated[float, BeforeValidator(_decimal_point), AfterValidator(_comparable)]
 """It may be infinite: `-inf` is the usual score of an item that a model rules out."""
-_EMPTY_PLACE = "(empty place)"
+EMPTY_PLACE = "(empty place)"
 
 
 class _List(Identified):
@@ -157,8 +157,8 @@ def _at_their_ranks(file: UserFile, rankings: Mapping[str, list[_Place]]) -> Pai
     for id, places in rankings.items():
         for place in places:
             before = min(int(place.rank - first), MAX_CUTOFF)
-            lists[id] += [*[_EMPTY_PLACE] * (before - len(lists[id])), place.item]
-    if skipping := [id for id, items in lists.items() if _EMPTY_PLACE in items]:
+            lists[id] += [*[EMPTY_PLACE] * (before - len(lists[id])), place.item]
+    if skipping := [id for id, items in lists.items() if EMPTY_PLACE in items]:
         file.note(f"{some(skipping, 'example')} given ranks that skip places. Those places count as misses.")
     return list(lists.items())
 

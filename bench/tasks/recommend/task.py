@@ -12,7 +12,7 @@ from ....metrics import Metric, RankingCase
 from ....metrics.ranking.exposure import RepeatedHits
 from ....metrics.registry import find_metric, find_metrics
 from ....systems.base import DEFAULT_DEPTH, Ranking
-from ..abilities import Breakdown, BreakdownTask, RankingTask
+from ..abilities import TURN_RANGES, Breakdown, BreakdownTask, RankingTask
 from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Storing, question, usage_if_any
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_rankings
@@ -20,6 +20,7 @@ from .names import counted_doubts, doubt_notes, resolved_line
 from .protocols import PROTOCOLS, apply_protocol, scored_targets
 from .replies import from_reply, unlisted_replies, with_reply_counted
 from .trec import read_trec
+from .unknown import without_unknown_titles
 
 _RIGHT_WITHIN = 10
 _UNKNOWN_SHARE = find_metric("unknown-share")
@@ -36,7 +37,7 @@ class Recommend(RankingTask[RankingCase], BreakdownTask[RankingCase]):
     diagnostic_metric = find_metric("ndcg@10")
     hidden_metrics = (RepeatedHits(), _UNKNOWN_SHARE)
     breakdowns = {
-        "turn": Breakdown("turn of the dialogue", (0, 3, 5, 7, 9, 13)),
+        "turn": TURN_RANGES,
         "popularity": Breakdown("times the item is a training target", (0, 1, 3, 10, 30, 100)),
     }
     right_when = f"has the label in its first {_RIGHT_WITHIN}"
@@ -106,6 +107,9 @@ class Recommend(RankingTask[RankingCase], BreakdownTask[RankingCase]):
 
     def scored(self, run: StoredRun, protocol: Protocol) -> Scored[RankingCase]:
         return apply_protocol(run, protocol)
+
+    def without_unknown_titles(self, scored: Scored[RankingCase]) -> Scored[RankingCase]:
+        return without_unknown_titles(scored)
 
     def weight(self, case: RankingCase) -> int:
         return len(case.targets)

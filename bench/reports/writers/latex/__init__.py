@@ -1,8 +1,9 @@
 """LaTeX: a float for each table, with its warnings, notes and signatures in comments above it."""
 
 import re
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count, groupby
 
 from ...model import BETTER, NO_VALUE, WORSE, Cell, Column, Document, ReportTable, Row, Section
 from .escaping import comment, escape
@@ -16,11 +17,22 @@ _SIGN = re.compile(r"(?<!\w)([-+])(?=\d)")
 
 def write(document: Document) -> str:
     blocks = [[_PREAMBLE, *map(comment, document.omissions)]]
-    for table, shown in zip(document.tables, document.shown_tables, strict=True):
+    for table, shown in zip(document.tables, _with_unique_labels(document.shown_tables), strict=True):
         signatures = (f"signature: {signature}" for signature in table.signatures)
         comments = [*(() if shown.legend else table.legend), *_notes(table), *signatures]
         blocks.append([*map(comment, comments), *_floats(shown)])
     return "\n\n".join(map("\n".join, blocks))
+
+
+def _with_unique_labels(tables: Sequence[ReportTable]) -> Iterator[ReportTable]:
+    """A label that is taken gets a number."""
+    taken = set()
+    for table in tables:
+        label, numbers = table.label, count(2)
+        while label and label in taken:
+            label = f"{table.label}-{next(numbers)}"
+        taken.add(label)
+        yield replace(table, label=label)
 
 
 def _notes(table: ReportTable) -> list[str]:
@@ -31,13 +43,14 @@ def _floats(table: ReportTable) -> list[str]:
     """The first float has the label, and the last the notes. In each, the parts stand one under another."""
     sizes = Sizes(table)
     environment, floats = "table*" if sizes.is_wide else "table", sizes.floats()
-    notes = [escape(note) for note in [" ".join(table.legend), *_notes(table)] if note]
+    notes = [escape(note, table.latex_names) for note in [" ".join(table.legend), *_notes(table)] if note]
+    caption = table.latex_title or escape(table.title, table.latex_names)
     lines = []
     for number, (sections, parts) in enumerate(floats, start=1):
         lines += [
             rf"\begin{{{environment}}}[tp]",
             r"\centering\setlength{\belowcaptionskip}{4pt}",
-            rf"\caption{{{escape(table.title if number == 1 else f'{table.title} (continued)')}}}",
+            rf"\caption{{{caption if number == 1 else f'{caption} (continued)'}}}",
         ]
         if table.label and number == 1:
             lines.append(rf"\label{{{table.label}}}")
@@ -55,8 +68,10 @@ def _tabular(table: ReportTable, sizes: Sizes, sections: Sequence[Section], part
         if body:
             body.append(r"\midrule")
         if section.title:
-            body.append(_line([rf"\multicolumn{{{len(part)}}}{{l}}{{\textit{{{escape(section.title)}}}}}"]))
-        body += [_row(row, table.columns, part) for row in section.rows]
+            body.append(
+                _line([rf"\multicolumn{{{len(part)}}}{{l}}{{\textit{{{escape(section.title, table.latex_names)}}}}}"])
+            )
+        body += [_row(row, table, part) for row in section.rows]
     alignment = "".join(_alignment(table, place, sizes.widths[place]) for place in part)
     return "\n".join(
         [_FIT_WIDTH, rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", *body, r"\bottomrule", r"\end{tabular}}"]
@@ -69,16 +84,16 @@ def _headings(table: ReportTable, sizes: Sizes, part: Part) -> list[str]:
     lines = []
     for depth in (1, 2):
         if any(names[depth - 1] for names in above):
-            lines += _spanning([names[:depth] for names in above], skipped=len(sizes.keys))
-    return [*lines, _line([escape(sizes.headings[place][1]) for place in part])]
+            lines += _spanning(table, [names[:depth] for names in above], skipped=len(sizes.keys))
+    return [*lines, _line([escape(sizes.headings[place][1], table.latex_names) for place in part])]
 
 
-def _spanning(names: Sequence[tuple[str, ...]], skipped: int) -> list[str]:
+def _spanning(table: ReportTable, names: Sequence[tuple[str, ...]], skipped: int) -> list[str]:
     """A row of headings with rules under them. Equal neighbours share one, which is the last of their `names`."""
     cells, rules, start = [""] * skipped, [], skipped + 1
     for name, group in groupby(names):
         size = len(list(group))
-        cells.append(rf"\multicolumn{{{size}}}{{c}}{{{escape(name[-1])}}}")
+        cells.append(rf"\multicolumn{{{size}}}{{c}}{{{escape(name[-1], table.latex_names)}}}")
         rules.append(rf"\cmidrule(lr){{{start}-{start + size - 1}}}")
         start += size
     return [_line(cells), " ".join(rules)]
@@ -91,17 +106,17 @@ def _alignment(table: ReportTable, place: int, width: float) -> str:
     return {"text": "l", "wrapped": f"p{{{width:.1f}em}}", "score": "c"}.get(table.columns[place].kind, "r")
 
 
-def _row(row: Row, columns: Sequence[Column], part: Part) -> str:
-    first, *rest = (_cell(row.cells[place], columns[place]) for place in part)
+def _row(row: Row, table: ReportTable, part: Part) -> str:
+    first, *rest = (_cell(row.cells[place], table.columns[place], table.latex_names) for place in part)
     indent, cite = r"\quad " if row.indented else "", rf"~\cite{{{','.join(row.cite)}}}" if row.cite else ""
     return _line([indent + first + cite, *rest])
 
 
-def _cell(cell: Cell, column: Column) -> str:
+def _cell(cell: Cell, column: Column, latex_names: Mapping[str, str]) -> str:
     if column.kind == "wrapped":  # it may break after a slash, and is ragged so that no long word sticks out
         return r"\rightskip=0pt plus 1fil\relax " + escape(cell.text).replace("/", r"/\allowbreak{}")
     if column.is_text:
-        return escape(cell.text)
+        return escape(cell.text, latex_names)
     text = "--" if cell.text == NO_VALUE else _figures(cell.text)
     text = {1: rf"\textbf{{{text}}}", 2: rf"\underline{{{text}}}"}.get(cell.rank, text)
     mark = _MARKS[cell.mark]

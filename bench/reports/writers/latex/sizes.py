@@ -59,7 +59,7 @@ class Sizes:
         plain = [("", column.heading) for column in self._table.columns]
         scores = self._table.columns[len(self.keys) :]
         matches = [match for column in scores if (match := re.fullmatch(r"(.+)(@\d+|-[\dL])", column.heading))]
-        if len(matches) < len(scores):
+        if len(matches) < len(scores) or any(column.heading in self._table.latex_names for column in scores):
             return plain
         split = [("Recall" if match[1] == "R" else match[1], match[2]) for match in matches]
         families = groupby((column.span, family) for column, (family, _) in zip(scores, split, strict=True))

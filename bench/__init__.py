@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .reports.compare import compare
     from .reports.report import Report, report
     from .run.run import run
+    from .tune.tune import tune
 
 __all__ = [
     "Report",
@@ -29,12 +30,13 @@ __all__ = [
     "report",
     "run",
     "score",
+    "tune",
 ]
 
 __getattr__ = lazy_exports(__name__)
 
 # These folders share their names with functions. Python binds a folder's name here when it first imports the folder.
 # So they, which are empty, are imported now and then unbound, and the names stay the functions'.
-for _folder in ("run", "profile", "judge"):
+for _folder in ("run", "profile", "judge", "tune"):
     import_module(f".{_folder}", __name__)
     del globals()[_folder]

@@ -14,7 +14,7 @@ from support import EXAMPLES, ROOT
 
 PUBLIC = {
     "crsbench.bench": "Report check compare export export_sheet judge judge_agreement profile "
-    "read_ratings report run score",
+    "read_ratings report run score tune",
     "crsbench.bench.contract": "SystemContract",
     "crsbench.datasets": "MASK Dataset DatasetLoader Dialogue Example Filter FilterExample FilterKey FilterSpace Graph "
     "InputError Item Preferences Query TitleResolver TrainingData Turn examples filter_examples load",
@@ -25,7 +25,7 @@ PUBLIC = {
     "crsbench.systems.neural": "GraphEncoder ItemScores NeuralSettings NeuralSystem Objective Ranker Schedule "
     "TextEncoder Writer pad restore train",
 }
-NAMED_AS_THEIR_FOLDERS = [f"crsbench.bench.{name}.{name}.{name}" for name in ("run", "profile", "judge")]
+NAMED_AS_THEIR_FOLDERS = [f"crsbench.bench.{name}.{name}.{name}" for name in ("run", "profile", "judge", "tune")]
 NAMES = [(module, name) for module, names in PUBLIC.items() for name in names.split()]
 
 

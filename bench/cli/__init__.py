@@ -22,6 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(runs.run)
+app.command()(runs.tune)
 app.command()(results.report)
 app.command()(results.compare)
 app.command()(runs.study)

@@ -1,4 +1,4 @@
-"""The commands that run systems: `run`, `study` and `profile`."""
+"""The commands that run systems: `run`, `tune`, `study` and `profile`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from ...config.run_options import ProfileArguments, RunArguments, RunOptions, TalkOptions, Workload
+from ...config.tune_options import TuneArguments
 from .. import flags
 from ..writing import deliver_result, finish_with
 
@@ -26,6 +27,16 @@ def run(given: flags.Given, dry_run: _DryRun = False) -> None:
         flags.show("\n".join(dry_run_lines(config)))
         return
     finish_with(execute(config, Bars()))
+
+
+@flags.with_flags(TuneArguments, without=["sweep", "shard"])
+def tune(given: flags.Given) -> None:
+    """Search for the best settings on validation data, then run the winner and write its config."""
+    from ...tune.tune import tune as search
+
+    result = search(**given)
+    flags.show(result)
+    raise Exit(bool(result.failures))
 
 
 @flags.with_flags(RunOptions, only=["systems", *_STUDY_OPTIONS])

@@ -1,0 +1,1 @@
+"""`bench tune`: searches for settings on validation data, and runs the winner."""

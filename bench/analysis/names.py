@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from ...metrics import Metric
 from ..config.labels import label_of
+from ..config.tune_options import TUNED
 from ..store.record import Record
 from .results import SystemScores, Table
 
@@ -36,6 +37,10 @@ class Names:
         if without not in entry.record.changes:
             return entry.label
         return label_of(entry.record.name, _changes(entry.record, without)) + _distinction(entry)
+
+    def bare_system(self, name: str) -> str:
+        """A system, whatever its settings and labels."""
+        return name
 
     def dataset(self, name: str) -> str:
         return name
@@ -64,6 +69,9 @@ class DisplayNames(Names):
         label, name = super().system(entry, without), display_name(entry, self._renamed, without)
         return self._renamed.get(label.casefold(), label if self._uses[name] > 1 else name)
 
+    def bare_system(self, name: str) -> str:
+        return self._renamed.get(name.casefold()) or built_in("systems").get(name, Known(name)).name
+
     def dataset(self, name: str) -> str:
         return self._renamed.get(name.casefold()) or built_in("datasets").get(name, Known(name)).name
 
@@ -90,6 +98,8 @@ def display_name(entry: SystemScores | Record, renamed: Mapping[str, str] | None
     name = record.name
     if renamed and name.casefold() in renamed:
         name = renamed[name.casefold()]
+    elif name == record.system + TUNED:
+        name = f"{DisplayNames(renamed=renamed).bare_system(record.system)} (tuned)"
     elif name == record.system and name in built_in("systems"):
         name = built_in("systems")[name].name
     settings = ", ".join(_setting(key, value) for key, value in _changes(record, without).items())

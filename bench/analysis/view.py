@@ -11,7 +11,7 @@ from ...metrics import Metric
 from ...metrics.costs import COST, ERROR_RATE, PROFILE, USAGE
 from ...metrics.judged import Judged
 from ...metrics.registry import WITH_CUTOFF, find_metrics
-from ..config.arguments import Annotations, OneProtocol, Statistics, Systems, Tables, UnknownTitles
+from ..config.arguments import Annotations, OneProtocol, OneSplit, Statistics, Systems, Tables, UnknownTitles
 from ..config.layout import Layout
 from ..config.options import as_list
 from ..store.record import Record
@@ -27,7 +27,7 @@ def _metrics(value: object) -> object:
     return find_metrics(names)
 
 
-class View(Tables, Systems, OneProtocol, UnknownTitles, Statistics, Annotations):
+class View(Tables, OneSplit, Systems, OneProtocol, UnknownTitles, Statistics, Annotations):
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
     metrics: Annotated[list[Metric], BeforeValidator(_metrics)] = []
@@ -62,6 +62,13 @@ class View(Tables, Systems, OneProtocol, UnknownTitles, Statistics, Annotations)
         if strays := sorted(self.layout.names.keys() - {name.casefold() for name in known}):
             raise InputError(f"The layout's names: {unknown('system, dataset or metric', strays[0], known)}")
 
+    def has_table_of(self, record: Record) -> bool:
+        """Whether the run's dataset and task are among the chosen."""
+        return all(
+            not wanted or name.lower() in wanted
+            for name, wanted in ((record.dataset, self.datasets), (record.task, self.tasks))
+        )
+
     def select(self, tables: Sequence[Table]) -> list[Table]:
         """The chosen tables, with the chosen rows in the order given. A name that matches nothing is an error."""
         for kind, wanted in (("dataset", self.datasets), ("task", self.tasks)):
@@ -69,7 +76,11 @@ class View(Tables, Systems, OneProtocol, UnknownTitles, Statistics, Annotations)
             tables = [table for table in tables if not wanted or getattr(table.record, kind).lower() in wanted]
         if self.datasets:
             tables = sorted(tables, key=lambda table: self.datasets.index(table.record.dataset.lower()))
-        tables = [table for table in tables if self.protocol in (None, table.protocol)]
+        tables = [
+            table
+            for table in tables
+            if self.protocol in (None, table.protocol) and self.split in (None, table.record.split)
+        ]
         if not tables:
             return []
         if self.systems:

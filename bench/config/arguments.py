@@ -44,6 +44,12 @@ class OneProtocol(Declared):
     )
 
 
+class OneSplit(Declared):
+    split: OptionalChoice[Literal["test", "valid"]] = option(
+        "test|valid", "The runs on this split. Default: `test`, unless there are only validation runs.", default=None
+    )
+
+
 class Scores(OneProtocol):
     metrics: Names = option(
         "A,B", "In place of the usual ones: `recall@20`, `FILE.py:Class` or any of `bench list metrics`.", default=[]
@@ -95,10 +101,12 @@ class Listings(Declared):
     )
     unresolved: bool = option("", "List unknown, ambiguous or repeated names, and replies with no list.", default=False)
     cases: Names = option("ID,ID", "Show these examples or dialogues with each system's output.", default=[])
-    appendix: bool = option("", "List each system's settings and compute.", default=False)
+    appendix: bool = option("", "List each system's settings, search and compute.", default=False)
 
 
-class ReportArguments(Folder, Tables, Systems, Scores, UnknownTitles, Statistics, Annotations, Versions, Listings):
+class ReportArguments(
+    Folder, Tables, OneSplit, Systems, Scores, UnknownTitles, Statistics, Annotations, Versions, Listings
+):
     layout: str | Path | Mapping[str, Any] | None = option(
         "FILE.toml",
         "One table's names, groups, columns, caption and label, in a file or a dict. Other options win over it.",
@@ -106,7 +114,7 @@ class ReportArguments(Folder, Tables, Systems, Scores, UnknownTitles, Statistics
     )
 
 
-class CompareArguments(Tables, Scores, UnknownTitles, Statistics, Versions):
+class CompareArguments(Tables, OneSplit, Scores, UnknownTitles, Statistics, Versions):
     a: str | Path = option("A", "A system's name or label, or a folder of runs.", kw_only=False)
     b: str | Path = option("B", "The same.", kw_only=False)
     folder: Annotated[Location, Flag("--dir")] = option("DIR", "Where names are looked up.", default=DEFAULT_OUT)

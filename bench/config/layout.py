@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ...systems.presets import flatten
-from .arguments import Annotations, OneProtocol, Statistics, Systems, UnknownTitles
+from .arguments import Annotations, OneProtocol, OneSplit, Statistics, Systems, UnknownTitles
 from .options import Labels, Lower, LowerNames, Options, UserPath, table_of
 from .own_latex import OwnLatex, marked, plain
 from .toml_file import read_toml
@@ -87,7 +87,7 @@ class Group(Options):
     systems: Labels = Field(min_length=1)
 
 
-class Layout(Captioned, Systems, OneProtocol, UnknownTitles, Statistics, Annotations):
+class Layout(Captioned, Systems, OneSplit, OneProtocol, UnknownTitles, Statistics, Annotations):
     """It may also hold `bench report`'s options."""
 
     wide: bool | None = None
@@ -115,7 +115,7 @@ class Layout(Captioned, Systems, OneProtocol, UnknownTitles, Statistics, Annotat
         rows = self.systems or [name for group in self.groups for name in group.systems]
         implied = {"systems": rows, "metrics": self.columns, "reference": self.differences}
         tables = {"datasets": self.datasets, "tasks": self.tasks}
-        return implied | tables | self.given(OneProtocol, UnknownTitles, Statistics, Annotations)
+        return implied | tables | self.given(OneSplit, OneProtocol, UnknownTitles, Statistics, Annotations)
 
 
 class StudyTable(Layout):

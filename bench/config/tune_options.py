@@ -11,6 +11,8 @@ from .options import Options
 from .run_options import RunArguments
 
 MAX_TRIALS = 1000
+TUNED = "-tuned"
+"""Follows a system's name in its winner's label, unless the user gives another."""
 
 
 class TuneOptions(Declared):

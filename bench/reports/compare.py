@@ -7,9 +7,10 @@ from pathlib import Path
 from ...datasets import InputError
 from ...metrics import Metric
 from ..analysis import contrasts
-from ..analysis.results import SystemScores, Table, gather, stored_runs
+from ..analysis.results import SystemScores, Table
+from ..analysis.splits import results_of_one_split
 from ..analysis.view import View, is_run_of, may_have, one_named, require
-from ..config.arguments import CompareArguments, Scores, Statistics, Tables, UnknownTitles
+from ..config.arguments import CompareArguments, OneSplit, Scores, Statistics, Tables, UnknownTitles
 from ..config.declaring import takes
 from ..store.folder import RunFolder
 from .kinds.comparison import changed_examples, comparison_rows, comparison_table
@@ -29,7 +30,7 @@ def compare(arguments: CompareArguments) -> Output:
         InputError: If a side has no runs, or the two were not scored on the same examples by the same rules.
     """
     a, b, examples = arguments.a, arguments.b, arguments.examples
-    view = View.of(arguments.given(Tables, Scores, UnknownTitles, Statistics))
+    view = View.of(arguments.given(Tables, OneSplit, Scores, UnknownTitles, Statistics))
     sides = (_side(side, arguments.folder, view, arguments.all_versions) for side in (a, b))
     (ours, our_failures), (theirs, their_failures) = sides
     pairs, refused = _pairs(ours, theirs)
@@ -79,8 +80,7 @@ def _side(side: str | Path, folder: Path, view: View, all_versions: bool) -> tup
     is_folder = isinstance(side, Path) or (Path(side).expanduser().is_dir() and bool(RunFolder.under(Path(side))))
     if not is_folder and not RunFolder.under(folder):
         raise InputError(f"There are no runs under {side}, and none under {folder} to find that name among. Use --dir.")
-    runs = stored_runs(side if is_folder else folder)
-    results = gather(runs, view.metrics, all_versions=all_versions, drop_unknown=view.drop_unknown)
+    results, runs = results_of_one_split(side if is_folder else folder, view, all_versions=all_versions)
     tables = view.select(results.tables)
     if is_folder:
         return tables, [*view.absent(results.tables), *results.failures]

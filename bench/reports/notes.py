@@ -14,6 +14,7 @@ from ..store.judgements import Agreement
 from ..store.record import machine
 from ..tasks.abilities import RankingTask
 from .model import distinct
+from .tuning_notes import on_tuning
 
 INTERVAL = "[ ]: 95% interval over test dialogues."
 
@@ -24,13 +25,19 @@ def topic(table: Table) -> str:
 
 
 def on_columns(tables: Sequence[Table], view: View) -> list[str]:
-    """For a legend: the scores whose `n` is not the table's, the labels' origins, the judges, and dropped titles."""
+    """For a legend: the scores whose `n` is not the table's, the labels' origins, tuning, judges and dropped titles."""
     sizes = (
         f"{view.names.title(table)}: {note}" if len(tables) > 1 else note
         for table in tables
         if (note := _on_sizes(table, view))
     )
-    return [*sizes, *on_labels(tables), *on_judges(tables, view), *on_unknown_titles(tables, view)]
+    return [
+        *sizes,
+        *on_labels(tables),
+        *on_tuning(tables, view),
+        *on_judges(tables, view),
+        *on_unknown_titles(tables, view),
+    ]
 
 
 def on_unknown_titles(tables: Sequence[Table], view: View) -> list[str]:

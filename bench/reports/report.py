@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 from ...core.errors import InputError, require_known
 from ...core.libraries import require_library
 from ...core.plurals import counted
-from ..analysis.results import Results, gather, stored_runs
+from ..analysis.results import Results
+from ..analysis.splits import results_of_one_split
 from ..analysis.view import View
 from ..config.arguments import (
     Annotations,
     Listings,
+    OneSplit,
     ReportArguments,
     Scores,
     Statistics,
@@ -228,7 +230,7 @@ class Report:
 
 @takes(ReportArguments)
 def report(arguments: ReportArguments) -> Report:
-    """Score every finished run under a folder. A list may be one text with commas.
+    """Score the finished runs of one split under a folder. A list may be one text with commas.
 
     Returns:
         The scores, to print, render or turn into a data frame.
@@ -237,7 +239,9 @@ def report(arguments: ReportArguments) -> Report:
         InputError: If there are no such runs, a name is unknown, a run is damaged, or a plug-in metric fails.
     """
     layout = None if arguments.layout is None else read_layout(arguments.layout)
-    view = View.with_layout(arguments.given(Tables, Systems, Scores, UnknownTitles, Statistics, Annotations), layout)
+    view = View.with_layout(
+        arguments.given(Tables, OneSplit, Systems, Scores, UnknownTitles, Statistics, Annotations), layout
+    )
     lists = {"--unresolved": arguments.unresolved, "--cases": arguments.cases, "--appendix": arguments.appendix}
     slices = {"--by or --per-example": arguments.by or arguments.per_example}
     asked = [flag for flag, given in (lists | slices).items() if given]
@@ -245,9 +249,7 @@ def report(arguments: ReportArguments) -> Report:
         raise InputError(f"{asked[0]} lists no scores, and does not go with {asked[1]}. Keep one.")
     if arguments.metrics and any(lists.values()):
         raise InputError(f"{asked[0]} lists no scores, and does not go with --metrics. Keep one.")
-    results = gather(
-        stored_runs(arguments.folder), view.metrics, all_versions=arguments.all_versions, drop_unknown=view.drop_unknown
-    )
+    results, _ = results_of_one_split(arguments.folder, view, all_versions=arguments.all_versions)
     result = Report(results, view, **arguments.given(Listings))
     if not result:
         reasons = " ".join(result.omissions) or "Their tasks do not have it."

@@ -75,10 +75,11 @@ def _leaders(table: Table, view: View) -> Iterator[str]:
     difference = paired_t(first.estimate(metric), second.estimate(metric))
     dialogues = first.estimate(metric).size
     if dialogues < 2 or _within_noise(difference):
+        split = "test" if table.record.split == "test" else "validation"
         gap = view.number(metric, abs(difference.value))
         margin = f" ± {view.number(metric, difference.interval[1] - difference.value)}" if difference.interval else ""
         yield (
-            f"The test set ({counted(dialogues, 'dialogue')}) is too small to tell {view.names.system(first)} from "
+            f"The {split} set ({counted(dialogues, 'dialogue')}) is too small to tell {view.names.system(first)} from "
             f"{view.names.system(second)} on {view.names.metric(metric)}: the gap is {gap}{margin}."
         )
 

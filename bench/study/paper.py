@@ -77,7 +77,8 @@ class Paper:
         if not config.systems:
             return Results([], [], [])
         if stored:
-            return self._in_order(gather(stored_runs(config.out), self._metrics))
+            runs = (run for run in stored_runs(config.out) if run.record.split == config.split)
+            return self._in_order(gather(runs, self._metrics))
         return self._in_order(results_of(config, progress, self._metrics))
 
     def _in_order(self, results: Results) -> Results:

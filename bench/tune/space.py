@@ -121,7 +121,9 @@ def dimension(key: str, given: Sequence[Any], validate: Callable[[Any], Any]) ->
         raise InputError(f"The range of {key} must go from a lower number to a higher one, not from {low} to {high}.")
     if found["log"] and low <= 0:
         raise InputError(f"The range of {key} is on a log scale, so it must start above 0.")
-    return Range(*(values if type(low) is type(high) else map(float, values)), is_log=bool(found["log"]))
+    if type(low) is not type(high):
+        low, high = float(low), float(high)
+    return Range(low, high, is_log=bool(found["log"]))
 
 
 def _as_range(value: object) -> re.Match[str] | None:

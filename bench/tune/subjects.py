@@ -16,6 +16,7 @@ from ...systems.progress import Progress
 from ...systems.registry import find_all
 from ..config.labels import given_labels
 from ..config.run_config import RunConfig
+from ..config.tune_options import TUNED
 from ..run.plan import Job, Loader, changes_for, plan, variant_with
 from ..tasks.registry import TALK_TASKS, TASKS
 from .space import Point, Space, dimension, named_values
@@ -73,7 +74,7 @@ def subjects_of(config: RunConfig, progress: Progress) -> list[Subject]:
     subjects: list[Subject] = []
     left_out: dict[str, list[str]] = {}
     for job in reversed(first_setups.values()):
-        label = labels.get(job.name, f"{job.name}-tuned")
+        label = labels.get(job.name, job.name + TUNED)
         own, given = _narrowed(config, job, sources[job.name], label)
         own_start = {key: named_values(key, values)[0] for key, values in given.items()}
         space, metric = _space(given, own_start, job, own), chosen_metric or TASKS[job.task].headline

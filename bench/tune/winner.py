@@ -36,6 +36,7 @@ def write_config(config: RunConfig, subject: Subject, path: Path) -> list[str]:
     """Write the file that `bench run --config` takes, and return the options in it whose secrets are hidden."""
     given = config.model_fields_set & {*RunOptions.model_fields, "slurm"}
     options = config.model_dump(mode="json", include=_ALWAYS | (given - _NEVER), exclude_none=True)
+    tuned = options.pop("tuned")
     hidden = [key for key, value in options.items() if without_secrets(value) != value]
     options = {key: without_secrets(value) for key, value in options.items()}
 
@@ -50,9 +51,8 @@ def write_config(config: RunConfig, subject: Subject, path: Path) -> list[str]:
         elif value is None or (isinstance(validated.get(own), int | float) and own not in subject.job.variant.unread):
             changes[key] = "none" if value is None else validated[own]
 
-    tables = {key: options.pop(key) for key in ("slurm", "tuned") if key in options}
     heading = "# The winner of `bench tune`. Give this file to `bench run --config`, in the same working folder.\n"
     if hidden:
         heading += f"# Secrets are hidden in {', '.join(hidden)}. Give those again on the command line.\n"
-    write(path, heading + tomli_w.dumps({**options, "set": changes, **tables}))
+    write(path, heading + tomli_w.dumps({**options, "set": changes, "tuned": tuned}))
     return hidden

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,9 +18,13 @@ from ...analysis.results import SystemScores, Table
 from ...analysis.view import View, one_named
 from ...store.record import Level
 from ...tasks.abilities import BreakdownTask, TalkTask
+from ..notes import topic
 from .palette import Look, Palette
 
 Interval = tuple[float, float] | None
+
+_LEARNING = {"validation": "validation score", "loss": "training loss"}
+"""The fields of an `Epoch`, with their names on an axis."""
 
 
 class Point(NamedTuple):
@@ -29,7 +35,7 @@ class Point(NamedTuple):
 
 class Chart(NamedTuple):
     name: str
-    kind: Literal["dots", "bars", "columns", "curve", "scatter"]
+    kind: Literal["dots", "bars", "columns", "curve", "learning", "scatter"]
     """`dots` and `bars` are horizontal, with a line for each `x`. `columns` has an upright bar for each series."""
     title: str
     x_label: str
@@ -67,11 +73,16 @@ def charts(tables: Sequence[Table], view: View, everything: Sequence[Table] = ()
         record = table.record
         sample = f"-{record.limit}" if record.limit else ""
         prefix = f"{record.dataset}-{record.split}{sample}-{record.task}-{record.setup or table.protocol}"
+        first = next(other for other in tables if topic(other) == topic(table))
         for chart in charts_of(table, view.headline(table), view):
+            if chart.kind == "learning" and table is not first:  # every protocol has the same
+                continue
             name = re.sub(r"[^\w-]+", "_", f"{prefix}-{chart.name}")
             if name in by_name:
                 name += f"-{len(by_name)}"
             title = f"{chart.title}\n{view.names.data(table)}, {table.protocol} protocol"
+            if chart.kind == "learning":
+                title = f"{chart.title}\n{view.names.dataset(record.dataset)}"
             by_name[name] = chart._replace(name=name, title=title).coloured(palette)
     return list(by_name.values())
 
@@ -80,7 +91,7 @@ def charts_of(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
     """Those of one table, for the rows that have the metric."""
     scored = replace(table, entries=table.having(metric))
     if scored.entries:
-        for make in (_systems, _ablations, _sweeps, _latency, _cost, _load, _curve, _breakdowns):
+        for make in (_systems, _ablations, _sweeps, _latency, _cost, _load, _curve, _breakdowns, _learning):
             yield from make(scored, metric, view)
 
 
@@ -194,6 +205,31 @@ def _curve(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
         }
         heading = view.names.metric(table.task.headline)
         yield Chart(f"by-{axis}", "curve", f"{heading} by {axis}", axis, heading, series)
+
+
+def _learning(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
+    """For each training of more than one epoch: its validation score and its loss, with a curve for each row."""
+    trainings = dict.fromkeys(name for entry in table.entries for run in entry.runs for name in run.record.curves)
+    for training, (figure, label) in product(trainings, _LEARNING.items()):
+        by_row = {view.names.system(entry): _by_epoch(entry, training, figure) for entry in table.entries}
+        if series := {name: points for name, points in by_row.items() if len(points) > 1}:
+            has_seeds = any(point.interval for points in series.values() for point in points)
+            note = ", mean and range over seeds" if has_seeds else ""
+            yield Chart(
+                f"{figure}-{training}", "learning", f"Training of {training}", "epoch", label, series, y_note=note
+            )
+
+
+def _by_epoch(entry: SystemScores, training: str, figure: str) -> list[Point]:
+    of_seeds: dict[int, list[float]] = {}
+    for run in entry.runs:
+        for number, epoch in enumerate(run.record.curves.get(training, ()), start=1):
+            if (value := getattr(epoch, figure)) is not None:
+                of_seeds.setdefault(number, []).append(value)
+    return [
+        Point(number, fmean(values), (min(values), max(values)) if len(values) > 1 else None)
+        for number, values in sorted(of_seeds.items())
+    ]
 
 
 def _breakdowns(table: Table, metric: Metric, view: View) -> Iterator[Chart]:

@@ -35,7 +35,7 @@ _STYLE: dict[Any, Any] = {
 _COLUMN, _PAGE, _PANEL_HEIGHT, _LINE = 3.3, 6.8, 1.9, 0.14
 """In inches."""
 _LETTERS_AN_INCH = 15
-_MOST_IN_A_ROW, _LONGEST_NAME = 4, 24
+_MOST_IN_A_ROW, _LONGEST_NAME, _MOST_MARKERS = 4, 24, 12
 _HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx")
 """They tell bars apart in black and white."""
 
@@ -166,7 +166,38 @@ def _series(axes: Axes, chart: Chart) -> dict[str, Any]:
     return handles
 
 
-_DRAWERS = {"dots": _horizontal, "bars": _horizontal, "columns": _columns, "curve": _series, "scatter": _series}
+def _learning(axes: Axes, chart: Chart) -> dict[str, Any]:
+    """Curves over epochs, each in a band."""
+    handles = {}
+    for name, points in chart.series.items():
+        colour, marker, dashed = chart.looks[name]
+        epochs, style = [point.x for point in points], "--" if dashed else "-"
+        (handles[name],) = axes.plot(
+            epochs,
+            [point.y for point in points],
+            color=colour,
+            marker=marker,
+            markersize=3,
+            markevery=math.ceil(len(points) / _MOST_MARKERS),
+            linestyle=style,
+            linewidth=1.2,
+        )
+        lows, highs = zip(*(point.interval or (point.y, point.y) for point in points), strict=True)
+        axes.fill_between(epochs, lows, highs, color=colour, alpha=0.2, linewidth=0)
+    axes.locator_params(axis="x", integer=True)
+    axes.set(xlabel=chart.x_label, ylabel=textwrap.fill(chart.y_label + chart.y_note, 26))
+    axes.grid(axis="y")
+    return handles
+
+
+_DRAWERS = {
+    "learning": _learning,
+    "dots": _horizontal,
+    "bars": _horizontal,
+    "columns": _columns,
+    "curve": _series,
+    "scatter": _series,
+}
 
 
 def _add_legend(figure: Figure, handles: dict[str, Any]) -> None:

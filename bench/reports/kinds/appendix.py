@@ -1,4 +1,4 @@
-"""`--appendix`: each system's settings, and what it took to run it."""
+"""`--appendix`: each system's settings, the search that chose them, and what it took to run it."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -6,15 +6,18 @@ from typing import Any
 
 from ....core.plurals import counted
 from ....systems.presets import flatten
+from ...analysis.effort import tuning_of
 from ...analysis.names import is_variant
 from ...analysis.results import SystemScores, Table
 from ...analysis.view import View
 from ...config.labels import without_addresses
+from ...config.tune_options import Tuning
 from ...store.record import Record
 from ..model import NO_VALUE, Column, DataRow, ReportTable, Section, columns, distinct
 
 _LIBRARIES = ("crsbench", "python", "torch", "transformers")
 _TIMES = "Minutes are means over the seeds. A stage that several systems share is counted for the first that needed it."
+_SEARCHES = "A trial is one setting, run with one seed on the validation split. Optuna's TPE sampler chose them."
 _REUSED = "* The run reused cached work, so it took less than the whole."
 
 
@@ -39,12 +42,30 @@ class Appendix:
                 "prediction_minutes": _minutes(entry, "predict"),
                 "reused": _has_reused(entry),
                 "settings": _settings(entry.record),
+                "trials": tuning.trials if (tuning := tuning_of(entry)) else 0,
+                "search_space": tuning.space if tuning else {},
             }
             for table, entry in self._entries
         ]
 
     def tables(self, view: View) -> list[ReportTable]:
-        return [self._compute(view), self._settings(view)]
+        has_searches = any(tuning_of(entry) for _, entry in self._entries)
+        return [self._compute(view), self._settings(view), *([self._searches(view)] if has_searches else [])]
+
+    def _searches(self, view: View) -> ReportTable:
+        """A system that had no search is listed too, so that a reader sees every budget."""
+        rows = []
+        for table, entry in self._entries:
+            about = [view.names.system(entry), view.names.dataset(table.record.dataset)]
+            if tuning := tuning_of(entry):
+                space = "; ".join(f"{key}: {values}" for key, values in tuning.space.items())
+                rows.append((*about, space, _criterion(tuning, table, view), _trials(tuning)))
+            elif not entry.trivial:
+                rows.append((*about, "not searched", NO_VALUE, "0"))
+        headings = [Column("System", "wrapped"), Column("Dataset", "text")]
+        headings += columns("wrapped", "Search space", "Chosen by", "Trials")
+        sections = [Section.of(dict.fromkeys(rows))]
+        return ReportTable("Searches for settings.", headings, sections, [_SEARCHES], label="tab:searches")
 
     def _compute(self, view: View) -> ReportTable:
         rows = []
@@ -89,6 +110,22 @@ class Appendix:
             listed[name, dataset] = entry
         headings = [Column("System", "wrapped"), Column("Dataset", "text"), Column("Settings", "wrapped")]
         return ReportTable("Settings.", headings, sections, label="tab:settings")
+
+
+def _criterion(tuning: Tuning, table: Table, view: View) -> str:
+    """`recall@10, standard protocol`, and the data where that is not all of the row's own validation split."""
+    sample = f"a sample of {counted(tuning.limit, 'dialogue')}" if tuning.limit else ""
+    dataset = view.names.dataset(tuning.dataset) if tuning.dataset != table.record.dataset else ""
+    data = " of ".join(filter(None, [sample, dataset]))
+    return f"{tuning.metric}, {tuning.protocol} protocol" + (f", on {data}" if data else "")
+
+
+def _trials(tuning: Tuning) -> str:
+    """`20 (6 stopped early, 1 failed), and 8 in other searches`."""
+    counts = {"stopped early": tuning.stopped, "failed": tuning.failed}
+    unfinished = ", ".join(f"{count} {how}" for how, count in counts.items() if count)
+    text = f"{tuning.trials} ({unfinished})" if unfinished else str(tuning.trials)
+    return f"{text}, and {tuning.other_trials} in other searches" if tuning.other_trials else text
 
 
 def _minutes(entry: SystemScores, part: str) -> float | None:

@@ -1,0 +1,62 @@
+"""How many settings were tried for each row of a table: on validation data, and on the test set itself."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ...core.digest import digest
+from ..config.tune_options import Tuning
+from ..store.folder import RunFolder
+from ..store.record import UNLABELLED, Record
+from .results import SystemScores, Table
+
+
+class Effort(NamedTuple):
+    trials: int
+    """The settings that were tried on validation data, by `bench tune` or by hand."""
+    test_settings: int
+    """The settings of the row's system that were run on the test set."""
+
+
+def tuning_of(entry: SystemScores) -> Tuning | None:
+    """The search that chose the row's settings. Seeds that were added by a later `bench run` may not know of it."""
+    records = sorted((run.record for run in entry.runs), key=lambda record: record.requested, reverse=True)
+    return next((record.tuning for record in records if record.tuning), None)
+
+
+def efforts(tables: Sequence[Table]) -> dict[SystemScores, Effort]:
+    """For each row of the test tables, but for the trivial baselines.
+
+    All runs that are stored beside the rows count, also those that a table leaves out or that have been replaced.
+    """
+    entries = [
+        entry for table in tables for entry in table.entries if entry.record.split == "test" and not entry.trivial
+    ]
+    folders = {run.folder.path.parent for entry in entries for run in entry.runs}
+    stored = (run.readable_record() for folder in folders for run in RunFolder.under(folder))
+    beside: dict[tuple[str | None, ...], list[Record]] = {}
+    for record in stored:
+        if record and record.status == "complete":
+            beside.setdefault(_subject(record), []).append(record)
+    tried = {
+        subject: (
+            _settings_among(record for record in records if record.split == "valid" and not record.tuning),
+            _settings_among(record for record in records if record.split == "test"),
+        )
+        for subject, records in beside.items()
+    }
+    result = {}
+    for entry in entries:
+        on_validation, on_test = tried.get(_subject(entry.record), (0, 1))
+        by_hand = on_validation if on_validation > 1 else 0  # a single setting is no choice
+        searched = tuning.trials + tuning.other_trials if (tuning := tuning_of(entry)) else 0
+        result[entry] = Effort(by_hand + searched, on_test)
+    return result
+
+
+def _subject(record: Record) -> tuple[str | None, ...]:
+    return record.system, record.preset, record.backbones.get("llm"), record.task, record.data_fingerprint
+
+
+def _settings_among(records: Iterable[Record]) -> int:
+    own = ({key: value for key, value in record.settings.items() if key not in UNLABELLED} for record in records)
+    return len(set(map(digest, own)))

@@ -18,6 +18,7 @@ from crsbench.datasets.filters import expand, grouped
 from crsbench.datasets.states import states
 from crsbench.systems.models.extractors import embedding, replies
 from crsbench.systems.models.extractors.clear import clearest_first
+from crsbench.systems.models.extractors.offers import Offers
 from crsbench.systems.models.extractors.operations import Operation, apply, difference
 from crsbench.systems.models.extractors.order import in_order_of_mention
 from crsbench.systems.models.extractors.sampling import FilterSampler
@@ -247,7 +248,7 @@ def test_the_fixed_exemplars_are_those_whose_label_the_customer_says(example):
     def rank(*said):
         turns = [Turn(speaker, text, text) for speaker, text in zip(("seeker", "recommender"), said, strict=False)]
         answer = example.answer._replace(filters=(Filter("area", "north"), Filter("lift", "yes")))
-        return clearest_first(example._replace(query=Query("q", turns), answer=answer), space)
+        return clearest_first(example._replace(query=Query("q", turns), answer=answer), space, Offers(space, []))
 
     with_distractor, plain = rank("In the North, with a lift. My train is on Friday."), rank("In the north.")
     assert with_distractor < plain < rank("Anywhere, on Friday.", "The north?")
@@ -260,9 +261,10 @@ def test_the_seed_chooses_among_the_clear_dialogues_of_multiwoz(extractor, real,
     for seed in (0, 1):
         system = extractor(name, real("multiwoz-h"), seed, curation="template")
         exemplars = system.fixed if name == "pearl-static" else system.exemplars
-        for exemplar in exemplars:
+        for place, exemplar in enumerate(exemplars):
             said = " ".join(turn.text for turn in exemplar["turns"] if turn.speaker == "seeker").lower()
-            assert all(pair.value in said for pair in exemplar["filters"] if pair.value not in ("yes", "no"))
+            unsaid = [key for key, value, _ in exemplar["filters"] if value not in ("yes", "no") and value not in said]
+            assert unsaid == ["name"] if place % 2 == 0 else unsaid in ([], ["name"])
         chosen.append({exemplar["turns"][0].text for exemplar in exemplars})
     assert chosen[0] != chosen[1]
 

@@ -18,11 +18,11 @@ from ...llm.service import Call
 from ...llm.structure import Schema
 from ...llm.system import TemplatedSystem
 from ...llm.templates import Variables
-from ...llm.turns import without_statements
 from ...neural.hub import revision
 from . import replies
-from .clear import clearest_first
+from .clear import clearest_first, with_offers_shown
 from .embedding import Embedder
+from .offers import Offers
 from .order import in_order_of_mention
 from .schemas import Schemas, with_reasoning
 from .settings import PRESETS, SMALL_SIZES, ExtractorSettings
@@ -37,7 +37,7 @@ Extracted = tuple[Sequence[Filter], Mapping[str, Any]]
 class Extractor(TemplatedSystem[E]):
     tasks = ("extract",)
     presets = PRESETS
-    version = 5
+    version = 6
     prompts_folder = Path(__file__).with_name("prompts")
 
     @classmethod
@@ -77,8 +77,11 @@ class Extractor(TemplatedSystem[E]):
         self.pool = filter_examples(data.train)
         """The clearest first, and equally clear ones in the seed's order. The first ones are the fixed exemplars."""
         random.Random(self.context.seed).shuffle(self.pool)
-        self.pool.sort(key=lambda example: clearest_first(example, data.space))
-        seen = grouped(pair for example in self.pool for pair in example.answer.filters)
+        labelled = [pair for example in self.pool for pair in example.answer.filters]
+        seen = grouped(labelled)
+        self._offers = Offers(data.space, [*labelled, *(pair for item in data.catalogue for pair in item.attributes)])
+        self.pool.sort(key=lambda example: clearest_first(example, data.space, self._offers))
+        self.pool = with_offers_shown(self.pool, data.space)
         self._meanings = {key.name: key.meaning or key.name for key in data.space.keys}
         self.keys = {key.name: replace(key, decimal=".") for key in data.space.keys}
         """The keys for reading replies. The prompts ask for a decimal point, whichever mark the shop's files have."""
@@ -87,6 +90,7 @@ class Extractor(TemplatedSystem[E]):
         self.schemas = Schemas(data.space, exclusions=exclusions)
         self.templates.shared |= {
             "exclusions": exclusions,
+            "offered": [self._meanings[name] for name in data.space.accepting_offers],
             "in_words": self._in_words,
             "space": data.space,
             "words": self._meanings,
@@ -132,7 +136,7 @@ class Extractor(TemplatedSystem[E]):
             requests = " ".join(turn.text for turn in shown.get("turns", ()) if turn.speaker == "seeker")
             shown["filters"] = in_order_of_mention(shown["filters"], shown.get("text") or requests, self._meanings)
         if "turns" in shown and self.settings.assistant_turns == "questions":
-            shown["turns"] = without_statements(shown["turns"])
+            shown["turns"] = self._offers.shortened(shown["turns"])
         return shown
 
     def _in_words(self, pairs: Sequence[Filter]) -> str:

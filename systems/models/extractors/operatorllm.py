@@ -10,7 +10,7 @@ from ....datasets.states import states
 from ....datasets.values import normal_filters
 from ...llm.scripts import Script
 from . import replies
-from .clear import teaches_guessing
+from .clear import shows_an_offer, teaches_guessing
 from .extractor import Extracted
 from .operations import KINDS, Operation, apply, difference
 from .rival import Rival, evidence
@@ -21,10 +21,11 @@ class OperatorLLM(Rival):
         cases = [case for example in self.pool for case in _cases(example)]
         rng = random.Random(self.context.seed)
         rng.shuffle(cases)
-        cases.sort(key=lambda case: teaches_guessing(case["turns"], case["new"]))
-        # Most turns add a filter or change nothing, so one of each kind goes first to be sure of a place.
+        cases.sort(key=lambda case: teaches_guessing(case["turns"], case["new"], self.space))
+        # Most turns add a filter or change nothing, so an accepted offer and one of each kind go first.
         first = [next((case for case in cases if kind in case["kinds"]), None) for kind in KINDS]
-        chosen = list({id(case): case for case in [*first, *cases] if case}.values())[: self.shots]
+        offer = next((case for case in cases if shows_an_offer(case["turns"], case["new"], self.space)), None)
+        chosen = list({id(case): case for case in [offer, *first, *cases] if case}.values())[: self.shots]
         self.exemplars = self.reasoned(rng.sample(chosen, len(chosen)))
 
     def extract(self, query: Query) -> Script[Extracted]:

@@ -23,7 +23,7 @@ class ExtractorSettings(PromptSettings):
     constrained: bool = True
     """Whether the back end is asked to hold replies to the filter space."""
     assistant_turns: Literal["whole", "questions"] = "whole"
-    """How much of the assistant's turns a prompt shows."""
+    """How much of the assistant's turns a prompt shows. `questions` also keeps the offers that count if accepted."""
     encoder: str = MINILM
     encoder_instruction: str = ""
     """What goes before each text that is embedded. Left empty, an e5 model gets the prefix that it needs."""

@@ -15,19 +15,26 @@ if TYPE_CHECKING:
     from .reports.compare import compare
     from .reports.report import Report, report
     from .run.run import run
+    from .saving.folder import SaveResult
+    from .saving.model import Model, load_model
+    from .saving.save import save
 
 __all__ = [
+    "Model",
     "Report",
+    "SaveResult",
     "check",
     "compare",
     "export",
     "export_sheet",
     "judge",
     "judge_agreement",
+    "load_model",
     "profile",
     "read_ratings",
     "report",
     "run",
+    "save",
     "score",
 ]
 

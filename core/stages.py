@@ -101,6 +101,10 @@ class StageCache:
             unfinished.rename(done)
         return done
 
+    def learned(self, name: str, learn: Callable[[], Any]) -> Any:
+        """What `learn` returns, which must be JSON values. Runs never cache it, but a saved system holds it."""
+        return learn()
+
     def recall(self, stage: Stage) -> Any:
         """The JSON value kept for a small stage, or None. A damaged one counts as missing."""
         with suppress(OSError, ValueError, TypeError):
@@ -145,6 +149,12 @@ class StageCache:
 
     def _file(self, stage: Stage) -> Path:
         return self.root / stage.name / stage.key[:2] / f"{stage.key}.json"
+
+
+def stage_files(folder: Path) -> list[Path]:
+    """What `build` wrote into a finished stage's folder."""
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return [path for path in files if path != folder / _MANIFEST and not path.name.endswith(f".{_ROUND}")]
 
 
 def _checksums(folder: Path) -> dict[str, int]:

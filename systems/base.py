@@ -209,6 +209,14 @@ class System(ABC, Generic[S]):
         """Whether predictions depend on `context.hardware`. If so, runs record the device and the precision."""
         return False
 
+    def computes_on(self, available: Hardware) -> Hardware:
+        """Return the hardware that its runs record. Only a saved system, which has its own precision, changes it."""
+        return available
+
+    def seen_dialogues(self, data: TrainingData) -> frozenset[str]:
+        """Return digests of the dialogues besides `data` that a saved system learned from. None of them is scored."""
+        return frozenset()
+
     def note(self, message: str, context: Context) -> None:
         """Show `message` now, through `context`, and beside this run's scores in every report."""
         self.notes.append(message)

@@ -40,6 +40,13 @@ class Hardware:
             needs = "--device cpu, an x86 processor, and VNNI or a torch that has quantised tensors"
             raise InputError(f"--precision int8 needs {needs}. Otherwise, use bf16 or fp16.")
 
+    def preferring(self, precision: str) -> "Hardware":
+        """The same device, in `precision` unless another was asked for. bf16 gives way to fp32 where it is lacking."""
+        if self._precision not in ("auto", *LLM_PRECISIONS):
+            return self
+        is_lacking = precision == "bf16" and not has_bf16(self.device)
+        return Hardware(self._device, "fp32" if is_lacking else precision, self.memory)
+
     @cached_property
     def device(self) -> str:
         """The device that was asked for, or else the first of CUDA, MPS and CPU on which torch can compute."""

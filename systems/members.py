@@ -132,6 +132,9 @@ class HasMembers(System[S]):
         for member in self._members:
             member.system.check(data, task)
 
+    def seen_dialogues(self, data: TrainingData) -> frozenset[str]:
+        return frozenset().union(*(member.system.seen_dialogues(data) for member in self._members))
+
     def llms(self) -> dict[str, str]:
         return {**super().llms(), **self._by_role(lambda system: system.llms())}
 

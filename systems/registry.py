@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 from ..core.plugins.registry import BuiltIn, Registry, names_a_file
 from .base import System
 from .plugins import as_system
 
+SAVED = "saved:"
+"""Goes before a folder that `bench save` wrote."""
 _BOTH = ("recommend", "respond")
 _PEARL = "extractors.pearl:PEARL"
 
@@ -84,12 +87,19 @@ REGISTRY: Registry[System[Any]] = Registry("system", "crsbench.systems", System,
 
 
 def find(name: str) -> type[System[Any]]:
-    """A built-in system, an installed package's, or `file.py:Class`. Raises `InputError`."""
+    """A built-in system, an installed package's, `file.py:Class` or `saved:FOLDER`. Raises `InputError`."""
+    if is_saved(name):  # that module finds the system in the folder through this one, so it is imported as models are
+        saved: type[System[Any]] = import_module(".saved.system", __package__).saved_system(name[len(SAVED) :])
+        return saved
     plugin = REGISTRY.find(name)
     if plugin.source:
         return as_system(plugin, name, lambda: find(name))
     variant = SYSTEMS[name.strip().lower()].variant
     return type(plugin.cls.__name__, (plugin.cls,), {"variant": variant}) if variant else plugin.cls
+
+
+def is_saved(name: str) -> bool:
+    return name.lower().startswith(SAVED)
 
 
 def find_all(names: Sequence[str]) -> dict[str, type[System[Any]]]:
@@ -98,6 +108,8 @@ def find_all(names: Sequence[str]) -> dict[str, type[System[Any]]]:
     uses = Counter([*SYSTEMS, *(short.lower() for short in classes.values())])
 
     def shown(name: str) -> str:
+        if is_saved(name):
+            return SAVED + name[len(SAVED) :].rstrip("/")
         if name not in classes:
             return name.lower()
         return classes[name] if uses[classes[name].lower()] == 1 else name

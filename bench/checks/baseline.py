@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, FiniteFl
 
 from ...core.reading import File
 from ...core.secrecy.hiding import without_secrets
+from ...core.versioned import read_versioned
 from ...datasets import InputError
 from ...datasets.model import TaskName
 from ...metrics import Metric
@@ -20,7 +21,6 @@ from ..analysis.signatures import Signature, has_own_signature
 from ..analysis.slices import Slicer
 from ..config.arguments import Selection
 from ..config.labels import Label
-from ..store.formats import read_versioned
 from ..store.migrations.baselines import selection_of, signature_fields
 from ..tasks.base import Protocol
 from .rules import Rules

@@ -14,6 +14,7 @@ from ...core.digest import digest
 from ...core.errors import InputError, some
 from ...core.plurals import counted
 from ...core.reading import File
+from ...core.versioned import read_versioned
 from ...datasets.files.fields import Fields, Text
 from ...datasets.files.user_file import UserFile
 from ...metrics.stats.agreement import fleiss_kappa
@@ -26,7 +27,6 @@ from ..reports.model import NO_VALUE, Column, Document, ReportTable, Section, co
 from ..reports.output import Output
 from ..reports.writers import render
 from ..store.folder import context_of
-from ..store.formats import read_versioned
 from ..store.migrations.runs import dataset_of_key
 from ..store.output import require_text_ending, write
 from ..tasks.registry import JUDGED_TASKS, TALK_TASKS

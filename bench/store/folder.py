@@ -16,11 +16,11 @@ from pydantic import TypeAdapter, ValidationError
 from ...core.characters import whole_characters
 from ...core.digest import digest
 from ...core.reading import File
+from ...core.versioned import NewerFormat, read_versioned
 from ...core.writing import replace_file, writing_to
 from ...datasets import Dataset, InputError, examples
 from ..tasks.base import Line, Question, StoredRun
 from .catalogue import catalogue_lines
-from .formats import NewerFormat, read_versioned
 from .judgements import FORMAT_VERSION as JUDGEMENTS_VERSION
 from .judgements import Judgement, JudgementsFile
 from .migrations.runs import split_label, upgrade_record, upgraded_judgement, upgraded_labels

@@ -8,7 +8,7 @@ from pydantic import BaseModel, FiniteFloat
 from ...core.digest import digest
 from ...core.locations import cache_folder
 from ...core.reading import File
-from .formats import read_versioned
+from ...core.versioned import read_versioned
 from .output import write
 
 FORMAT_VERSION = 1

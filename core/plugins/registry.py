@@ -10,6 +10,7 @@ from inspect import isabstract
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from ..errors import InputError, unknown
+from .permission import announce_user_code
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -80,8 +81,10 @@ class Registry(Generic[T]):
         from .loading import load_entry_point, load_file
 
         if names_a_file(name):
+            announce_user_code(name)
             target, loaded = name, load_file(name, watched=self.watched)
         elif point := self.installed().get(key):
+            announce_user_code(name)
             target, loaded = point.value, load_entry_point(point, self.kind, watched=self.watched)
         else:
             raise unknown(self.kind, name, [*self.built_in, *self.installed()])

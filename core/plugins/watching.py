@@ -68,7 +68,7 @@ class Watch:
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._working = folder, Path.cwd()
-        self._code: set[Path] = set()
+        self.code: set[Path] = set()
         self._fingerprint = ""
         self._ledger: Ledger | None = None
         self._on_loading: list[tuple[str, str]] = []
@@ -106,11 +106,11 @@ class Watch:
     def loaded(self, code_fingerprint: str, code: Sequence[Path]) -> str:
         """Return the plug-in's version, which stands for its code and for the files that it is known to read."""
         with _unwatched():
-            self._fingerprint, self._code = code_fingerprint, set(code)
+            self._fingerprint, self.code = code_fingerprint, set(code)
             self._may_write = any(_WRITING_WORDS.search(file.read_bytes()) for file in code)
             self._ledger = Ledger.current(code_fingerprint, self._now)
             for name, value in self._on_loading:
-                if Path(name) not in self._code:
+                if Path(name) not in self.code:
                     self._add(name, value)
             for path in named_in_code(code, [self._folder, Path()]):
                 self._read(path)
@@ -234,7 +234,7 @@ class Watch:
         return any(map(Path(os.path.abspath(path)).is_relative_to, (self._folder, self._working)))
 
     def _counts(self, path: Path) -> bool:
-        if path in self._code or "__pycache__" in path.parts:
+        if path in self.code or "__pycache__" in path.parts:
             return False
         real = Path(os.path.realpath(path))
         if installed := next(filter(real.is_relative_to, _installation()), None):

@@ -10,8 +10,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from ...core.errors import Unanswered
 from ...datasets.reasoning import without_reasoning
 from ..base import Context, Usage
+from ..progress import Progress
 from .messages import Failure, Reply
-from .service import Call, Service
+from .service import Call
 
 T = TypeVar("T")
 
@@ -26,6 +27,8 @@ class Ask(NamedTuple):
 
 
 Script = Generator[Ask, Any, T]
+Complete = Callable[[Sequence[Call], Progress, str], Sequence[Reply | Failure]]
+"""Answers calls, as `Service.complete` does."""
 
 
 class Exchange(NamedTuple):
@@ -62,7 +65,7 @@ class Outcome(Generic[T]):
         return [{"agent": agent, "readable": readable, **reply._asdict()} for agent, reply, readable in self.exchanges]
 
 
-def run_scripts(scripts: Sequence[Script[T]], service: Service, context: Context) -> list[Outcome[T]]:
+def run_scripts(scripts: Sequence[Script[T]], complete: Complete, context: Context) -> list[Outcome[T]]:
     """Each script's outcome. If the service fails one, the others finish and are cached, and `Unanswered` is raised."""
     outcomes: list[Outcome[T]] = [Outcome() for _ in scripts]
     to_send: dict[int, Any] = dict.fromkeys(range(len(scripts)))
@@ -78,7 +81,7 @@ def run_scripts(scripts: Sequence[Script[T]], service: Service, context: Context
             break
         what = ", ".join(dict.fromkeys(ask.agent for ask in asks.values()))
         with context.stopwatch(what):
-            replies = service.complete([ask.call for ask in asks.values()], context.progress, what)
+            replies = complete([ask.call for ask in asks.values()], context.progress, what)
         to_send = {}
         for (place, ask), reply in zip(asks.items(), replies, strict=True):
             if isinstance(reply, Failure):

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from ...core.characters import whole_characters
+from ...core.digest import digest
 from ...datasets import InputError, Query, TrainingData
 from ...datasets.model import TaskName
 from ...datasets.reasoning import without_reasoning
 from ..base import EMPTY_PREDICTIONS, Context, Prediction, Settings, System, require_settings
+from ..progress import Progress
 from .backends.address import LOCAL
 from .backends.address import parse as parse_name
-from .messages import Message, Reply, Request
+from .messages import Failure, Message, Reply, Request
 from .models import PRESET_LLMS
 from .options import read_choice
 from .scripts import Ask, Outcome, Script, run_scripts
@@ -60,6 +62,7 @@ class LLMSystem(System[L]):
         super().__init__(settings)
         self._templates = self._load_templates()
         self._service: Service | None = None
+        self._is_preparing = False
 
     def prepare(self, data: TrainingData) -> None:
         """Learn from `data`, for instance by choosing exemplars. Write this in place of `fit`."""
@@ -162,7 +165,9 @@ class LLMSystem(System[L]):
     def fit(self, data: TrainingData, context: Context) -> None:
         self.data = data
         self._connect(context)
+        self._is_preparing = True
         self.prepare(data)
+        self._is_preparing = False
 
     def _connect(self, context: Context) -> None:
         self.context, self._service = context, service_for(context)
@@ -187,13 +192,25 @@ class LLMSystem(System[L]):
     def _run(self, scripts: Sequence[Script[T]]) -> list[Outcome[T]]:
         if self._service is None:
             raise RuntimeError(f"{type(self).__name__}.fit did not call super().fit. Write `prepare` in its place.")
-        outcomes = run_scripts(scripts, self._service, self.context)
+        complete = self._complete_once if self._is_preparing else self._service.complete
+        outcomes = run_scripts(scripts, complete, self.context)
         replies = [exchange.reply for outcome in outcomes for exchange in outcome.exchanges]
         if any(reply.estimated for reply in replies):
             self._note_once(_ESTIMATED)
         if any(reply.default_temperature for reply in replies):
             self._note_once(_DEFAULT_TEMPERATURE)
         return outcomes
+
+    def _complete_once(self, calls: Sequence[Call], progress: Progress, what: str) -> list[Reply | Failure]:
+        """Make calls that are part of training. A saved system holds their replies, and does not ask again."""
+
+        def ask() -> list[dict[str, Any]]:
+            assert self._service
+            return [outcome._asdict() for outcome in self._service.complete(calls, progress, what)]
+
+        prompts = digest([call.request.messages for call in calls])
+        outcomes = self.context.cache.learned(f"the replies to the prompts {prompts}", ask)
+        return [Failure(**outcome) if "cause" in outcome else Reply(**outcome) for outcome in outcomes]
 
     def _note_once(self, message: str) -> None:
         if message not in self.notes:

@@ -10,6 +10,7 @@ from jinja2 import DictLoader, Environment, StrictUndefined, TemplateError
 
 from ...core.digest import digest
 from ...core.errors import unknown
+from ...core.plugins.permission import announce_user_code
 from ...core.reading import File
 from ...datasets import Filter, InputError
 from ...datasets.filters import grouped
@@ -34,6 +35,7 @@ class Templates:
             raise InputError(f"The prompts folder {built_in} has no .j2 file.")
         sources = _sources(_SHARED) | sources
         if edited is not None:
+            announce_user_code(edited)  # a template can call anything in Python
             known = {*sources, *(path.name for path in built_in_templates())}
             sources |= {name: text for name, text in _edited_sources(edited, known).items() if name in sources}
         self.fingerprint = digest(sources)

@@ -1,17 +1,34 @@
 """Finds pretrained models, pins them to the revision in their stage keys, and loads no code from the hub."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ...core.digest import digest, file_sha256
 from ...core.errors import InputError, some
+from ...core.plugins.permission import announce_user_code
 from ...core.plurals import counted
 
 _ANOTHER = "--set and --llm choose another model, or a local folder."
 OWN_ATTENTION = {"attn_implementation": None}
 """Makes transformers choose among its own attentions. A model's `config.json` can name a kernel on the hub."""
+
+_pins: ContextVar[dict[str, str] | None] = ContextVar("pins", default=None)
+
+
+@contextmanager
+def pinning(commits: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    """Inside the block, hub models have these commits. The result gains those of the other models that are used."""
+    pins = dict(commits)
+    before = _pins.set(pins)
+    try:
+        yield pins
+    finally:
+        _pins.reset(before)
 
 
 def disable_hub_kernels() -> None:
@@ -39,6 +56,8 @@ def pinned(model: str) -> dict[str, Any]:
     disable_hub_kernels()
     folder = Path(model).expanduser()
     if folder.is_dir():
+        if any(folder.rglob("*.py")):  # sentence-transformers trusts the code of a local model
+            announce_user_code(model)
         return {"pretrained_model_name_or_path": str(folder)}
     return {"pretrained_model_name_or_path": model, "revision": _commit(model)}
 
@@ -73,8 +92,17 @@ def _file_hash(path: Path, modified: int) -> str:
     return file_sha256(path)
 
 
-@cache
 def _commit(model: str) -> str:
+    pins = _pins.get()
+    if pins is None:
+        return _cached_commit(model)
+    if model not in pins:
+        pins[model] = _cached_commit(model)
+    return pins[model]
+
+
+@cache
+def _cached_commit(model: str) -> str:
     """The hub's cache keeps a model's `config.json` in a folder that is named after its commit."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 

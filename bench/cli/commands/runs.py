@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from ...config.run_options import ProfileArguments, RunArguments, RunOptions, TalkOptions, Workload
+from ...config.save_options import SaveArguments
 from .. import flags
 from ..writing import deliver_result, finish_with
 
@@ -74,3 +75,11 @@ def profile(given: flags.Given, format: flags.Format = "table") -> None:
     result = measure(**given)
     deliver_result(result, form)
     raise Exit(bool(result.failures))
+
+
+@flags.with_flags(SaveArguments, without=["sweep"])
+def save(given: flags.Given) -> None:
+    """Write one system into a folder that works without its dataset. It is trained first if need be."""
+    from ...saving.save import save as write
+
+    flags.show(write(**given))

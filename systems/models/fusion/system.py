@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....datasets import InputError, Query, TrainingData, Turn
+from ....core.digest import digest
+from ....datasets import InputError, Query, TrainingData
 from ....datasets.batches import ordered_batches
 from ....datasets.examples import recommender_examples
 from ....datasets.model import TaskName
@@ -51,34 +52,46 @@ class Fusion(HasMembers[FusionSettings]):
         return super().revisions(context) | stored
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        from . import weights
-
         self._context = context
         self._fit_members(data, context)
+        learned = context.cache.learned("fusion's weights", lambda: self._learn(data))
+        self._weights, self._half_of, self._of_other_half = learned["all"], learned["half"], learned["other half"]
+        labels = [*(member.label for member in self._members), *self._runs]
+        shares = ", ".join(f"{label} {weight:.2f}" for label, weight in zip(labels, self._weights, strict=False))
+        turns = learned["turns"]
+        self.note(f"The weights for new items, fitted on {turns:,} validation turns, are: {shares}.", context)
+
+    def _learn(self, data: TrainingData) -> dict[str, Any]:
+        """The weights from all the validation dialogues, and those from each half of them."""
+        from . import weights
+
         held_out = recommender_examples(data.valid, "recommend")
-        half_of = {(dialogue.id, dialogue.turns[:1]): number % 2 for number, dialogue in enumerate(data.valid)}
+        half_of = {_opening(Query(each.id, each.turns)): number % 2 for number, each in enumerate(data.valid)}
         halves: tuple[list[weights.Case], ...] = ([], [])
         batches = ordered_batches([example.query for example in held_out], _AT_ONCE)
-        for places in context.progress.track(batches, "fusion: validation"):
+        for places in self._context.progress.track(batches, "fusion: validation"):
             batch = [held_out[place] for place in places]
             for example, lists in zip(batch, self._lists([example.query for example in batch]), strict=True):
                 candidates = weights.candidates([ranked.items for ranked in lists], example.query.items)
                 halves[half_of[_opening(example.query)]].append((candidates, example.targets))
-        labels = [*(member.label for member in self._members), *self._runs]
-        self._weights = weights.fitted_weights([*halves[0], *halves[1]], len(labels))
-        # A validation dialogue is ranked with the weights of the other half, which have not seen its targets.
-        of_other_half = [weights.fitted_weights(cases, len(labels)) for cases in reversed(halves)]
-        self._validation_weights = {opening: of_other_half[half] for opening, half in half_of.items()}
-        shares = ", ".join(f"{label} {weight:.2f}" for label, weight in zip(labels, self._weights, strict=False))
-        self.note(f"The weights for new items, fitted on {len(held_out):,} validation turns, are: {shares}.", context)
+
+        def fitted(cases: list[weights.Case]) -> list[float]:
+            return list(map(float, weights.fitted_weights(cases, len(self._members) + len(self._runs))))
+
+        whole, of_other_half = fitted([*halves[0], *halves[1]]), [fitted(cases) for cases in reversed(halves)]
+        return {"all": whole, "half": half_of, "other half": of_other_half, "turns": len(held_out)}
 
     def predict(self, queries: Sequence[Query]) -> list[Ranking]:
+        import numpy as np
+
         from . import weights
 
         predictions = []
         for query, lists in zip(queries, self._lists(queries), strict=True):
             candidates = weights.candidates([ranked.items for ranked in lists], query.items)
-            items = weights.fused(candidates, self._validation_weights.get(_opening(query), self._weights))
+            # A validation dialogue is ranked with the weights of the other half, which have not seen its targets.
+            half = self._half_of.get(_opening(query))
+            items = weights.fused(candidates, np.array(self._weights if half is None else self._of_other_half[half]))
             predictions.append(Ranking(items[:DEFAULT_DEPTH], usage=total_usage([ranked.usage for ranked in lists])))
         return predictions
 
@@ -89,9 +102,9 @@ class Fusion(HasMembers[FusionSettings]):
         return list(zip(*ranked, strict=True))
 
 
-def _opening(query: Query) -> tuple[str, tuple[Turn, ...]]:
+def _opening(query: Query) -> str:
     """What tells a query's dialogue from one of the same id in another split."""
-    return query.dialogue, query.turns[:1]
+    return digest(query.dialogue, query.turns[:1])
 
 
 def _stored(context: Context) -> Any:

@@ -4,8 +4,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from ...core.reading import File
-from ...datasets import InputError
+from .errors import InputError
+from .reading import File
 
 T = TypeVar("T")
 

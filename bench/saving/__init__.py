@@ -1,0 +1,1 @@
+"""`bench save`, and the model that `load_model` makes of a saved folder."""

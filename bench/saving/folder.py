@@ -1,0 +1,197 @@
+"""Writes a saved folder, and checks that it answers as the system did before it takes the place of an older one."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from ...core.errors import InputError
+from ...core.libraries import own_version
+from ...core.plugins.permission import before_user_code
+from ...core.plugins.watching import Watch, gathering, ignore
+from ...core.writing import UNFINISHED, writing_to
+from ...datasets import Dataset, Query
+from ...datasets.examples import sample_dialogues
+from ...datasets.titles.typed import ordinary_uses
+from ...systems import Context, Ranking, System
+from ...systems.base import Prediction
+from ...systems.neural.hub import pinning
+from ...systems.presets import flatten
+from ...systems.progress import Progress
+from ...systems.saved.data import DataReader, write_catalogue
+from ...systems.saved.manifest import CHECKSUMS, MANIFEST, Manifest, SavedFolder, SavedTask, seal
+from ...systems.saved.restoring import Restored
+from ...systems.saved.seen import write_seen
+from ...systems.saved.user_files import UserFiles
+from ...systems.saved.writing import Fitted, TaskWriter, fit_for_saving, predict_in_order
+from ..tasks.registry import TASKS
+
+TITLE_WORDS = "data/title-words.json"
+"""How often the training text has each title's words in their ordinary sense. Linking a chat needs it."""
+_TRIAL_DIALOGUES, _TRIAL_QUERIES, _TRIAL_CALLS = 8, 16, 2
+"""The queries on which a saved system is tried. One that calls an LLM or a service gets fewer, which may cost money."""
+
+
+class Part(NamedTuple):
+    """One task of the system to save."""
+
+    make: Callable[[], System[Any]]
+    context: Context
+
+
+@dataclass(frozen=True)
+class SaveResult:
+    """What `save` has written. Printing it gives a summary.
+
+    Attributes:
+        path: The folder.
+        name: The system's label.
+        tasks: What it can be asked.
+        size: In bytes.
+        holds_training_text: Whether the folder has text of the training dialogues.
+        has_code: Whether loading it needs `allow_code`.
+        notes: Sentences on what it holds and needs.
+    """
+
+    path: Path
+    name: str
+    tasks: tuple[str, ...]
+    size: int
+    holds_training_text: bool
+    has_code: bool
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        saved = f"Saved {self.name} for {' and '.join(self.tasks)} in {self.path} ({self.size / 1e6:,.1f} MB)."
+        return "\n".join([saved, *self.notes])
+
+
+def write_saved(
+    output: Path, system: str, label: str, dataset: Dataset, parts: Mapping[SavedTask, Part], *, keep_text: bool = False
+) -> SaveResult:
+    """Fit each part, and save them as one system. `system` is its name as `--systems` takes it."""
+    with _replacing_folder(output) as folder:
+        watches: set[Watch] = set()
+        fitted: dict[SavedTask, Fitted] = {}
+        queries: dict[SavedTask, list[Query]] = {}
+        code: list[str] = []
+        with gathering(watches), before_user_code(code.append), pinning({}) as revisions:
+            for task, (make, context) in parts.items():
+                queries[task] = _trial_queries(make(), dataset, task)
+                fitted[task] = fit_for_saving(make, TASKS[task].training_data(dataset), context, queries[task])
+        files = UserFiles(folder, watches, [dataset.folder] if dataset.folder else [])
+        writer = TaskWriter(folder, files, keep_text=keep_text)
+        first, context = next(iter(fitted.values())), next(iter(parts.values())).context
+        write_catalogue(folder, first.data)
+        write_seen(folder, [each.data for each in fitted.values()])
+        is_linked = any(TASKS[task].per_turn for task in parts)
+        (folder / TITLE_WORDS).write_bytes(json.dumps(ordinary_uses(first.data) if is_linked else {}).encode())
+        tasks = {task: writer.write(each) for task, each in fitted.items()}
+        is_trained = any(each.system.uses_hardware and each.cache.stages for each in fitted.values())
+        manifest = Manifest(
+            crsbench=own_version(),
+            name=label,
+            system=files.moved(system),
+            system_version=first.system.version,
+            dataset=dataset.name,
+            seed=context.seed,
+            precision=context.hardware.precision if is_trained else None,
+            has_code=bool(code or first.system.source),
+            holds_training_text=writer.holds_training_text,
+            revisions=revisions,
+            tasks=tasks,
+        )
+        seal(folder, manifest)
+        saved = SavedFolder(folder)
+        saved.name = str(output)
+        for task, each in fitted.items():
+            _require_same_answers(saved, task, each, queries[task], parts[task].context)
+        size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    notes = tuple(_notes(manifest, files))
+    return SaveResult(output, label, tuple(parts), size, manifest.holds_training_text, manifest.has_code, notes)
+
+
+def _trial_queries(system: System[Any], dataset: Dataset, task: SavedTask) -> list[Query]:
+    """A few queries from the validation dialogues, or else from the training ones."""
+    dialogues = sample_dialogues(dataset.splits["valid"] or dataset.splits["train"], _TRIAL_DIALOGUES)
+    queries = [query for query, _ in TASKS[task].questions(dialogues, dataset) if query.speaker != "seeker"]
+    count = _TRIAL_CALLS if system.llms() or system.services() else _TRIAL_QUERIES
+    return queries[:: max(len(queries) // count, 1)][:count]
+
+
+def _require_same_answers(
+    folder: SavedFolder, task: SavedTask, fitted: Fitted, queries: Sequence[Query], context: Context
+) -> None:
+    values = flatten(fitted.system.settings.model_dump())
+    secrets = {key: values[key] for key in folder.manifest.tasks[task].hidden}
+    restored = Restored(folder, task, secrets, allow_code=folder.manifest.has_code)
+    restored.fit(DataReader(folder), replace(context, progress=Progress()))
+    again = predict_in_order(restored.predict, queries)
+    if not fitted.system.is_live and list(map(_answer, again)) != list(map(_answer, fitted.predictions)):
+        raise InputError(
+            f"{folder.manifest.name} answers otherwise in {task} once it is restored, so it was not saved. Let its fit "
+            "keep what it learns in a stage of context.cache, and draw all that is random from context.seed."
+        )
+
+
+def _answer(prediction: Prediction) -> object:
+    """A prediction without its cost and details, and without scores, whose last digits may vary."""
+    if isinstance(prediction, Ranking):
+        return list(prediction.items), list(prediction.titles)
+    return {name: value for name, value in vars(prediction).items() if name not in ("usage", "details")}
+
+
+def _notes(manifest: Manifest, files: UserFiles) -> Iterator[str]:
+    if manifest.holds_training_text:
+        yield f"It holds text of {manifest.dataset}'s training dialogues, so share it only as you would share those."
+    else:
+        yield "It holds no text of the training dialogues, only their ids, items and labels."
+    if manifest.revisions:
+        yield f"Loading it needs these models from the hub: {', '.join(manifest.revisions)}."
+    if files.copied:
+        yield f"It holds copies of: {', '.join(map(str, files.copied))}."
+    if manifest.has_code:
+        yield "Loading it runs code of yours, and so needs --allow-code."
+    if hidden := sorted({key for entry in manifest.tasks.values() for key in entry.hidden}):
+        yield f"These settings may have a secret, so they must be given again on loading: {', '.join(hidden)}."
+
+
+def require_replaceable(output: Path) -> None:
+    """Raise `InputError` unless `output` is new, is empty, or has a saved system and nothing else."""
+    if not output.exists():
+        return
+    if not output.is_dir():
+        raise InputError(f"{output} is a file. Give --output a folder.")
+    listed = (output / CHECKSUMS).read_text("utf-8", errors="replace") if (output / CHECKSUMS).is_file() else ""
+    saved = {line.partition("  ")[2] for line in listed.splitlines()} | ({CHECKSUMS, MANIFEST} if listed else set())
+    for path in output.rglob("*"):
+        name = path.relative_to(output).as_posix()
+        if not path.is_dir() and name not in saved and "__pycache__" not in path.parts:
+            raise InputError(f"{output} has {name}, which is no part of a saved system. Choose another --output.")
+
+
+@contextmanager
+def _replacing_folder(output: Path) -> Iterator[Path]:
+    """Give a new folder to fill, which then takes the place of `output`. After a failure the old one is still there."""
+    target = output.expanduser().resolve()
+    require_replaceable(target)
+    new, old = (target.with_name(f".{target.name}.{uuid4().hex[:8]}{UNFINISHED}") for _ in range(2))
+    try:
+        new.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {output}: {error.strerror}. Change --output.") from error
+    ignore(new)
+    try:
+        with writing_to(output):
+            yield new
+        require_replaceable(target)
+        if target.exists():
+            target.rename(old)
+        new.rename(target)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(new, ignore_errors=True)

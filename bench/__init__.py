@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .saving.folder import SaveResult
     from .saving.model import Model, load_model
     from .saving.save import save
+    from .tune.tune import tune
 
 __all__ = [
     "Model",
@@ -36,12 +37,13 @@ __all__ = [
     "run",
     "save",
     "score",
+    "tune",
 ]
 
 __getattr__ = lazy_exports(__name__)
 
 # These folders share their names with functions. Python binds a folder's name here when it first imports the folder.
 # So they, which are empty, are imported now and then unbound, and the names stay the functions'.
-for _folder in ("run", "profile", "judge"):
+for _folder in ("run", "profile", "judge", "tune"):
     import_module(f".{_folder}", __name__)
     del globals()[_folder]

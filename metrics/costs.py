@@ -36,6 +36,18 @@ class UsageMetric(Metric):
         return bool(usage["calls"] and (usage["tokens_in"] or usage[self._field]))
 
 
+def lacks_token_counts(usage: StoredUsage) -> bool:
+    """Whether a prediction made calls, and has no count of their tokens."""
+    return bool(usage["calls"]) and not (usage["tokens_in"] or usage["tokens_out"])
+
+
+class Tokens(UsageMetric):
+    """The mean tokens of a prediction. One whose calls gave no counts is left out, since they were not free."""
+
+    def _value_and_weight(self, usage: StoredUsage) -> tuple[float, int]:
+        return usage[self._field], 0 if lacks_token_counts(usage) else 1
+
+
 class Latency(UsageMetric):
     """The mean seconds of a prediction. One that got no answer has no time, and is left out."""
 
@@ -82,8 +94,8 @@ class ProfileMetric(Metric):
 
 LATENCY = Latency("latency", "latency (s)", "seconds", 3)
 TOKENS = (
-    UsageMetric("tokens-in", "tokens in", "tokens_in", 0),
-    UsageMetric("tokens-out", "tokens out", "tokens_out", 0),
+    Tokens("tokens-in", "tokens in", "tokens_in", 0),
+    Tokens("tokens-out", "tokens out", "tokens_out", 0),
 )
 ANSWER_COVERAGE = AnswerCoverage()
 USAGE = (

@@ -15,6 +15,7 @@ from typing import Any
 import psutil
 
 from ...core.errors import InputError, Stopped
+from ...metrics.costs import lacks_token_counts
 from ...systems import Context
 from ...systems.progress import Progress
 from ..analysis.names import display_name
@@ -139,7 +140,8 @@ def _profile(record: Record, context: Context, options: ProfileOptions, raw: dic
     metrics |= {"throughput": max(throughput.values()), "cold-start": raw["cold_start"], "memory": raw["memory"]}
     amounts = [tokens.get("tokens_in", 0) / 1e6, tokens.get("tokens_out", 0) / 1e6, fmean(single) / 3600]
     prices = [options.price_in, options.price_out, options.price_hour]
-    if any(price is not None for price in prices):
+    lacks_counts = (options.price_in or options.price_out) and any(map(lacks_token_counts, raw["usage"]))
+    if any(price is not None for price in prices) and not lacks_counts:
         metrics["cost"] = 1000 * sum(amount * (price or 0) for amount, price in zip(amounts, prices, strict=True))
     precision = record.precision
     total = sum(raw["parts"].values())

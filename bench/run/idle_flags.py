@@ -22,9 +22,12 @@ def calls_out(system: System[Any]) -> bool:
 
 _CALLS = "calls no LLM or service through crsbench"
 _NEEDS: dict[tuple[str, ...], tuple[Callable[[System[Any]], bool], str]] = {
-    ("concurrency", "max_calls"): (lambda system: bool(system.llms() or system.services()), _CALLS),
+    ("concurrency", "max_calls", "price_in", "price_out"): (
+        lambda system: bool(system.llms() or system.services()),
+        _CALLS,
+    ),
     ("retries", "timeout"): (calls_out, "calls no remote LLM or service through crsbench"),
-    ("max_tokens", "price_in", "price_out"): (lambda system: bool(system.llms()), "calls no LLM through crsbench"),
+    ("max_tokens",): (lambda system: bool(system.llms()), "calls no LLM through crsbench"),
     ("device", "precision"): (lambda system: system.uses_hardware, "does not choose a device or a precision"),
 }
 

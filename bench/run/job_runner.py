@@ -22,6 +22,7 @@ from ...datasets import InputError, Query
 from ...datasets.batches import ordered_batches
 from ...datasets.registry import is_public, seen_test_set
 from ...datasets.titles.finder import ItemFinder
+from ...metrics.costs import lacks_token_counts
 from ...metrics.registry import MAX_CUTOFF
 from ...systems import Context, System
 from ..config.run_config import RunConfig
@@ -89,7 +90,7 @@ class JobRunner:
             setup_signature=job.setup.signature,
             setup_rules=dict(job.setup.rules),
             recommender_only=job.recommender_only,
-            prices=config.prices if system.llms() else None,
+            prices=config.prices if system.llms() or system.services() else None,
             **about_data(job.dataset, job.task, config.split, config.limit, len(job.questions)),
         )
 
@@ -243,6 +244,7 @@ class JobRunner:
         record.notes = [*notes, *TASKS[job.task].notes(predictions, job.dataset)]
         if self.system.services():
             record.error_rate = _error_rate(predictions)
+            record.notes += _uncounted_notes(predictions, is_priced=bool(record.prices))
         if self.system.llms():
             record.notes += seen_test_set(job.dataset.name)
         record.status, record.reuse = "complete", context.cache.reused.totals()
@@ -349,6 +351,16 @@ def printable_error(job: Job, error: Exception) -> str:
     """A system's error may repeat its settings. The message of a `Stopped` is crsbench's own, and is already safe."""
     secrets = [] if isinstance(error, Stopped) else secrets_in(job.settings)
     return redacted(describe(error), secrets)
+
+
+def _uncounted_notes(lines: Sequence[Line], *, is_priced: bool) -> list[str]:
+    """A note on a service's answers that have no token counts, if others have them or a cost is asked for."""
+    usages = [line["usage"] for line in lines if "usage" in line and not is_unanswered(line)]
+    uncounted = sum(map(lacks_token_counts, usages))
+    if not uncounted or (uncounted == len(usages) and not is_priced):
+        return []
+    effect = "so there is no cost" if uncounted == len(usages) else "and the tokens and cost are those of the others"
+    return [f"{uncounted:,} of {len(usages):,} answers came without token counts, {effect}."]
 
 
 def _error_rate(lines: Sequence[Line]) -> float | None:

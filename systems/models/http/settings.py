@@ -7,6 +7,7 @@ import jmespath
 from pydantic import AfterValidator, Field
 
 from ...base import DEFAULT_DEPTH, Settings
+from .tokens import USUAL_PLACES
 
 
 def _url(url: str) -> str:
@@ -44,9 +45,17 @@ StreamMode = Literal["auto", "join", "last"]
 class HTTPSettings(Settings):
     url: Annotated[str, AfterValidator(_url)]
     request: Expression = "@"
-    """Turns the default request into the service's own. `@` leaves it as it is."""
+    """Turns the default request into the service's own. `@` leaves it as it is, or makes OpenAI's of it."""
+    model: str | None = None
+    """The `model` of a request to an address that ends in `/chat/completions`."""
     reply: Expression | None = None
     """Finds the answer in the service's reply. By default it is `items`, `text` or `filters`, by the task."""
+    tool: str | None = None
+    """In OpenAI's protocol, the tool whose arguments are the filters. It is needed if the service calls several."""
+    arguments: Expression | None = None
+    """Makes the filters from a call's arguments. By default they are its object `filters`, or else all of them."""
+    usage: Expression = USUAL_PLACES
+    """Finds an object with `input_tokens` and `output_tokens`, or OpenAI's names for them, in the reply."""
     stream: StreamMode = "auto"
     """Whether a stream's events are parts to `join`, or the `last` holds the whole answer."""
     event: str | None = None

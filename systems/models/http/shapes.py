@@ -1,16 +1,17 @@
 """The request that a service is sent, and the prediction that its reply holds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import jmespath
 
 from ....core.characters import whole_characters
 from ....datasets import Graph, Query
-from ....datasets.files.fields import value_texts
+from ....datasets.files.fields import parse_json, value_texts
 from ....datasets.model import TaskName
 from ...base import Extraction, Prediction, Ranking, Response
-from .events import Event, error_in, reported_failure
+from .events import UNNAMED, Event, error_in, reported_failure
 from .linked import linked_field
 from .pieces import Piece, whole_filters, whole_list, whole_text
 from .settings import StreamMode
@@ -35,6 +36,10 @@ def default_request(query: Query, task: TaskName, depth: int, seed: int, graph: 
 def says_it_writes_masks(events: Sequence[Event]) -> bool:
     """Whether the reply has `"writes_masks": true`, which stands for the attribute of a `System`."""
     return any(isinstance(event.value, dict) and event.value.get("writes_masks") is True for event in events)
+
+
+def has_answer(events: Sequence[Event], path: str) -> bool:
+    return any(jmespath.search(path, event.value) is not None for event in events)
 
 
 def pieces(events: Sequence[Event], path: str, event_type: str | None) -> list[Piece]:
@@ -73,6 +78,23 @@ def prediction(answers: Sequence[Piece], path: str, task: TaskName, mode: Stream
         return Ranking(titles=whole_list([Piece(type, [*map(_name, items)]) for type, items in usable], mode))
     states = [Piece(type, {key: value_texts(value) for key, value in state.items()}) for type, state in usable]
     return Extraction(whole_filters(states, mode))
+
+
+def filters_in_arguments(parts: Sequence[Any], mapping: str | None) -> Piece:
+    """The filters of a call, whose arguments are an object, or JSON in one text or in several.
+
+    Raises `ValueError` if they are no object.
+    """
+    arguments = parts[-1]
+    if all(isinstance(part, str) for part in parts):
+        for text in (parts[-1], "".join(parts)):  # each part may hold all so far, or only what is new
+            with suppress(ValueError):
+                arguments = parse_json(text)
+    if not isinstance(arguments, dict):
+        raise ValueError("the reply's filters are a text, which is no JSON object with distinct keys")
+    if mapping:
+        return Piece(UNNAMED, jmespath.search(mapping, arguments))
+    return Piece(UNNAMED, arguments["filters"] if isinstance(arguments.get("filters"), dict) else arguments)
 
 
 def _name(item: object) -> str:

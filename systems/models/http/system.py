@@ -11,7 +11,8 @@ from typing import NamedTuple
 import jmespath
 
 from ....core.characters import whole_characters
-from ....core.errors import Stopped
+from ....core.errors import Stopped, listed
+from ....core.plurals import counted
 from ....core.reuse import SERVICE_REPLIES
 from ....core.secrecy.hiding import secrets_in, stand_in, without_secrets
 from ....core.secrecy.redaction import redacted, without_keys
@@ -23,10 +24,12 @@ from ...base import DEFAULT_DEPTH, EMPTY_PREDICTIONS, Context, Prediction, Ranki
 from ...llm.backends.errors import CallError
 from ...llm.backends.retrying import FAILURES_IN_A_ROW, retrying
 from ...llm.service import service_for
-from . import shapes
+from . import chat, shapes
 from .client import Client, read_headers
+from .events import Event
 from .pieces import Piece
 from .settings import HTTPSettings
+from .tokens import token_counts
 
 _NO_ANSWER = 200
 """The status of a reply that came, and holds no answer."""
@@ -40,7 +43,9 @@ class _Kept(NamedTuple):
     pieces: Sequence[Piece]
     seconds: float
     first_event: float | None
-    writes_masks: bool = False
+    writes_masks: bool
+    tokens: tuple[int, int]
+    is_chat: bool
 
 
 @contextmanager
@@ -63,6 +68,9 @@ class HTTP(System[HTTPSettings]):
         self.ranking_depth = settings.depth
         self._answered, self._failures = False, 0
         self._lock = threading.Lock()
+        self._tools: set[str] = set()
+        self._without_call = 0
+        self._takes_chat = settings.request == "@" and settings.url.rstrip("/").endswith(chat.PATH)
 
     def services(self) -> Sequence[str]:
         return [self.settings.url]
@@ -78,6 +86,10 @@ class HTTP(System[HTTPSettings]):
 
     def check(self, data: TrainingData, task: TaskName) -> None:
         read_headers(self.settings.headers_from)
+        if self.settings.model and not self._takes_chat:
+            raise InputError(f"The setting model is for an address that ends in {chat.PATH}, with no `request` set.")
+        if self.settings.tool and self.settings.reply:
+            raise InputError("The settings tool and reply each say where the filters are. Keep one of them.")
 
     def fit(self, data: TrainingData, context: Context) -> None:
         self._context, self._service = context, service_for(context)
@@ -101,6 +113,9 @@ class HTTP(System[HTTPSettings]):
                 finally:
                     stop.set()
                     pool.shutdown(wait=False, cancel_futures=True)
+        if self._without_call:
+            answers, tool = counted(self._without_call, "answer"), self.settings.tool or "a tool"
+            self.notes = [f"In {answers} the service did not call {tool}, which counts as giving no filter."]
         return predictions
 
     def _predict(self, query: Query, stop: threading.Event, timing: str) -> Prediction:
@@ -108,10 +123,10 @@ class HTTP(System[HTTPSettings]):
         default = shapes.default_request(
             query, context.task, settings.depth or DEFAULT_DEPTH, context.seed, self._graph
         )
-        body = jmespath.search(settings.request, default)
+        body = chat.request(default, settings.model) if self._takes_chat else jmespath.search(settings.request, default)
         sent = {"url": settings.url, "headers": self._headers, "request": body}
-        read = {"path": self._path, "event": settings.event}
-        entry = Stage(SERVICE_REPLIES, 3, sent | read | {"version": settings.version, "seed": context.seed})
+        read = {"path": self._path, "event": settings.event, "tool": settings.tool, "usage": settings.usage}
+        entry = Stage(SERVICE_REPLIES, 4, sent | read | {"version": settings.version, "seed": context.seed})
         is_kept = settings.version is not None and self._service.caching
         attempts = 0
 
@@ -119,11 +134,19 @@ class HTTP(System[HTTPSettings]):
             nonlocal attempts
             attempts += 1
             answer = self._client.post(body, self._service.limits.timeout)
+            is_chat = self._is_chat(answer.events)
             with _as_no_answer():
-                pieces = shapes.pieces(answer.events, self._path, settings.event)
+                if is_chat:
+                    pieces = chat.pieces(answer.events, context.task, settings.tool)
+                else:
+                    pieces = shapes.pieces(answer.events, self._path, settings.event)
             values = without_keys([piece.value for piece in pieces], self._secrets, self._item_ids)
             pieces = [piece._replace(value=value) for piece, value in zip(pieces, values, strict=True)]
-            return _Kept(pieces, answer.seconds, answer.first_event, shapes.says_it_writes_masks(answer.events))
+            writes_masks, tokens = (
+                shapes.says_it_writes_masks(answer.events),
+                token_counts(answer.events, settings.usage),
+            )
+            return _Kept(pieces, answer.seconds, answer.first_event, writes_masks, tokens, is_chat)
 
         stored = context.cache.recall(entry) if is_kept else None
         try:
@@ -132,6 +155,8 @@ class HTTP(System[HTTPSettings]):
             answer = _Kept(*stored) if stored else retrying(self._service.limits.retries, stop)(attempt)
             with _as_no_answer():
                 pieces = [Piece(*piece) for piece in answer.pieces]
+                if context.task == "extract":
+                    pieces = self._called(pieces) if answer.is_chat else self._decoded(pieces)
                 prediction = self._read(pieces)
         except CallError as error:
             cause = self._printable(error)
@@ -142,10 +167,35 @@ class HTTP(System[HTTPSettings]):
         if is_kept and stored is None:
             context.cache.keep(entry, answer)
         calls = max(attempts, 1)
-        usage = Usage(answer.seconds, calls, timing=[timing], errors=calls - 1, first_token=answer.first_event or 0.0)
+        first_token = answer.first_event or 0.0
+        usage = Usage(answer.seconds, calls, *answer.tokens, timing=[timing], errors=calls - 1, first_token=first_token)
         if answer.writes_masks and isinstance(prediction, Response):
             prediction = replace(prediction, writes_masks=True)
         return replace(prediction, usage=usage)
+
+    def _is_chat(self, events: Sequence[Event]) -> bool:
+        """Whether the reply is in OpenAI's layout, and no other place for the answer is set or found."""
+        return not self.settings.reply and chat.is_completion(events) and not shapes.has_answer(events, self._path)
+
+    def _called(self, calls: Sequence[Piece]) -> list[Piece]:
+        """The filters of a message's tool calls. Raises `InputError` once the service has called two tools."""
+        with self._lock:
+            self._tools |= {call.type for call in calls} - {chat.CONTENT, chat.NO_CALL}
+            self._without_call += calls[0].type == chat.NO_CALL
+            if len(self._tools) > 1:
+                tools = redacted(listed(sorted(self._tools)), self._secrets)
+                raise InputError(f"The service calls {tools}. Name the tool that takes the filters: --set tool=NAME.")
+        mapping = None if calls[0].type == chat.NO_CALL else self.settings.arguments
+        filters = [shapes.filters_in_arguments([call.value], mapping) for call in calls]
+        if any(other != filters[0] for other in filters):
+            raise ValueError("the reply calls the tool twice, with other arguments")
+        return filters[:1]
+
+    def _decoded(self, pieces: Sequence[Piece]) -> Sequence[Piece]:
+        """What `reply` finds is a call's arguments if it is text, or if `arguments` is set."""
+        if not (isinstance(pieces[-1].value, str) or self.settings.arguments):
+            return pieces
+        return [shapes.filters_in_arguments([piece.value for piece in pieces], self.settings.arguments)]
 
     def _read(self, pieces: Sequence[Piece]) -> Prediction:
         """A recommender may answer with a text, which is read as an LLM's reply is."""
@@ -183,6 +233,8 @@ class HTTP(System[HTTPSettings]):
             return
         if error.status in (401, 403):
             raise InputError(f"{failure} Check the headers in {self.settings.headers_from}.")
+        if not self._answered and self._takes_chat and error.status in (400, 404, 422) and error.is_about("model"):
+            raise InputError(f"{failure} Name the service's model with --set model=NAME.")
         if (
             not self._answered
             and error.status is not None

@@ -78,6 +78,8 @@ def configure(config: str | Path | None = None, **given: Any) -> RunConfig:
     for layer in (stored, flags):
         if layer.llm is not None:
             layer.set = layer.set | {"llm": layer.llm}
+        if layer.allow_code:
+            layer.set = layer.set | {"allow_code": True}
     merged = stored.overridden(flags)
     merged.profile = stored.profile.overridden(flags.profile)
     merged.tune = stored.tune.overridden(flags.tune)

@@ -55,6 +55,7 @@ class Models(Declared):
         "The LLM: `hf:`, `openai:` or `bedrock:` and a model, or `FILE.py:Class`. Default: the preset's local model.",
         default=None,
     )
+    allow_code: bool = option("", "Let a saved system run the plug-in that it holds or names.", default=False)
     concurrency: int = option(
         "N", "Calls at once, or prompts in a local batch.", default=_LIMITS.concurrency, ge=1, le=1024
     )

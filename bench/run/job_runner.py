@@ -373,4 +373,4 @@ def _precision(system: System[Any], context: Context) -> str | None:
     """What the run computes in, if its predictions depend on that."""
     if not system.uses_hardware:
         return None
-    return context.hardware.llm_precision if has_local_llm(system) else context.hardware.precision
+    return context.hardware.llm_precision if has_local_llm(system) else system.computes_on(context.hardware).precision

@@ -22,6 +22,7 @@ from ...systems.hardware import LLM_PRECISIONS
 from ...systems.plugins import unused
 from ...systems.presets import defaults, flatten, preset_values, resolve
 from ...systems.registry import find, find_all
+from ...systems.saved.seen import require_unseen
 from ..config.labels import given_labels, label_of, printable, printable_changes
 from ..config.run_config import RunConfig, no_systems
 from ..config.tune_options import TrialOrder
@@ -174,7 +175,9 @@ def _check(system: System[Any], config: RunConfig, data: Dataset, task: TaskName
     precision = config.precision.lower()
     if precision in LLM_PRECISIONS and system.uses_hardware and not system.llms():
         raise InputError(f"--precision {precision} is only for local LLMs, and not for training. Run the two apart.")
-    system.check(TASKS[task].training_data(data), task)
+    training = TASKS[task].training_data(data)
+    system.check(training, task)
+    require_unseen(system.seen_dialogues(training), data.splits[config.split], config.split)
 
 
 def questions(data: Dataset, task: TaskName, split: Split, limit: int | None) -> list[Question]:

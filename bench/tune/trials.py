@@ -8,11 +8,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ...core.reading import File
+from ...core.versioned import read_versioned
 from ...core.writing import replace_file
 from ...metrics import Metric
 from ..run.curves import best_so_far
 from ..store.folder import SEARCHES
-from ..store.formats import read_versioned
 from ..store.record import Curves
 from .space import Point
 

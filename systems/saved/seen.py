@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...core.digest import digest
+from ...core.errors import InputError, some
 from ...datasets import Dialogue, TrainingData
 from ...datasets.model import replayed
 from .manifest import SavedFolder
@@ -31,6 +32,15 @@ def seen_beyond(folder: SavedFolder, data: TrainingData) -> frozenset[str]:
     seen = folder.file(_FILE).json(dict[str, frozenset[str]])
     train = _digests(data.train)
     return (seen["train"] - train) | (seen["valid"] - train - _digests(data.valid))
+
+
+def require_unseen(seen: frozenset[str], dialogues: Sequence[Dialogue], split: str) -> None:
+    """Raise `InputError` if any of the dialogues to be scored is among `seen`."""
+    if seen and (known := [each.id for each in dialogues if not seen.isdisjoint(dialogue_digests(each))]):
+        raise InputError(
+            f"{some(known, 'dialogue')} in the {split} split, and among those that the saved system learned from. "
+            "Its scores would be too high. Score it on other dialogues, or save it again from this dataset."
+        )
 
 
 def _digests(dialogues: Iterable[Dialogue]) -> set[str]:

@@ -63,6 +63,9 @@ class Talks(System[Settings]):
         for own_task, member in self._members.items():
             member.system.check(data, own_task)
 
+    def seen_dialogues(self, data: TrainingData) -> frozenset[str]:
+        return self._recommender.system.seen_dialogues(data)
+
     def llms(self) -> dict[str, str]:
         return {**self._recommender.system.llms(), **self._simulator.llms()}
 

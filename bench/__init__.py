@@ -15,26 +15,35 @@ if TYPE_CHECKING:
     from .reports.compare import compare
     from .reports.report import Report, report
     from .run.run import run
+    from .saving.folder import SaveResult
+    from .saving.model import Model, load_model
+    from .saving.save import save
+    from .tune.tune import tune
 
 __all__ = [
+    "Model",
     "Report",
+    "SaveResult",
     "check",
     "compare",
     "export",
     "export_sheet",
     "judge",
     "judge_agreement",
+    "load_model",
     "profile",
     "read_ratings",
     "report",
     "run",
+    "save",
     "score",
+    "tune",
 ]
 
 __getattr__ = lazy_exports(__name__)
 
 # These folders share their names with functions. Python binds a folder's name here when it first imports the folder.
 # So they, which are empty, are imported now and then unbound, and the names stay the functions'.
-for _folder in ("run", "profile", "judge"):
+for _folder in ("run", "profile", "judge", "tune"):
     import_module(f".{_folder}", __name__)
     del globals()[_folder]

@@ -22,11 +22,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(runs.run)
+app.command()(runs.tune)
 app.command()(results.report)
 app.command()(results.compare)
 app.command()(runs.study)
 app.command()(results.check)
 app.command()(runs.profile)
+app.command()(runs.save)
 app.command()(judge.judge)
 app.command()(exchange.export)
 app.command()(exchange.score)

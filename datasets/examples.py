@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ..core.memory import uncollected
 from .filters import Filter, Preferences
-from .model import Dialogue, Speaker, TrainingData, Turn, replayed
+from .model import ContextTurn, Dialogue, Speaker, TrainingData, Turn, replayed
 
 TurnTask = Literal["recommend", "respond"]
 
@@ -108,7 +108,7 @@ def turn_filter_examples(dialogues: Iterable[Dialogue]) -> list[FilterExample]:
 
 @uncollected()
 def examples(dialogues: Iterable[Dialogue], task: TurnTask | None = None) -> list[Example]:
-    """Cut dialogues into examples. An opening turn is context only.
+    """Cut dialogues into examples. An opening turn is context only, and so is a `ContextTurn`.
 
     Args:
         dialogues: Such as `data.train`.
@@ -132,7 +132,8 @@ def recommender_examples(dialogues: Iterable[Dialogue], task: TurnTask) -> list[
 
 def target_counts(dialogues: Iterable[Dialogue]) -> Counter[str]:
     """How often each item is a target of `recommend`."""
-    return Counter(item for dialogue in dialogues for turn in dialogue.turns[1:] for item in set(turn.items))
+    turns = (turn for dialogue in dialogues for turn in dialogue.turns[1:] if _belongs(turn, "recommend"))
+    return Counter(item for turn in turns for item in set(turn.items))
 
 
 def by_popularity(data: TrainingData) -> list[str]:
@@ -142,6 +143,8 @@ def by_popularity(data: TrainingData) -> list[str]:
 
 
 def _belongs(turn: Turn, task: TurnTask | None) -> bool:
+    if isinstance(turn, ContextTurn):
+        return False
     if task == "recommend":
         return bool(turn.items)
     return task is None or turn.speaker == "recommender"

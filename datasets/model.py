@@ -1,6 +1,6 @@
 """What every dataset is loaded into."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +45,12 @@ class Turn(NamedTuple):
     entities: tuple[int, ...] = ()
 
 
+class ContextTurn(Turn):
+    """A turn of which no example is made. Its items count as mentioned, and are no targets."""
+
+    __slots__ = ()
+
+
 class Dialogue(NamedTuple):
     """One whole conversation.
 
@@ -69,6 +75,12 @@ class TurnLabelledDialogue(LoggedDialogue):
     """A log whose labels were given turn by turn. The last one says nothing about any later turn."""
 
     __slots__ = ()
+
+
+def context_turns(dialogues: Iterable[Dialogue]) -> dict[str, list[int]]:
+    """The numbers of the `ContextTurn`s, by the ids of the dialogues that have any."""
+    places = ((d.id, [n for n, turn in enumerate(d.turns) if isinstance(turn, ContextTurn)]) for d in dialogues)
+    return {id: numbers for id, numbers in places if numbers}
 
 
 def replayed(dialogue: Dialogue) -> Dialogue:
@@ -157,7 +169,12 @@ class TrainingData:
         """A text that changes whenever the data does. Put it in the inputs of a `Stage`."""
         # Stored runs are matched by this digest, so its layout must stay as it is.
         space = self.space.domain, [(key.name, key.values, key.meaning) for key in self.space.keys]
-        optional = (typings(self.space), self.space.accepting_offers)
+        optional = (
+            typings(self.space),
+            self.space.accepting_offers,
+            context_turns(self.train),
+            context_turns(self.valid),
+        )
         return digest(self.train, self.valid, self.catalogue, self.graph, space, *filter(None, optional))
 
 
@@ -232,7 +249,8 @@ class Dataset:
         """A text that changes whenever any split, the catalogue, the graph or the filter space does."""
         is_cut = any(replayed(dialogue) != dialogue for dialogues in self.splits.values() for dialogue in dialogues)
         content = [self.training.fingerprint, self.splits["valid"], self.splits["test"], self.paper_speakers]
-        return digest(*content, *(["replayed"] if is_cut else []))
+        optional = (is_cut and "replayed", *(context_turns(self.splits[split]) for split in ("valid", "test")))
+        return digest(*content, *filter(None, optional))
 
 
 def checked_tasks(tasks: object, owner: str) -> tuple[TaskName, ...]:

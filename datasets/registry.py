@@ -23,6 +23,7 @@ DATASETS = {
     "demo-movies": _built_in("demo_movies:DemoMovies", _BOTH, "Synthetic film dialogues; no download"),
     "redial": _built_in("redial:ReDial", _BOTH, "ReDial (Li et al. 2018), with a DBpedia graph"),
     "inspired": _built_in("inspired:Inspired", _BOTH, "INSPIRED (Hayati et al. 2020), linked to DBpedia"),
+    "opendialkg": _built_in("opendialkg:OpenDialKG", _BOTH, "OpenDialKG (Moon et al. 2019): films and books"),
     "demo-laptops": _built_in("demo_laptops:DemoLaptops", _EXTRACT, "Synthetic chats in a laptop shop; no download"),
     "demo-laptops-typed": _built_in(
         "demo_laptops_typed:DemoLaptopsTyped", _EXTRACT, "The same with prices, ranges and exclusions; no download"

@@ -13,7 +13,7 @@ from ...core.reading import File
 from ...core.stages import Stage, StageCache
 from ..base import DatasetLoader
 from ..filters import Filter, FilterKey, FilterSpace, Preferences
-from ..model import Dataset, Dialogue, Graph, Item, Turn
+from ..model import ContextTurn, Dataset, Dialogue, Graph, Item, Turn, context_turns
 from . import conceptnet
 from .downloads import fetch, pinned
 
@@ -52,7 +52,7 @@ def _packed(dataset: Dataset) -> bytes:
     def plain(value: object) -> Any:
         return tuple(map(plain, value)) if isinstance(value, tuple | list) else value
 
-    splits = {name: plain(dialogues) for name, dialogues in dataset.splits.items()}
+    splits = {name: (plain(dialogues), context_turns(dialogues)) for name, dialogues in dataset.splits.items()}
     space = dataset.space.domain, [astuple(key) for key in dataset.space.keys]
     content = plain([dataset.catalogue, dataset.graph, space, dataset.paper_speakers, dataset.notes])
     return marshal.dumps((dataset.name, splits, content, (dataset.fingerprint, dataset.training.fingerprint)))
@@ -63,7 +63,10 @@ def _unpacked(packed: bytes) -> tuple[dict[str, Any], tuple[str, str]]:
     name, splits, (catalogue, graph, (domain, keys), speakers, notes), fingerprints = marshal.loads(packed)
     fields = {
         "name": name,
-        "splits": {split: [_dialogue(*dialogue) for dialogue in dialogues] for split, dialogues in splits.items()},
+        "splits": {
+            split: [_dialogue(context.get(dialogue[0], ()), *dialogue) for dialogue in dialogues]
+            for split, (dialogues, context) in splits.items()
+        },
         "catalogue": [Item(id, title, entity, _filters(attributes)) for id, title, entity, attributes in catalogue],
         "graph": Graph(*graph),
         "space": FilterSpace(domain, tuple(FilterKey(*key) for key in keys)),
@@ -71,11 +74,15 @@ def _unpacked(packed: bytes) -> tuple[dict[str, Any], tuple[str, str]]:
     return fields | {"paper_speakers": speakers, "notes": notes}, fingerprints
 
 
-def _dialogue(id: str, turns: Iterable[Any], preferences: Any) -> Dialogue:
+def _dialogue(context: Iterable[int], id: str, packed_turns: Iterable[Any], preferences: Any) -> Dialogue:
+    """`context` has the numbers of its `ContextTurn`s."""
     if preferences:
         filters, states = preferences
         preferences = Preferences(_filters(filters), states and tuple(map(_filters, states)))
-    return Dialogue(id, tuple(map(partial(tuple.__new__, Turn), turns)), preferences)
+    turns: list[Turn] = list(map(partial(tuple.__new__, Turn), packed_turns))
+    for place in context:
+        turns[place] = ContextTurn(*turns[place])
+    return Dialogue(id, tuple(turns), preferences)
 
 
 def _filters(pairs: Iterable[Any]) -> tuple[Filter, ...]:

@@ -10,7 +10,7 @@ from .settings import ChatSettings
 
 C = TypeVar("C", bound=ChatSettings)
 
-_OF_MOVIES = ("redial", "inspired", "demo-movies")
+_DOMAINS = {"redial": "movies", "inspired": "movies", "demo-movies": "movies", "opendialkg": "movies and books"}
 
 
 class ChatSystem(TemplatedSystem[C]):
@@ -19,7 +19,7 @@ class ChatSystem(TemplatedSystem[C]):
     @classmethod
     def preset_layers(cls, preset: str, dataset: str, changes: Mapping[str, Any]) -> list[Mapping[str, Any]]:
         layers = super().preset_layers(preset, dataset, changes)
-        return [*layers, {"domain": "movies"}] if dataset in _OF_MOVIES else layers
+        return [*layers, {"domain": _DOMAINS[dataset]}] if dataset in _DOMAINS else layers
 
     def __init__(self, settings: C) -> None:
         super().__init__(settings)

@@ -9,7 +9,7 @@ import typer
 
 from ...core.errors import InputError, Stopped, describe
 from ...core.libraries import own_version
-from .commands import exchange, judge, resources, results, runs
+from .commands import exchange, judge, resources, results, runs, serving
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 """Datasets and runs are many small records without cycles. Python's default of 700 searches them again and again."""
@@ -29,6 +29,8 @@ app.command()(runs.study)
 app.command()(results.check)
 app.command()(runs.profile)
 app.command()(runs.save)
+app.command()(serving.chat)
+app.command()(serving.serve)
 app.command()(judge.judge)
 app.command()(exchange.export)
 app.command()(exchange.score)

@@ -17,7 +17,7 @@ from ...datasets.reasoning import without_reasoning
 from ...datasets.titles.finder import ItemFinder
 from ...datasets.titles.masks import with_one_mask
 from ...datasets.titles.resolver import resolve_ranking
-from ...systems import Context, Extraction, Ranking, Response
+from ...systems import Context, Extraction, Ranking, Response, System
 from ...systems.base import Prediction
 from ...systems.hardware import Hardware
 from ...systems.llm.messages import Limits
@@ -56,6 +56,7 @@ class Model:
         dataset: The name of the dataset that it was trained on.
         holds_training_text: Whether its folder has text of the training dialogues, which `details` may then show.
         catalogue: The items, by id.
+        graph: The knowledge graph, whose nodes a query's `entities` are.
     """
 
     def __init__(self, folder: SavedFolder, by_task: Mapping[str, Restored]) -> None:
@@ -65,6 +66,7 @@ class Model:
         self.name, self.tasks, self.dataset = folder.manifest.name, tuple(by_task), folder.manifest.dataset
         self.holds_training_text = folder.manifest.holds_training_text
         self.catalogue: Mapping[str, Item] = {item.id: item for item in self._data.catalogue}
+        self.graph = self._data.graph
 
     def __repr__(self) -> str:
         return f"<Model {self.name}, trained on {self.dataset}: {', '.join(self.tasks)}>"
@@ -130,6 +132,10 @@ class Model:
             answers = map(self._plain, predict_in_order(self._by_task[task].predict, distinct))
             by_query = dict(zip(distinct, answers, strict=True))
         return [by_query[query] for query in queries]
+
+    def system(self, task: str) -> System[Any]:
+        """Return the restored system that does one of its `tasks`."""
+        return self._by_task[task].system
 
     def top_items(self, query: Query, ranking: Ranking, k: int = 10) -> list[NamedItem]:
         """Return the ranking's best `k` items, without those that the query has mentioned."""

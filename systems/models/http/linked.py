@@ -3,13 +3,13 @@
 With it, a served model is asked the very query that it would get in a run, and so gives the run's predictions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from pydantic import BaseModel
 
 from ....core.errors import InputError, listed
-from ....datasets import Graph, Item, Query, Turn
+from ....datasets import Graph, Query, Turn
 from ....datasets.model import Speaker
 
 
@@ -47,8 +47,8 @@ def linked_field(query: Query, graph: Graph) -> dict[str, Any]:
 class LinkedReader:
     """Turns a request back into the query that it was made from."""
 
-    def __init__(self, catalogue: Sequence[Item], graph: Graph) -> None:
-        self._items = {item.id for item in catalogue}
+    def __init__(self, item_ids: Container[str], graph: Graph) -> None:
+        self._items = item_ids
         self._nodes = {name: node for node, name in enumerate(graph.entities)}
 
     def query(self, linked: Linked, texts: Sequence[str]) -> Query:

@@ -1,0 +1,1 @@
+"""`bench chat` and `bench serve`: saved systems answer people and programs."""

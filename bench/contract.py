@@ -7,13 +7,12 @@ class TestMine(SystemContract):
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import pytest
 
 from ..core.stages import StageCache
 from ..datasets import Dialogue, Query, load
-from ..datasets.batches import ordered_batches
 from ..datasets.model import TaskName
 from ..datasets.titles.finder import ItemFinder
 from ..systems import Context, Ranking, System
@@ -23,7 +22,11 @@ from ..systems.llm.service import Service
 from ..systems.plugins import unused
 from ..systems.presets import PRESETS, resolve
 from ..systems.registry import find
+from ..systems.saved.manifest import SavedFolder, SavedTask
+from ..systems.saved.restoring import Restored
+from ..systems.saved.writing import predict_in_order
 from .run.job_runner import BATCH
+from .saving.folder import Part, fill_folder, restored_again
 from .tasks.base import Storing
 from .tasks.registry import TASKS
 
@@ -51,11 +54,26 @@ class _Case:
         self.storing = Storing(ItemFinder(self.data.training), None, self.system.writes_masks)
 
     def fitted(self, folder: Path) -> System[Any]:
-        kind, hardware, cache = unused(self._type), Hardware("cpu", "fp32"), StageCache(folder)
-        system = kind(resolve(kind, self._contract.preset, self.data.name, self._contract.settings))
-        context = Context(self.task, 0, hardware, cache, llm=Service(None, hardware, cache))
-        system.fit(TASKS[self.task].training_data(self.data), context)
+        system = self._made()
+        system.fit(TASKS[self.task].training_data(self.data), self._context(folder))
         return system
+
+    def saved_and_loaded(self, folder: Path) -> Restored:
+        """It is saved in one place, and loaded in another, with an empty cache."""
+        name, task = self._contract.system, cast(SavedTask, self.task)
+        name, kind = (name, None) if isinstance(name, str) else (name.__name__, name)
+        (folder / "saved").mkdir()
+        fill_folder(folder / "saved", name, name, self.data, {task: Part(self._made, self._context(self.folder))})
+        moved = SavedFolder((folder / "saved").rename(folder / "moved"))
+        return restored_again(moved, task, self.system.settings, self._context(folder / "empty"), kind)
+
+    def _made(self) -> System[Any]:
+        kind = unused(self._type)
+        return kind(resolve(kind, self._contract.preset, self.data.name, self._contract.settings))
+
+    def _context(self, folder: Path) -> Context:
+        hardware, cache = Hardware("cpu", "fp32"), StageCache(folder)
+        return Context(self.task, 0, hardware, cache, llm=Service(None, hardware, cache))
 
     def queries_of(self, dialogues: Sequence[Dialogue]) -> list[Query]:
         return [query for query, _ in TASKS[self.task].questions(dialogues, self.data)]
@@ -148,19 +166,19 @@ class SystemContract:
         again = _answers(case.fitted(tmp_path), case.queries)
         case.require_alike(again, case.predictions, "two fits with one seed differ: draw from context.seed")
 
+    def test_a_saved_copy_gives_the_same_predictions(self, case: _Case, tmp_path: Path) -> None:
+        """It is saved as by `bench save`, and loaded from another place with an empty cache."""
+        again = _answers(case.saved_and_loaded(tmp_path), case.queries)
+        case.require_alike(again, case.predictions, "a saved copy differs: keep what fit learns in a stage")
+
 
 def _class_of(system: str | type[System[Any]]) -> type[System[Any]]:
     return find(system) if isinstance(system, str) else system
 
 
-def _answers(system: System[Any], queries: Sequence[Query], size: int = BATCH) -> list[Prediction]:
+def _answers(system: System[Any] | Restored, queries: Sequence[Query], size: int = BATCH) -> list[Prediction]:
     """Asked as in a run, and returned in the order of `queries`."""
-    answers: dict[int, Prediction] = {}
-    for batch in ordered_batches(queries, size):
-        predictions = system.predict([queries[place] for place in batch])
-        assert len(predictions) == len(batch), "there must be one prediction for each query"
-        answers.update(zip(batch, predictions, strict=True))
-    return [answers[place] for place in range(len(queries))]
+    return predict_in_order(system.predict, queries, size)
 
 
 def _changed(turn: Any, case: _Case) -> Any:

@@ -14,7 +14,7 @@ from support import EXAMPLES, ROOT
 
 PUBLIC = {
     "crsbench.bench": "Report check compare export export_sheet judge judge_agreement profile "
-    "read_ratings report run score tune",
+    "Model SaveResult load_model read_ratings report run save score tune",
     "crsbench.bench.contract": "SystemContract",
     "crsbench.datasets": "MASK Dataset DatasetLoader Dialogue Example Filter FilterExample FilterKey FilterSpace Graph "
     "InputError Item Preferences Query TitleResolver TrainingData Turn examples filter_examples load",
@@ -82,6 +82,7 @@ def test_an_example_uses_public_names_only(path):
 
 
 def test_outside_the_tasks_the_harness_names_no_task():
-    for path in (path for path in (ROOT / "bench").rglob("*.py") if {"tasks", "migrations"}.isdisjoint(path.parts)):
+    allowed = {"tasks", "migrations", "saving"}  # a loaded model has a method for each task
+    for path in (path for path in (ROOT / "bench").rglob("*.py") if allowed.isdisjoint(path.parts)):
         nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         assert not [node.lineno for node in nodes if isinstance(node, ast.Constant) and node.value in TASK_NAMES], path

@@ -230,6 +230,8 @@ def _check_keys(config: RunConfig, systems: Mapping[str, type[System[Any]]], tas
         if not any(changes_for({key: None}, name, system) for name, system in systems.items()):
             if key == "llm":
                 raise InputError("None of the systems calls an LLM. Leave out --llm.")
+            if key == "allow_code":
+                raise InputError("None of the systems is a saved one. Leave out --allow-code.")
             raise unknown("setting", key, {key for system in systems.values() for key in defaults(system)})
     if (size := math.prod(map(len, config.sweep.values()))) > MAX_SWEEP:
         raise InputError(f"The sweep has {size} combinations, and the limit is {MAX_SWEEP}. Sweep fewer values.")

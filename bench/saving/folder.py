@@ -3,13 +3,14 @@
 import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from ...core.errors import InputError
+from ...core.errors import InputError, listed
 from ...core.libraries import own_version
 from ...core.plugins.permission import before_user_code
 from ...core.plugins.watching import Watch, gathering, ignore
@@ -17,7 +18,7 @@ from ...core.writing import UNFINISHED, writing_to
 from ...datasets import Dataset, Query
 from ...datasets.examples import sample_dialogues
 from ...datasets.titles.typed import ordinary_uses
-from ...systems import Context, Ranking, System
+from ...systems import Context, Ranking, Settings, System
 from ...systems.base import Prediction
 from ...systems.neural.hub import pinning
 from ...systems.presets import flatten
@@ -27,11 +28,12 @@ from ...systems.saved.manifest import CHECKSUMS, MANIFEST, Manifest, SavedFolder
 from ...systems.saved.restoring import Restored
 from ...systems.saved.seen import write_seen
 from ...systems.saved.user_files import UserFiles
-from ...systems.saved.writing import Fitted, TaskWriter, fit_for_saving, predict_in_order
+from ...systems.saved.writing import REFITTED, Fitted, TaskWriter, fit_for_saving, predict_in_order
 from ..tasks.registry import TASKS
 
 TITLE_WORDS = "data/title-words.json"
 """How often the training text has each title's words in their ordinary sense. Linking a chat needs it."""
+_FILES_NAMED = 20
 _TRIAL_DIALOGUES, _TRIAL_QUERIES, _TRIAL_CALLS = 8, 16, 2
 """The queries on which a saved system is tried. One that calls an LLM or a service gets fewer, which may cost money."""
 
@@ -71,48 +73,57 @@ class SaveResult:
 
 
 def write_saved(
-    output: Path, system: str, label: str, dataset: Dataset, parts: Mapping[SavedTask, Part], *, keep_text: bool = False
+    output: Path, system: str, label: str, dataset: Dataset, parts: Mapping[SavedTask, Part], *, keep_text: bool
 ) -> SaveResult:
     """Fit each part, and save them as one system. `system` is its name as `--systems` takes it."""
     with _replacing_folder(output) as folder:
-        watches: set[Watch] = set()
-        fitted: dict[SavedTask, Fitted] = {}
-        queries: dict[SavedTask, list[Query]] = {}
-        code: list[str] = []
-        with gathering(watches), before_user_code(code.append), pinning({}) as revisions:
-            for task, (make, context) in parts.items():
-                queries[task] = _trial_queries(make(), dataset, task)
-                fitted[task] = fit_for_saving(make, TASKS[task].training_data(dataset), context, queries[task])
-        files = UserFiles(folder, watches, [dataset.folder] if dataset.folder else [])
-        writer = TaskWriter(folder, files, keep_text=keep_text)
-        first, context = next(iter(fitted.values())), next(iter(parts.values())).context
-        write_catalogue(folder, first.data)
-        write_seen(folder, [each.data for each in fitted.values()])
-        is_linked = any(TASKS[task].per_turn for task in parts)
-        (folder / TITLE_WORDS).write_bytes(json.dumps(ordinary_uses(first.data) if is_linked else {}).encode())
-        tasks = {task: writer.write(each) for task, each in fitted.items()}
-        is_trained = any(each.system.uses_hardware and each.cache.stages for each in fitted.values())
-        manifest = Manifest(
-            crsbench=own_version(),
-            name=label,
-            system=files.moved(system),
-            system_version=first.system.version,
-            dataset=dataset.name,
-            seed=context.seed,
-            precision=context.hardware.precision if is_trained else None,
-            has_code=bool(code or first.system.source),
-            holds_training_text=writer.holds_training_text,
-            revisions=revisions,
-            tasks=tasks,
-        )
-        seal(folder, manifest)
+        manifest, fitted, copied = fill_folder(folder, system, label, dataset, parts, keep_text=keep_text)
         saved = SavedFolder(folder)
         saved.name = str(output)
-        for task, each in fitted.items():
-            _require_same_answers(saved, task, each, queries[task], parts[task].context)
+        # From an empty working folder, a plug-in that reads a file by a relative path fails now, and not elsewhere.
+        with TemporaryDirectory() as empty, chdir(empty) if manifest.has_code else nullcontext():
+            for task, each in fitted.items():
+                _require_same_answers(saved, task, each, parts[task].context)
         size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-    notes = tuple(_notes(manifest, files))
+    notes = tuple(_notes(manifest, copied))
     return SaveResult(output, label, tuple(parts), size, manifest.holds_training_text, manifest.has_code, notes)
+
+
+def fill_folder(
+    folder: Path, system: str, label: str, dataset: Dataset, parts: Mapping[SavedTask, Part], *, keep_text: bool = False
+) -> tuple[Manifest, dict[SavedTask, Fitted], list[Path]]:
+    """Fit each part, and write all the files. Return the manifest, the parts, and the user's files that were copied."""
+    watches: set[Watch] = set()
+    code: list[str] = []
+    fitted: dict[SavedTask, Fitted] = {}
+    with gathering(watches), before_user_code(code.append), pinning({}) as revisions:
+        for task, (make, context) in parts.items():
+            queries = _trial_queries(make(), dataset, task)
+            fitted[task] = fit_for_saving(make, TASKS[task].training_data(dataset), context, queries)
+    files = UserFiles(folder, watches, [dataset.folder] if dataset.folder else [])
+    writer = TaskWriter(folder, files, keep_text=keep_text)
+    first, context = next(iter(fitted.values())), next(iter(parts.values())).context
+    write_catalogue(folder, first.data)
+    write_seen(folder, [each.data for each in fitted.values()])
+    is_linked = any(TASKS[task].per_turn for task in parts)
+    (folder / TITLE_WORDS).write_bytes(json.dumps(ordinary_uses(first.data) if is_linked else {}).encode())
+    tasks = {task: writer.write(each) for task, each in fitted.items()}
+    is_trained = any(each.system.uses_hardware and each.cache.stages for each in fitted.values())
+    manifest = Manifest(
+        crsbench=own_version(),
+        name=label,
+        system=files.moved(system),
+        system_version=first.system.version,
+        dataset=dataset.name,
+        seed=context.seed,
+        precision=context.hardware.precision if is_trained else None,
+        has_code=bool(code or watches),
+        holds_training_text=writer.holds_training_text,
+        revisions=revisions,
+        tasks=tasks,
+    )
+    seal(folder, manifest)
+    return manifest, fitted, files.copied
 
 
 def _trial_queries(system: System[Any], dataset: Dataset, task: SavedTask) -> list[Query]:
@@ -123,14 +134,27 @@ def _trial_queries(system: System[Any], dataset: Dataset, task: SavedTask) -> li
     return queries[:: max(len(queries) // count, 1)][:count]
 
 
-def _require_same_answers(
-    folder: SavedFolder, task: SavedTask, fitted: Fitted, queries: Sequence[Query], context: Context
-) -> None:
-    values = flatten(fitted.system.settings.model_dump())
+def restored_again(
+    folder: SavedFolder, task: SavedTask, settings: Settings, context: Context, kind: type[System[Any]] | None = None
+) -> Restored:
+    """The system in a folder that was just written. The secrets that the folder lacks come from `settings`."""
+    values = flatten(settings.model_dump())
     secrets = {key: values[key] for key in folder.manifest.tasks[task].hidden}
-    restored = Restored(folder, task, secrets, allow_code=folder.manifest.has_code)
+    restored = Restored(folder, task, secrets, allow_code=True, kind=kind)
     restored.fit(DataReader(folder), replace(context, progress=Progress()))
-    again = predict_in_order(restored.predict, queries)
+    return restored
+
+
+def _require_same_answers(folder: SavedFolder, task: SavedTask, fitted: Fitted, context: Context) -> None:
+    try:
+        restored = restored_again(folder, task, fitted.system.settings, context)
+        again = predict_in_order(restored.predict, fitted.queries)
+    except FileNotFoundError as error:
+        raise InputError(
+            f"{folder.manifest.name} was not saved: once it is restored, it does not find {Path(error.filename or '').name}. "
+            "Name that file in a setting, or keep it beside the code and open it through __file__. "
+            "Hidden files, secrets and a dataset's own files are never copied."
+        ) from error
     if not fitted.system.is_live and list(map(_answer, again)) != list(map(_answer, fitted.predictions)):
         raise InputError(
             f"{folder.manifest.name} answers otherwise in {task} once it is restored, so it was not saved. Let its fit "
@@ -145,15 +169,17 @@ def _answer(prediction: Prediction) -> object:
     return {name: value for name, value in vars(prediction).items() if name not in ("usage", "details")}
 
 
-def _notes(manifest: Manifest, files: UserFiles) -> Iterator[str]:
+def _notes(manifest: Manifest, copied: Sequence[Path]) -> Iterator[str]:
     if manifest.holds_training_text:
         yield f"It holds text of {manifest.dataset}'s training dialogues, so share it only as you would share those."
     else:
         yield "It holds no text of the training dialogues, only their ids, items and labels."
     if manifest.revisions:
-        yield f"Loading it needs these models from the hub: {', '.join(manifest.revisions)}."
-    if files.copied:
-        yield f"It holds copies of: {', '.join(map(str, files.copied))}."
+        yield f"These models are not in it, and come from the hub at the same revisions: {', '.join(manifest.revisions)}."
+    if copied:
+        yield f"It holds copies of: {listed([file.name for file in copied], _FILES_NAMED)}."
+    if any(REFITTED in entry.notes for entry in manifest.tasks.values()):
+        yield REFITTED
     if manifest.has_code:
         yield "Loading it runs code of yours, and so needs --allow-code."
     if hidden := sorted({key for entry in manifest.tasks.values() for key in entry.hidden}):
@@ -166,8 +192,8 @@ def require_replaceable(output: Path) -> None:
         return
     if not output.is_dir():
         raise InputError(f"{output} is a file. Give --output a folder.")
-    listed = (output / CHECKSUMS).read_text("utf-8", errors="replace") if (output / CHECKSUMS).is_file() else ""
-    saved = {line.partition("  ")[2] for line in listed.splitlines()} | ({CHECKSUMS, MANIFEST} if listed else set())
+    lines = (output / CHECKSUMS).read_text("utf-8", errors="replace") if (output / CHECKSUMS).is_file() else ""
+    saved = {line.partition("  ")[2] for line in lines.splitlines()} | ({CHECKSUMS, MANIFEST} if lines else set())
     for path in output.rglob("*"):
         name = path.relative_to(output).as_posix()
         if not path.is_dir() and name not in saved and "__pycache__" not in path.parts:

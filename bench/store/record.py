@@ -18,7 +18,18 @@ SOURCE = "source code"
 """The key in `revisions` of a user's own system."""
 SERVICE = "service"
 """The key in `backbones` of a service's address."""
-UNLABELLED = ("llm", "url", "request", "reply", "tool", "arguments", "usage", "headers_from", "max_unanswered")
+UNLABELLED = (
+    "allow_code",
+    "llm",
+    "url",
+    "request",
+    "reply",
+    "tool",
+    "arguments",
+    "usage",
+    "headers_from",
+    "max_unanswered",
+)
 """Settings that say how a model or a service is reached, and that a row's label leaves out."""
 
 

@@ -34,14 +34,23 @@ class RecordingCache(StageCache):
     values: list[Learned] = field(default_factory=list)
     known: list[Learned] = field(default_factory=list)
     """The values of an earlier `fit`, which are not learned again."""
+    made: list[str] = field(default_factory=list)
+    """The names of the stages and values that were not there yet."""
 
     def get(self, stage: Stage, build: Callable[[Path], object]) -> Path:
-        folder = super().get(stage, build)
+        def make(folder: Path) -> None:
+            self.made.append(stage.name)
+            build(folder)
+
+        folder = super().get(stage, make)
         self.stages.setdefault(folder, stage)
         return folder
 
     def learned(self, name: str, learn: Callable[[], Any]) -> Any:
-        entry = _take(self.known, name) or Learned(name=name, value=json.loads(json.dumps(learn())))
+        entry = _take(self.known, name)
+        if entry is None:
+            self.made.append(name)
+            entry = Learned(name=name, value=json.loads(json.dumps(learn())))
         self.values.append(entry)
         return entry["value"]
 

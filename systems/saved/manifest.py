@@ -59,7 +59,7 @@ class Manifest(BaseModel):
     system_version: int
     dataset: str
     seed: int
-    precision: Literal["bf16", "fp32"] | None = None
+    precision: str | None = None
     """What it was trained in, if its predictions depend on that."""
     has_code: bool
     holds_training_text: bool

@@ -1,5 +1,7 @@
 """Makes the system that a saved folder holds, and restores it for one task."""
 
+import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -36,11 +38,20 @@ def changeable_settings(folder: SavedFolder) -> dict[str, Any]:
 class Restored:
     """A saved system for one task. `fit` restores it, and trains nothing."""
 
-    def __init__(self, folder: SavedFolder, task: SavedTask, changes: Mapping[str, Any], *, allow_code: bool) -> None:
+    def __init__(
+        self,
+        folder: SavedFolder,
+        task: SavedTask,
+        changes: Mapping[str, Any],
+        *,
+        allow_code: bool,
+        kind: type[System[Any]] | None = None,
+    ) -> None:
+        """`kind` stands in for the folder's system, if that is a class which no name leads to."""
         self._folder, self._task, self._entry = folder, task, folder.manifest.tasks[task]
         self._allow_code = allow_code
         with self.in_use():
-            kind = find(with_folder(folder.manifest.system, folder.path))
+            kind = kind or find(with_folder(folder.manifest.system, folder.path))
             self.system: System[Any] = kind(self._settings(kind, changes))
 
     @contextmanager
@@ -81,7 +92,7 @@ class Restored:
             stored=None,
         )
         self.data = reader.training_data(entry.data)
-        with self.in_use():
+        with self.in_use(), _refusing_optimisers():
             self.system.fit(self.data, context)
 
     def predict(self, queries: Sequence[Query]) -> Sequence[Prediction]:
@@ -105,3 +116,27 @@ class Restored:
             return kind.settings_type.model_validate(settings)
         except ValidationError as error:
             raise invalid(f"Bad setting for the saved system {self._folder.name}", error) from error
+
+
+@contextmanager
+def _refusing_optimisers() -> Iterator[None]:
+    """Raise `InputError` at this thread's first step of a torch optimiser.
+
+    A system that uses torch has imported it by the time that saving tries the folder out, so it is refused then.
+    """
+    if "torch" not in sys.modules:
+        yield
+        return
+    from torch.optim.optimizer import register_optimizer_step_pre_hook
+
+    thread = threading.current_thread()
+
+    def refuse(*_: object) -> None:
+        if threading.current_thread() is thread:
+            raise InputError(
+                "The system trains outside a stage, so loading it would train it again. "
+                "Train inside the function that its fit gives to context.cache.get."
+            )
+
+    with register_optimizer_step_pre_hook(refuse):
+        yield

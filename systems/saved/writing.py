@@ -16,12 +16,13 @@ from ...datasets.model import WordGraph
 from ..base import Context, Prediction, Settings, System
 from ..presets import defaults, flatten
 from ..progress import Progress
-from .caches import RecordingCache, fields_of
+from .caches import Learned, RecordingCache, fields_of
 from .data import write_dialogues, write_shared
 from .manifest import SavedData, SavedStage, TaskEntry
 from .user_files import UserFiles, copy_file
 from .watched import watching_text
 
+REFITTED = "Its fit keeps nothing in a stage, so whatever it learns is learned again each time that it is loaded."
 _TRAIN, _VALID, _WORD_GRAPH = "train", "valid", "word graph"
 _SEARCHED_TURNS, _TELLING_LENGTH = 100, 30
 """Stages are searched for this many training turns that are too long, in characters, to be there by chance."""
@@ -33,6 +34,7 @@ class Fitted:
 
     system: System[Any]
     data: TrainingData
+    queries: Sequence[Query]
     predictions: Sequence[Prediction]
     cache: RecordingCache
     parts_read: set[str]
@@ -42,15 +44,22 @@ class Fitted:
 def fit_for_saving(
     make: Callable[[], System[Any]], data: TrainingData, context: Context, queries: Sequence[Query]
 ) -> Fitted:
-    """Fit a system twice. The first time it may train. The second time all its stages are cached, as on loading.
+    """Fit a system, and let it answer `queries`. Note all that it reads meanwhile.
 
-    Only the second time counts, with the predictions for `queries`. So what training alone reads is not saved.
+    If it had to train, it is fitted once more from the cache, so that what training alone reads is not saved.
     """
-    trained, training = make(), RecordingCache(**fields_of(context.cache))
-    trained.fit(data, replace(context, cache=training))
-    notes, predictions = list(trained.notes), predict_in_order(trained.predict, queries)
-    del trained
+    first = _watched_fit(make(), data, context, queries, [])
+    if not first.cache.made:
+        return first
+    predictions, notes, values = first.predictions, first.notes, first.cache.values
+    del first  # its weights may fill the GPU
+    second = _watched_fit(make(), data, replace(context, progress=Progress()), queries, values)
+    return replace(second, predictions=predictions, notes=notes)
 
+
+def _watched_fit(
+    system: System[Any], data: TrainingData, context: Context, queries: Sequence[Query], known: list[Learned]
+) -> Fitted:
     read: set[str] = set()
 
     def word_graph() -> WordGraph:
@@ -58,14 +67,13 @@ def fit_for_saving(
         return data.word_graph()
 
     train = watching_text(data.train, partial(read.add, _TRAIN))
-    watched = replace(data, train=train, valid=watching_text(data.valid, partial(read.add, _VALID)))
-    watched = replace(watched, word_graph=word_graph)
+    valid = watching_text(data.valid, partial(read.add, _VALID))
+    watched = replace(data, train=train, valid=valid, word_graph=word_graph)
     vars(watched)["fingerprint"] = data.fingerprint  # its cached property, which would read all the text
-    cache = RecordingCache(**fields_of(context.cache), known=training.values)
-    system = make()
-    system.fit(watched, replace(context, cache=cache, progress=Progress()))
-    predict_in_order(system.predict, queries)
-    return Fitted(system, data, predictions, cache, read, notes)
+    cache = RecordingCache(**fields_of(context.cache), known=known)
+    system.fit(watched, replace(context, cache=cache))
+    notes = [*system.notes, *([REFITTED] if system.source and not (cache.stages or cache.values) else [])]
+    return Fitted(system, data, queries, predict_in_order(system.predict, queries), cache, read, notes)
 
 
 def predict_in_order(
@@ -114,7 +122,7 @@ class TaskWriter:
             fingerprint=data.fingerprint,
             train=write_dialogues(folder, _TRAIN, data.train, with_text=_TRAIN in read),
             valid=write_dialogues(folder, _VALID, data.valid, with_text=_VALID in read),
-            word_graph=word_graph and write_shared(folder, "word-graph.json", word_graph),
+            word_graph=write_shared(folder, "word-graph.json", word_graph) if word_graph else None,
         )
 
     def _stage(self, source: Path, data: TrainingData) -> str:

@@ -88,7 +88,7 @@ def profile(given: flags.Given, format: flags.Format = "table") -> None:
     raise Exit(bool(result.failures))
 
 
-@flags.with_flags(SaveArguments, without=["sweep"])
+@flags.with_flags(SaveArguments, without=["sweep", "allow_code"])
 def save(given: flags.Given) -> None:
     """Write one system into a folder that works without its dataset. It is trained first if need be."""
     from ...saving.save import save as write

@@ -150,12 +150,15 @@ def _require_same_answers(folder: SavedFolder, task: SavedTask, fitted: Fitted, 
         restored = restored_again(folder, task, fitted.system.settings, context)
         again = predict_in_order(restored.predict, fitted.queries)
     except FileNotFoundError as error:
+        missing = Path(error.filename or "a file").name
         raise InputError(
-            f"{folder.manifest.name} was not saved: once it is restored, it does not find {Path(error.filename or '').name}. "
+            f"{folder.manifest.name} was not saved: once it is restored, it does not find {missing}. "
             "Name that file in a setting, or keep it beside the code and open it through __file__. "
             "Hidden files, secrets and a dataset's own files are never copied."
         ) from error
-    if not fitted.system.is_live and list(map(_answer, again)) != list(map(_answer, fitted.predictions)):
+    # A copy of a back end's code has no cached replies, and an LLM need not repeat itself.
+    may_vary = fitted.system.is_live or (fitted.system.llms() and folder.manifest.has_code)
+    if not may_vary and list(map(_answer, again)) != list(map(_answer, fitted.predictions)):
         raise InputError(
             f"{folder.manifest.name} answers otherwise in {task} once it is restored, so it was not saved. Let its fit "
             "keep what it learns in a stage of context.cache, and draw all that is random from context.seed."
@@ -175,7 +178,7 @@ def _notes(manifest: Manifest, copied: Sequence[Path]) -> Iterator[str]:
     else:
         yield "It holds no text of the training dialogues, only their ids, items and labels."
     if manifest.revisions:
-        yield f"These models are not in it, and come from the hub at the same revisions: {', '.join(manifest.revisions)}."
+        yield f"These models come from the hub, at the same revisions: {', '.join(manifest.revisions)}."
     if copied:
         yield f"It holds copies of: {listed([file.name for file in copied], _FILES_NAMED)}."
     if any(REFITTED in entry.notes for entry in manifest.tasks.values()):

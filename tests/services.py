@@ -1,4 +1,4 @@
-"""Services on loopback for the `http` system: the shipped example, and one that a test scripts."""
+"""Services on loopback for the `http` system: the shipped example, `bench serve`, and one that a test scripts."""
 
 import json
 import subprocess
@@ -8,14 +8,22 @@ import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from support import EXAMPLES
+from support import BENCH, EXAMPLES
+
+
+def example_service(*flags):
+    """Its address, while it runs in a process of its own."""
+    return _running(sys.executable, EXAMPLES / "service.py", *flags)
+
+
+def served(*arguments):
+    """The address of `bench serve`, while it runs."""
+    return _running(BENCH, "serve", *arguments)
 
 
 @contextmanager
-def example_service(*flags):
-    """Its address, while it runs in a process of its own."""
-    command = [sys.executable, EXAMPLES / "service.py", "--port", "0", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+def _running(*command):
+    with subprocess.Popen([*map(str, command), "--port", "0"], stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process.stdout.readline().strip()
         finally:

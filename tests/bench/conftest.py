@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -20,3 +21,20 @@ def study(tmp_path_factory):
 @pytest.fixture
 def runs(study, out):
     return shutil.copytree(study, out)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium."""
+    from selenium import webdriver
+
+    chromium, driver = shutil.which("chromium") or shutil.which("google-chrome"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    flags = "headless disable-gpu no-first-run disable-background-networking disable-component-update disable-sync"
+    for flag in [*flags.split(), *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]:
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened

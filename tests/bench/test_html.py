@@ -1,10 +1,6 @@
 """The HTML report, in headless Chromium."""
 
-import os
-import shutil
-
 import pytest
-from selenium import webdriver
 from selenium.webdriver.support.select import Select
 
 from crsbench.bench import report, run
@@ -13,8 +9,6 @@ from crsbench.bench.reports.writers import render
 from support import invent, lines, only
 
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><b>bold</b> <movie>"
-CHROMIUM, DRIVER = shutil.which("chromium") or shutil.which("google-chrome"), shutil.which("chromedriver")
-pytestmark = pytest.mark.skipif(not (CHROMIUM and DRIVER), reason="needs chromium and chromedriver")
 
 
 @pytest.fixture(scope="module")
@@ -25,17 +19,6 @@ def folder(tmp_path_factory):
     run("dcrs", tasks="respond", preset="smoke", limit=20, out=out)
     (out / "report.html").write_text(report(out, protocol="standard").render("html"), encoding="utf-8")
     return out
-
-
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = CHROMIUM
-    flags = "headless disable-gpu no-first-run disable-background-networking disable-component-update disable-sync"
-    for flag in [*flags.split(), *["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as driver:
-        yield driver
 
 
 @pytest.fixture

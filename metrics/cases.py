@@ -102,7 +102,7 @@ class FilterCase(NamedTuple):
         predicted: The (key, value) pairs that the system gave.
         wanted: The pairs of the label.
         matches: How many of the two the protocol matches, one to one.
-        turn: None, since the example is a whole dialogue.
+        turn: With `--every-turn`, how many turns the query holds. Otherwise None, since it is a whole dialogue.
         usage: What the prediction cost, if the system says.
         extra: The predicted pairs that match none of the label's.
         lacking: The label's pairs that no predicted one matches.

@@ -84,6 +84,7 @@ class DisplayNames(Names):
             "validation" if record.split == "valid" else "",
             f"sample of {record.limit:,}" if record.limit else "",
             _MODEL_OWNER.sub("", record.setup or ""),
+            "every turn" if record.every_turn else "",
         ]
         details = ", ".join(filter(None, parts))
         return f"{self.dataset(record.dataset)} ({details})" if details else self.dataset(record.dataset)

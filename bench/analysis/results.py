@@ -162,6 +162,11 @@ class Table:
     def task(self) -> Task[Any]:
         return TASKS[self.record.task]
 
+    @property
+    def per_turn(self) -> bool:
+        """Whether its examples are turns, and not dialogues."""
+        return self.task.per_turn or self.record.every_turn
+
     def having(self, metric: Metric) -> list[SystemScores]:
         """The entries that have a value for the metric."""
         return [entry for entry in self.entries if entry.values(metric)]
@@ -189,8 +194,9 @@ class Table:
     @property
     def data(self) -> str:
         record = self.record
-        sample = f", {counted(record.limit, 'dialogue')}" if record.limit else ""
-        return f"{record.dataset} ({record.split}{sample}{f', {record.setup}' if record.setup else ''})"
+        sample = record.limit and counted(record.limit, "dialogue")
+        details = [record.split, sample or "", record.setup or "", "every turn" if record.every_turn else ""]
+        return f"{record.dataset} ({', '.join(filter(None, details))})"
 
     @property
     def title(self) -> str:

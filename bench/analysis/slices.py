@@ -40,7 +40,7 @@ class Slicer:
     @property
     def choices(self) -> list[str]:
         """What the table may be shown by without being asked."""
-        parts, per_turn = self._table.parts, self._table.task.per_turn
+        parts, per_turn = self._table.parts, self._table.per_turn
         return [*([parts.name] if parts else []), *([TURN] if per_turn else []), *self.fields.kept]
 
     @property
@@ -51,7 +51,10 @@ class Slicer:
     @property
     def _on_request(self) -> list[str]:
         task = self._table.task
-        return [*([TURN_NUMBER] if task.per_turn else []), *(TARGET_SLICES if isinstance(task, RankingTask) else [])]
+        return [
+            *([TURN_NUMBER] if self._table.per_turn else []),
+            *(TARGET_SLICES if isinstance(task, RankingTask) else []),
+        ]
 
     def find(self, by: str, value: str = "") -> str | None:
         """The choice of this name. Raises `InputError` if that takes the dataset, and the dataset cannot be read.
@@ -59,7 +62,7 @@ class Slicer:
         A user's field wins over a choice of `_on_request`. With a number as its `value`, `turn` means a single turn.
         """
         if shown := next((name for name in self.choices if plain(name) == plain(by)), None):
-            return TURN_NUMBER if shown == TURN and self._table.task.per_turn and value.isdecimal() else shown
+            return TURN_NUMBER if shown == TURN and self._table.per_turn and value.isdecimal() else shown
         built_in = next((name for name in self._on_request if plain(name) == plain(by)), None)
         return built_in if built_in and not named(by, self.fields.readable) else self.fields.find(by)
 
@@ -74,7 +77,7 @@ class Slicer:
 
     def namer(self, by: str) -> Callable[[str, int | None], str]:
         """Gives the slice of an example, from its dialogue and turn. Values that differ only in case are one."""
-        if by == TURN and self._table.task.per_turn:
+        if by == TURN and self._table.per_turn:
             ranges = TURN_RANGES.names
             return lambda _, turn: ranges[bisect_right(TURN_RANGES.edges, turn or 0) - 1]
         if by == TURN_NUMBER and by not in self.fields.readable:

@@ -56,6 +56,7 @@ class Expected(BaseModel):
     dataset: str
     split: str
     limit: int | None
+    every_turn: bool = False
     task: TaskName
     protocol: Protocol
     setup: str | None = None
@@ -85,6 +86,7 @@ class Expected(BaseModel):
             **record.model_dump(
                 include={"system", "label", "preset", "dataset", "split", "limit", "task", "setup", "hardware"}
             ),
+            every_turn=record.every_turn,
             llm=record.backbones.get("llm"),
             protocol=table.protocol,
             seeds=sorted(entry.seeds),
@@ -107,7 +109,8 @@ class Expected(BaseModel):
 
     @property
     def title(self) -> str:
-        return f"{self.label} · {self.dataset} · {self.task} · {self.setup or self.protocol}"
+        turns = " · every turn" if self.every_turn else ""
+        return f"{self.label} · {self.dataset} · {self.task}{turns} · {self.setup or self.protocol}"
 
     @property
     def names(self) -> tuple[str, str]:

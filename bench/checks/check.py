@@ -120,7 +120,7 @@ def _hold_against(
 def _difference(row: Key, line: Key) -> str:
     """The row's label, with whatever else sets it apart from the line."""
     shown = row._replace(llm=row.llm and without_addresses(row.llm))
-    others = [name for name in ("limit", "preset", "llm") if getattr(row, name) != getattr(line, name)]
+    others = [name for name in ("limit", "preset", "llm", "every_turn") if getattr(row, name) != getattr(line, name)]
     return ", ".join([row.label, *(f"{name} {getattr(shown, name)}" for name in others)])
 
 

@@ -22,11 +22,14 @@ class Key(NamedTuple):
     limit: int | None
     preset: str | None
     llm: str | None
+    every_turn: bool
 
     @classmethod
     def of(cls, of: Record | Expected) -> "Key":
         llm = of.llm if isinstance(of, Expected) else of.backbones.get("llm")
-        return cls(of.system, of.dataset, of.task, of.setup, of.split, of.label, of.limit, of.preset, llm)
+        return cls(
+            of.system, of.dataset, of.task, of.setup, of.split, of.label, of.limit, of.preset, llm, of.every_turn
+        )
 
     @property
     def subject(self) -> tuple[str | None, ...]:
@@ -35,7 +38,8 @@ class Key(NamedTuple):
 
     @property
     def title(self) -> str:
-        return " · ".join(filter(None, [self.label, self.dataset, self.task, self.setup]))
+        turns = "every turn" if self.every_turn else None
+        return " · ".join(filter(None, [self.label, self.dataset, self.task, self.setup or turns]))
 
 
 Rows = Mapping[Key, Sequence[Run]]

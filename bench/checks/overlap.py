@@ -47,6 +47,8 @@ def roster(table: Table) -> Roster:
 
 def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequence[Metric]) -> Overlap:
     """Of a table with one row. Raises `Incomparable`, or `InputError` for a damaged baseline."""
+    if expected.every_turn != table.record.every_turn:
+        raise Incomparable(f"only the {'baseline' if expected.every_turn else 'run'} was made with --every-turn")
     (entry,) = table.entries
     scored = entry.first.scored
     ids = list(dict.fromkeys(case.dialogue for case in scored.cases))

@@ -79,6 +79,11 @@ def _require_no_loss(before: Sequence[Expected], after: Sequence[Expected], give
                 f"The baseline has {old.title}, and the folder has no such run. Run it, or name the systems to keep "
                 "with --systems."
             )
+        if old.every_turn and not any(new.every_turn for new in successors) and not given.systems:
+            raise InputError(
+                f"The baseline has {old.title}, and the run scores only the last turns. Run it with --every-turn or, "
+                "to give up the other turns, name the systems with --systems."
+            )
         lost = [name for name in old.scores if not any(name in new.scores for new in successors)]
         if lost and not (given.metrics or given.protocol):
             raise InputError(

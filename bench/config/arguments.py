@@ -16,7 +16,7 @@ from .option_types import (
     Source,
     Sources,
 )
-from .run_options import DEFAULT_OUT, Examples, Limit, Models, Out, Quiet
+from .run_options import DEFAULT_OUT, EveryTurn, Examples, Limit, Models, Out, Quiet
 
 Noise = Literal["dialogues", "seeds"]
 Notes = Literal["full", "short", "none"]
@@ -183,7 +183,7 @@ class SheetArguments(Declared):
     seed: int = option("N", "For the sample and the order.", default=0)
 
 
-class TaskExamples(Examples):
+class TaskExamples(Examples, EveryTurn):
     """The examples that `export` writes and that `score` expects predictions for."""
 
     dataset: Source = option("NAME|FOLDER", "A name from `bench list datasets`, a folder, or `FILE.py:Class`.")

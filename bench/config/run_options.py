@@ -82,6 +82,12 @@ class Examples(Limit):
     )
 
 
+class EveryTurn(Declared):
+    every_turn: bool = option(
+        "", "In `extract`, score each of the customer's turns that has a label, and not only the last.", default=False
+    )
+
+
 class Out(Declared):
     out: Location = option("DIR", "Where runs are stored.", default=DEFAULT_OUT)
 
@@ -120,7 +126,7 @@ class Workload(Declared):
     )
 
 
-class RunOptions(Variants, Workload, Examples, Out, Models, Prices, TalkOptions):
+class RunOptions(Variants, Workload, Examples, EveryTurn, Out, Models, Prices, TalkOptions):
     """The options of `run` that a config file can hold too."""
 
 

@@ -18,7 +18,7 @@ from ..analysis.view import View
 from ..config.arguments import ScoreArguments
 from ..config.declaring import takes
 from ..config.run_config import RunConfig
-from ..config.run_options import Examples, Out
+from ..config.run_options import EveryTurn, Examples, Out
 from ..reports.report import Report
 from ..run import environment
 from ..run.contexts import with_contexts
@@ -75,7 +75,7 @@ def store_and_score(arguments: ScoreArguments, *, with_paper: bool) -> Report:
         depth=depth,
         libraries=environment.libraries(),
         notes=["The predictions were made outside crsbench.", *source.notes, *notes, *task.notes(lines, data)],
-        **about_data(data, task.name, arguments.split, arguments.limit, len(asked)),
+        **about_data(data, task.name, arguments.split, arguments.limit, len(asked), every_turn=arguments.every_turn),
     )
     if isinstance(task, RankingTask):  # the other tasks can score any lines
         catalogue = [{"id": item.id, "title": item.title, "training_targets": 0} for item in data.catalogue]
@@ -130,6 +130,6 @@ def _matched(name: str, pairs: Pairs, asked: Sequence[Question]) -> tuple[Sequen
 
 def _baselines(arguments: ScoreArguments, task: Task[Any], data: Dataset) -> tuple[list[Run], list[str]]:
     runs = {"systems": task.baselines, "datasets": [arguments.dataset], "tasks": task.name}
-    config = RunConfig.of(runs | arguments.given(Examples, Out))
+    config = RunConfig.of(runs | arguments.given(Examples, EveryTurn, Out))
     jobs = with_contexts(config, Progress(), loader=lambda *_: data)
     return run_serially(config, [(replace(job, asked=False), context) for job, context in jobs])

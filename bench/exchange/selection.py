@@ -18,6 +18,8 @@ def task_of(examples: TaskExamples) -> FileTask[Any]:
         raise unknown("task", examples.task, TASKS)
     if not isinstance(task, FileTask):
         raise InputError(f"{task.name} cannot be scored from a file. For a service, use --systems http.")
+    if examples.every_turn and task.per_turn:
+        raise InputError(f"Each example of {task.name} is a turn already. Leave out --every-turn.")
     return task
 
 
@@ -26,4 +28,4 @@ def load_examples(examples: TaskExamples) -> tuple[Dataset, list[Question]]:
     task, dataset = task_of(examples), load(examples.dataset, examples.data_dir)
     if task.name not in dataset.tasks:
         raise InputError(f"{dataset.name} has only {' and '.join(dataset.tasks)}. Change --task.")
-    return dataset, questions(dataset, task.name, examples.split, examples.limit)
+    return dataset, questions(dataset, task.name, examples.split, examples.limit, every_turn=examples.every_turn)

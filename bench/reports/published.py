@@ -31,7 +31,9 @@ def _sources() -> list[_Source]:
 
 def _sources_for(table: Table) -> list[_Source]:
     record = table.record
-    return [s for s in _sources() if record.dataset in s.datasets and record.task == s.task and record.split == "test"]
+    if record.split != "test" or record.every_turn:
+        return []
+    return [source for source in _sources() if record.dataset in source.datasets and record.task == source.task]
 
 
 def figures(tables: Sequence[Table], view: View) -> dict[str, dict[str, dict[tuple[Table, Metric], str]]]:

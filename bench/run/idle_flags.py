@@ -7,7 +7,7 @@ from ...systems import System
 from ...systems.llm.backends.address import LOCAL, parse
 from ..config.declaring import flag_of
 from ..config.run_config import RunConfig
-from ..tasks.registry import TALK_TASKS
+from ..tasks.registry import TALK_TASKS, TASKS
 from .plan import Job, idle_settings
 
 
@@ -40,6 +40,8 @@ def idle_flags(config: RunConfig, jobs: Sequence[Job]) -> Iterator[str]:
         idle = [option for option in task.options if option in config.model_fields_set]
         if idle and not any(job.task == name for job in jobs):
             yield f"{flag_of(idle[0])} has no effect without --tasks {name}."
+    if config.every_turn and all(TASKS[job.task].per_turn for job in jobs):
+        yield "--every-turn has no effect without --tasks extract."
     for options, (has_effect, why) in _NEEDS.items():
         flags = [flag_of(option) for option in options if option in config.model_fields_set]
         untouched = [name for name, system in reversed(systems.items()) if flags and not has_effect(system)]

@@ -91,7 +91,9 @@ class JobRunner:
             setup_rules=dict(job.setup.rules),
             recommender_only=job.recommender_only,
             prices=config.prices if system.llms() or system.services() else None,
-            **about_data(job.dataset, job.task, config.split, config.limit, len(job.questions)),
+            **about_data(
+                job.dataset, job.task, config.split, config.limit, len(job.questions), every_turn=config.every_turn
+            ),
         )
 
     @cached_property

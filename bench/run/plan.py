@@ -27,6 +27,7 @@ from ..config.labels import given_labels, label_of, printable, printable_changes
 from ..config.run_config import RunConfig, no_systems
 from ..config.tune_options import TrialOrder
 from ..store.record import UNLABELLED, title
+from ..tasks.abilities import DialogueTask
 from ..tasks.base import Question, Setup, without_seekers_turns
 from ..tasks.registry import TALK_TASKS, TASKS
 
@@ -124,7 +125,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
     jobs = []
     for source, task in pairs:
         data = loaded[source]
-        scored = questions(data, task, config.split, config.limit)
+        scored = questions(data, task, config.split, config.limit, every_turn=config.every_turn)
         for setup, (name, system) in product(_setups(task, config, data), systems.items()):
             if TASKS[task].needs not in system.tasks or (name not in asked and name not in TASKS[task].baselines):
                 continue
@@ -180,11 +181,15 @@ def _check(system: System[Any], config: RunConfig, data: Dataset, task: TaskName
     require_unseen(system.seen_dialogues(training), data.splits[config.split], config.split)
 
 
-def questions(data: Dataset, task: TaskName, split: Split, limit: int | None) -> list[Question]:
+def questions(
+    data: Dataset, task: TaskName, split: Split, limit: int | None, *, every_turn: bool = False
+) -> list[Question]:
     """The examples to score. Raises `InputError` if there are none."""
     if not data.splits[split]:
         raise InputError(f"{data.name} has no {split} split. Change --split.")
-    if not (examples := TASKS[task].questions(sample_dialogues(TASKS[task].scorable(data.splits[split]), limit), data)):
+    scored_task = TASKS[task]
+    make = scored_task.turn_questions if every_turn and isinstance(scored_task, DialogueTask) else scored_task.questions
+    if not (examples := make(sample_dialogues(scored_task.scorable(data.splits[split]), limit), data)):
         remedy = "Raise --limit" if limit else "Change the task, or check that its turns list their items"
         if not TASKS[task].scorable(data.splits[split]):
             remedy = "None has a label. Give some labels with `bench label`, or `bench import --tool`"

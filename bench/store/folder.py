@@ -151,6 +151,7 @@ class RunFolder:
             record.depth,
             record.setup_signature,
             record.setup_rules,
+            record.every_turn,
         )
 
     def dialogues(self) -> dict[str, list[list[str]]]:

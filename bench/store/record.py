@@ -8,9 +8,11 @@ from ...core.digest import digest
 from ...core.reuse import Reuse
 from ...core.secrecy.hiding import without_secrets
 from ...datasets import Dataset
-from ...datasets.model import Speaker, TaskName
+from ...datasets.examples import sample_dialogues
+from ...datasets.model import Speaker, Split, TaskName
 from ..config.labels import Label
 from ..config.tune_options import Tuning
+from ..tasks.abilities import DialogueTask
 from ..tasks.registry import TASKS
 
 FORMAT_VERSION = 3
@@ -102,6 +104,8 @@ class Record(BaseModel):
     dataset: str
     split: str
     limit: int | None
+    every_turn: bool = False
+    """Whether `--every-turn` made examples of turns, in a task whose examples are otherwise dialogues."""
     examples: int
     items: int | None = None
     """The size of the catalogue. None in a run from format 1."""
@@ -168,6 +172,7 @@ class Record(BaseModel):
             [[stage.name, stage.version] for stage in self.stages],
             [self.task, self.dataset, self.data_fingerprint, self.split, self.limit],
             *([self.setup_signature] if self.setup_signature else []),
+            *(["every turn"] if self.every_turn else []),
         )
 
     @property
@@ -176,7 +181,7 @@ class Record(BaseModel):
         return digest(
             [self.system, self.label, self.preset, self.backbones.get("llm"), self.backbones.get(SERVICE)],
             self.precision,
-            [self.task, self.dataset, self.split, self.limit, self.setup],
+            [self.task, self.dataset, self.split, self.limit, self.setup, self.every_turn],
         )
 
     @property
@@ -226,18 +231,26 @@ class Profile(BaseModel):
     levels: list[Level] = []
 
 
-def about_data(data: Dataset, task: TaskName, split: str, limit: int | None, examples: int) -> dict[str, Any]:
+def about_data(
+    data: Dataset, task: TaskName, split: Split, limit: int | None, examples: int, *, every_turn: bool = False
+) -> dict[str, Any]:
     """A record's fields on what was scored."""
+    notes, scored_task = list(data.notes), TASKS[task]
+    if isinstance(scored_task, DialogueTask):
+        notes += scored_task.unscored_turns(
+            sample_dialogues(scored_task.scorable(data.splits[split]), limit), data, every_turn=every_turn
+        )
     return {
         "task": task,
         "dataset": data.name,
         "split": split,
         "limit": limit,
+        "every_turn": every_turn and isinstance(scored_task, DialogueTask),
         "examples": examples,
         "items": len(data.catalogue),
         "data_fingerprint": data.fingerprint,
         "training_fingerprint": TASKS[task].training_data(data).fingerprint,
-        "data_notes": list(data.notes),
+        "data_notes": notes,
         "kept_fields": sorted(data.kept_fields),
         "dataset_folder": data.folder and str(data.folder),
         "paper_speakers": list(data.paper_speakers),

@@ -31,7 +31,7 @@ Key = tuple[str, ...]
 """A row's values in the columns of `_SYSTEM` or of `_SCORE`."""
 
 SCORES, DIFFERENCES = "summary.csv", "differences.csv"
-_SYSTEM = ("dataset", "task", "split", "limit", "simulator", "label")
+_SYSTEM = ("dataset", "task", "split", "limit", "simulator", "turns", "label")
 """The columns that tell one system's rows from another's."""
 _SCORE = (*_SYSTEM, "protocol", "metric")
 _OF_NEIGHBOURS = {"versus", "test", "p", "p_holm", "remark", "warnings", "quoted_from"}
@@ -81,7 +81,7 @@ class Summary:
         config, asked = self._config, self._asked
         if missing := [f"There is no file {given.file}." for given in asked.predictions if not given.file.exists()]:
             return Results([], missing, [])
-        where = config.model_dump(include={"split", "limit", "out", "data_dir"})
+        where = config.model_dump(include={"split", "limit", "every_turn", "out", "data_dir"})
         for given in asked.predictions:
             score(**given.model_dump(), dataset=config.datasets[0], task=config.tasks[0], **where)
         results = results_of(config, progress, self._metrics)
@@ -210,8 +210,8 @@ def _key(row: Row, columns: Sequence[str]) -> Key:
 
 def _score_key(table: Table, entry: SystemScores, metric: str) -> Key:
     record = table.record
-    system = (record.dataset, record.task, record.split, str(record.limit or ""), record.setup or "", entry.label)
-    return (*system, table.protocol, metric)
+    examples = (record.split, str(record.limit or ""), record.setup or "", "every" if record.every_turn else "")
+    return (record.dataset, record.task, *examples, entry.label, table.protocol, metric)
 
 
 def _stands_in(scores: Mapping[Key, Row], table: Table, entry: SystemScores) -> bool:

@@ -53,6 +53,20 @@ class RankingTask(FileTask[C]):
         """Each title in the predictions that was not simply one item: its `name`, `kind`, `count` and `candidates`."""
 
 
+class DialogueTask(Task[C]):
+    """An example is a dialogue, unless `--every-turn` makes one of each turn that has a label."""
+
+    per_turn = False
+
+    @abstractmethod
+    def turn_questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
+        """The examples under `--every-turn`. Raises `InputError` if only the dialogues' ends have labels."""
+
+    @abstractmethod
+    def unscored_turns(self, dialogues: Sequence[Dialogue], dataset: Dataset, *, every_turn: bool) -> list[str]:
+        """Notes on the turns that are no examples."""
+
+
 class JudgedTask(Task[C]):
     """A prediction is text that a judge can rate."""
 

@@ -45,6 +45,7 @@ class StoredRun:
     setup: str | None = None
     """The signature of the run's `Setup`."""
     setup_rules: Mapping[str, int] = field(default_factory=dict)
+    every_turn: bool = False
 
     def only(self, is_kept: Callable[[Line, Line], bool]) -> "StoredRun":
         """The run with some of its examples, chosen by their labels and predictions."""

@@ -39,7 +39,8 @@ def export(given: flags.Given) -> None:
     from ...tasks.registry import TASKS
 
     flags.show("\n".join(map(str, write_files(**given))))
-    if any(task.per_turn for name, task in TASKS.items() if name == ExportArguments.of(given).task):
+    arguments = ExportArguments.of(given)
+    if arguments.every_turn or any(task.per_turn for name, task in TASKS.items() if name == arguments.task):
         flags.note("A later query of a dialogue holds an earlier one's answer: predict each from its own turns alone.")
 
 

@@ -72,7 +72,8 @@ def charts(tables: Sequence[Table], view: View, everything: Sequence[Table] = ()
     for table in tables:
         record = table.record
         sample = f"-{record.limit}" if record.limit else ""
-        prefix = f"{record.dataset}-{record.split}{sample}-{record.task}-{record.setup or table.protocol}"
+        turns = "-every-turn" if record.every_turn else ""
+        prefix = f"{record.dataset}-{record.split}{sample}{turns}-{record.task}-{record.setup or table.protocol}"
         first = next(other for other in tables if topic(other) == topic(table))
         for chart in charts_of(table, view.headline(table), view):
             if chart.kind == "learning" and table is not first:  # every protocol has the same

@@ -70,7 +70,7 @@ def _sections(study: _Study, view: View) -> Iterator[Section]:
         case, _, description, _ = of_systems[0]
         turns = context_of(case.dialogue, case.turn, dialogues)
         context = [[speaker.capitalize(), text] for speaker, text in turns[turns_shown:]]
-        if table.task.per_turn and not turns_shown and len(turns) > _TURNS_SHOWN:
+        if table.per_turn and not turns_shown and len(turns) > _TURNS_SHOWN:
             context[:-_TURNS_SHOWN] = [["", f"({counted(len(turns) - _TURNS_SHOWN, 'earlier turn')})"]]
         turns_shown = len(turns)
         outputs = [["Reference", "; ".join(description.label)]]

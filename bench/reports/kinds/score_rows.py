@@ -58,6 +58,7 @@ def score_rows(
             "quoted_from": None,
             "simulator": record.setup,
             "display_name": display_name(entry),
+            "turns": "every" if record.every_turn else None,
         }
 
     rows: list[DataRow] = []

@@ -83,7 +83,7 @@ def _table(table: Table, sliced: _Sliced, view: View) -> ReportTable:
     field, metrics, slices, meaning = sliced
     scores = ScoreCells([part.table for part in slices], view.with_metrics(metrics), view.errors or "ci")
     kinds_of_error = list(next((kinds for part in slices for kinds in part.errors.values()), {}))
-    counts = ["labelled"] if kinds_of_error else ["n", "dialogues"] if table.task.per_turn else ["n"]
+    counts = ["labelled"] if kinds_of_error else ["n", "dialogues"] if table.per_turn else ["n"]
 
     def cells(part: Slice, entry: SystemScores) -> list[str | Cell]:
         return [

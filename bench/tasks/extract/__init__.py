@@ -1,1 +1,1 @@
-"""`extract`: find the customer's final filters in a dialogue."""
+"""`extract`: find the customer's filters, at the end of a dialogue or after each of their turns."""

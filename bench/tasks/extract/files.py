@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ....core.errors import some
-from ....datasets import Dataset, filter_examples
+from ....datasets import Dataset
+from ....datasets.examples import filter_examples, turn_filter_examples
 from ....datasets.files.fields import MISSING, Filters, Text, Values, as_known, plain
 from ....datasets.files.user_file import UserFile
 from ....datasets.filters import allowed_values, squeezed
@@ -71,7 +72,7 @@ class _Cells:
         self._known = allowed_values(dataset.space)
         self._numbers = {key.name for key in dataset.space.keys if key.type == "number"}
         for dialogues in dataset.splits.values():
-            for example in filter_examples(dialogues):
+            for example in (*filter_examples(dialogues), *turn_filter_examples(dialogues)):
                 for key, value, _ in example.answer.filters:
                     self._known.setdefault(key, set()).add(squeezed(value))
 

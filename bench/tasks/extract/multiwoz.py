@@ -1,9 +1,11 @@
 """Predictions as MultiWOZ's dialogue states, which hold the slots of all its domains."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ....core.errors import some
+from ....core.plurals import counted
 from ....datasets import FilterSpace, InputError
 from ....datasets.files.fields import plain
 from ....datasets.files.user_file import UserFile
@@ -35,12 +37,14 @@ def with_hotel_filters(record: dict[str, Any], space: FilterSpace) -> dict[str, 
     return record | {name: _hotel_slots(state) for name, state in states.items() if is_state(state, space)}
 
 
-def last_states(file: UserFile, dialogues: Mapping[str, Any], ids: Sequence[str], space: FilterSpace) -> Placed:
-    """A record for each dialogue, from MultiWOZ_Evaluation's layout: its turns, or only the last of them.
+def hotel_states(file: UserFile, dialogues: Mapping[str, Any], ids: Sequence[str], space: FilterSpace) -> Placed:
+    """A record for each example, from MultiWOZ_Evaluation's layout: a dialogue's turns, or only the last of them.
 
     A turn is a state, or has one as `state`. The layout holds all of MultiWOZ, so it may have others than `ids`.
     """
-    wanted = {id.lower() for id in ids}
+    wanted: dict[str, list[str]] = {}
+    for id in ids:
+        wanted.setdefault(id.lower().rsplit(":", 1)[0] if _is_a_turn(id) else id.lower(), []).append(id)
     records: Placed = []
     others = []
     for id, turns in dialogues.items():
@@ -48,14 +52,26 @@ def last_states(file: UserFile, dialogues: Mapping[str, Any], ids: Sequence[str]
         if bare not in wanted:
             others.append(id)
             continue
-        last = (turns or [{}])[-1] if isinstance(turns, list) else turns
-        state = _unwrapped(last)
-        if state != {} and not is_state(state, space):
-            raise InputError(f"""{where}: its last turn has no state, such as {{"hotel": {{"area": "east"}}}}.""")
-        records.append((where, {"id": bare, "filters": _hotel_slots(state)}))
+        states = [*map(_unwrapped, turns or [{}])] if isinstance(turns, list) else [_unwrapped(turns)]
+        examples = wanted[bare]
+        if _is_a_turn(examples[0]) and len(states) != len(examples):
+            raise InputError(
+                f"{where}: it has {counted(len(states), 'state')}, and --every-turn needs one for each of the "
+                f"customer's {len(examples)} turns."
+            )
+        for example, state in zip(examples, states[-len(examples) :], strict=True):
+            if state != {} and not is_state(state, space):
+                which = "its last turn" if state is states[-1] else "a turn"
+                raise InputError(f"""{where}: {which} has no state, such as {{"hotel": {{"area": "east"}}}}.""")
+            records.append((where, {"id": example, "filters": _hotel_slots(state)}))
     if others:
         file.note(f"{some(others, 'dialogue')} not among the examples, and not scored.")
     return records
+
+
+def _is_a_turn(example: str) -> bool:
+    """Whether an example's id ends in a turn's number, as none of MultiWOZ's dialogues' ids does."""
+    return bool(re.search(r":\d+$", example))
 
 
 def _unwrapped(turn: Any) -> Any:

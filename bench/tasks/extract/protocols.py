@@ -37,9 +37,8 @@ def apply_protocol(run: StoredRun, protocol: Protocol) -> Scored[FilterCase]:
         lacking = (unmatched(case.predicted, case.wanted, strictly)[1] for case in cases)
         if loose := sum(max(len(more) - len(case.lacking), 0) for case, more in zip(cases, lacking, strict=True)):
             remarks.append(f"The paper protocol matches {counted(loose, 'value')} that standard does not.")
-    return Scored(
-        cases, len(cases), _fingerprint(run), _options(keys, protocol), remarks, label_origins=on_origins(run)
-    )
+    options = _options(keys, protocol) + (",turns:every" if run.every_turn else "")
+    return Scored(cases, len(cases), _fingerprint(run), options, remarks, label_origins=on_origins(run))
 
 
 def _fingerprint(run: StoredRun) -> str:
@@ -76,4 +75,4 @@ def _case(label: Line, line: Line, keys: Mapping[str, FilterKey], agree: Agree) 
     else:
         extra, lacking = unmatched(predicted, wanted, agree)
     matches, usage = len(wanted) - len(lacking), line.get("usage")
-    return FilterCase(label["id"], label["dialogue"], predicted, wanted, matches, None, usage, extra, lacking)
+    return FilterCase(label["id"], label["dialogue"], predicted, wanted, matches, label["turn"], usage, extra, lacking)

@@ -6,7 +6,8 @@ from typing import Any
 
 from ....core.errors import some
 from ....core.plurals import counted
-from ....datasets import Dataset, Dialogue, Filter, TrainingData, filter_examples
+from ....datasets import Dataset, Dialogue, Filter, FilterExample, InputError, TrainingData, filter_examples
+from ....datasets.examples import turn_filter_examples, turn_labels
 from ....datasets.files.fields import value_texts
 from ....datasets.files.user_file import UserFile
 from ....datasets.filters import expand, grouped
@@ -15,17 +16,17 @@ from ....metrics import FilterCase
 from ....metrics.filters.pairs import edits
 from ....metrics.registry import find_metric, find_metrics
 from ....systems import Extraction, Usage
-from ..abilities import Breakdown, BreakdownTask, FileTask, PartedTask
+from ..abilities import Breakdown, BreakdownTask, DialogueTask, FileTask, PartedTask
 from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Storing, question, usage_fields
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_filters
 from .keys import Keys
 from .labels import key_fields, origin_field, right_answer
-from .multiwoz import has_states, last_states
+from .multiwoz import has_states, hotel_states
 from .protocols import PROTOCOLS, apply_protocol
 
 
-class Extract(FileTask[FilterCase], BreakdownTask[FilterCase], PartedTask[FilterCase]):
+class Extract(DialogueTask[FilterCase], FileTask[FilterCase], BreakdownTask[FilterCase], PartedTask[FilterCase]):
     name = needs = "extract"
     title = "Preference extraction"
     demo = "demo-laptops"
@@ -36,7 +37,6 @@ class Extract(FileTask[FilterCase], BreakdownTask[FilterCase], PartedTask[Filter
     breakdowns = {"preferences": Breakdown("preferences in the label", tuple(range(11)))}
     parts = Keys()
     diagnostic_metric = find_metric("fed")
-    per_turn = False
     right_when = "is exactly right"
 
     def training_data(self, dataset: Dataset) -> TrainingData:
@@ -44,14 +44,28 @@ class Extract(FileTask[FilterCase], BreakdownTask[FilterCase], PartedTask[Filter
         return dataset.training_replayed
 
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
-        keys = key_fields(dataset.space)
-        return [
-            question(query, filters=answer.filters, **keys, **origin_field(query, dataset))
-            for query, answer in filter_examples(dialogues)
-        ]
+        return _questions(filter_examples(dialogues), dataset)
 
     def scorable(self, dialogues: Sequence[Dialogue]) -> Sequence[Dialogue]:
         return [dialogue for dialogue in dialogues if dialogue.preferences is not None]
+
+    def turn_questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
+        earlier, unlabelled = _turn_counts(dialogues)
+        if unlabelled and not earlier:
+            raise InputError(
+                f"These dialogues of {dataset.name} have only final filters. Give the customer's earlier messages "
+                "their `filters`, or leave out --every-turn."
+            )
+        return _questions(turn_filter_examples(dialogues), dataset)
+
+    def unscored_turns(self, dialogues: Sequence[Dialogue], dataset: Dataset, *, every_turn: bool) -> list[str]:
+        earlier, unlabelled = _turn_counts(dialogues)
+        if every_turn and unlabelled:
+            return [f"{dataset.name}: {counted(unlabelled, 'turn')} of the customer had no label to be scored on."]
+        if not every_turn and earlier:
+            turns = counted(earlier, "earlier turn")
+            return [f"{dataset.name}: the labels of {turns} were not used. --every-turn scores them too."]
+        return []
 
     def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:
         labels = [example.answer.filters for example in filter_examples(dialogues)]
@@ -120,11 +134,29 @@ class Extract(FileTask[FilterCase], BreakdownTask[FilterCase], PartedTask[Filter
             raise no_plain_text(file, self.name)
         records, by_id = read_records(file, ids)
         if by_id is not None and has_states(by_id, dataset.space):
-            records = last_states(file, by_id, ids, dataset.space)
+            records = hotel_states(file, by_id, ids, dataset.space)
         return read_filters(file, records, dataset)
 
     def from_file(self, raw: Sequence[Any], dataset: Dataset, depth: int | None) -> tuple[list[Line], list[str]]:
         return [{"filters": grouped(expand(filters)), "usage": usage_fields(Usage())} for filters in raw], []
+
+
+def _questions(examples: Iterable[FilterExample], dataset: Dataset) -> list[Question]:
+    keys = key_fields(dataset.space)
+    return [
+        question(query, filters=answer.filters, **keys, **origin_field(query, dataset)) for query, answer in examples
+    ]
+
+
+def _turn_counts(dialogues: Sequence[Dialogue]) -> tuple[int, int]:
+    """Of the customer's turns in labelled dialogues: how many have a label and are not the last, and how many none."""
+    earlier = unlabelled = 0
+    for dialogue in dialogues:
+        if labels := turn_labels(dialogue):
+            next_turns = [place + 1 for place, turn in enumerate(dialogue.turns) if turn.speaker == "seeker"]
+            earlier += sum(turn in labels for turn in next_turns[:-1])
+            unlabelled += len(next_turns) - len(labels)
+    return earlier, unlabelled
 
 
 def _by_key(filters: Iterable[Filter]) -> list[str]:

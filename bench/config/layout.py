@@ -1,16 +1,15 @@
 """How one table of a paper looks, and what else a study's config describes: its figures and its summary."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ...systems.presets import flatten
 from .arguments import Annotations, OneProtocol, Statistics, Systems, UnknownTitles
 from .options import Labels, Lower, LowerNames, Options, UserPath, table_of
-from .own_latex import OwnLatex, marked, plain
+from .own_latex import EXAMPLE, OwnLatex, is_marked, plain, text_or_latex
 from .toml_file import read_toml
 
 
@@ -30,17 +29,23 @@ def _names(value: object) -> object:
     """TOML reads a name with a dot in it as a table."""
     if not isinstance(value, Mapping):
         return value
-    names = {key: _with_marks_read(name, key) for key, name in value.items()}
-    return {key.strip().casefold(): name for key, name in flatten(names).items()}
+    return dict(_flat_names(value))
 
 
-def _with_marks_read(value: object, key: str) -> object:
-    name = marked(value, f"The name of {key}")
-    if isinstance(name, Mapping):
-        return {part: _with_marks_read(inner, f"{key}.{part}") for part, inner in name.items()}
-    if isinstance(name, OwnLatex) and not name.text:
-        raise ValueError(f"""{key} needs a text for the other formats too, as in {{ latex = '...', text = "Ours" }}.""")
-    return name
+def _flat_names(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str | OwnLatex]]:
+    for part, value in table.items():
+        key = prefix + part
+        if isinstance(value, Mapping) and not is_marked(value):
+            yield from _flat_names(value, f"{key}.")
+            continue
+        name = text_or_latex(value, key)
+        if isinstance(name, OwnLatex) and not name.text:
+            raise ValueError(f"{key} needs a text for the other formats too, as in {EXAMPLE}.")
+        yield key.strip().casefold(), name
+
+
+def _caption(value: object) -> str | OwnLatex | None:
+    return None if value is None else text_or_latex(value, "its value")
 
 
 LatexLabel = Annotated[str, AfterValidator(_latex_label)]
@@ -50,7 +55,7 @@ FileName = Annotated[str, AfterValidator(_file_name)]
 class Captioned(Options):
     """What a table and a figure have in common. Text is plain unless it is marked as LaTeX."""
 
-    caption: Annotated[str | OwnLatex | None, BeforeValidator(lambda value: marked(value, "The caption"))] = None
+    caption: Annotated[str | OwnLatex | None, BeforeValidator(_caption)] = None
     label: LatexLabel | None = None
     names: Annotated[dict[str, str | OwnLatex], BeforeValidator(_names)] = {}
     """By a system's label or name, a dataset's name, or a metric's, in lower case."""

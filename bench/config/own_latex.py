@@ -3,12 +3,14 @@
 import re
 from collections.abc import Mapping
 from itertools import accumulate
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
 from .options import Options
 from .toml_file import normalised_keys
+
+EXAMPLE = r"""{ latex = '\textsc{Ours}', text = "Ours" }"""
 
 
 def _safe_in_a_table(latex: str) -> str:
@@ -32,11 +34,17 @@ class OwnLatex(Options):
     """What the other formats show."""
 
 
-def marked(value: object, where: str) -> object:
-    """A table of the keys `latex` and `text` as an `OwnLatex`, and anything else as it is. Raises `InputError`."""
-    if isinstance(value, Mapping) and "latex" in normalised_keys(dict(value)):
-        return OwnLatex.of(normalised_keys(dict(value)), where)
-    return value
+def is_marked(value: object) -> bool:
+    return isinstance(value, Mapping) and "latex" in normalised_keys(dict(value))
+
+
+def text_or_latex(value: Any, what: str) -> str | OwnLatex:
+    """`what` is what errors call it. Raises `ValueError` for anything but a text or marked LaTeX."""
+    if isinstance(value, str | OwnLatex):
+        return value
+    if not is_marked(value):
+        raise ValueError(f"{what} must be a text, or LaTeX as in {EXAMPLE}.")
+    return OwnLatex.of(normalised_keys(dict(value)), what)
 
 
 def plain(value: str | OwnLatex | None) -> str:

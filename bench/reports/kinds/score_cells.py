@@ -26,7 +26,7 @@ class ScoreCells:
 
     def score(self, entry: SystemScores | None, table: Table, metric: Metric) -> Cell:
         if entry is None:
-            return self.missing("the system was not run there")
+            return self.missing("the system was not run")
         if not entry.values(metric):
             return self.missing(entry.why_blank(metric) or "it was not measured")
         view, spread, mark = self._view, "", ""

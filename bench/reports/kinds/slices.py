@@ -101,6 +101,7 @@ def _table(table: Table, sliced: _Sliced, view: View) -> ReportTable:
         *scores.legend(short=view.notes == "short"),
         _FEW_DIALOGUES,
         _ERRORS if kinds_of_error else None,
+        *notes.on_labels([table]),
         *notes.on_judges([table], view),
         *notes.on_unknown_titles([table], view),
     ]

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from .arguments import Annotations, OneProtocol, Statistics, Systems, UnknownTitles
+from .arguments import Annotations, OneProtocol, OneSplit, Statistics, Systems, UnknownTitles
 from .options import Labels, Lower, LowerNames, Options, UserPath, table_of
 from .own_latex import EXAMPLE, OwnLatex, is_marked, plain, text_or_latex
 from .toml_file import read_toml
@@ -45,7 +45,7 @@ def _flat_names(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
 
 
 def _caption(value: object) -> str | OwnLatex | None:
-    return None if value is None else text_or_latex(value, "its value")
+    return None if value is None else text_or_latex(value, "the caption")
 
 
 LatexLabel = Annotated[str, AfterValidator(_latex_label)]
@@ -92,7 +92,7 @@ class Group(Options):
     systems: Labels = Field(min_length=1)
 
 
-class Layout(Captioned, Systems, OneProtocol, UnknownTitles, Statistics, Annotations):
+class Layout(Captioned, Systems, OneSplit, OneProtocol, UnknownTitles, Statistics, Annotations):
     """It may also hold `bench report`'s options."""
 
     wide: bool | None = None
@@ -120,7 +120,7 @@ class Layout(Captioned, Systems, OneProtocol, UnknownTitles, Statistics, Annotat
         rows = self.systems or [name for group in self.groups for name in group.systems]
         implied = {"systems": rows, "metrics": self.columns, "reference": self.differences}
         tables = {"datasets": self.datasets, "tasks": self.tasks}
-        return implied | tables | self.given(OneProtocol, UnknownTitles, Statistics, Annotations)
+        return implied | tables | self.given(OneSplit, OneProtocol, UnknownTitles, Statistics, Annotations)
 
 
 class StudyTable(Layout):

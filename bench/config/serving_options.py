@@ -4,23 +4,24 @@ from .declaring import Declared, option
 from .option_types import Changes, Location, OptionalLocation
 
 
-class SavedModel(Declared):
-    """A folder of `bench save`, and how it is loaded."""
+class Loading(Declared):
+    """How a folder of `bench save` is loaded."""
 
-    folder: Location = option("FOLDER", "A folder that `bench save` wrote.", kw_only=False)
     allow_code: bool = option("", "Run the plug-in code that the folder holds. Only if you trust it.", default=False)
     set: Changes = option("KEY=VALUE", "`llm`, `url`, or a setting that the folder lacks as a secret.", default={})
     device: str = option("DEVICE", "`auto`, `cpu`, `mps`, `cuda` or `cuda:N`.", default="auto")
     precision: str = option("PRECISION", "With `auto`, the one that it was trained in, if possible.", default="auto")
 
 
-class ChatArguments(SavedModel):
+class ChatArguments(Loading):
+    folder: Location = option("FOLDER", "A folder that `bench save` wrote.", kw_only=False)
     shown: int = option("K", "The items that are shown after each message.", default=5, ge=1, le=100)
 
 
-class ServeArguments(SavedModel):
+class ServeArguments(Loading):
+    folder: Location = option("FOLDER", "A folder that `bench save` wrote.", kw_only=False)
     other: OptionalLocation = option(
-        "[OTHER]", "A second folder, served at /v2 and shown beside the first.", default=None, kw_only=False
+        "OTHER", "A second folder, served at /v2 and shown beside the first.", default=None, kw_only=False
     )
     port: int = option("PORT", "With 0, any free port is taken.", default=8077, ge=0, le=65_535)
     host: str = option(

@@ -13,7 +13,7 @@ from ...systems import Extraction, Ranking, Response
 from ...systems.base import Prediction, total_usage
 from ...systems.models.http.linked import LinkedReader
 from ...systems.progress import Progress
-from ..config.serving_options import SavedModel
+from ..config.serving_options import Loading
 from ..saving.model import load_model
 from ..tasks.abilities import RankingTask
 from ..tasks.registry import TASKS
@@ -28,7 +28,7 @@ _Predictions = Mapping[tuple[str, Query], Prediction]
 class Answerer:
     """Answers a request with `linked` as the system does in a run, and any other as the model's own methods do."""
 
-    def __init__(self, folder: Path, options: SavedModel, progress: Progress) -> None:
+    def __init__(self, folder: Path, options: Loading, progress: Progress) -> None:
         self._model = model = load_model(
             folder, options.allow_code, set=options.set, device=options.device, precision=options.precision
         )

@@ -80,7 +80,7 @@ def test_a_slice_has_its_own_targets_and_a_paired_test(study, demo, by):
 def test_a_table_of_slices_has_marks_and_says_what_they_are(study, format):
     text = report(study, by="popularity", systems="strong,popularity", **CHOICE).render(format)
     assert re.search(r"head.*tail.*Head: the \d+ items with at least.*95\\?% interval.*Holm", text, re.DOTALL)
-    assert re.search(r"\]\\?\*|\{\]\}\}\}\^\{\*\}|\]</\w+>\*", text)
+    assert re.search(r"\]\\?\*|\{\]\}\}\}\^\{\*\}|mark.>\*", text)
 
 
 def test_example_rows_have_each_targets_id_rank_and_popularity(study, demo):
@@ -191,3 +191,18 @@ def test_tables_that_show_other_things_have_other_labels(study):
     labels = re.findall(r"\\label\{(.*)\}", "\n".join([*texts, render(Document([table] * 3), "latex")]))
     assert len(set(labels)) == len(labels) == 2 * len(choices) + 3
     assert labels[0] == "tab:recommend-standard-demo-movies"
+
+
+def test_a_check_fails_responses_that_no_longer_fit_their_dialogues(demo, tmp_path, out):
+    asked = examples(demo.splits["test"], "respond")
+
+    def scored(texts):
+        rows = [{"id": each.query.id, "text": text} for each, text in zip(asked, texts, strict=True)]
+        score(write_lines(tmp_path / "p.jsonl", rows), dataset=demo.name, task="respond", name="m", out=out)
+
+    references, baseline = [each.answer.masked for each in asked], tmp_path / "b.json"
+    scored(references)
+    check(baseline, out, update=True, metrics="context-gain")
+    assert check(baseline, out).passed
+    scored(references[::-1])
+    assert not check(baseline, out).passed

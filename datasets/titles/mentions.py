@@ -56,7 +56,11 @@ class MentionFinder:
                 marked_titles.append(_of_marked(marked, year, item))
             if item or title[:1].isupper():  # part of a title that the catalogue lacks is no other title
                 text = text[: marked.start()] + "," * len(marked[0]) + text[marked.end() :]
-        return sorted([*marked_titles, *self._scanner.scan(text, partial(self._mention, text))])
+        return sorted([*marked_titles, *self.unmarked(text)])
+
+    def unmarked(self, text: str) -> list[Mention]:
+        """The titles that are in no quotation marks or emphasis."""
+        return list(self._scanner.scan(text, partial(self._mention, text)))
 
     def _mention(self, text: str, start: int, end: int) -> Mention | None:
         phrase = text[start:end]
@@ -67,7 +71,7 @@ class MentionFinder:
         if not item or _GOES_ON.match(text, end) or self._is_end_of_name(text, start):
             return None
         opens_sentence = bool(_SENTENCE_START.search(text[max(start - _LOOK_BACK, 0) : start]))
-        if _has_capitals(phrase, opens_sentence) or self._is_usually_the_item(phrase, item):
+        if has_capitals(phrase, opens_sentence) or self._is_usually_the_item(phrase, item):
             return Mention(start, end, item)
         return None
 
@@ -102,7 +106,7 @@ def _of_marked(marked: re.Match[str], year: re.Match[str] | None, item: str) -> 
     return Mention(marked.start() + 1, marked.end() - closing, item)
 
 
-def _has_capitals(phrase: str, opens_sentence: bool) -> bool:
+def has_capitals(phrase: str, opens_sentence: bool) -> bool:
     """Whether it is written as a title is, with a capital that neither `I` nor the start of a sentence explains."""
     parts: Sequence[str] = phrase.split()
     if len(phrase) == 1 or parts[0].islower() or any(part.islower() and part not in SMALL_WORDS for part in parts):

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState, create_trial
+from scipy.stats.qmc import Sobol
 
 from ...metrics import Metric
 from .space import Choices, Point, Range, Space
 from .trials import Trial
 
-RANDOM_TRIALS = 5
-"""The first trials are drawn at random, since the estimator needs some results."""
+FIRST_TRIALS = 5
+"""The estimator needs some results. So the first points are spread over the space, by a Sobol sequence."""
 _GUIDED_DRAWS, _DRAWS = 3, 3000
 """Where the estimator keeps giving points that have been tried, random ones are drawn, up to a limit."""
 
@@ -26,9 +27,15 @@ def next_point(space: Space, trials: Sequence[Trial], metric: Metric) -> Point |
     if len(trials) >= math.prod(dimension.size for dimension in space.values()):
         return None
     tried, seed = [trial.point for trial in trials], len(trials)
+    if len(trials) < FIRST_TRIALS:
+        # The sequence's first four points have one in each quarter of every range. Trial 1 may be the preset's.
+        shares = Sobol(len(space), seed=0).random_base2(3)[len(trials) - 1].tolist()
+        point = {key: space[key].number_at(share) for key, share in zip(space, shares, strict=True)}
+        if point not in tried:
+            return point
     distributions = {key: _distribution(dimension) for key, dimension in space.items()}
     with _quietly():
-        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS, constant_liar=True)
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=FIRST_TRIALS, constant_liar=True)
         study = optuna.create_study(direction="maximize", sampler=sampler)
         study.add_trials(_for_optuna(trial, distributions, metric) for trial in trials)
         for draw in range(_DRAWS):

@@ -48,6 +48,12 @@ class Range:
         """None if the value is outside."""
         return value if isinstance(value, int | float) and self.low <= value <= self.high else None
 
+    def number_at(self, share: float) -> int | float:
+        """The value at this share of the way from the low end to the high one."""
+        low, high = (self.low - 0.5, self.high + 0.5) if self.is_whole else (self.low, self.high)
+        number = low * (high / low) ** share if self.is_log else low + share * (high - low)
+        return round(number) if self.is_whole else self.rounded(number)
+
     def rounded(self, number: int | float) -> int | float:
         if self.is_whole:
             return number
@@ -80,6 +86,9 @@ class Choices:
     def number_of(self, value: object) -> int | None:
         """None if the value is none of the choices."""
         return self.validated.index(value) if value in self.validated else None
+
+    def number_at(self, share: float) -> int:
+        return int(share * len(self.given))
 
     def rounded(self, number: int | float) -> int | float:
         return number

@@ -17,7 +17,10 @@ from ..model import NO_VALUE, Column, DataRow, ReportTable, Section, columns, di
 
 _LIBRARIES = ("crsbench", "python", "torch", "transformers")
 _TIMES = "Minutes are means over the seeds. A stage that several systems share is counted for the first that needed it."
-_SEARCHES = "A trial is one setting, run with one seed on the validation split. Optuna's TPE sampler chose them."
+_SEARCHES = (
+    "A trial is one setting, run with one seed on the validation split. "
+    "The first few are spread over the space, and Optuna's TPE sampler chooses the rest."
+)
 _REUSED = "* The run reused cached work, so it took less than the whole."
 
 

@@ -19,12 +19,15 @@ _HOST = re.compile(
 """An address with no scheme, as the errors of network libraries have it."""
 _FOLDERS = re.compile(
     r"""
-    (?<![\w./\\)\]-]) (?: ~\w* | \.\.? | [a-z]: | \\ )? [/\\]
+    (?<![\w./\\)\]-]) (?: (?: ~\w* | \.\.? | [a-z]: | \\ ) [/\\] | / )
     (?: [^\s/\\,;|]+ (?:\ (?!w/|[.~])[^\s/\\,;|]+){0,2} [/\\] )* (?=[\w.])
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-"""A path up to its last part. A folder's name may have up to three words, but `w/o` starts a variant's."""
+"""A path up to its last part. A folder's name may have up to three words, but `w/o` starts a variant's.
+
+A lone backslash starts no path, since a caption may quote a LaTeX command.
+"""
 
 
 def anonymised(text: str) -> str:

@@ -1,9 +1,11 @@
 """How many settings were tried for each row of a table: on validation data, and on the test set itself."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ...core.digest import digest
+from ...core.errors import InputError
 from ..config.tune_options import Tuning
 from ..store.folder import RunFolder
 from ..store.record import UNLABELLED, Record
@@ -32,11 +34,11 @@ def efforts(tables: Sequence[Table]) -> dict[SystemScores, Effort]:
         entry for table in tables for entry in table.entries if entry.record.split == "test" and not entry.trivial
     ]
     folders = {run.folder.path.parent for entry in entries for run in entry.runs}
-    stored = (run.readable_record() for folder in folders for run in RunFolder.under(folder))
     beside: dict[tuple[str | None, ...], list[Record]] = {}
-    for record in stored:
-        if record and record.status == "complete":
-            beside.setdefault(_subject(record), []).append(record)
+    for path in (path for folder in folders for path in folder.glob("*/")):
+        with suppress(InputError):  # it is no run, or one that cannot be read
+            if (record := RunFolder(path).record()).status == "complete":
+                beside.setdefault(_subject(record), []).append(record)
     tried = {
         subject: (
             _settings_among(record for record in records if record.split == "valid" and not record.tuning),

@@ -43,7 +43,7 @@ class RunConfig(RunOptions):
     profile: Annotated[ProfileOptions, table_of(ProfileOptions, "profile")] = Field(default_factory=ProfileOptions)
     tune: Annotated[TuneOptions, table_of(TuneOptions, "tune")] = Field(default_factory=TuneOptions)
     tuned: Annotated[Tuning | None, table_of(Tuning, "tuned")] = None
-    batch: list[TrialOrder] = []
+    for_workers: list[TrialOrder] = []
     """From `bench tune`: the trials to run, each with its changes to `set`."""
     tables: list[Annotated[StudyTable, table_of(StudyTable, "a table")]] = Field(default=[], exclude=True)
     figures: list[Annotated[StudyFigure, table_of(StudyFigure, "a figure")]] = Field(default=[], exclude=True)
@@ -73,7 +73,10 @@ def no_systems() -> InputError:
 
 def configure(config: str | Path | None = None, **given: Any) -> RunConfig:
     """Arguments that are not None override the file: in `set`, `sweep`, `profile` and `tune`, key by key."""
-    stored = RunConfig.of(read_toml(Path(config).expanduser()), str(config)) if config else RunConfig()
+    table = read_toml(Path(config).expanduser()) if config else {}
+    if misplaced := table.keys() & TuneOptions.model_fields:
+        raise InputError(f"{config}: {min(misplaced)} is an option of `bench tune`. Put it in the table [tune].")
+    stored = RunConfig.of(table, str(config))
     flags = RunConfig.of(given)
     for layer in (stored, flags):
         if layer.llm is not None:

@@ -33,7 +33,7 @@ def with_contexts(
     part, parts = config.shard or (1, 1)
     ignore(config.out)
     _restore_ledgers(config.out)
-    jobs = plan_trials(config, loader) if config.batch else plan(config, loader)
+    jobs = plan_trials(config, loader) if config.for_workers else plan(config, loader)
     for job in jobs[part - 1 :: parts]:
         own_cache, stored = cache.for_source(job.system.source), StoredRankings(config, job)
         yield job, Context(job.task, job.seed, hardware, own_cache, progress, llm, stored=stored)

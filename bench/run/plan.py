@@ -146,9 +146,9 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
 
 
 def plan_trials(config: RunConfig, loader: Loader = load) -> list[Job]:
-    """One run for each trial of the batch. The configuration has one system, dataset, task and seed."""
+    """One run for each of a search's trials. The configuration has one system, dataset, task and seed."""
     load_once, jobs = cache(loader), []
-    for trial in config.batch:
+    for trial in config.for_workers:
         planned = plan(config.model_copy(update={"set": config.set | trial.changes}), load_once)
         jobs.append(replace(next(job for job in planned if job.asked), trial=trial))
     return jobs

@@ -51,7 +51,9 @@ class Search:
 
     def _first_record(self) -> Record:
         config = for_looking_ahead(self._config)
-        config = config.model_copy(update={"batch": [TrialOrder(folder=config.out, changes=dict(self.subject.start))]})
+        config = config.model_copy(
+            update={"for_workers": [TrialOrder(folder=config.out, changes=dict(self.subject.start))]}
+        )
         ((job, context),) = with_contexts(config, self._progress, loader=self.subject.loader)
         return JobRunner(job, config, context).record
 
@@ -139,7 +141,7 @@ class Search:
             )
             for trial in batch
         ]
-        return self._config.model_copy(update={"batch": orders})
+        return self._config.model_copy(update={"for_workers": orders})
 
     def _folder_of(self, trial: Trial) -> Path:
         return self.folder / str(trial.number)

@@ -30,6 +30,7 @@ class Subject:
 
     config: RunConfig
     """For these alone, with the winner's label and without the searched settings."""
+    label: str
     job: Job
     """Its run with `start`."""
     space: Space
@@ -83,7 +84,7 @@ def subjects_of(config: RunConfig, progress: Progress) -> list[Subject]:
             continue
         if not job.dataset.splits["valid"]:
             raise InputError(f"{job.dataset.name} has no validation dialogues, and a search uses no others. Add some.")
-        subjects.append(Subject(own, job, space, own_start, metric, loader))
+        subjects.append(Subject(own, label, job, space, own_start, metric, loader))
     for name, obstacles in left_out.items():
         reasons = " ".join(dict.fromkeys(obstacles))
         if not any(subject.job.name == name for subject in subjects):
@@ -120,7 +121,12 @@ def _narrowed(config: RunConfig, job: Job, source: str, label: str) -> tuple[Run
             raise InputError(f"A search of {min(shared)} would change the simulated customer too. Leave it out.")
         fixed = {f"{job.name.lower().replace('-', '_')}.{own}": value for own, value in fixed.items()}
         fixed |= {key: config.set[key] for key in _SHARED_WITH_THE_SIMULATOR if key in config.set}
-    subject = {"systems": [source], "datasets": [job.variant.dataset], "tasks": [job.task], "label": [label]}
+    subject = {
+        "systems": [source],
+        "datasets": [job.variant.dataset],
+        "tasks": [job.task],
+        "label": [f"{source}={label}"],
+    }
     return config.model_copy(update=subject | {"set": fixed, "llm": None, "tuned": None}), dict(given)
 
 

@@ -66,7 +66,7 @@ def tune(arguments: TuneArguments) -> TuneReport:
         failures += unfinished
 
     metric, task = subjects[0].metric, TASKS[subjects[0].job.task]
-    unusual = [] if metric.name in {usual.name for usual in task.metrics} else [metric]
+    unusual = [metric] if config.tune.metric and metric.name not in {usual.name for usual in task.metrics} else []
     results = scored(config, runs, failures, unusual)
     resumed = [
         f"The search for {search.subject.title} reused {counted(search.reused, 'trial')}."

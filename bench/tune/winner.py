@@ -28,7 +28,7 @@ def winner_config(search: Search, best: Trial) -> RunConfig:
 
 def config_path(subject: Subject) -> Path:
     """Beside the winner's runs."""
-    name = re.sub(r"[^\w.-]+", "_", subject.config.label[0]).strip("._")
+    name = re.sub(r"[^\w.-]+", "_", subject.label).strip("._")
     return subject.config.out / subject.job.dataset.name / subject.job.task / f"{name}.toml"
 
 

@@ -185,7 +185,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "retriever": {"context_tokens": 24, "training.max_examples": 256},
         "generator": {"layers": 2, "context_tokens": 20, "prompt_tokens": 4, "demonstration_tokens": 24},
         "generator.training.lr": 7e-4,
-        "recommender": {"context_tokens": 20, "max_entities": 8},
+        "recommender": {"layers": 1, "context_tokens": 20, "max_entities": 8},
     },
     "smoke": {
         "language_model": DISTILGPT2,

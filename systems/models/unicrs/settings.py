@@ -95,9 +95,9 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
     },
     "small/demo-movies": {
-        "fusion": {"encoder_tokens": 24, "max_entities": 6},
-        "recommender.context_tokens": 20,
-        "generator": {"layers": 3, "prefix_length": 8, "training": {"batch_size": 8, "lr": 3e-4}},
+        "fusion": {"encoder_layers": 2, "encoder_tokens": 24, "max_entities": 6, "prompt_lr": 2e-4},
+        "recommender": {"layers": 1, "context_tokens": 20, "training.lr": 2e-3},
+        "generator": {"layers": 2, "prefix_length": 8, "training": {"batch_size": 8, "lr": 3e-4}},
     },
     "smoke": {
         "language_model": DISTILGPT2,

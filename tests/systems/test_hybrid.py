@@ -11,6 +11,7 @@ from crsbench.systems.models.hybrid import candidates, meanings
 from crsbench.systems.models.hybrid.ensemble import Ensemble
 from crsbench.systems.models.hybrid.signals import Neighbours
 from crsbench.systems.models.hybrid.terms import incidence
+from crsbench.systems.neural.descriptions import descriptions
 from crsbench.systems.neural.ranker import rankings
 from crsbench.systems.neural.settings import MINILM
 from support import cpu, make, means
@@ -72,7 +73,7 @@ def test_a_description_has_categories_and_prose_but_no_names():
         Item(str(n), "Title", -1, (Filter("plot", plot), Filter("star", f"Star {n}"), Filter("genre", "Drama")))
         for n in range(60)
     ]
-    assert meanings.descriptions(catalogue)[0] == "Title. Drama." + " word" * 38
+    assert descriptions(catalogue)[0] == "Title. Drama." + " word" * 38
 
 
 def test_it_needs_no_graph_metadata_validation_data_or_encoder(demo):

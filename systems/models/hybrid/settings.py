@@ -12,14 +12,22 @@ LARGE_CATALOGUE = 8192
 
 
 class ResponderSettings(Settings):
-    width: PositiveInt = 96
-    training: Schedule = Schedule(epochs=2, batch_size=512, lr=2e-2, weight_decay=0.1, clip=5.0)
-    least_steps: PositiveInt = 32
+    width: PositiveInt = 48
+    members: PositiveInt = 4
+    """Pairs of towers trained side by side, whose scores are averaged."""
+    training: Schedule = Schedule(epochs=2, batch_size=256, lr=2e-2, weight_decay=0.1, clip=5.0)
+    least_steps: PositiveInt = 128
     """With too little data for this many steps an epoch, batches shrink."""
-    voters: PositiveInt = 200
-    """How many of the best-scored training replies vote on the answer."""
-    temperature: PositiveFloat = 2.0
-    """A vote weighs exp(score / this)."""
+    candidates: PositiveInt = 100
+    """The answer is one of this many best-scored replies, of those that the dialogue may borrow."""
+    voters: PositiveInt = 500
+    """A candidate is compared with this many of the likeliest training replies."""
+    specificity: NonNegativeFloat = 0.04
+    """The weight of a candidate's own score, beside its agreement with the voters. Higher gives more varied replies."""
+
+
+CHOOSING = {"candidates", "voters", "specificity"}
+"""The responder's settings that training does not read."""
 
 
 class HybridSettings(Settings):
@@ -27,7 +35,7 @@ class HybridSettings(Settings):
     members: PositiveInt = 4
     """Models trained side by side, whose log-probabilities are averaged."""
     encoder: str | None = MINILM
-    """The frozen sentence encoder of the items' descriptions. Without one, no pretrained model is used."""
+    """The frozen sentence encoder of descriptions and words. Without one, no pretrained model is used."""
     turns: PositiveInt = 10
     """The latest turns whose words are read."""
     max_items: PositiveInt = 16
@@ -50,4 +58,5 @@ class HybridSettings(Settings):
     responder: ResponderSettings = ResponderSettings()
 
 
-PRESETS: dict[str, dict[str, Any]] = {"smoke": {"width": 16, "members": 2, "least_steps": 16}}
+_SMOKE = {"width": 16, "members": 2, "least_steps": 16}
+PRESETS: dict[str, dict[str, Any]] = {"smoke": {**_SMOKE, "responder": _SMOKE}}

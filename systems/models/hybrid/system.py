@@ -6,7 +6,7 @@ from functools import partial
 
 from ....core.libraries import require_library
 from ....core.stages import Stage
-from ....datasets import InputError, Query, TrainingData, examples
+from ....datasets import MASK, InputError, Query, TrainingData, examples
 from ....datasets.examples import TurnTask
 from ....datasets.model import TaskName
 from ...base import Context, Prediction, System
@@ -14,7 +14,7 @@ from ...hardware import Hardware
 from ...neural.hub import revision
 from ...neural.torch_system import Predictor, trained_model
 from ...neural.validation import training_notes
-from .settings import LARGE_CATALOGUE, PRESETS, HybridSettings
+from .settings import CHOOSING, LARGE_CATALOGUE, PRESETS, HybridSettings
 
 
 class Hybrid(System[HybridSettings]):
@@ -29,7 +29,7 @@ class Hybrid(System[HybridSettings]):
     def unread_settings(cls, settings: HybridSettings, task: TaskName) -> Sequence[str]:
         if task == "recommend":
             return ["responder"]
-        return [name for name in HybridSettings.model_fields if name != "responder"]
+        return [name for name in HybridSettings.model_fields if name not in ("encoder", "responder")]
 
     def check(self, data: TrainingData, task: TaskName) -> None:
         require_library("torch", "it")
@@ -43,7 +43,8 @@ class Hybrid(System[HybridSettings]):
         return self._recommender_stages(data, context)
 
     def backbones(self, task: TaskName) -> dict[str, str]:
-        return {"item encoder": self.settings.encoder} if self.settings.encoder and task != "respond" else {}
+        role = "word encoder" if task == "respond" else "item encoder"
+        return {role: self.settings.encoder} if self.settings.encoder else {}
 
     def fit(self, data: TrainingData, context: Context) -> None:
         from ...neural.runtime import prepare
@@ -85,12 +86,21 @@ class Hybrid(System[HybridSettings]):
         return model.rank
 
     def _responder_stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
-        settings = self.settings.responder.model_dump(exclude={"voters", "temperature"})
-        return [Stage("hybrid-responder", 1, {"data": data.fingerprint, "seed": context.seed, "settings": settings})]
+        encoder, settings = self.settings.encoder, self.settings.responder.model_dump(exclude=CHOOSING)
+        inputs: dict[str, object] = {"data": data.fingerprint}
+        before = [Stage("word-meanings", 1, {**inputs, "encoder": revision(encoder)})] if encoder else []
+        inputs |= {"seed": context.seed, "settings": settings, "before": [stage.key for stage in before]}
+        return [*before, Stage("hybrid-responder", 2, inputs)]
 
     def _fit_responder(self, data: TrainingData, context: Context) -> Predictor:
-        from .responder import retrieval
+        from .responder import retrieval, word_meanings
 
-        settings, (stage,) = self.settings.responder, self.stages(data, context)
-        folder = context.cache.get(stage, partial(retrieval.write, settings, data, context))
-        return retrieval.Responder(settings, folder).respond
+        settings, encoder = self.settings.responder, self.settings.encoder
+        *before, stage = self.stages(data, context)
+        embedded = context.cache.get(before[0], partial(word_meanings.write, encoder, data)) if encoder else None
+        meanings = word_meanings.WordMeanings(embedded)
+        folder = context.cache.get(stage, partial(retrieval.write, settings, data, meanings, context))
+        responder = retrieval.Responder(settings, meanings, folder)
+        if not responder.lendable.any():
+            self.note(f"Every training reply is particular to its dialogue, so each response is only {MASK}.", context)
+        return responder.respond

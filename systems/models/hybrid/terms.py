@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import Self
 
 from scipy.sparse import csr_array
 
@@ -41,6 +42,10 @@ class Vocabulary:
         counts = Counter(term for bag in bags for term in {*bag})
         self.terms = sorted(term for term in counts if counts[term] >= least)
         self._places = {term: place for place, term in enumerate(self.terms)}
+
+    @classmethod
+    def of(cls, terms: Iterable[str]) -> Self:
+        return cls([terms], 1)
 
     def __len__(self) -> int:
         return max(len(self._places), 1)

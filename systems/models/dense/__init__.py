@@ -1,0 +1,1 @@
+"""`dense`: a recommender that compares sentence embeddings, and needs no training."""

@@ -8,9 +8,12 @@ from ..core.exports import lazy_exports
 if TYPE_CHECKING:
     from .checks.check import check
     from .exchange.export import export
+    from .exchange.import_logs import import_logs
     from .exchange.rate import export_sheet, read_ratings
     from .exchange.score import score
     from .judge.judge import judge, judge_agreement
+    from .label.fill import fill_labels
+    from .label.sheet import export_labels, merge_labels
     from .profile.profile import profile
     from .reports.compare import compare
     from .reports.report import Report, report
@@ -27,10 +30,14 @@ __all__ = [
     "check",
     "compare",
     "export",
+    "export_labels",
     "export_sheet",
+    "fill_labels",
+    "import_logs",
     "judge",
     "judge_agreement",
     "load_model",
+    "merge_labels",
     "profile",
     "read_ratings",
     "report",

@@ -14,6 +14,7 @@ from support import EXAMPLES, ROOT
 
 PUBLIC = {
     "crsbench.bench": "Report check compare export export_sheet judge judge_agreement profile "
+    "export_labels fill_labels import_logs merge_labels "
     "Model SaveResult load_model read_ratings report run save score tune",
     "crsbench.bench.contract": "SystemContract",
     "crsbench.datasets": "MASK Dataset DatasetLoader Dialogue Example Filter FilterExample FilterKey FilterSpace Graph "
@@ -82,7 +83,7 @@ def test_an_example_uses_public_names_only(path):
 
 
 def test_outside_the_tasks_the_harness_names_no_task():
-    allowed = {"tasks", "migrations", "saving"}  # a loaded model has a method for each task
+    allowed = {"tasks", "migrations", "saving", "label"}  # a loaded model has a method for each, and labels are filters
     for path in (path for path in (ROOT / "bench").rglob("*.py") if allowed.isdisjoint(path.parts)):
         nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         assert not [node.lineno for node in nodes if isinstance(node, ast.Constant) and node.value in TASK_NAMES], path

@@ -9,7 +9,7 @@ import typer
 
 from ...core.errors import InputError, Stopped, describe
 from ...core.libraries import own_version
-from .commands import exchange, judge, resources, results, runs, serving
+from .commands import exchange, judge, labels, resources, results, runs, serving
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 """Datasets and runs are many small records without cycles. Python's default of 700 searches them again and again."""
@@ -34,6 +34,7 @@ app.command()(serving.serve)
 app.command()(judge.judge)
 app.command()(exchange.export)
 app.command()(exchange.score)
+app.command("import")(labels.import_)
 app.command("list")(resources.list_)
 app.command()(resources.data)
 app.command()(resources.prompts)
@@ -42,6 +43,12 @@ rate_app = typer.Typer(help="Have people rate responses blind.", no_args_is_help
 rate_app.command("export")(exchange.export_sheet)
 rate_app.command("score")(exchange.score_sheets)
 app.add_typer(rate_app, name="rate")
+
+label_app = typer.Typer(help="Label your own chats with their filters.", no_args_is_help=True, rich_markup_mode=None)
+label_app.command()(labels.fill)
+label_app.command()(labels.export)
+label_app.command()(labels.merge)
+app.add_typer(label_app, name="label")
 
 cache_app = typer.Typer(callback=resources.cache, invoke_without_command=True, rich_markup_mode=None)
 cache_app.command()(resources.prune)

@@ -61,9 +61,14 @@ class UserFile:
     @property
     def notes(self) -> list[str]:
         """What must be said about the file, once it has been read."""
+        return [f"{Path(self.name).name}: {remark}" for remark in self.remarks]
+
+    @property
+    def remarks(self) -> list[str]:
+        """The same without the file's name."""
         unused = [f"Not used: {listed(list(self._unused), most=20)}."] if self._unused else []
         notes = (text.format(counted(count, thing)) if thing else text for (text, thing), count in self._notes.items())
-        return [f"{Path(self.name).name}: {note}" for note in [*unused, *notes]]
+        return [*unused, *notes]
 
     def note(self, sentence: str) -> None:
         self._notes[sentence, ""] = 0

@@ -80,15 +80,15 @@ def _add_record(file: UserFile, logs: dict[str, Log], where: str, record: dict[s
     if whole.id in logs:
         raise InputError(f"{where}: {whole.name_of('id')}: '{whole.id}' is there twice.")
     placed = [Placed.of(f"{where}: {name}.{number}.", turn) for number, turn in enumerate(whole.turns)]
-    fields = dict(_fields(file, whole.rest))
+    fields = dict(text_fields(file, whole.rest))
     logs[whole.id] = Log(where, placed, whole.filters, whole.name_of("filters"), fields, is_record=True)
 
 
-def _fields(file: UserFile, given: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+def text_fields(file: UserFile, given: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
     """Each field's name and short text. One inside another is named `outer.inner`, and a list is joined by `|`."""
     for name, value in given.items():
         if isinstance(value, Mapping) and len(path) < _DEEPEST_FIELD:
-            yield from _fields(file, value, (*path, name))
+            yield from text_fields(file, value, (*path, name))
             continue
         is_plain = not any(isinstance(part, Mapping | list) for part in (value if isinstance(value, list) else [value]))
         text = "|".join(field_texts(value)) if is_plain else None
@@ -103,7 +103,7 @@ def _take_fields_from_rows(file: UserFile, logs: list[Log], times: list[str]) ->
     varying: dict[str, str] = {}
     for log in logs:
         for message in log.messages:
-            for name, text in _fields(file, message.rest):
+            for name, text in text_fields(file, message.rest):
                 if log.fields.setdefault(name, text) != text:
                     varying[name] = text
     file.leave_out_fields({name: text for name, text in varying.items() if name not in times})

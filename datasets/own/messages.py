@@ -18,7 +18,7 @@ _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("seeker", "user", "customer", "human"), "seeker"),
     **dict.fromkeys(("recommender", "assistant", "system", "agent", "bot", "ai", "model"), "recommender"),
 }
-_BACKSTAGE = ("developer", "tool", "function")
+_BACKSTAGE = ("developer", "tool", "function", "tool_call", "tool_result", "function_call")
 """Roles whose messages the customer never sees."""
 ROLES = (*_SPEAKERS, *_BACKSTAGE)
 _NOTHING: Mapping[str, Any] = {}

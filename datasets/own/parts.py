@@ -65,6 +65,12 @@ def tool_calls(message: Mapping[str, Any], content: object) -> list[ToolCall]:
     return calls
 
 
+def without_calls(message: Mapping[str, Any]) -> dict[str, Any]:
+    """The message, without the fields that hold a call or its parts."""
+    of_calls = (*_CALL_FIELDS, *_ARGUMENTS, *_TOOL_NAMES)
+    return {name: value for name, value in message.items() if plain(name) not in of_calls}
+
+
 def _words(part: Mapping[str, Any]) -> object:
     return part.get("text") or part.get("refusal") or (part.get("content") if part.get("type") == "text" else None)
 

@@ -1,0 +1,1 @@
+"""`label`: labels for a user's own chats, from extractors and from people."""

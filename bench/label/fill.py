@@ -1,0 +1,84 @@
+"""`label fill`: keeps extractors' answers as labels of the chats that no person has labelled."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ...core.errors import InputError, Stopped
+from ...core.plurals import counted
+from ...datasets import Dataset, Dialogue, Preferences
+from ...datasets.examples import sample_ids
+from ...datasets.model import LoggedDialogue
+from ...datasets.own.label_files import LabelFile, StoredLabel
+from ...systems.progress import Progress
+from ..config.declaring import takes
+from ..config.label_options import FillArguments
+from ..config.run_config import configure
+from ..config.run_options import Models
+from ..run.contexts import with_contexts
+from ..run.executors.serial import run_serially
+from ..run.progress_bars import Bars
+from ..store.folder import Run
+from ..store.output import write
+from ..tasks.base import is_unanswered
+from .turns import CustomerTurn, load_for_labelling, open_chats
+
+
+@takes(FillArguments)
+def fill_labels(arguments: FillArguments) -> str:
+    """Ask extractors for the filters after each of the customers' turns, and keep their answers in the folder.
+
+    An answer is a turn's label where there is no better one, and no other extractor disagrees. Tables call it
+    model-labelled.
+
+    Returns:
+        What was kept, to print.
+
+    Raises:
+        InputError: For a bad folder, system or setting, before any extractor is asked.
+    """
+    dataset = load_for_labelling(arguments.folder)
+    chats = open_chats(dataset)
+    sample = sample_ids((chat[0].dialogue.id for chat in chats), arguments.limit)
+    turns = [turn for chat in chats for turn in chat if turn.dialogue.id in sample]
+    if not turns:
+        raise InputError(f"Every chat of {arguments.folder} has its labels.")
+    questions = _as_test_split(turns, dataset)
+    with TemporaryDirectory() as out:
+        given = arguments.given(Models)
+        config = configure(
+            systems=arguments.systems, datasets=arguments.folder.resolve(), tasks="extract", out=out, **given
+        )
+        jobs = with_contexts(config, Progress() if arguments.quiet else Bars(), loader=lambda *_: questions)
+        runs, failures = run_serially(config, [(job, context) for job, context in jobs if job.asked])
+        sentences = [_keep(run, turns, arguments.folder) for run in runs]
+    if failures:
+        raise Stopped(" ".join([*sentences, *failures]))
+    return "\n".join(sentences)
+
+
+def _as_test_split(turns: Sequence[CustomerTurn], dataset: Dataset) -> Dataset:
+    """The dataset with a test dialogue that ends on each turn. Its empty label is never scored."""
+    dialogues: list[Dialogue] = [
+        LoggedDialogue(turn.key, turn.dialogue.turns[: turn.place + 1], Preferences(())) for turn in turns
+    ]
+    return replace(dataset, splits={**dataset.splits, "test": dialogues}, fields={}, label_sources={})
+
+
+def _keep(run: Run, turns: Sequence[CustomerTurn], folder: Path) -> str:
+    file = LabelFile.of_extractor(folder, run.record.label)
+    earlier = {label.key: label.filters for _, label in file.read()}
+    answers = {line["id"]: line["filters"] for line in run.folder.predictions() if not is_unanswered(line)}
+    if not any(answers.values()):
+        raise InputError(
+            " ".join([f"{run.record.label} found no filter in any chat, so it gives no labels.", *run.record.notes])
+        )
+    labels = [
+        StoredLabel(key=turn.key, dialogue=turn.dialogue.id, turn=turn.number, filters=answers[turn.key])
+        for turn in turns
+        if turn.key in answers and answers[turn.key] != earlier.get(turn.key)
+    ]
+    write(file.path, file.with_added(labels))
+    kept = f"{file.path} has the answers of {run.record.label} for {len(answers):,} of {counted(len(turns), 'turn')}."
+    return " ".join([kept, *run.record.notes])

@@ -1,0 +1,1 @@
+"""Makes a dataset's folder from the exports of a shop's chats."""

@@ -1,4 +1,4 @@
-# Copy to .github/workflows/. It expects the logs in washer-shop/, and a baseline.json that was written as in
+# Copy to .github/workflows/. It expects the imported chats in shop/, and a baseline.json that was written as in
 # docs/guides/gate-a-service.md. The variable CRSBENCH_GIT is the address of crsbench's repository, with @COMMIT.
 name: Service check
 on: pull_request
@@ -18,6 +18,6 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install "git+$CRSBENCH_GIT#subdirectory=light"
-      - run: bench run --systems http --set url="$SERVICE_URL" --datasets washer-shop --tasks extract --out runs
+      - run: bench run --systems http --set url="$SERVICE_URL" --datasets shop --tasks extract --every-turn --out runs
       - if: ${{ !cancelled() }}
         run: bench check baseline.json runs --require-fresh --summary "$GITHUB_STEP_SUMMARY"

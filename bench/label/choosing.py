@@ -40,14 +40,17 @@ def _disputed_turns(chat: Chat) -> int:
 
 
 def _by_rarity(chats: Sequence[Chat]) -> list[Choice]:
-    """One chat for each key, the rarest first, and then a second for each, so that no key fills the sheet."""
+    """Each chat counts for its rarest key. A key that half as many chats have gets twice the places."""
     keys = [
         {pair.key for turn in chat for proposal in turn.sources.proposals for pair in proposal.filters}
         for chat in chats
     ]
     counts = Counter(key for of_chat in keys for key in of_chat)
-    by_key: dict[str, list[Choice]] = {key: [] for key in sorted(counts, key=lambda key: (counts[key], key))}
+    taken, ranked = Counter[str](), []
     for chat, of_chat in zip(chats, keys, strict=True):
-        if rarest := next((key for key in by_key if key in of_chat), None):
-            by_key[rarest].append(Choice(chat, f"has {rarest}, as {counts[rarest]:,} of {len(chats):,} chats do"))
-    return [choice for choices in zip_longest(*by_key.values()) for choice in choices if choice]
+        if of_chat:
+            rarest = min(of_chat, key=lambda key: (counts[key], key))
+            taken[rarest] += 1
+            why = f"has {rarest}, as {counts[rarest]:,} of {len(chats):,} chats do"
+            ranked.append((taken[rarest] * counts[rarest], Choice(chat, why)))
+    return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]

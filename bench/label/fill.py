@@ -1,6 +1,6 @@
 """`label fill`: keeps extractors' answers as labels of the chats that no person has labelled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,7 +21,7 @@ from ..run.executors.serial import run_serially
 from ..run.progress_bars import Bars
 from ..store.folder import Run
 from ..store.output import write
-from ..tasks.base import is_unanswered
+from ..tasks.base import Line, is_unanswered
 from .turns import CustomerTurn, load_for_labelling, open_chats
 
 
@@ -66,6 +66,17 @@ def _as_test_split(turns: Sequence[CustomerTurn], dataset: Dataset) -> Dataset:
     return replace(dataset, splits={**dataset.splits, "test": dialogues}, fields={}, label_sources={})
 
 
+def _without_silences(answers: Mapping[str, Line], turns: Sequence[CustomerTurn]) -> dict[str, Line]:
+    """No filter, after a turn that had some, is no label. A service that does not search on "thanks" answers so."""
+    kept, has_filtered = {}, False
+    for turn in turns:
+        has_filtered &= turn.number > 1
+        if turn.key in answers and (answers[turn.key] or not has_filtered):
+            kept[turn.key] = answers[turn.key]
+            has_filtered |= bool(answers[turn.key])
+    return kept
+
+
 def _keep(run: Run, turns: Sequence[CustomerTurn], folder: Path) -> str:
     file = LabelFile.of_extractor(folder, run.record.label)
     earlier = {label.key: label.filters for _, label in file.read()}
@@ -74,6 +85,7 @@ def _keep(run: Run, turns: Sequence[CustomerTurn], folder: Path) -> str:
         raise InputError(
             " ".join([f"{run.record.label} found no filter in any chat, so it gives no labels.", *run.record.notes])
         )
+    answers = _without_silences(answers, turns)
     labels = [
         StoredLabel(key=turn.key, dialogue=turn.dialogue.id, turn=turn.number, filters=answers[turn.key])
         for turn in turns

@@ -53,11 +53,16 @@ def test_compare_systems(real, tmp_path):
 
 
 def test_gate_a_service(tmp_path):
-    shutil.copytree(EXAMPLES / "washer-shop", tmp_path / "washer-shop")
-    with example_service() as good, example_service("--broken") as bad:
-        addresses = [("http://127.0.0.1:8077", good), ("http://127.0.0.1:8078", bad)]
-        assert follow("gate-a-service.md", tmp_path, addresses) == [0, 0, 0, 1, 0, 0]
-        assert all(part in (tmp_path / "summary.md").read_text(encoding="utf-8") for part in ("c03", "lang=de"))
+    """`tox -e light` runs it too. sed stands in for the person at the spreadsheet."""
+    for name in ("washer-export.csv", "washer-search.json"):
+        shutil.copy(EXAMPLES / name, tmp_path)
+    corrected = r"sed -i.bak -E '/,c07,3,/s/(price[^,]*),,/\1; load>=7,,/; /,c07,[12],/s/,,,/,x,,/' sheet.csv"
+    with example_service() as good, example_service("--late") as bad:
+        changes = [("http://127.0.0.1:8077", good), ("http://127.0.0.1:8078", bad)]
+        changes.append(("bench label merge", f"{corrected} && bench label merge"))
+        assert follow("gate-a-service.md", tmp_path, changes) == [0, 0, 0, 0, 0, 0, 1, 0]
+        assert "FAILED" in (tmp_path / "summary.md").read_text(encoding="utf-8").upper()
         job = "\n".join(re.findall(r"run: (bench .*)", (EXAMPLES / "service-workflow.yml").read_text()))
         for url, status in ((good, 0), (bad, 1)):
-            assert shell(job, tmp_path, SERVICE_URL=url, GITHUB_STEP_SUMMARY="job.md").returncode == status
+            variables = {"SERVICE_URL": f"{url}/v1/chat/completions", "GITHUB_STEP_SUMMARY": "job.md"}
+            assert shell(job, tmp_path, **variables).returncode == status

@@ -18,6 +18,7 @@ from ....core.secrecy.hiding import secrets_in, stand_in, without_secrets
 from ....core.secrecy.redaction import redacted, without_keys
 from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData
+from ....datasets.filters import squeezed
 from ....datasets.model import TaskName
 from ....datasets.titles.finder import ItemFinder
 from ...base import DEFAULT_DEPTH, EMPTY_PREDICTIONS, Context, Prediction, Ranking, Response, System, Usage
@@ -70,6 +71,7 @@ class HTTP(System[HTTPSettings]):
         self._lock = threading.Lock()
         self._tools: set[str] = set()
         self._without_call = 0
+        self._other_arguments: set[str] = set()
         self._takes_chat = settings.request == "@" and settings.url.rstrip("/").endswith(chat.PATH)
 
     def services(self) -> Sequence[str]:
@@ -97,6 +99,7 @@ class HTTP(System[HTTPSettings]):
         self._client = Client(self.settings.url, self._headers)
         self._secrets = [*self._headers.values(), *secrets_in(self.settings)]
         self._item_ids = {item.id for item in data.catalogue}
+        self._keys = data.space.by_name
         self._path = self.settings.reply or shapes.ANSWERS[context.task]
         self._items, self._graph = ItemFinder(data), data.graph
 
@@ -113,10 +116,16 @@ class HTTP(System[HTTPSettings]):
                 finally:
                     stop.set()
                     pool.shutdown(wait=False, cancel_futures=True)
+        self.notes = list(self._on_calls())
+        return predictions
+
+    def _on_calls(self) -> Iterator[str]:
         if self._without_call:
             answers, tool = counted(self._without_call, "answer"), self.settings.tool or "a tool"
-            self.notes = [f"In {answers} the service did not call {tool}, which counts as giving no filter."]
-        return predictions
+            yield f"In {answers} the service did not call {tool}, which counts as giving no filter."
+        if self._other_arguments:
+            names = redacted(listed(sorted(self._other_arguments)), self._secrets)
+            yield f"Not scored, since they are no filter keys: the tool's arguments {names}."
 
     def _predict(self, query: Query, stop: threading.Event, timing: str) -> Prediction:
         settings, context = self.settings, self._context
@@ -187,9 +196,20 @@ class HTTP(System[HTTPSettings]):
                 raise InputError(f"The service calls {tools}. Name the tool that takes the filters: --set tool=NAME.")
         mapping = None if calls[0].type == chat.NO_CALL else self.settings.arguments
         filters = [shapes.filters_in_arguments([call.value], mapping) for call in calls]
+        if calls[0].type != chat.CONTENT:
+            filters = list(map(self._only_filter_keys, filters))
         if any(other != filters[0] for other in filters):
             raise ValueError("the reply calls the tool twice, with other arguments")
         return filters[:1]
+
+    def _only_filter_keys(self, call: Piece) -> Piece:
+        """An argument such as `limit` is no filter. A label that was logged from a call lacks it too."""
+        if not isinstance(call.value, dict):
+            return call
+        filters = {name: value for name, value in call.value.items() if squeezed(name) in self._keys}
+        with self._lock:
+            self._other_arguments |= call.value.keys() - filters.keys()
+        return call._replace(value=filters)
 
     def _decoded(self, pieces: Sequence[Piece]) -> Sequence[Piece]:
         """What `reply` finds is a call's arguments if it is text, or if `arguments` is set."""

@@ -44,7 +44,11 @@ class _Case:
     """A system fitted for one task, on a CPU in fp32."""
 
     def __init__(self, contract: "SystemContract", task: TaskName, folder: Path) -> None:
-        self.task, self.folder, self.data = task, folder, load(contract.dataset or TASKS[task].demo)
+        self.task, self.folder, self.data = (
+            task,
+            folder,
+            load(contract.dataset or _class_of(contract.system).demo or TASKS[task].demo),
+        )
         self._type = _class_of(contract.system)
         self._contract = contract
         self.dialogues = self.data.splits["test"][: contract.dialogues]

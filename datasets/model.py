@@ -84,10 +84,16 @@ def context_turns(dialogues: Iterable[Dialogue]) -> dict[str, list[int]]:
 
 
 def replayed(dialogue: Dialogue) -> Dialogue:
-    """The dialogue as an extractor sees it. A log ends on the customer's last turn, and a built-in one is whole."""
-    if not isinstance(dialogue, LoggedDialogue) or dialogue.preferences is None:
+    """The dialogue as an extractor sees it. A log ends on the customer's last turn.
+
+    A built-in one has all its text, but not the items shown with its last reply, which were chosen by the filters.
+    """
+    if dialogue.preferences is None:
         return dialogue
     turns, (final, states) = dialogue.turns, dialogue.preferences
+    if not isinstance(dialogue, LoggedDialogue):
+        has_items = turns and turns[-1].items
+        return dialogue._replace(turns=(*turns[:-1], turns[-1]._replace(items=()))) if has_items else dialogue
     if isinstance(dialogue, TurnLabelledDialogue) and states:
         last = max(place for place, state in enumerate(states) if state is not None)
         spoken = [place for place, turn in enumerate(turns) if turn.speaker == "seeker"]

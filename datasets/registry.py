@@ -26,7 +26,9 @@ DATASETS = {
     "opendialkg": _built_in("opendialkg:OpenDialKG", _BOTH, "OpenDialKG (Moon et al. 2019): films and books"),
     "demo-laptops": _built_in("demo_laptops:DemoLaptops", _EXTRACT, "Synthetic chats in a laptop shop; no download"),
     "demo-laptops-typed": _built_in(
-        "demo_laptops_typed:DemoLaptopsTyped", _EXTRACT, "The same with prices, ranges and exclusions; no download"
+        "demo_laptops_typed:DemoLaptopsTyped",
+        ("recommend", "extract"),
+        "The same with prices, ranges, exclusions and recommendations; no download",
     ),
     "multiwoz-h": _built_in("multiwoz:MultiWOZ", _EXTRACT, "MultiWOZ's hotel dialogues, with the 2.1 labels"),
     "multiwoz-h-2.2": _built_in("multiwoz_2_2:MultiWOZ22", _EXTRACT, "The same with the 2.2 labels, as PEARL uses"),

@@ -1,9 +1,10 @@
 """What a metric is given: one example's prediction beside its label, as a protocol has prepared them."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from ..datasets.filters import Filter
+from ..datasets.filters import Filter, FilterKey
 
 StoredUsage = Mapping[str, Any]
 """The fields of a prediction's `Usage`."""
@@ -40,6 +41,8 @@ class RankingCase(NamedTuple):
         catalogue: Every item, by id.
         turn: The number of the turn, from 0.
         usage: What the prediction cost, if the system says.
+        filters: The customer's filters at this turn, by the labels. It is None if they do not say.
+        filter_keys: The keys of those filters, by name, with their types and units.
     """
 
     id: str
@@ -51,6 +54,8 @@ class RankingCase(NamedTuple):
     catalogue: Mapping[str, CatalogueItem]
     turn: int | None = None
     usage: StoredUsage | None = None
+    filters: tuple[Filter, ...] | None = None
+    filter_keys: Mapping[str, FilterKey] = MappingProxyType({})
 
     def top(self, k: int) -> list[CatalogueItem]:
         """The items in the first `k` places, without the places that hold no item of the catalogue."""

@@ -11,6 +11,7 @@ from ..core.plugins.registry import Plugin, Registry, names_a_file
 from ..datasets.model import TASK_NAMES
 from .base import Metric
 from .costs import ERROR_RATE, PROFILE, USAGE
+from .filters.fit import Fit
 from .filters.pairs import F1, EditDistance, ExactMatch, FilterPrecision, FilterRecall
 from .judged import PREFIX, judged
 from .ranking.accuracy import MAP, MRR, NDCG, Precision, Recall
@@ -29,7 +30,19 @@ MAX_CUTOFF = 1000
 
 WITH_CUTOFF: dict[str, type[Metric]] = {
     kind.name: kind
-    for kind in (Recall, NDCG, MRR, Precision, MAP, Coverage, Popularity, IntraListDiversity, RepeatShare, SuccessAtK)
+    for kind in (
+        Recall,
+        NDCG,
+        MRR,
+        Fit,
+        Precision,
+        MAP,
+        Coverage,
+        Popularity,
+        IntraListDiversity,
+        RepeatShare,
+        SuccessAtK,
+    )
 }
 WITHOUT_CUTOFF: dict[str, Metric] = {
     metric.name: metric

@@ -168,6 +168,7 @@ class System(ABC, Generic[S]):
         version: Raise it when the same stages and settings would give other predictions.
         variant: The settings that make a named variant. They override any preset.
         source: The fingerprint of a plug-in's code, and of the files that it reads. It is set on loading.
+        demo: The dataset that it runs on when none is named, if its task's demo would not do.
         ranking_depth: How many items it means to rank. A shorter list misses in its empty places, and a deeper
             cut-off is left blank. The default is the most common length of its lists, up to 100.
         writes_masks: Whether its responses already have `<movie>` wherever the training dialogues would. Then no
@@ -184,6 +185,7 @@ class System(ABC, Generic[S]):
     version: ClassVar[int] = 1
     variant: ClassVar[Mapping[str, Any]] = {}
     source: ClassVar[str | None] = None
+    demo: ClassVar[str | None] = None
     ranking_depth: int | None = None
     writes_masks: bool = False
     recommender_only: bool = False

@@ -10,14 +10,14 @@ from ..core.errors import Unanswered
 from ..core.secrecy.hiding import without_secrets
 from ..core.stages import Stage
 from ..datasets import InputError, Query, TitleResolver, TrainingData
-from ..datasets.model import TaskName
+from ..datasets.model import TaskName, replayed
 from ..datasets.titles.resolver import is_miss, resolve_ranking
-from .base import DEFAULT_DEPTH, Context, Ranking, Response, S, System, Usage
+from .base import DEFAULT_DEPTH, Context, Extraction, Ranking, Response, S, System, Usage
 from .llm.dry_run import DryRunService
-from .presets import resolve
+from .presets import defaults, resolve
 from .registry import find
 
-P = TypeVar("P", Ranking, Response)
+P = TypeVar("P", Ranking, Response, Extraction)
 
 _SPEC = re.compile(r"(?P<name>[^\[]+?)\s*(?:\[(?P<changes>.*)\])?")
 _BETWEEN_CHANGES = re.compile(r",\s*(?=[\w.]+=)")
@@ -37,14 +37,15 @@ def preset_layer(preset: str, dataset: str) -> dict[str, str]:
 class Member:
     """A system inside another. It has the same stages as when it runs alone, so it is trained only once."""
 
-    def __init__(self, label: str, system: System[Any]) -> None:
-        self.label, self.system = label, system
+    def __init__(self, label: str, system: System[Any], *, extracts: bool = False) -> None:
+        """With `extracts`, its task is `extract`, whatever its owner's is."""
+        self.label, self.system, self._extracts = label, system, extracts
 
     @classmethod
-    def of(cls, spec: str, preset: str) -> "Member":
-        """A recommender named as tables label it: `hybrid`, `hybrid [width=64]` or `file.py:Class`.
+    def of(cls, spec: str, preset: str, *, extracts: bool = False, llm: str | None = None) -> "Member":
+        """A recommender or an extractor, named as tables label it: `hybrid`, `hybrid [width=64]` or `file.py:Class`.
 
-        `preset` is as in `small` or `small/redial`.
+        `preset` is as in `small` or `small/redial`. `llm` is the model of one that prompts a model and names none.
         """
         parts = _SPEC.fullmatch(spec.strip())
         pairs = [change.partition("=") for change in _BETWEEN_CHANGES.split(parts["changes"] or "")] if parts else []
@@ -52,11 +53,23 @@ class Member:
             how = "Write it as hybrid, or as hybrid [width=64, members=2]."
             raise InputError(f"'{without_secrets(spec)}' names no system. {how}")
         kind = find(parts["name"])
-        if "recommend" not in kind.tasks:
-            raise InputError(f"{parts['name']} does not recommend.")
+        if (task := "extract" if extracts else "recommend") not in kind.tasks:
+            raise InputError(f"{parts['name']} does not {task}.")
         name, _, dataset = preset.partition("/")
         changes = {key.strip(): value.strip() for key, equals, value in pairs if equals}
-        return cls(without_secrets(spec.strip()), kind(resolve(kind, name, dataset, changes)))
+        if llm and "llm" in defaults(kind):
+            changes.setdefault("llm", llm)
+        return cls(without_secrets(spec.strip()), kind(resolve(kind, name, dataset, changes)), extracts=extracts)
+
+    def task(self, owners: TaskName) -> TaskName:
+        return "extract" if self._extracts else owners
+
+    def training_data(self, owners: TrainingData) -> TrainingData:
+        """What it would learn from in a run of its own."""
+        return replace(owners, train=[*map(replayed, owners.train)], valid=()) if self._extracts else owners
+
+    def _context(self, owners: Context) -> Context:
+        return replace(owners, task=self.task(owners.task))
 
     @property
     def stored_runs(self) -> Sequence[str]:
@@ -64,18 +77,21 @@ class Member:
         return self.system.stored_runs if isinstance(self.system, HasMembers) else ()
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
-        return () if self.system.source else self.system.stages(data, context)  # a plug-in's are kept under its code
+        if self.system.source:  # a plug-in's are kept under its code
+            return ()
+        return self.system.stages(self.training_data(data), self._context(context))
 
     def revisions(self, context: Context) -> dict[str, str]:
         """All that decides its rankings, besides its stages."""
-        system = self.system
+        system, context = self.system, self._context(context)
         identity = [system.version, system.source, without_secrets(system.settings), dict(system.revisions(context))]
         return {self.label: digest(identity)}
 
     def fit(self, data: TrainingData, context: Context) -> None:
         """A dry run trains nothing and asks no service, so there a trivial baseline stands in for it."""
+        data, context = self.training_data(data), self._context(context)
         if isinstance(context.llm, DryRunService) and not self.system.llms():
-            trivial = find("popularity" if context.task == "recommend" else "constant")
+            trivial = find({"recommend": "popularity", "extract": "mentions"}.get(context.task, "constant"))
             self.system = trivial(resolve(trivial, "small"))
         self._data = data
         self._resolver: TitleResolver | None = None
@@ -88,6 +104,9 @@ class Member:
     def respond(self, queries: Sequence[Query]) -> list[Response]:
         """The responses of a member that was fitted for `respond`."""
         return self._predict(queries, Response)
+
+    def extract(self, queries: Sequence[Query]) -> list[Extraction]:
+        return self._predict(queries, Extraction)
 
     def _predict(self, queries: Sequence[Query], kind: type[P]) -> list[P]:
         predictions = [answer for answer in self.system.predict(queries) if isinstance(answer, kind)]
@@ -116,13 +135,20 @@ class HasMembers(System[S]):
 
     def _set_members(self, members: Sequence[Member], stored_runs: Sequence[str] = ()) -> None:
         self._members = members
+        self._members_notes: list[str] = []
         self.stored_runs = [*stored_runs, *(label for member in members for label in member.stored_runs)]
         self.is_live = any(member.system.is_live for member in members)
 
     def _fit_members(self, data: TrainingData, context: Context) -> None:
         for member in self._members:
             member.fit(data, context)
-            self.notes += [f"{member.label}: {note}" for note in member.system.notes]
+        self._take_notes()
+
+    def _take_notes(self) -> None:
+        """Add the members' notes, in place of those that were taken before."""
+        own = [note for note in self.notes if note not in self._members_notes]
+        self._members_notes = [f"{member.label}: {note}" for member in self._members for note in member.system.notes]
+        self.notes = [*own, *self._members_notes]
 
     @property
     def uses_hardware(self) -> bool:
@@ -130,16 +156,21 @@ class HasMembers(System[S]):
 
     def check(self, data: TrainingData, task: TaskName) -> None:
         for member in self._members:
-            member.system.check(data, task)
+            member.system.check(member.training_data(data), member.task(task))
 
     def seen_dialogues(self, data: TrainingData) -> frozenset[str]:
-        return frozenset().union(*(member.system.seen_dialogues(data) for member in self._members))
+        return frozenset().union(
+            *(member.system.seen_dialogues(member.training_data(data)) for member in self._members)
+        )
 
     def llms(self) -> dict[str, str]:
-        return {**super().llms(), **self._by_role(lambda system: system.llms())}
+        return {**super().llms(), **self._by_role(lambda member: member.system.llms())}
+
+    def services(self) -> list[str]:
+        return [address for member in self._members for address in member.system.services()]
 
     def backbones(self, task: TaskName) -> dict[str, str]:
-        return {**super().backbones(task), **self._by_role(lambda system: system.backbones(task))}
+        return {**super().backbones(task), **self._by_role(lambda member: member.system.backbones(member.task(task)))}
 
     def stages(self, data: TrainingData, context: Context) -> list[Stage]:
         return [stage for member in self._members for stage in member.stages(data, context)]
@@ -148,10 +179,8 @@ class HasMembers(System[S]):
         of_members = dict(pair for member in self._members for pair in member.revisions(context).items())
         return {**super().revisions(context), **of_members}
 
-    def _by_role(self, models_of: Callable[[System[Any]], Mapping[str, str]]) -> dict[str, str]:
+    def _by_role(self, models_of: Callable[[Member], Mapping[str, str]]) -> dict[str, str]:
         """The members' models, under roles such as `hybrid's item encoder`."""
         return {
-            f"{member.label}'s {role}": model
-            for member in self._members
-            for role, model in models_of(member.system).items()
+            f"{member.label}'s {role}": model for member in self._members for role, model in models_of(member).items()
         }

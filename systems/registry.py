@@ -66,6 +66,7 @@ SYSTEMS = {
     "constant": _model("trivial:Constant", ("respond",), "The same reply every time"),
     "hybrid": _model("hybrid.system:Hybrid", _BOTH, "Bags of words, counts and item embeddings; retrieved replies"),
     "fusion": _model("fusion.system:Fusion", ("recommend",), "Several systems' rankings, weighted on validation data"),
+    "filtered": _model("filtered.system:Filtered", ("recommend",), "Items that meet an extractor's filters come first"),
     "llm": _model("llms.prompted:Prompted", _BOTH, "An LLM lists titles, or writes the next turn (He et al. 2023)"),
     "llm-rerank": _model("llms.rerank:Reranker", ("recommend",), "An LLM reorders another recommender's candidates"),
     "http": _model("http.system:HTTP", (*_BOTH, "extract"), "A running service, at --set url=ADDRESS"),

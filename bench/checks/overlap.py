@@ -12,12 +12,15 @@ from ...metrics.base import Unscorable
 from ..analysis.results import SystemScores, Table
 from ..analysis.signatures import Signature
 from ..analysis.slices import restricted
+from ..tasks.abilities import RankingTask
 from ..tasks.base import Line
 from .baseline import Expected, Roster
 from .stored_scores import pack, unpack
 
 _LEAST_SHARE = 0.5
 """Of the baseline's dialogues, that a run must have."""
+_ADDED_FIELDS = ("filters", "filter_keys")
+"""A ranking's label lacks these in a baseline that is from before they were stored, or before they were labelled."""
 
 
 class Incomparable(Exception):
@@ -72,7 +75,8 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
     before = {key: (place, labels) for place, (key, _, labels) in enumerate(stored)}
     marks = _marks(table)
     kept = {id: before[key] for id, (key, _) in marks.items() if key in before}
-    places = {id: place for id, (place, labels) in kept.items() if labels == marks[id][1]}
+    unfiltered = _marks(table, without=_ADDED_FIELDS) if isinstance(table.task, RankingTask) else marks
+    places = {id: place for id, (place, labels) in kept.items() if labels in (marks[id][1], unfiltered[id][1])}
     counts = {
         "new": len(ids) - len(kept),
         "gone": len(stored) - len(kept),
@@ -87,13 +91,14 @@ def overlap(expected: Expected, then: Roster | None, table: Table, metrics: Sequ
     return Overlap(list(places), list(places.values()), part, len(places) == len(stored), ids, note)
 
 
-def _marks(table: Table) -> Mapping[str, tuple[str, str]]:
+def _marks(table: Table, without: Sequence[str] = ()) -> Mapping[str, tuple[str, str]]:
     """For each scored dialogue, in order: a hash of its id, and one of its labels."""
     scores = table.entries[0].first
     labels = {label["id"]: label for label in scores.stored.labels}
     by_dialogue: dict[str, list[Line]] = {}
     for case in scores.scored.cases:
-        by_dialogue.setdefault(case.dialogue, []).append(table.task.right_answer(labels[case.id]))
+        answer = table.task.right_answer(labels[case.id])
+        by_dialogue.setdefault(case.dialogue, []).append({name: answer[name] for name in answer if name not in without})
     return {id: (digest(id)[:12], digest(answers)[:6]) for id, answers in by_dialogue.items()}
 
 

@@ -209,7 +209,8 @@ def _datasets_and_tasks(
     tasks = [name for name in TASKS if (name in config.tasks if config.tasks else name not in TALK_TASKS)]
     pairs = [(name, task) for name in datasets for task in tasks if TASKS[task].needs in datasets[name]]
     if not datasets:
-        pairs = [(TASKS[task].demo, task) for task in tasks]
+        demos = {task: system.demo for system in systems.values() for task in system.tasks if system.demo}
+        pairs = [(demos.get(TASKS[task].needs) or TASKS[task].demo, task) for task in tasks]
     for name, system in systems.items():
         if not any(TASKS[task].needs in system.tasks for _, task in pairs):
             has = "".join(f" {dataset} has {' and '.join(some)}." for dataset, some in datasets.items())

@@ -1,15 +1,17 @@
 """A small synthetic corpus of chats in a laptop shop whose filters have types, made from a seed.
 
 Customers give prices and weights as bounds and ranges, rule out a brand, ask for an article number, and change their
-minds. Each chat has a `channel`, to slice the scores by. Brands and article numbers are invented.
+minds. With its last reply, the shop shows a laptop that meets the filters. Each chat has a `channel`, to slice the
+scores by. Brands and article numbers are invented.
 """
 
 import random
 from pathlib import Path
+from typing import ClassVar
 
 from ..base import DatasetLoader
 from ..filters import FilterKey, FilterSpace, Preferences, expand
-from ..model import Dataset, Dialogue, Item, Split, Turn
+from ..model import Dataset, Dialogue, Item, Split, TaskName, Turn
 from .demo_laptops import BRANDS, SIZES
 
 _NAME = "demo-laptops-typed"
@@ -39,7 +41,7 @@ _REPLIES = ("Noted. Anything else?", "We have 12 of those in stock.", "Most peop
 
 
 class DemoLaptopsTyped(DatasetLoader):
-    tasks = ("extract",)
+    tasks: ClassVar[tuple[TaskName, ...]] = ("recommend", "extract")
 
     def load(self, data_dir: Path | None) -> Dataset:
         rng = random.Random(0)
@@ -53,7 +55,7 @@ class DemoLaptopsTyped(DatasetLoader):
             for split, chats in splits.items()
         }
         note = f"{_NAME} is synthetic: its scores show the harness at work, not how systems do on real dialogues."
-        return Dataset(_NAME, splits, catalogue, space=SPACE, notes=(note,), fields=fields)
+        return Dataset(_NAME, splits, catalogue, space=SPACE, notes=(note,), tasks=self.tasks, fields=fields)
 
 
 def _laptop(rng: random.Random, number: int) -> Item:
@@ -82,6 +84,7 @@ def _chat(rng: random.Random, id: str, laptop: Item) -> Dialogue:
         wanted[key] = setting.format(*blanks)
         turns += [Turn("seeker", request, request), Turn("recommender", reply, reply)]
         states.append(tuple(sorted(expand(wanted))))
+    turns[-1] = turns[-1]._replace(items=(laptop.id,))
     return Dialogue(id, tuple(turns), Preferences(states[-1], tuple(states)))
 
 

@@ -34,6 +34,14 @@ class Interval(NamedTuple):
         """Whether it names a negative number, or holds nothing else, as `<0` does."""
         return (self.low is not None and self.low < 0) or self._replace(low=Decimal(0), low_is_out=False).is_empty
 
+    def shared_with(self, other: "Interval") -> "Interval":
+        """The numbers that are in both. The result may be empty."""
+        lows = [(each.low, each.low_is_out) for each in (self, other) if each.low is not None]
+        highs = [(each.high, not each.high_is_out) for each in (self, other) if each.high is not None]
+        low, low_is_out = max(lows, default=(None, False))
+        high, high_is_in = min(highs, default=(None, True))
+        return Interval(low, high, low_is_out, not high_is_in)
+
     def up_to(self, upper: "Interval") -> "Interval":
         """The interval from this interval's lower end to the upper end of `upper`."""
         return self._replace(high=upper.high, high_is_out=upper.high_is_out)

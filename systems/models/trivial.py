@@ -16,7 +16,7 @@ class Popularity(System[Settings]):
         self.is_untrained = not target_counts(data.train)
         if self.is_untrained:
             self.note("No training dialogue has an item to count, so the items are ranked by their ids.", context)
-        self.ranked = by_popularity(data)[:DEFAULT_DEPTH]
+        self.ranked = by_popularity(data)[: self.ranking_depth or DEFAULT_DEPTH]
 
     def predict(self, queries: Sequence[Query]) -> list[Ranking]:
         return [Ranking(self.ranked) for _ in queries]

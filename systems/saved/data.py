@@ -60,7 +60,7 @@ class _Dialogue(TypedDict):
     is_log: bool
     turns: list[_Turn]
     filters: NotRequired[list[_Pair]]
-    states: NotRequired[list[list[_Pair]] | None]
+    states: NotRequired[list[list[_Pair] | None] | None]
 
 
 def write_catalogue(folder: Path, data: TrainingData) -> None:
@@ -146,7 +146,8 @@ def _dialogue(record: _Dialogue) -> Dialogue:
     label = None
     if "filters" in record:
         states = record.get("states")
-        label = Preferences(_filters(record["filters"]), None if states is None else tuple(map(_filters, states)))
+        by_turn = None if states is None else tuple(None if state is None else _filters(state) for state in states)
+        label = Preferences(_filters(record["filters"]), by_turn)
     return (LoggedDialogue if record["is_log"] else Dialogue)(record["id"], turns, label)
 
 

@@ -11,6 +11,7 @@ from ....metrics.base import Unscorable
 from ....metrics.ranking.accuracy import ranks_of
 from ....systems.base import DEFAULT_DEPTH
 from ..base import Line, Protocol, Scored, StoredRun
+from .filters import filters_fingerprint, remarks_on_filters, with_filters
 
 PROTOCOLS: dict[Protocol, str] = {
     "standard": "the recommender's items, repeats included",
@@ -62,15 +63,14 @@ def apply_protocol(run: StoredRun, protocol: str) -> Scored[RankingCase]:
         if removed:
             ranking = list(filterfalse(removed.__contains__, ranking))
         ranks, usage = ranks_of(targets, ranking), line.get("usage")
-        cases.append(
-            RankingCase(id, label["dialogue"], ranking, targets, ranks, mentioned, catalogue, label["turn"], usage)
-        )
+        case = RankingCase(id, label["dialogue"], ranking, targets, ranks, mentioned, catalogue, label["turn"], usage)
+        cases.append(with_filters(case, label))
         examples.append((id, targets, sorted(removed)))
     if not cases:
         raise Unscorable("the examples have no target under this protocol")
 
     depth = min(depth_of(run), len(catalogue))
-    remarks = []
+    remarks = remarks_on_filters(cases)
     if short := sum(length < depth for length in lengths):
         remarks.append(
             f"Rankings with fewer than {depth} items, which miss in their empty places: {short:,} of {len(cases):,}."
@@ -87,7 +87,7 @@ def apply_protocol(run: StoredRun, protocol: str) -> Scored[RankingCase]:
     return Scored(
         cases,
         n=sum(len(case.targets) for case in cases),
-        fingerprint=digest(examples, sorted(catalogue)),
+        fingerprint=digest(examples, sorted(catalogue), *filters_fingerprint(cases)),
         options="mean:targets",
         remarks=remarks,
         depth=depth if depth < len(catalogue) else None,

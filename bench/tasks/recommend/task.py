@@ -16,6 +16,7 @@ from ..abilities import TURN_RANGES, Breakdown, BreakdownTask, RankingTask
 from ..base import Description, Line, Protocol, Question, Scored, StoredRun, Storing, question, usage_if_any
 from ..prediction_files import Pairs, no_plain_text, read_records
 from .files import read_rankings
+from .filters import filter_fields
 from .names import counted_doubts, doubt_notes, resolved_line
 from .protocols import PROTOCOLS, apply_protocol, scored_targets
 from .replies import from_reply, unlisted_replies, with_reply_counted
@@ -23,7 +24,7 @@ from .trec import read_trec
 from .unknown import without_unknown_titles
 
 _RIGHT_WITHIN = 10
-_UNKNOWN_SHARE = find_metric("unknown-share")
+_UNKNOWN_SHARE, _FIT = find_metrics(["unknown-share", "fit@10"])
 
 
 class Recommend(RankingTask[RankingCase], BreakdownTask[RankingCase]):
@@ -35,7 +36,7 @@ class Recommend(RankingTask[RankingCase], BreakdownTask[RankingCase]):
     metrics = find_metrics(["recall@1", "recall@10", "recall@50", "ndcg@10", "ndcg@50", "mrr@10", "mrr@50"])
     headline = find_metric("recall@10")
     diagnostic_metric = find_metric("ndcg@10")
-    hidden_metrics = (RepeatedHits(), _UNKNOWN_SHARE)
+    hidden_metrics = (RepeatedHits(), _UNKNOWN_SHARE, _FIT)
     breakdowns = {
         "turn": TURN_RANGES,
         "popularity": Breakdown("times the item is a training target", (0, 1, 3, 10, 30, 100)),
@@ -43,14 +44,19 @@ class Recommend(RankingTask[RankingCase], BreakdownTask[RankingCase]):
     right_when = f"has the label in its first {_RIGHT_WITHIN}"
 
     def further_metrics(self, occurs: Callable[[Metric], bool]) -> Sequence[Metric]:
-        return [_UNKNOWN_SHARE] if occurs(_UNKNOWN_SHARE) else []
+        return list(filter(occurs, (_FIT, _UNKNOWN_SHARE)))
 
     def questions(self, dialogues: Sequence[Dialogue], dataset: Dataset) -> list[Question]:
         return [
             question(
-                example.query, speaker=example.query.speaker, targets=example.targets, mentioned=example.query.items
+                example.query,
+                speaker=example.query.speaker,
+                targets=example.targets,
+                mentioned=example.query.items,
+                **filter_fields(dialogue, len(example.query.turns), dataset),
             )
-            for example in examples(dialogues, "recommend")
+            for dialogue in dialogues
+            for example in examples([dialogue], "recommend")
         ]
 
     def counts(self, dialogues: Sequence[Dialogue]) -> dict[str, int]:

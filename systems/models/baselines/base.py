@@ -68,7 +68,7 @@ class NeuralBaseline(TorchSystem[Any]):
         recommender = self._recommender(stages, data, context) if "recommender" in stages else None
         if recommender and context.task == "recommend":
             self.model: Any = recommender
-            return predictor(recommender, None, context)
+            return predictor(recommender, None, context, depth=self.ranking_depth)
         stage, schedule = stages["generator"], self.settings.generator.training
         self.model = trained_model(
             lambda: self.writer(data, context, recommender),

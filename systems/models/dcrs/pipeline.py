@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ....datasets import Query, TrainingData
 from ....datasets.examples import TurnTask
-from ...base import Context, Prediction, Response
+from ...base import DEFAULT_DEPTH, Context, Prediction, Response
 from ...neural.checkpoints import restore
 from ...neural.torch_system import trained_model
 from .corpus import Search, corpus, no_search, random_search
@@ -22,8 +22,10 @@ from .titles import MentionedTitles
 
 
 class Pipeline:
-    def __init__(self, settings: DCRSSettings, data: TrainingData, context: Context) -> None:
-        self._settings, self._data, self.context = settings, data, context
+    def __init__(
+        self, settings: DCRSSettings, data: TrainingData, context: Context, depth: int = DEFAULT_DEPTH
+    ) -> None:
+        self._settings, self._data, self.context, self._depth = settings, data, context, depth
         self._stages = Stages(settings, data, context)
         indexes = settings.indexes(context.task)
         self.retriever = self._retriever() if indexes and settings.retrieval == "learned" else None
@@ -40,7 +42,7 @@ class Pipeline:
         if self.recommender:
             with timed("prompts"):
                 rows = self.recommender.features_with(queries, retrieved)
-            rankings = self.recommender.rank(rows, self.context)
+            rankings = self.recommender.rank(rows, self.context, self._depth)
             return [replace(ranking, details=extra) for ranking, extra in zip(rankings, details, strict=True)]
         assert self.generator
         with timed("prompts"):

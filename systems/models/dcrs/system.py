@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ....core.stages import Stage
 from ....datasets import TrainingData
 from ....datasets.model import TaskName
-from ...base import Context
+from ...base import DEFAULT_DEPTH, Context
 from ...neural.hub import describe
 from ...neural.torch_system import Predictor, TorchSystem
 from .settings import PRESETS, DCRSSettings, GeneratorSettings
@@ -52,4 +52,4 @@ class DCRS(TorchSystem[DCRSSettings]):
     def build(self, data: TrainingData, context: Context) -> Predictor:
         from .pipeline import Pipeline
 
-        return Pipeline(self.settings, data, context)
+        return Pipeline(self.settings, data, context, self.ranking_depth or DEFAULT_DEPTH)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ....datasets import Dialogue, Query, TrainingData, examples
-from ...base import Context, Ranking
+from ...base import DEFAULT_DEPTH, Context, Ranking
 from ...neural.batching import chunks
 from ...neural.ranker import rankings
 from ...neural.training import Objective, sample_rows, train, validation_examples
@@ -64,14 +64,14 @@ class Ensemble(nn.Module):
         return super().train(mode)
 
     @torch.no_grad()
-    def rank(self, queries: Sequence[Query]) -> list[Ranking]:
+    def rank(self, queries: Sequence[Query], depth: int = DEFAULT_DEPTH) -> list[Ranking]:
         catalogue, ranked = self._data.catalogue, []
         self._items = self._items or [member.items(ALL) for member in self._members]
         for part in chunks(queries, min(_PREDICTION_BATCH, math.ceil(_SCORES_AT_ONCE / len(catalogue)))):
             batch = self.reader.batch([self.reader.row(query) for query in part])
             signals = self.signals(batch)
             log_p = [member(batch, signals, items) for member, items in zip(self._members, self._items, strict=True)]
-            ranked += rankings(torch.stack(log_p).mean(0), catalogue)
+            ranked += rankings(torch.stack(log_p).mean(0), catalogue, depth)
         return ranked
 
     def fit(self, context: Context, folder: Path) -> None:

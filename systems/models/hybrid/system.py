@@ -9,7 +9,7 @@ from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData, examples
 from ....datasets.examples import TurnTask
 from ....datasets.model import TaskName
-from ...base import Context, Prediction, System
+from ...base import DEFAULT_DEPTH, Context, Prediction, System
 from ...hardware import Hardware
 from ...neural.hub import revision
 from ...neural.torch_system import Predictor, trained_model
@@ -82,7 +82,7 @@ class Hybrid(System[HybridSettings]):
         model = trained_model(make, lambda model, folder: model.fit(context, folder), stage, context)
         for note in training_notes([stage], context):
             self.note(note, context)
-        return model.rank
+        return partial(model.rank, depth=self.ranking_depth or DEFAULT_DEPTH)
 
     def _responder_stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         settings = self.settings.responder.model_dump(exclude={"voters", "temperature"})

@@ -48,4 +48,4 @@ class UniCRS(TorchSystem[UniCRSSettings]):
         from .pipeline import trained
 
         self.model = trained(self.settings, *self.stages(data, context), data, context)
-        return predictor(self.model, self.settings.decoding, context, timed_as="prompts")
+        return predictor(self.model, self.settings.decoding, context, depth=self.ranking_depth, timed_as="prompts")

@@ -1,0 +1,1 @@
+"""`filtered`: a recommender that puts the items which meet the extracted filters first."""

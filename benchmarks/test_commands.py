@@ -21,12 +21,13 @@ from crsbench.bench.cli import app
 from growth import warm_baselines, write_dataset
 from measuring import apart
 from servers import serving
-from support import bench, write_lines
+from support import EXAMPLES, bench, write_lines
 
 TIMES = Path(__file__).with_name("command_times.csv")
 SLOWER, NOISE_SECONDS = 1.5, 0.2
 """Work fails when it takes this many times its last figure on the same processor, and that many seconds more."""
 STUDY = 'systems = ["recent"]\ndatasets = ["{data}"]\nout = "runs"\n[[tables]]\nname = "main"\n'
+TUNABLE = f"{EXAMPLES / 'cooccurrence.py'}:Cooccurrence"
 
 COMMANDS = {
     "help": "--help",
@@ -36,6 +37,7 @@ COMMANDS = {
     "export": "export --dataset {data} --task recommend --output exported",
     "run": "run --systems recent --datasets {data} --out runs",
     "run, all done": "run --systems recent --datasets {data} --out runs",
+    "tune": "tune --systems {tunable} --datasets {data} --search popularity=0..1 --trials 6 --out tuned",
     "score, rankings": "score rankings-command.jsonl --dataset {data} --task recommend --name a --out runs",
     "score, responses": "score responses-command.jsonl --dataset {data} --task respond --name a --out runs",
     "report": "report runs",
@@ -58,6 +60,11 @@ FUNCTIONS = {
     "filter_examples": lambda it: datasets.filter_examples(it["loaded"].splits["train"]),
     "export": lambda it: api.export("exported", dataset=it["data"], task="recommend"),
     "run": lambda it: str(api.run("recent", datasets=it["data"], out="python", quiet=True)),
+    "tune": lambda it: str(
+        api.tune(
+            it["tunable"], datasets=it["data"], search={"popularity": "0..1"}, trials=6, out="searched", quiet=True
+        )
+    ),
     "score": lambda it: str(api.score("responses.jsonl", dataset=it["data"], task="respond", name="a", out="python")),
     "report": lambda it: str(api.report("python")),
     "compare": lambda it: str(api.compare("recent", "popularity", folder="python")),
@@ -141,7 +148,7 @@ def test_no_work_has_become_slower(size, request, tmp_path, monkeypatch):
     alike = [row for row in stored if (row["size"], row["processor"]) == (size, processor())]
     last = {row["work"]: float(row["seconds"]) for row in alike}
     with serving(lambda messages: str(1 + len(messages[-1][1]) % 5)) as judge:
-        seconds = dict(timed_work({"data": data, "llm": judge.llm()}))
+        seconds = dict(timed_work({"data": data, "llm": judge.llm(), "tunable": TUNABLE}))
     for work, taken in seconds.items():
         print(f"\n{size}, {work}: {taken:.2f} s" + (f", and last {last[work]:.2f} s" if work in last else ""), end="")
     if request.config.getoption("keep_times"):

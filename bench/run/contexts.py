@@ -32,7 +32,8 @@ def with_contexts(
     llm = service(config.limits, hardware, cache, config.command_id)
     part, parts = config.shard or (1, 1)
     ignore(config.out)
-    _restore_ledgers(config.out)
+    if not config.for_workers:  # a search does it once for all its trials
+        restore_ledgers(config.out)
     jobs = plan_trials(config, loader) if config.for_workers else plan(config, loader)
     for job in jobs[part - 1 :: parts]:
         own_cache, stored = cache.for_source(job.system.source), StoredRankings(config, job)
@@ -57,7 +58,7 @@ def rehearsal(context: Context) -> Iterator[Context]:
         yield replace(context, cache=replace(context.cache, scratch=Path(folder)))
 
 
-def _restore_ledgers(out: Path) -> None:
+def restore_ledgers(out: Path) -> None:
     """Tell the cache what the plug-ins of the stored runs have read, since the runs may have outlived it."""
     for folder in RunFolder.under(out, trials=True):
         with suppress(InputError):  # a run that cannot be read is not reused either

@@ -12,7 +12,7 @@ from ..config.declaring import takes
 from ..config.run_config import RunConfig, configure
 from ..config.run_options import RunOptions
 from ..config.tune_options import TuneArguments, TuneOptions
-from ..run.contexts import with_contexts
+from ..run.contexts import restore_ledgers, with_contexts
 from ..run.idle_flags import idle_flags
 from ..run.progress_bars import Bars
 from ..run.run import do_jobs, scored
@@ -42,11 +42,15 @@ def tune(arguments: TuneArguments) -> TuneReport:
     require_library("optuna", "A search")
     config = configure(arguments.config, **arguments.given(RunOptions), tune=arguments.given(TuneOptions))
     progress = Progress() if arguments.quiet else Bars()
+    restore_ledgers(config.out)
     subjects = subjects_of(config, progress)
     paths = _config_paths(subjects, arguments.output)
     allowance = Allowance()
     searches = [Search(subject, allowance, progress) for subject in subjects]
     make_folder(config.out)
+    if len(searches) > 1:
+        titles = "; ".join(subject.title for subject in subjects)
+        progress.note(f"There are {len(searches)} searches, of {counted(config.tune.trials, 'trial')} each: {titles}.")
 
     runs: list[Run] = []
     failures: list[str] = []

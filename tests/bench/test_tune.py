@@ -277,6 +277,17 @@ def test_a_mistake_is_refused_before_any_trial(shop, space, options, cause):
     assert not (shop / "runs").exists()
 
 
+def test_a_limit_on_calls_holds_for_the_whole_search_which_goes_on_later(server, out):
+    options = {"search": {"temperature": [0.1, 0.2, 0.3]}, "llm": server.llm(), "limit": 4, "out": out, "quiet": True}
+    stopped = tune("nl2api", max_calls=6, **options)
+    assert len(server.asked) == 6
+    assert [trial["state"] for trial in stopped.trials] == ["complete", "paused"]
+    assert "no winner" in stopped.failures[0]
+    assert not stopped.configs
+    assert not tune("nl2api", **options).failures
+    assert len(server.asked) == 3 * 4 + 4
+
+
 def test_no_secret_is_stored(shop):
     result = search({"api_key": "sk-first-secret,sk-second-secret"}, tasks="recommend")
     stored = "".join(path.read_text() for path in (shop / "runs").rglob("*") if path.is_file())

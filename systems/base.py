@@ -169,6 +169,7 @@ class System(ABC, Generic[S]):
         variant: The settings that make a named variant. They override any preset.
         source: The fingerprint of a plug-in's code, and of the files that it reads. It is set on loading.
         demo: The dataset that it runs on when none is named, if its task's demo would not do.
+        has_seeds: Whether `--seeds` runs it several times. A saved system was trained once, and so has one run.
         ranking_depth: How many items it means to rank. A shorter list misses in its empty places, and a deeper
             cut-off is left blank. The default is the most common length of its lists, up to 100.
         writes_masks: Whether its responses already have `<movie>` wherever the training dialogues would. Then no
@@ -186,6 +187,7 @@ class System(ABC, Generic[S]):
     variant: ClassVar[Mapping[str, Any]] = {}
     source: ClassVar[str | None] = None
     demo: ClassVar[str | None] = None
+    has_seeds: ClassVar[bool] = True
     ranking_depth: int | None = None
     writes_masks: bool = False
     recommender_only: bool = False

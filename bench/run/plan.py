@@ -140,7 +140,7 @@ def plan(config: RunConfig, loader: Loader = load) -> list[Job]:
                 is_part = len(own) < len(scored)
                 jobs += [
                     Job(name, label, system, variant, data, task, own, seed, name in asked, is_part, setup)
-                    for seed in range(config.seeds)
+                    for seed in range(config.seeds if system.has_seeds else 1)
                 ]
     return jobs
 

@@ -25,6 +25,7 @@ from ...systems.presets import flatten
 from ...systems.progress import Progress
 from ...systems.saved.data import DataReader, write_catalogue
 from ...systems.saved.manifest import CHECKSUMS, MANIFEST, Manifest, SavedFolder, SavedTask, seal
+from ...systems.saved.quoting import has_turns, turns_of
 from ...systems.saved.restoring import Restored
 from ...systems.saved.seen import write_seen
 from ...systems.saved.user_files import UserFiles
@@ -108,22 +109,36 @@ def fill_folder(
     is_linked = any(TASKS[task].per_turn for task in parts)
     (folder / TITLE_WORDS).write_bytes(json.dumps(ordinary_uses(first.data) if is_linked else {}).encode())
     tasks = {task: writer.write(each) for task, each in fitted.items()}
+    name = files.moved(system)
+    copies_hold_text = _check_copies(files.copied, dataset)
     is_trained = any(each.system.uses_hardware and each.cache.stages for each in fitted.values())
     manifest = Manifest(
         crsbench=own_version(),
         name=label,
-        system=files.moved(system),
+        system=name,
         system_version=first.system.version,
         dataset=dataset.name,
         seed=context.seed,
         precision=context.hardware.precision if is_trained else None,
         has_code=bool(code or watches),
-        holds_training_text=writer.holds_training_text,
+        holds_training_text=writer.holds_training_text or copies_hold_text,
         revisions=revisions,
         tasks=tasks,
     )
     seal(folder, manifest)
     return manifest, fitted, files.copied
+
+
+def _check_copies(copied: Sequence[Path], dataset: Dataset) -> bool:
+    """Whether the user's files hold training text. Raises `InputError` if one of them holds test dialogues."""
+    if not copied:
+        return False
+    training = turns_of([*dataset.splits["train"], *dataset.splits["valid"]])
+    test = turns_of(dataset.splits["test"]) - training
+    for file in copied:
+        if has_turns(file, test):
+            raise InputError(f"The system reads {file}, which has text of the test dialogues. Nothing was saved.")
+    return any(has_turns(file, training) for file in copied)
 
 
 def _trial_queries(system: System[Any], dataset: Dataset, task: SavedTask) -> list[Query]:

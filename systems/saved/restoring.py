@@ -22,16 +22,17 @@ from .data import DataReader
 from .manifest import SavedFolder, SavedTask
 from .user_files import with_folder
 
+HIDDEN = object()
 _CONNECTION = ("llm", "url", "headers_from", "max_unanswered")
 """Settings that say how a model or a service is reached, which may differ where the folder is loaded."""
 
 
 def changeable_settings(folder: SavedFolder) -> dict[str, Any]:
-    """The settings that may be given on loading, with their saved values. One that had a secret has None."""
+    """The settings that may be given on loading, with their saved values. One that had a secret has `HIDDEN`."""
     settings: dict[str, Any] = {}
     for entry in folder.manifest.tasks.values():
         settings |= {key: entry.settings[key] for key in _CONNECTION if key in entry.settings}
-        settings |= dict.fromkeys(entry.hidden)
+        settings |= dict.fromkeys(entry.hidden, HIDDEN)
     return settings
 
 

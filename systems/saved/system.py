@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pydantic import create_model
+from pydantic import SecretStr, create_model
 
+from ...core.digest import digest
 from ...core.errors import InputError
 from ...datasets import Query, TrainingData
 from ...datasets.model import TaskName
@@ -14,7 +15,7 @@ from ..hardware import Hardware
 from ..presets import flatten
 from .data import DataReader
 from .manifest import SavedFolder
-from .restoring import Restored, changeable_settings
+from .restoring import HIDDEN, Restored, changeable_settings
 from .seen import seen_beyond
 from .user_files import with_folder
 
@@ -28,10 +29,12 @@ class Saved(System[SavedSettings]):
     """Answers as the system in `folder` did when it was saved. It learns nothing from the data that it is run on."""
 
     folder: ClassVar[SavedFolder]
+    has_seeds = False
 
     def __init__(self, settings: SavedSettings) -> None:
         super().__init__(settings)
-        changes, allowed = flatten(settings.model_dump()), settings.allow_code
+        given, allowed = flatten(settings.model_dump()).items(), settings.allow_code
+        changes = {key: value.get_secret_value() if isinstance(value, SecretStr) else value for key, value in given}
         self._reader = DataReader(self.folder)
         self._by_task: dict[TaskName, Restored] = {
             task: Restored(self.folder, task, changes, allow_code=allowed) for task in self.folder.manifest.tasks
@@ -56,7 +59,8 @@ class Saved(System[SavedSettings]):
 
     def seen_dialogues(self, data: TrainingData) -> frozenset[str]:
         is_same = data.fingerprint in {entry.data.fingerprint for entry in self.folder.manifest.tasks.values()}
-        return frozenset() if is_same else seen_beyond(self.folder, data)
+        own = frozenset() if is_same else seen_beyond(self.folder, data)
+        return own.union(*(system.seen_dialogues(data) for system in self._systems))
 
     def llms(self) -> dict[str, str]:
         return {role: llm for system in self._systems for role, llm in system.llms().items()}
@@ -69,7 +73,10 @@ class Saved(System[SavedSettings]):
 
     def revisions(self, context: Context) -> dict[str, str]:
         restored = self._by_task[context.task]
-        own = {"saved folder": self.folder.fingerprint, "saved system": str(restored.system.version)}
+        own = {
+            "saved folder": self.folder.fingerprint,
+            "saved system": digest(restored.system.version, restored.system.source),
+        }
         with restored.in_use():
             return {**self.folder.manifest.revisions, **restored.system.revisions(context), **own}
 
@@ -107,8 +114,10 @@ def _settings_type(defaults: Mapping[str, Any], base: type[Settings]) -> type[Se
         if inner:
             group = _settings_type(inner, Settings)
             fields[name] = group, group()
+        elif defaults[name] is HIDDEN:
+            fields[name] = SecretStr | None, None
         else:
-            fields[name] = (float if isinstance(defaults[name], float) else Any), defaults[name]
+            fields[name] = float if isinstance(defaults[name], float) else Any, defaults[name]
     return create_model(base.__name__, __base__=base, **fields)
 
 

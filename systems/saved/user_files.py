@@ -10,13 +10,14 @@ from typing import Any
 from ...core.errors import InputError
 from ...core.plugins.watching import Watch
 from ...core.secrecy.hiding import secrets_in
+from .manifest import MANIFEST
 
 FOLDER = "{folder}"
 """Stands for the saved folder in the settings, wherever that is."""
 _FILES = "files"
-_PART = re.compile(r"(?<![^\[,+=\s])(?:hf:)?(?P<path>[^\[\],+=\s][^\[\],+=]*?)(?::\w+)?(?=\s*(?:[\[\],+]|$))")
+_PART = re.compile(r"(?<![^\[,+=\s])(?:hf:|saved:)?(?P<path>[^\[\],+=\s][^\[\],+=]*?)(?::\w+)?(?=\s*(?:[\[\],+]|$))")
 """A name inside a setting such as `mine.py:Mine + hybrid [encoder=models/small]`."""
-_WHOLE = re.compile(r"(?:hf:)?(?P<path>.+?)(?:(?<=\.py):\w+(?::.*)?)?")
+_WHOLE = re.compile(r"(?:hf:|saved:)?(?P<path>.+?)(?:(?<=\.py):\w+(?::.*)?)?")
 _PICKLE_START = re.compile(rb"\x80[\x02-\x05][\x95(\]}cX\x8a\x8c)KN]")
 _PICKLE_ENDINGS = (".pkl", ".pickle", ".joblib")
 _NUMPY_OBJECTS = re.compile(rb"\x93NUMPY.*'\|O'", re.DOTALL)
@@ -117,7 +118,7 @@ def _is_a_path(text: str) -> bool:
         path = Path(text).expanduser()
         if path.is_file():
             return bool(path.suffix) or "/" in text
-        holds_ours = (path / "config.json").is_file() or any(path.glob("*.j2"))
+        holds_ours = any(any(path.glob(sign)) for sign in ("config.json", MANIFEST, "*.j2"))
         return bool(path.name) and path.is_dir() and ("/" in text or holds_ours)
     except (OSError, ValueError, RuntimeError):  # a text that is too long for a path, or has a NUL or a stray ~
         return False

@@ -1,6 +1,5 @@
 """Fits a system, notes what it needs in order to be restored, and writes that into a folder."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,13 +18,12 @@ from ..progress import Progress
 from .caches import Learned, RecordingCache, fields_of
 from .data import write_dialogues, write_shared
 from .manifest import SavedData, SavedStage, TaskEntry
+from .quoting import has_turns, turns_of
 from .user_files import UserFiles, copy_file
 from .watched import watching_text
 
 REFITTED = "Its fit keeps nothing in a stage, so whatever it learns is learned again each time that it is loaded."
 _TRAIN, _VALID, _WORD_GRAPH = "train", "valid", "word graph"
-_SEARCHED_TURNS, _TELLING_LENGTH = 100, 30
-"""Stages are searched for this many training turns that are too long, in characters, to be there by chance."""
 
 
 @dataclass(frozen=True)
@@ -130,9 +128,10 @@ class TaskWriter:
         if source not in self._stage_folders:
             name = self._stage_folders[source] = f"stages/{len(self._stage_folders) + 1}"
             (self._folder / name).mkdir(parents=True)
+            training = turns_of(data.train)
             for file in stage_files(source):
                 copy_file(file, self._folder / name / file.relative_to(source))
-                self.holds_training_text |= _quotes_training(file, data)
+                self.holds_training_text = self.holds_training_text or has_turns(file, training)
         return self._stage_folders[source]
 
 
@@ -152,14 +151,3 @@ def _without_secrets(kind: type[System[Any]], settings: Settings) -> tuple[dict[
         else:
             hidden.append(key)
     return stored, hidden
-
-
-def _quotes_training(file: Path, data: TrainingData) -> bool:
-    """Whether a stage's file has training turns in it, as plain text or in JSON."""
-    if file.suffix in (".safetensors", ".npy"):
-        return False
-    turns = [turn for dialogue in data.train for turn in dialogue.turns if len(turn.masked) >= _TELLING_LENGTH]
-    sample = turns[:: max(len(turns) // _SEARCHED_TURNS, 1)]
-    content = file.read_bytes().lower()
-    texts = {text.lower() for turn in sample for text in (turn.text, turn.masked)}
-    return any(form.encode(errors="replace") in content for text in texts for form in {text, json.dumps(text)[1:-1]})

@@ -175,7 +175,7 @@ def test_on_the_demo_it_raises_the_fit_and_is_saved_whole(out, tmp_path):
     again = lines(only(tmp_path / "again", "saved*") / "predictions.jsonl")
     assert [line["items"] for line in again] == [line["items"] for line in stored]
     first = load_model(tmp_path / "model").recommend([{"role": "user", "content": "I would like a norvik."}], k=3)
-    assert {specs[item.id]["brand"] for item in first} == {"norvik"}
+    assert {specs[item["id"]]["brand"] for item in first} == {"norvik"}
 
 
 def test_it_is_refused_without_filters_or_with_the_wrong_members(out):

@@ -7,6 +7,7 @@ from ..core.exports import lazy_exports
 
 if TYPE_CHECKING:
     from .checks.check import check
+    from .checks.history.history import history
     from .exchange.export import export
     from .exchange.import_logs import import_logs
     from .exchange.rate import export_sheet, read_ratings
@@ -33,6 +34,7 @@ __all__ = [
     "export_labels",
     "export_sheet",
     "fill_labels",
+    "history",
     "import_logs",
     "judge",
     "judge_agreement",

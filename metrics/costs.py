@@ -106,13 +106,14 @@ USAGE = (
     ANSWER_COVERAGE,
 )
 P50 = ProfileMetric("p50", "p50 (ms)", 2)
+P95 = ProfileMetric("p95", "p95 (ms)", 2)
 COST = ProfileMetric("cost", "cost per 1,000", 4)
 """The price of 1,000 predictions. Without a profile, it comes from a run's tokens and prices."""
 ERROR_RATE = ProfileMetric("error-rate", "error rate", 4)
 """The share of a service's calls that failed, retries included. It comes from the run's record."""
 PROFILE = (
     P50,
-    ProfileMetric("p95", "p95 (ms)", 2),
+    P95,
     ProfileMetric("p99", "p99 (ms)", 2),
     ProfileMetric("throughput", "requests/s", 2, better="higher"),
     ProfileMetric("cold-start", "cold start (s)", 2),

@@ -13,7 +13,7 @@ from crsbench.datasets.model import TASK_NAMES
 from support import EXAMPLES, ROOT
 
 PUBLIC = {
-    "crsbench.bench": "Report check compare export export_sheet judge judge_agreement profile "
+    "crsbench.bench": "Report check compare export export_sheet history judge judge_agreement profile "
     "export_labels fill_labels import_logs merge_labels "
     "Model SaveResult load_model read_ratings report run save score tune",
     "crsbench.bench.contract": "SystemContract",

@@ -52,7 +52,7 @@ def check(arguments: CheckArguments) -> Verdict:
     current = stored if stored and not update else updated(stored, rows, rules, selection)
     held = find_metrics_of(current.expected, path)
     known = held | rules.metrics(held)
-    _require_use(rules, current.expected, known)
+    require_use(rules, current.expected, known)
 
     findings, notes, checked = _hold_against(current, rows, rules, known)
     notes = [*_edited_plugins(current.expected, known), *notes]
@@ -124,7 +124,7 @@ def _difference(row: Key, line: Key) -> str:
     return ", ".join([row.label, *(f"{name} {getattr(shown, name)}" for name in others)])
 
 
-def _require_use(rules: Rules, expected: Sequence[Expected], metrics: Metrics) -> None:
+def require_use(rules: Rules, expected: Sequence[Expected], metrics: Metrics) -> None:
     """Refuse a rule that applies to nothing, since it would pass for ever."""
     if rules.must_pass and not any(TASKS[line.task].right_when for line in expected):
         raise InputError("--must-pass fits nothing in the baseline, since a response is never simply right or wrong.")

@@ -32,7 +32,7 @@ def updated(stored: BaselineFile | None, rows: Rows, rules: Rules, given: Select
             reasons = [why for table in tables for entry in table.entries if (why := entry.why_blank(metric))]
             raise InputError(f"No run has a value for {metric.name}{f', since {reasons[0]}' if reasons else ''}.")
     expected = [
-        Expected.of(table, entry, _with_coverage(view.columns(table))) for table in tables for entry in table.entries
+        Expected.of(table, entry, with_coverage(view.columns(table))) for table in tables for entry in table.entries
     ]
     if stored:
         _require_no_loss(stored.expected, expected, given)
@@ -45,7 +45,7 @@ def updated(stored: BaselineFile | None, rows: Rows, rules: Rules, given: Select
     return BaselineFile(rules=rules, selection=selection, left_out=sorted(left_out), expected=expected, rosters=rosters)
 
 
-def _with_coverage(metrics: Sequence[Metric]) -> list[Metric]:
+def with_coverage(metrics: Sequence[Metric]) -> list[Metric]:
     """A baseline always holds the coverage of its scores, so that answers which can no longer be read fail a check."""
     of_judges = [metric.coverage for metric in metrics if isinstance(metric, Judged)]
     return list(dict.fromkeys([*metrics, *of_judges, ANSWER_COVERAGE]))

@@ -154,6 +154,14 @@ class CheckArguments(RuleOptions, Selection):
     )
 
 
+class HistoryArguments(Folder, Tables, Scores, RuleOptions):
+    systems: Names = option("A,B", "Only these systems. Default: the live ones, such as `http`.", default=[])
+    baseline: OptionalLocation = option(
+        "FILE", "Check each run against this baseline and its rules. Default: against the run before.", default=None
+    )
+    last: int = option("N", "How many of each system's latest runs are shown.", default=30, ge=1)
+
+
 class Rubrics(Declared):
     rubrics: Sources = option("A,B", "Names from `bench list rubrics`, or TOML files.", default=[])
 

@@ -92,6 +92,15 @@ class Out(Declared):
     out: Location = option("DIR", "Where runs are stored.", default=DEFAULT_OUT)
 
 
+class Commit(Declared):
+    commit: str | None = option(
+        "TEXT",
+        "The commit that `bench history` shows for a service. Default: the working folder's.",
+        default=None,
+        pattern=r"^[\w.+/-]{1,100}$",
+    )
+
+
 class Prices(Declared):
     price_in: float | None = option(
         "PRICE", "The price of a million tokens in. It gives the cost of 1,000 examples.", default=None, ge=0
@@ -126,7 +135,7 @@ class Workload(Declared):
     )
 
 
-class RunOptions(Variants, Workload, Examples, EveryTurn, Out, Models, Prices, TalkOptions):
+class RunOptions(Variants, Workload, Examples, EveryTurn, Out, Commit, Models, Prices, TalkOptions):
     """The options of `run` that a config file can hold too."""
 
 

@@ -26,6 +26,7 @@ from ...metrics.costs import lacks_token_counts
 from ...metrics.registry import MAX_CUTOFF
 from ...systems import Context, System
 from ..config.run_config import RunConfig
+from ..store.earlier import set_aside
 from ..store.folder import Run, RunFolder
 from ..store.labelled import copy, twins
 from ..store.migrations.folders import move_labelled
@@ -34,6 +35,7 @@ from ..tasks.abilities import RankingTask
 from ..tasks.base import Line, StoredRun, Storing, is_unanswered
 from ..tasks.registry import TASKS
 from . import environment
+from .commit import current_commit
 from .curves import CurveLog, PoorTrial
 from .idle_flags import has_local_llm
 from .plan import Job
@@ -141,6 +143,8 @@ class JobRunner:
             earlier = self._earlier()  # a newer release's folder is refused before anything is written to it
             if stored := self.folder.readable_record():
                 self.record.tuning = self.record.tuning or stored.tuning
+                if stored.has_history and stored.status != "running" and not earlier:
+                    set_aside(self.folder, stored)
             elif not self.system.is_live and (twin := self._twin()):
                 if self.job.variant.changes:  # else they are the preset's settings, which no search has chosen
                     self.record.tuning = self.record.tuning or twin.record.tuning
@@ -214,6 +218,7 @@ class JobRunner:
         job, record, folder, context = self.job, self.record, self.folder, self.context
         context.progress.note(record.title)
         record.libraries = environment.libraries()
+        record.commit = self._config.commit or (current_commit() if record.has_history else None)
         record.hardware = environment.hardware(context.hardware.device if record.precision else None)
         notes = context.hardware.notes if record.precision else []
         for note in notes:

@@ -28,6 +28,8 @@ from .record import FORMAT_VERSION, Profile, Record
 
 SEARCHES = ".searches"
 """In a folder of runs: where `bench tune` keeps its searches, and their trials' runs."""
+EARLIER = "earlier-runs"
+"""The folder of the runs of live systems that later runs have replaced."""
 _LINES = TypeAdapter(list[Line])
 _RECORD, _PROFILE = "run.json", "profile.json"
 _JUDGEMENTS = "judgements.json"
@@ -46,10 +48,11 @@ class RunFolder:
 
     @classmethod
     def under(cls, folder: Path, *, trials: bool = False) -> list["RunFolder"]:
-        """At any depth. The trials of the folder's searches are among them only with `trials`."""
+        """At any depth, but for those that were set aside. The trials of searches are among them only with `trials`."""
         folder = folder.expanduser()
         paths = sorted(folder.rglob(_RECORD))
-        return [cls(path.parent) for path in paths if trials or SEARCHES not in path.relative_to(folder).parts]
+        left_out = {EARLIER} if trials else {EARLIER, SEARCHES}
+        return [cls(path.parent) for path in paths if left_out.isdisjoint(path.relative_to(folder).parts)]
 
     def lock(self) -> FileLock:
         self.path.mkdir(parents=True, exist_ok=True)

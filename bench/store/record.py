@@ -134,6 +134,8 @@ class Record(BaseModel):
     spent: tuple[int, int] = (0, 0)
     """The calls and tokens that its last attempt took from the command's limits."""
 
+    commit: str | None = None
+    """For a run that `has_history`: what `--commit` gave, or else the working folder's git commit."""
     started: str = ""
     requested: str = ""
     """When a command last asked for this run, whether it made it or found it done."""
@@ -193,6 +195,11 @@ class Record(BaseModel):
     @property
     def title(self) -> str:
         return title(self.label, self.dataset, self.task, self.seed, self.setup)
+
+    @property
+    def has_history(self) -> bool:
+        """Whether it is a run of a live system, or of a service that states its version."""
+        return self.is_live or SERVICE in self.backbones
 
     @property
     def trouble(self) -> str:

@@ -1,13 +1,15 @@
-"""The commands that read stored runs: `report`, `compare` and `check`."""
+"""The commands that read stored runs: `report`, `compare`, `check` and `history`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
-from ...config.arguments import CheckArguments, CompareArguments, ReportArguments
+from ...config.arguments import CheckArguments, CompareArguments, HistoryArguments, ReportArguments
 from .. import flags
 from ..writing import deliver_result, format_of
+
+_Figures = Annotated[Path | None, Option(metavar="DIR", help="Write the figures there, as PDF and PNG.")]
 
 
 @flags.with_flags(ReportArguments)
@@ -18,7 +20,7 @@ def report(
         Option(metavar="table|markdown|csv|json|latex|html|bibtex", help="Default: by --output's ending, or table."),
     ] = None,
     output: flags.Output = None,
-    figures: Annotated[Path | None, Option(metavar="DIR", help="Write the figures there, as PDF and PNG.")] = None,
+    figures: _Figures = None,
 ) -> None:
     """Make tables and figures from stored runs."""
     from ...reports.report import report as make_report
@@ -56,3 +58,16 @@ def check(
         if path:
             write(path, verdict.render(form) + "\n")
     raise Exit(not verdict.passed)
+
+
+@flags.with_flags(HistoryArguments)
+def history(
+    given: flags.Given, format: flags.AnyFormat = None, output: flags.Output = None, figures: _Figures = None
+) -> None:
+    """Show a live system's scores, latency and cost over its runs."""
+    from ...checks.history.history import history as make_history
+
+    form, result = format_of(format, output), make_history(**given)
+    deliver_result(result, form, output)
+    if figures:
+        flags.note(f"Wrote {len(result.figures(figures))} files to {figures}.")

@@ -32,7 +32,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.columnspacing": 1.2,
 }
-_COLUMN, _PAGE, _PANEL_HEIGHT, _LINE = 3.3, 6.8, 1.9, 0.14
+_COLUMN, PAGE, _PANEL_HEIGHT, _LINE = 3.3, 6.8, 1.9, 0.14
 """In inches."""
 _LETTERS_AN_INCH = 15
 _MOST_IN_A_ROW, _LONGEST_NAME, _MOST_MARKERS = 4, 24, 12
@@ -52,18 +52,29 @@ def write_figure(chart: Chart, folder: Path) -> list[Path]:
 
 def picture(panels: Sequence[Chart], format: str) -> bytes:
     """The panels side by side, as `pdf` or `png`."""
-    out = io.BytesIO()
     with drawn(panels) as figure:
-        figure.savefig(out, format=format, dpi=220, metadata={"CreationDate": None} if format == "pdf" else None)
+        return as_file(figure, format)
+
+
+def as_file(figure: Figure, format: str) -> bytes:
+    out = io.BytesIO()
+    figure.savefig(out, format=format, dpi=220, metadata={"CreationDate": None} if format == "pdf" else None)
     return out.getvalue()
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw and save figures in this block."""
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 @contextmanager
 def drawn(panels: Sequence[Chart]) -> Iterator[Figure]:
     """The figure, with one legend under its panels. No screen or global state is used."""
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        width, across = _PAGE if is_wide(panels) else _COLUMN, min(len(panels), _MOST_IN_A_ROW)
+    with styled():
+        width, across = PAGE if is_wide(panels) else _COLUMN, min(len(panels), _MOST_IN_A_ROW)
         down, letters = math.ceil(len(panels) / across), int(width / across * _LETTERS_AN_INCH)
         titles = ["\n".join(textwrap.fill(line, letters) for line in chart.title.split("\n")) for chart in panels]
         height = max(_height(chart) + _LINE * _lines(title) for chart, title in zip(panels, titles, strict=True))

@@ -17,7 +17,7 @@ def test_the_difference_is_the_tables_own_and_each_metric_gets_its_test(study):
         )
         assert row["low"] < row["difference"] < row["high"]
         assert row["test"] == ("paired randomisation" if metric.startswith(("bleu", "dist")) else "paired t")
-    assert (len(rows), rows["bleu-2"]["significant"]) == (14, True)
+    assert (len(rows), rows["bleu-2"]["significant"]) == (15, True)
 
 
 def test_each_test_says_what_noise_it_covers(study):

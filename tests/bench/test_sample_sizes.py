@@ -60,7 +60,7 @@ def test_a_plugin_that_leaves_examples_out_has_its_own_n_in_every_format(study, 
 
 def test_so_has_each_of_its_slices(study, file, scored):
     expected = Counter(str(len(each.query.turns)) for each in scored for _ in each.targets)
-    result = report(study, systems="recent", protocol="standard", metrics=f"{file}:Targets", by="turn")
+    result = report(study, systems="recent", protocol="standard", metrics=f"{file}:Targets", by="turn-number")
     assert {row["slice"]: row["n"] for row in result.rows} == expected
     assert all(f"(n = {n})" in str(result) for n in expected.values())
 

@@ -54,7 +54,7 @@ def test_the_other_commands_open_the_runs(old, tmp_path):
 def test_the_baseline_passes_its_runs_and_keeps_its_rules(old):
     verdict = check(old / "baseline.json", old / "runs")
     assert (verdict.passed, len(verdict.rows)) == (True, 89)
-    assert len(check(old / "baseline.json", old / "runs", update=True).rows) == 89
+    assert len(check(old / "baseline.json", old / "runs", update=True).rows) == 92  # with context-gain
 
 
 def test_a_finished_run_is_not_made_again(old):

@@ -21,7 +21,8 @@ from crsbench.bench.cli import app
 from growth import warm_baselines, write_dataset
 from measuring import apart
 from servers import serving
-from support import EXAMPLES, bench, write_lines
+from shop_logs import write_export
+from support import EXAMPLES, EXAMPLES, bench, write_lines
 
 TIMES = Path(__file__).with_name("command_times.csv")
 SLOWER, NOISE_SECONDS = 1.5, 0.2
@@ -52,6 +53,10 @@ COMMANDS = {
     "rate score": "rate score filled-sheet.csv",
     "judge": "judge runs --llm {llm} --limit 10 --systems a",
     "profile": "profile --systems recent --datasets {data} --out runs",
+    "import": "import chats.jsonl --output shop --tool search --tool-schema {examples}/washer-search.json",
+    "label fill": "label fill shop --systems {examples}/last_value.py:LastValue",
+    "label export": "label export shop --sheet labels.csv",
+    "label merge": "label merge shop filled-labels.csv",
     "cache": "cache",
     "cache prune": "cache prune",
 }
@@ -77,6 +82,10 @@ FUNCTIONS = {
     "judge_agreement": lambda it: str(
         api.judge_agreement("python", sheets="filled-python.csv", key="python-key.json", llm=it["llm"], quiet=True)
     ),
+    "import_logs": lambda it: api.import_logs("chats.jsonl", "shop", tool="search"),
+    "fill_labels": lambda it: api.fill_labels("shop", systems=f"{EXAMPLES}/last_value.py:LastValue", quiet=True),
+    "export_labels": lambda it: api.export_labels("shop", "python-labels.csv"),
+    "merge_labels": lambda it: api.merge_labels("shop", "filled-python-labels.csv"),
     "profile": lambda it: api.profile("recent", datasets=it["data"], out="python", quiet=True),
 }
 
@@ -104,13 +113,15 @@ def write_predictions(data):
 
 
 def fill_sheets():
-    """Give each exported sheet synthetic ratings."""
-    for sheet in filter(Path.exists, map(Path, ["sheet.csv", "python.csv"])):
+    """Give each exported sheet synthetic ratings, or mark its labels as checked."""
+    for sheet in filter(Path.exists, map(Path, ["sheet.csv", "python.csv", "labels.csv", "python-labels.csv"])):
         rows = list(csv.DictReader(sheet.open(encoding="utf-8-sig", newline="")))
         with Path(f"filled-{sheet}").open("w", encoding="utf-8", newline="") as filled:
             writer = csv.DictWriter(filled, rows[0])
             writer.writeheader()
-            writer.writerows(row | {"fluency": 1 + n % 3, "informativeness": 1 + n % 2} for n, row in enumerate(rows))
+            for n, row in enumerate(rows):
+                ratings = {"fluency": 1 + n % 3, "informativeness": 1 + n % 2}
+                writer.writerow(row | ({"checked": "x"} if "checked" in row else ratings))
 
 
 def timed_work(names):
@@ -145,12 +156,13 @@ def test_no_work_has_become_slower(size, request, tmp_path, monkeypatch):
         request.getfixturevalue("real")(data)
         warm_baselines(data)
     write_predictions(data)
+    write_export(Path("chats.jsonl"), {"demo": 100, "redial": 1000}.get(size, 10_000))
     Path("study.toml").write_text(STUDY.format(data=data))
     stored = list(csv.DictReader(TIMES.open())) if TIMES.exists() else []
     alike = [row for row in stored if (row["size"], row["processor"]) == (size, processor())]
     last = {row["work"]: float(row["seconds"]) for row in alike}
     with serving(lambda messages: str(1 + len(messages[-1][1]) % 5)) as judge:
-        seconds = dict(timed_work({"data": data, "llm": judge.llm(), "tunable": TUNABLE}))
+        seconds = dict(timed_work({"data": data, "examples": EXAMPLES, "llm": judge.llm(), "tunable": TUNABLE}))
     for work, taken in seconds.items():
         print(f"\n{size}, {work}: {taken:.2f} s" + (f", and last {last[work]:.2f} s" if work in last else ""), end="")
     if request.config.getoption("keep_times"):

@@ -1,4 +1,4 @@
-"""Imports and scores a large synthetic chat log. Each runs in a process of its own, so that its memory can be measured."""
+"""Imports and scores a large synthetic chat log. Each has a process of its own, so that its memory can be measured."""
 
 import csv
 import json

@@ -22,7 +22,7 @@ from growth import warm_baselines, write_dataset
 from measuring import apart
 from servers import serving
 from shop_logs import write_export
-from support import EXAMPLES, EXAMPLES, bench, write_lines
+from support import EXAMPLES, bench, write_lines
 
 TIMES = Path(__file__).with_name("command_times.csv")
 SLOWER, NOISE_SECONDS = 1.5, 0.2

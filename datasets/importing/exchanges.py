@@ -41,7 +41,8 @@ class Unrelated(Exception):
 def exchanges_in(where: str, messages: Iterable[Any]) -> list[Exchange]:
     exchanges = [Exchange(None)]
     for given in messages:
-        message = Placed.of(f"{where}: ", Message.of(where, {"content": "", **with_tool_use_marked(given)}))
+        wordless = {} if Message.holds("text", given) else {"content": ""}
+        message = Placed.of(f"{where}: ", Message.of(where, with_tool_use_marked(given | wordless)))
         if message.role not in ("system", "tool"):
             if message.speaker == "seeker":
                 exchanges.append(Exchange(message.text))

@@ -177,7 +177,7 @@ def test_a_workbook_is_read_wherever_a_table_is(tmp_path, out):
         for id, label in labels(folder, filter_examples).items()
         for key, values in label.items()
     ]
-    predictions = save(tmp_path / "p.xlsx", [["id", "key", "value"], *answers])
+    predictions = save(tmp_path / "p.xlsx", [["id", "key", "value"], *answers, ["d3"]])
     assert means(score(predictions, dataset=folder, task="extract", name="m", out=out), "em")["m"] == 1
 
 

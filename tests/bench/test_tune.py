@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from statistics import fmean
 
 import pytest
 
@@ -240,7 +241,7 @@ def test_the_sampler_closes_in_on_the_best_value(better, sign):
             Trial(number=number, point=point, drawn_after=0, state="complete", score=sign * abs(point["x"] - 0.8))
         )
     assert sorted(int(4 * trial.point["x"]) for trial in trials[1:5]) == [0, 1, 2, 3]
-    assert sum(abs(trial.point["x"] - 0.8) < 0.15 for trial in trials[-12:]) >= 7  # chance would give 3 or 4
+    assert fmean(abs(trial.point["x"] - 0.8) for trial in trials[-12:]) < 0.2  # chance would give 0.34
 
 
 @pytest.mark.parametrize("where", ["jobs = 2", 'executor = "slurm"\n[slurm]\ncluster = "local"\nparallel = 2'])

@@ -29,7 +29,7 @@ def read_sheets(file: File) -> Iterator[tuple[str, list[list[str]]]]:
         _check_sheets(file)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
         for name in workbook.sheet_names:
-            if rows := workbook.get_sheet_by_name(name).to_python(skip_empty_area=False):
+            if rows := workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False):
                 yield name, [[_text(cell) for cell in row] for row in rows]
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{file.name} cannot be read as a workbook: {error}. Save it again, or as CSV.") from error

@@ -67,7 +67,9 @@ class UserFile:
     def remarks(self) -> list[str]:
         """The same without the file's name."""
         unused = [f"Not used: {listed(list(self._unused), most=20)}."] if self._unused else []
-        notes = (text.format(counted(count, thing)) if thing else text for (text, thing), count in self._notes.items())
+        notes = (
+            text.replace("{}", counted(count, thing)) if thing else text for (text, thing), count in self._notes.items()
+        )
         return [*unused, *notes]
 
     def note(self, sentence: str) -> None:

@@ -14,10 +14,12 @@ _LINKS = {"items": "items", "entities": "graph"}
 
 def chat_records(file: UserFile, logs: dict[str, Log], parts: Collection[str]) -> Iterator[dict[str, Any]]:
     """A record for each chat that has a customer. `parts` are the files that the dataset has."""
-    chats = {id: log for id, log in logs.items() if any(map(_is_customers, log.messages))}
+    chats = {id: log for id, log in logs.items() if any(each.text and _is_customers(each) for each in log.messages)}
     file.count("Left out, since no customer speaks in them: {}.", "chat", len(logs) - len(chats))
     for log in chats.values():
         log.messages = _with_searches_moved(log.messages)
+        wordless = sum(not each.text and _is_customers(each) for each in log.messages)
+        file.count("No text, as with a picture, and so no logged label: {}.", "customer's message", wordless)
     drop_backstage(file, list(chats.values()))
     for id, log in chats.items():
         label = {} if log.filters is None else {"filters": log.filters}
@@ -35,7 +37,10 @@ def _with_searches_moved(messages: Sequence[Placed]) -> list[Placed]:
     for place, message in enumerate(messages):
         last = place if _is_customers(message) else last
         searches.setdefault(last, []).extend(message.logged_filters)
-    return [message._replace(logged_filters=searches.get(place, ())) for place, message in enumerate(messages)]
+    return [
+        message._replace(logged_filters=searches.get(place, ()) if message.text else ())
+        for place, message in enumerate(messages)
+    ]
 
 
 def _message(file: UserFile, message: Placed, parts: Collection[str]) -> dict[str, Any]:

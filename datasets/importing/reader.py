@@ -1,6 +1,7 @@
 """Reads exports of any layout into logs, a batch of chats at a time."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -25,7 +26,8 @@ from .steps import CHAT_IDS, Kind, Step, first_text, read_step
 
 BATCH_CHATS = 2000
 """What a file's chats share, such as the notation of its times, is found out from this many, or up to twice as many."""
-_ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)
+_SPOILT = re.compile(r"\d([.,]\d+)?e\+\d+|#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|#+)", re.IGNORECASE)
+"""What a spreadsheet leaves of an id: a rounded number, or an error. Several chats may then share it."""
 _NAME_COLUMNS = "Name the export's own, as in --columns dialogue=ticket,speaker=author,text=body,time=sent."
 
 Placed = tuple[str, dict[str, Any]]
@@ -47,7 +49,7 @@ class ExportReader:
         """Of the tool's arguments, if a record defines it."""
         self.field_names: set[str] = set()
         """All that a chat was seen to have."""
-        self._spool, self._mapping, self._tool, self._keep = spool, mapping, tool, [*keep, MUST_PASS]
+        self._spool, self._mapping, self._tool, self._keep = spool, mapping, tool, keep
         self._columns: set[str] = set()
         self._earlier_traces: dict[str, str] = {}
         self._row_chats, self._lone_rows = 0, 0
@@ -67,7 +69,8 @@ class ExportReader:
 
     def logs(self) -> Iterator[dict[str, Log]]:
         """The chats of all that was read, by id, with their messages in order and with only the fields to keep."""
-        self._mapping.require_columns(self._columns)
+        if self._columns:
+            self._mapping.require_columns(self._columns)
         self._link_responses()
         chats = filter(None, (self._records(*chat) for chat in self._spool.parts_by_chat()))
         batch = list(islice(chats, BATCH_CHATS))
@@ -75,9 +78,12 @@ class ExportReader:
             following = list(islice(chats, BATCH_CHATS))
             if len(following) < BATCH_CHATS:
                 batch, following = batch + following, []
-            logs = gathered_logs(self.files[0], (placed for chat in batch for placed in chat))
+            logs = gathered_logs(self.files[0], (placed for chat in batch for placed in chat), fields_apart=True)
             for log in logs.values():
                 log.fields = self._kept(log.fields)
+                for name in self._keep:
+                    sentence = f"No value of {name}, or two, in {{}}."
+                    self.files[0].count(sentence, "chat", not named(name, log.fields))
             yield logs
             batch = following
         if 1 < self._lone_rows == self._row_chats:
@@ -138,7 +144,7 @@ class ExportReader:
 
     def _kept(self, fields: dict[str, str]) -> dict[str, str]:
         self.field_names.update(fields)
-        kept = {field: fields[field] for name in self._keep for field in named(name, fields)}
+        kept = {field: fields[field] for name in (*self._keep, MUST_PASS) for field in named(name, fields)}
         self.files[0].leave_out_fields({name: text for name, text in fields.items() if name not in kept})
         return kept
 
@@ -184,11 +190,11 @@ def _checked_id(where: str, record: dict[str, Any], names: Sequence[str]) -> str
     name = next((name for name in names if plain(name) in fields), None)
     if name is None:
         raise InputError(f"{where}: it has no id of its dialogue. {_NAME_COLUMNS}")
-    id = first_text(fields, name)
+    id = unicodedata.normalize("NFKC", first_text(fields, name))
     if not id:
         raise InputError(f"{where}: {name}: it is empty. Fill it in, or leave such records out with --where.")
-    if _ROUNDED.fullmatch(id):
-        raise InputError(f"{where}: {name}: a spreadsheet has rounded it to {id}. Use the export as it was written.")
+    if _SPOILT.fullmatch(id):
+        raise InputError(f"{where}: {name}: a spreadsheet has turned it into {id}. Use the export as it was written.")
     return id.removesuffix(".0") if id.removesuffix(".0").isdecimal() else id
 
 

@@ -40,8 +40,11 @@ def read_logs(file: UserFile) -> dict[str, Log]:
     return logs
 
 
-def gathered_logs(file: UserFile, records: Records) -> dict[str, Log]:
-    """The dialogues of some of the file's records, by id, with all their messages in order."""
+def gathered_logs(file: UserFile, records: Records, *, fields_apart: bool = False) -> dict[str, Log]:
+    """The dialogues of some of the file's records, by id, with all their messages in order.
+
+    With `fields_apart`, a column that has two values in one dialogue is still a field of the others.
+    """
     logs: dict[str, Log] = {}
     copies = Counter[str]()
     for where, record in records:
@@ -54,7 +57,9 @@ def gathered_logs(file: UserFile, records: Records) -> dict[str, Log]:
         if len(messages) > MAX_MESSAGES:
             raise InputError(f"{where}: dialogue '{row.dialogue}' passes the limit of {MAX_MESSAGES} messages.")
     times = _put_in_order(file, list(logs.values()))
-    _take_fields_from_rows(file, [log for log in logs.values() if not log.is_record], times)
+    of_rows = [log for log in logs.values() if not log.is_record]
+    for together in ([log] for log in of_rows) if fields_apart else [of_rows]:
+        _take_fields_from_rows(file, together, times)
     for message in (message for log in logs.values() if log.is_record for message in log.messages):
         if message.rest and message.role != "tool":
             file.leave_out_fields({name: value for name, value in message.rest.items() if name not in times})

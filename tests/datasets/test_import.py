@@ -264,6 +264,20 @@ def test_a_call_with_a_prompt_of_its_own_is_never_taken_for_the_customer(importe
     assert imported([guard, *langfuse()], where="name != 'guard'", tool="search")[1][0]["messages"] == CHAT
 
 
+def test_a_chat_with_two_values_of_a_field_costs_no_other_chat_its_own(imported):
+    table = [
+        {"id": id, "role": "user", "content": "Hi", "lang": lang} for id, lang in zip("11\uff122", "abcc", strict=True)
+    ]
+    result, chats = imported(table, "t.csv", keep="lang")
+    assert [(each["id"], each.get("lang")) for each in chats] == [("1", None), ("2", "c")]
+    assert "No value of lang, or two, in 1 chat." in str(result)
+
+
+def test_a_message_without_words_has_no_label(imported):
+    _, (only,) = imported([chat("a", ""), chat("b", "Hi", "")], tool="search")
+    assert ["logged_filters" in message for message in only["messages"]] == [True, False, False, False]
+
+
 def test_overlapping_files_give_each_message_once(tmp_path):
     for name, part in (("a.jsonl", rows()[:6]), ("b.jsonl", rows()[3:])):
         write_lines(tmp_path / name, part)
@@ -277,7 +291,8 @@ def test_overlapping_files_give_each_message_once(tmp_path):
         ([chat("a", "Hi")], {"keep": "lang"}, "Unknown field 'lang'"),
         ([chat("a", "Hi")], {"tool": "serch"}, "Did you mean 'search'"),
         ([chat("a", "Hi"), chat("a", "Ho")], {}, "with other messages"),
-        ([chat("1.23E+17", "Hi")], {}, "rounded"),
+        ([chat("1.23E+17", "Hi")], {}, "a spreadsheet has turned it"),
+        ([chat("#REF!", "Hi")], {}, "a spreadsheet has turned it"),
         ([{"chat_id": "NULL", "role": "user", "content": "Hi"}], {}, "it is empty"),
         ([{"id": n, "role": "user", "content": "Hi"} for n in (1, 2)], {}, "No two messages"),
         ([{"id": 1, "role": "Kunde", "content": "Hi"}], {}, "--speakers 'Kunde=customer'"),

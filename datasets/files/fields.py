@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Annotated, Any, ClassVar, Self, get_args
 
 import jiter
@@ -187,7 +187,7 @@ class Fields(BaseModel):
     @classmethod
     def holds(cls, field: str, record: Iterable[str]) -> bool:
         """Whether a record has the field, under one of its names."""
-        return not {*map(plain, cls.names(field))}.isdisjoint(map(plain, record))
+        return not _plain_names(cls, field).isdisjoint(map(plain, record))
 
     @classmethod
     def lookup(cls, field: str, record: Mapping[str, Any]) -> Any:
@@ -235,6 +235,11 @@ class Fields(BaseModel):
         written = _written_names(cls, tuple(record))
         rest = {name: value for name, value in record.items() if name not in written.values()}
         return {field: record[name] for field, name in written.items()} | {"rest": rest, "written": written}
+
+
+@cache
+def _plain_names(shape: type[Fields], field: str) -> frozenset[str]:
+    return frozenset(map(plain, shape.names(field)))
 
 
 @lru_cache(maxsize=1024)

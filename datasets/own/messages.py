@@ -29,10 +29,10 @@ class Message(Fields):
     other_names = {"speaker": "role", "text": "content utterance message parts", "items": "item item_ids item_id"}
     speaker: Name
     text: Annotated[Text, Field(max_length=MAX_CHARACTERS), BeforeValidator(joined_parts)]
-    items: Several = []
-    entities: Several = []
+    items: Several = Field(default_factory=list)
+    entities: Several = Field(default_factory=list)
     filters: Filters = None
-    logged_filters: _Calls = []
+    logged_filters: _Calls = Field(default_factory=list)
     """The arguments of the search calls that answered it. None stands for those that could not be read."""
     turn: Position = None
 

@@ -1,6 +1,7 @@
 """The DBpedia subgraphs that come with ReDial and INSPIRED."""
 
 import re
+from collections.abc import Mapping
 from urllib.parse import unquote
 
 from ..core.errors import InputError
@@ -22,6 +23,14 @@ def read_graph(entity_ids: File, subgraph: File) -> tuple[Graph, dict[int, int]]
     except KeyError as error:
         raise InputError(f"{subgraph.name} uses entity {error}, which {entity_ids.name} lacks.") from error
     return Graph(tuple(name for _, name in numbered), len(relations), edges), nodes
+
+
+def item_nodes(item_ids: File, nodes: Mapping[int, int]) -> list[int]:
+    """The nodes that a list of the files' own entity numbers stands for, in order."""
+    listed = set(item_ids.json(list[int]))
+    if strays := listed - nodes.keys():
+        raise InputError(f"{item_ids.name} lists entity {min(strays)}, which the graph lacks.")
+    return sorted(nodes[number] for number in listed)
 
 
 def label(address: str) -> str:

@@ -5,13 +5,37 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..core.errors import InputError
+from ..core.errors import InputError, require_distinct
+from ..core.reading import File
+from .dbpedia import RESOURCE, item_nodes, label, read_graph
+from .filters import expand
 from .linking import spoken_name
-from .model import ContextTurn, Item, Speaker, Turn
+from .model import MASK, ContextTurn, Graph, Item, Speaker, Turn
 from .text import clean, without_year
 from .titles.masks import mask_titles, with_one_mask
 
+GRAPH_FILES = ("entity2id.json", "kg.json", "item_ids.json")
 _SPEAKERS: tuple[Speaker, Speaker] = ("recommender", "seeker")
+
+
+def named_item(name: str, node: int) -> Item:
+    """The item that records call `name`. Its id has no spaces, so that a TREC run can hold it."""
+    return Item("_".join(name.split()), label(name) if name.startswith(RESOURCE) else clean(name), node)
+
+
+def read_items(files: Mapping[str, File]) -> tuple[list[Item], Graph]:
+    """The catalogue and the graph, from `GRAPH_FILES` and, if it is there, the attributes in `id2info.json`."""
+    entity_ids, edges, item_ids = (files[name] for name in GRAPH_FILES)
+    graph, numbers = read_graph(entity_ids, edges)
+    shape = dict[str, dict[str, str | list[str] | None]]
+    details = files["id2info.json"].json(shape).values() if "id2info.json" in files else ()
+    about = {str(each.pop("name", "")): {key: value for key, value in each.items() if value} for each in details}
+    catalogue = [
+        named_item(graph.entities[node], node)._replace(attributes=expand(about.get(graph.entities[node], {})))
+        for node in item_nodes(item_ids, numbers)
+    ]
+    require_distinct((item.id for item in catalogue), "item", f"in {item_ids.name}")
+    return catalogue, graph._replace(edges=tuple(dict.fromkeys(graph.edges)))
 
 
 class TurnRecord(NamedTuple):
@@ -31,7 +55,9 @@ class TurnRecord(NamedTuple):
     def follows(self, other: "TurnRecord") -> bool:
         """Whether its context goes on from the other's. The other's response may have masks that a context has not."""
         length = len(other.context)
-        return len(self.context) > length and list(self.context[:length]) == list(other.context)
+        if len(self.context) <= length or list(self.context[:length]) != list(other.context):
+            return False
+        return MASK in with_one_mask(other.resp) or self.context[length] == other.resp
 
 
 class TurnMaker:

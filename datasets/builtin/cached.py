@@ -14,6 +14,7 @@ from ...core.stages import Stage, StageCache
 from ..base import DatasetLoader
 from ..filters import Filter, FilterKey, FilterSpace, Preferences
 from ..model import ContextTurn, Dataset, Dialogue, Graph, Item, Turn, context_turns
+from ..overlaps import overlaps
 from . import conceptnet
 from .downloads import fetch, pinned
 
@@ -55,12 +56,13 @@ def _packed(dataset: Dataset) -> bytes:
     splits = {name: (plain(dialogues), context_turns(dialogues)) for name, dialogues in dataset.splits.items()}
     space = dataset.space.domain, [astuple(key) for key in dataset.space.keys]
     content = plain([dataset.catalogue, dataset.graph, space, dataset.paper_speakers, dataset.notes])
-    return marshal.dumps((dataset.name, splits, content, (dataset.fingerprint, dataset.training.fingerprint)))
+    shared = tuple(f"{dataset.name}: {sentence}" for sentence in overlaps(dataset.splits))
+    return marshal.dumps((dataset.name, splits, content, shared, (dataset.fingerprint, dataset.training.fingerprint)))
 
 
 def _unpacked(packed: bytes) -> tuple[dict[str, Any], tuple[str, str]]:
     """The dataset's fields, and the fingerprints of the whole and of its training data."""
-    name, splits, (catalogue, graph, (domain, keys), speakers, notes), fingerprints = marshal.loads(packed)
+    name, splits, (catalogue, graph, (domain, keys), speakers, notes), shared, fingerprints = marshal.loads(packed)
     fields = {
         "name": name,
         "splits": {
@@ -71,7 +73,7 @@ def _unpacked(packed: bytes) -> tuple[dict[str, Any], tuple[str, str]]:
         "graph": Graph(*graph),
         "space": FilterSpace(domain, tuple(FilterKey(*key) for key in keys)),
     }
-    return fields | {"paper_speakers": speakers, "notes": notes}, fingerprints
+    return fields | {"paper_speakers": speakers, "notes": notes + shared, "overlap_notes": shared}, fingerprints
 
 
 def _dialogue(context: Iterable[int], id: str, packed_turns: Iterable[Any], preferences: Any) -> Dialogue:

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from ...core.errors import InputError
 from ...core.reading import File
-from ..dbpedia import label, read_graph
+from ..dbpedia import item_nodes, label, read_graph
 from ..model import Dataset, Dialogue, Item, Split, Turn
 from ..text import clean
 from ..titles.masks import mask_titles
@@ -28,12 +28,9 @@ class Inspired(Downloaded):
 
     def parse(self, files: Mapping[str, File]) -> Dataset:
         graph, numbers = read_graph(files["entity2id.json"], files["dbpedia_subkg.json"])
-        listed = set(files["item_ids.json"].json(list[int]))
-        if strays := listed - numbers.keys():
-            raise InputError(f"{files['item_ids.json'].name} lists entity {min(strays)}, which the graph lacks.")
         catalogue = [
             Item(graph.entities[node], label(graph.entities[node]), node)
-            for node in sorted(numbers[number] for number in listed)
+            for node in item_nodes(files["item_ids.json"], numbers)
         ]
         nodes = {name: node for node, name in enumerate(graph.entities)}
         items = {item.id for item in catalogue}

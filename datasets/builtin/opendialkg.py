@@ -3,13 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...core.errors import InputError, require_distinct
 from ...core.reading import File
-from ..dbpedia import read_graph
-from ..filters import expand
-from ..ievalm import TurnMaker, TurnRecord
-from ..model import SPLITS, Dataset, Dialogue, Item, Turn
-from ..text import clean
+from ..ievalm import TurnMaker, TurnRecord, read_items
+from ..model import SPLITS, Dataset, Dialogue, Turn
 from .cached import Downloaded
 from .common import set_aside
 
@@ -35,19 +31,8 @@ class OpenDialKG(Downloaded):
     tasks = ("recommend", "respond")
 
     def parse(self, files: Mapping[str, File]) -> Dataset:
-        graph, numbers = read_graph(files["entity2id.json"], files["kg.json"])
-        graph = graph._replace(edges=tuple(dict.fromkeys(graph.edges)))
-        listed = set(files["item_ids.json"].json(list[int]))
-        if strays := listed - numbers.keys():
-            raise InputError(f"{files['item_ids.json'].name} lists entity {min(strays)}, which the graph lacks.")
-        details = files["id2info.json"].json(dict[int, dict[str, str | list[str]]]).values()
-        about = {str(fields.pop("name", "")): fields for fields in details}
-        names = {graph.entities[numbers[number]]: numbers[number] for number in sorted(listed)}
-        items = {
-            name: Item("_".join(name.split()), clean(name), node, expand(about.get(name, {})))
-            for name, node in names.items()
-        }
-        require_distinct((item.id for item in items.values()), "item", "in OpenDialKG's files")
+        catalogue, graph = read_items(files)
+        items = {graph.entities[item.entity]: item for item in catalogue}
         maker = TurnMaker(items, {name: node for node, name in enumerate(graph.entities)})
         dialogues = [
             Dialogue(str(id), tuple(map(_as_example, maker.turns(records))))
@@ -56,7 +41,7 @@ class OpenDialKG(Downloaded):
         test, others = set_aside(dialogues, _HELD_OUT_DIALOGUES, self.name)
         valid, train = set_aside(others, _HELD_OUT_DIALOGUES, self.name)
         splits = dict(zip(SPLITS, (train, valid, test), strict=True))
-        return Dataset(self.name, splits, list(items.values()), graph, notes=(_NOTE,))
+        return Dataset(self.name, splits, catalogue, graph, notes=(_NOTE,))
 
 
 def _records_by_dialogue(files: Mapping[str, File]) -> dict[int, list[TurnRecord]]:

@@ -14,7 +14,7 @@ from ..filters import FilterKey, FilterSpace, KeyType, expand, squeezed
 from ..intervals import parse_interval
 from ..model import LONGEST_ATTRIBUTE, Graph, Item
 from ..text import clean
-from ..values import is_allowed
+from ..values import is_allowed, read_value
 
 Name = Annotated[Text, Field(min_length=1)]
 
@@ -45,6 +45,7 @@ class _Key(Fields):
         "unit": "units",
         "minimum": "min",
         "decimal": "decimal_mark decimal_separator",
+        "accepted_offers": "accepted_offer offers",
     }
     key: Name
     values: Several = []
@@ -54,6 +55,7 @@ class _Key(Fields):
     unit: Text = ""
     minimum: Text = ""
     decimal: Text = ""
+    accepted_offers: Text = ""
 
 
 def read_space(file: UserFile, domain: str) -> FilterSpace:
@@ -91,7 +93,11 @@ def _key(name: str, values: tuple[str, ...], row: _Key) -> FilterKey:
     kind: Any = _filled(row.type).lower() or None
     unit, decimal = _filled(row.unit), _decimal_mark(_filled(row.decimal))
     minimum = _minimum(_filled(row.minimum), unit, decimal)
-    key = checked_key(FilterKey(name, values, clean(_filled(row.meaning)), kind, unit, minimum, decimal))
+    offers = read_value(_filled(row.accepted_offers).lower() or "no", FilterKey("", type="boolean"))
+    if offers.excluded or not offers.is_allowed:
+        raise InputError(f"accepted_offers: it must be yes or no (got {row.accepted_offers!r:.60}).")
+    meaning = clean(_filled(row.meaning))
+    key = checked_key(FilterKey(name, values, meaning, kind, unit, minimum, decimal, offers.text == "yes"))
     if key.type == "boolean" and (strays := [value for value in values if not is_allowed(value, key)]):
         raise InputError(f"{some(strays, 'value')} neither yes nor no. Give {name} the type choice.")
     return key

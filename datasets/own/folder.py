@@ -1,7 +1,7 @@
 """Finds the files of a user's dataset, and puts the dataset together."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,6 +12,7 @@ from ...core.plurals import counted
 from ..examples import TurnTask, examples
 from ..files.user_file import FORMATS, UserFile, ending
 from ..filters import FilterSpace
+from ..ievalm import GRAPH_FILES
 from ..model import SPLITS, Dataset, Dialogue, Graph, Item, Split, TaskName
 from ..overlaps import overlaps
 from .catalogue import read_catalogue, read_space
@@ -22,17 +23,21 @@ from .labelling import Labeller
 from .minimums import settled
 from .names import dataset_name
 from .splitting import SPLIT_FILE, SPLIT_NAMES, divided
+from .turn_records import TurnRecordFiles
 
 _UNREAD_ENDINGS = (".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".arrow", ".feather", ".pkl")
 _NO_DATA = re.compile(r"\.|~\$|__|readme|licen[cs]e|thumbs\.db|desktop\.ini", re.IGNORECASE)
 """The starts of names that hold no data, and so need no word."""
 _PARTS: dict[str, str] = {
     **SPLIT_NAMES,
+    **{f"{split}_data_processed": split for split in SPLITS},  # as iEvaLM calls them
     **{name: name for name in ("graph", "filters")},
     **dict.fromkeys(("items", "catalogue", "catalog"), "items"),
     **dict.fromkeys(("dialogues", "dialogs", "conversations", "chats", "logs"), "dialogues"),
 }
 _FILES = "train, valid and test (or dialogues), items, graph and filters"
+_Read = tuple[list[Dialogue], dict[str, dict[str, str]]]
+"""A file's dialogues, and their fields by id."""
 
 
 def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
@@ -49,10 +54,18 @@ def load_folder(folder: Path, reserved: Container[str]) -> Dataset:
         )
     domain = re.sub(r"[-_]+", " ", dataset_name(folder.resolve().name, reserved=()))
     space = read_space(files["filters"], domain) if "filters" in files else FilterSpace()
-    catalogue, graph = read_catalogue(files.get("items"), files.get("graph"), space)
+    by_turn = TurnRecordFiles(files[part] for part in (*SPLITS, "dialogues") if part in files)
+    if by_turn and files.keys().isdisjoint(("items", "graph")):
+        catalogue, graph = by_turn.catalogue(folder, unread)
+    else:
+        catalogue, graph = read_catalogue(files.get("items"), files.get("graph"), space)
     labeller = Labeller(folder, space)
     reader = DialogueReader(catalogue, graph, space, labeller)
-    as_read, fields = _read_splits(reader, files, shares)
+
+    def read(file: UserFile) -> _Read:
+        return (by_turn.read(file, catalogue, graph), {}) if file in by_turn else reader.read(file)
+
+    as_read, fields = _read_splits(read, files, shares)
     space, splits = settled(space, as_read)
     dialogues = [dialogue for in_split in splits.values() for dialogue in in_split]
     tasks = _tasks(dialogues, catalogue, space)
@@ -91,15 +104,15 @@ def _without_label_files(folder: Path, unread: Sequence[str]) -> list[str]:
 
 
 def _read_splits(
-    reader: DialogueReader, files: Mapping[str, UserFile], shares: Path | None
+    read: Callable[[UserFile], _Read], files: Mapping[str, UserFile], shares: Path | None
 ) -> tuple[dict[Split, list[Dialogue]], dict[Split, dict[str, dict[str, str]]]]:
     """Each split's dialogues and their fields. A `train` file beside a `dialogues` file adds to its training split."""
     splits: dict[Split, list[Dialogue]] = {}
     fields: dict[Split, dict[str, dict[str, str]]] = {}
     for split in SPLITS:
-        splits[split], fields[split] = reader.read(files[split]) if split in files else ([], {})
+        splits[split], fields[split] = read(files[split]) if split in files else ([], {})
     if "dialogues" in files:
-        dialogues, fields_by_id = reader.read(files["dialogues"])
+        dialogues, fields_by_id = read(files["dialogues"])
         for split, share in divided(dialogues, fields_by_id, shares).items():
             splits[split] += share
             fields[split] |= {id: fields_by_id[id] for id, _, _ in share if id in fields_by_id}
@@ -130,7 +143,8 @@ def find_files(folder: Path) -> tuple[dict[str, Path], list[str]]:
                 raise InputError(f"{folder} has both {other.name} and {path.name}. Keep one.")
     others = [path for path in paths if path not in by_part.values()]
     lacking = {*_PARTS.values()} - by_part.keys() - ({"dialogues"} if has_splits else set())
-    for path in others:
+    has_ievalms_graph = {*GRAPH_FILES} <= {path.name for path in others}
+    for path in (path for path in others if not (has_ievalms_graph and path.name in GRAPH_FILES)):
         close = get_close_matches(_PARTS.get(_stem(path), _stem(path)), lacking, n=1, cutoff=0.75)
         if close and ending(path.name) in (*FORMATS, *_UNREAD_ENDINGS):
             (part,) = close

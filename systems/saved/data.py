@@ -14,7 +14,7 @@ from ...core.errors import InputError
 from ...core.memory import uncollected
 from ...datasets import Dialogue, Filter, Graph, Item, TrainingData, Turn
 from ...datasets.filters import FilterKey, FilterSpace, Preferences
-from ...datasets.model import LoggedDialogue, Speaker, WordGraph
+from ...datasets.model import ContextTurn, LoggedDialogue, Speaker, WordGraph, context_turns
 from .manifest import SavedData, SavedFolder
 from .watched import watching_text
 
@@ -59,6 +59,7 @@ class _Dialogue(TypedDict):
     id: str
     is_log: bool
     turns: list[_Turn]
+    context_turns: NotRequired[list[int]]
     filters: NotRequired[list[_Pair]]
     states: NotRequired[list[list[_Pair] | None] | None]
 
@@ -135,13 +136,18 @@ def _record(dialogue: Dialogue, with_text: bool) -> dict[str, Any]:
     left_out = () if with_text else ("text", "masked")
     turns = [{name: value for name, value in turn._asdict().items() if name not in left_out} for turn in dialogue.turns]
     label = dialogue.preferences._asdict() if dialogue.preferences else {}
-    return {"id": dialogue.id, "is_log": isinstance(dialogue, LoggedDialogue), "turns": turns, **label}
+    places = context_turns([dialogue]).get(dialogue.id)
+    context = {"context_turns": places} if places else {}
+    return {"id": dialogue.id, "is_log": isinstance(dialogue, LoggedDialogue), "turns": turns, **context, **label}
 
 
 def _dialogue(record: _Dialogue) -> Dialogue:
+    kinds = dict.fromkeys(record.get("context_turns", ()), ContextTurn)
     turns = tuple(
-        Turn(turn["speaker"], turn.get("text", ""), turn.get("masked", ""), turn["items"], turn["entities"])
-        for turn in record["turns"]
+        kinds.get(place, Turn)(
+            turn["speaker"], turn.get("text", ""), turn.get("masked", ""), turn["items"], turn["entities"]
+        )
+        for place, turn in enumerate(record["turns"])
     )
     label = None
     if "filters" in record:

@@ -1,10 +1,12 @@
 import dataclasses
+import random
 import re
 
 import pytest
 
 from crsbench.bench import run
 from crsbench.datasets import (
+    Dataset,
     Dialogue,
     Filter,
     FilterKey,
@@ -16,10 +18,17 @@ from crsbench.datasets import (
     Turn,
     filter_examples,
 )
-from crsbench.systems.models.mentions.model import Classifier
-from crsbench.systems.models.mentions.spotting import Spotter, words
+from crsbench.systems.models.mentions.classifier import Cases, chances
+from crsbench.systems.models.mentions.spotting import Spotter
+from crsbench.systems.models.mentions.text import Text
+from crsbench.systems.models.mentions.vocabulary import learn_vocabulary
 from servers import tagged, transcript
 from support import bench, cpu, fitted, make, means
+
+
+def spotted(data, said):
+    spotter = Spotter(data, learn_vocabulary(data))
+    return {mention.pair for mention in spotter([Text.of(Turn("seeker", said, said))])}
 
 
 def test_it_is_shown_beside_an_llm(server, out):
@@ -28,11 +37,43 @@ def test_it_is_shown_beside_an_llm(server, out):
     assert scores["mentions"] > 0.8
 
 
-def test_it_reaches_its_figures_on_the_hotels_validation_dialogues(real, out):
-    real("multiwoz-h")
-    result = run("mentions", datasets="multiwoz-h", split="valid", out=out, quiet=True)
-    assert means(result, "em")["mentions"] >= 0.30
-    assert means(result, "f1")["mentions"] >= 0.87
+@pytest.mark.parametrize(("dataset", "em", "f1"), [("multiwoz-h", 0.33, 0.88), ("sgd-restaurants", 0.56, 0.93)])
+def test_it_reaches_its_figures_on_validation_dialogues(real, out, dataset, em, f1):
+    real(dataset)
+    result = run("mentions", datasets=dataset, split="valid", out=out, quiet=True)
+    assert means(result, "em")["mentions"] >= em
+    assert means(result, "f1")["mentions"] >= f1
+
+
+def trips():
+    """Synthetic bookings, each with a town and a time of its own. Every other customer refuses the offered time."""
+    rng = random.Random(0)
+
+    def trip(number):
+        town = "".join(rng.choices("bdklmnprst", k=3) + rng.choices("aeiou", k=2)).title()
+        asked, offered = (f"{hour}:{rng.randrange(10, 60)}" for hour in rng.sample(range(10, 24), 2))
+        answer, time = ("Yes, take that.", offered) if number % 2 else ("No, I will wait.", asked)
+        texts = [f"Hello. I am going to {town} at {asked}, please.", f"That is full. Would {offered} do?", answer]
+        turns = tuple(Turn(("seeker", "recommender")[place % 2], text, text) for place, text in enumerate(texts))
+        first, last = ((Filter("time", each), Filter("town", town.lower())) for each in (asked, time))
+        return Dialogue(str(number), turns, Preferences(last, (first, last)))
+
+    space = FilterSpace("trips", (FilterKey("time"), FilterKey("town")))
+    return Dataset(
+        "trips", {"train": [*map(trip, range(40))], "valid": [], "test": [*map(trip, range(40, 50))]}, [], space=space
+    )
+
+
+def test_it_finds_values_that_it_has_never_seen_and_takes_only_an_accepted_offer():
+    dataset = trips()
+    queries, labels = zip(*filter_examples(dataset.splits["test"]), strict=True)
+    predicted = [answer.filters for answer in fitted("mentions", dataset, "extract").predict(queries)]
+    assert predicted == [{key: [value] for key, value, _ in label.filters} for label in labels]
+
+
+def test_a_text_keys_number_is_given_as_it_was_written():
+    data = training(FilterKey("time"), ["6 pm"])
+    assert (spotted(data, "At six pm."), spotted(data, "At 6 PM.")) == ({("time", "six pm")}, {("time", "6 pm")})
 
 
 @pytest.mark.parametrize(
@@ -45,14 +86,14 @@ def test_it_reaches_its_figures_on_the_hotels_validation_dialogues(real, out):
     ],
 )
 def test_values_are_found_as_people_write_them(real, said, pair):
-    assert pair in {mention.pair for mention in Spotter(real("multiwoz-h").training)([words(said)])}
+    assert pair in spotted(real("multiwoz-h").training, said)
 
 
 def test_a_held_out_score_comes_from_a_model_that_never_saw_the_dialogue():
     """Only a dialogue's own feature gives its label away."""
-    dialogues = [[({f"own {number}": 1.0}, number % 2 == 0)] * 5 for number in range(20)]
-    classifier = Classifier(dialogues, 100, folds=5)
-    assert classifier([{"own 0": 1.0}, {"own 1": 1.0}]) == pytest.approx([1, 0], abs=0.05)
+    cases = Cases([[{f"own {number}": 1.0}] * 5 for number in range(20)], folds=5)
+    classifier = cases.fit([[number % 2 == 0] * 5 for number in range(20)], 100)
+    assert chances(classifier.weights, [{"own 0": 1.0}, {"own 1": 1.0}]) == pytest.approx([1, 0], abs=0.05)
     assert [own[0] for own in classifier.held_out] == pytest.approx([0.5] * 20, abs=0.05)
 
 
@@ -111,10 +152,10 @@ def test_the_probability_of_yes_is_read_after_any_reasoning(server, laptops):
     assert outcome.result == {("os", "linux"): pytest.approx(0.75)}
 
 
-def spotter(key, labels=()):
+def training(key, labels=()):
     said = (Turn("seeker", "Hi.", "Hi."),)
     train = [Dialogue(value, said, Preferences((Filter(key.name, value),))) for value in labels]
-    return Spotter(TrainingData(train, (), (), Graph(), FilterSpace("things", (key,))))
+    return TrainingData(train, (), (), Graph(), FilterSpace("things", (key,)))
 
 
 @pytest.mark.parametrize(
@@ -129,9 +170,9 @@ def spotter(key, labels=()):
     ],
 )
 def test_typed_values_are_found(key, said, value):
-    assert (key.name, value) in {mention.pair for mention in spotter(key)([words(said)])}
+    assert (key.name, value) in spotted(training(key), said)
 
 
 @pytest.mark.parametrize(("kind", "learned"), [("text", ["men", "women"]), ("name", ["men"])])
 def test_only_names_that_are_alike_are_learned_as_one(kind, learned):
-    assert spotter(FilterKey("for", type=kind), ["men", "women"]).values["for"] == learned
+    assert learn_vocabulary(training(FilterKey("for", type=kind), ["men", "women"]))["values"]["for"] == learned

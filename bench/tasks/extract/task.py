@@ -125,6 +125,7 @@ class Extract(DialogueTask[FilterCase], FileTask[FilterCase], BreakdownTask[Filt
         records = [
             {"key": key.name, "values": key.values, "meaning": key.meaning, "domain": domain, "type": key.type}
             | key.typing
+            | ({"accepted_offers": True} if key.accepted_offers else {})
             for key in keys
         ]
         return {"filters.jsonl": records}

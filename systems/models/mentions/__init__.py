@@ -1,1 +1,1 @@
-"""An extractor with no LLM: it finds the filter space's values in a dialogue, and classifies each mention."""
+"""An extractor with no LLM: it finds listed and new values in a dialogue, and classifies each mention."""

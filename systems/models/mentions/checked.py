@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ....datasets import Filter, InputError, Query, TrainingData
+from ....datasets import Filter, InputError, Query, TrainingData, filter_examples
 from ....datasets.filters import grouped
 from ....datasets.model import TaskName
 from ....datasets.values import in_words
@@ -13,7 +13,7 @@ from ...llm.dry_run import DryRunService
 from ...llm.scripts import Script
 from ...llm.system import TemplatedSystem
 from .settings import CheckedMentionsSettings
-from .spotting import Pair
+from .text import Pair
 
 _ANSWERS = ("Yes", "No")
 _EPSILON = 1e-4
@@ -26,7 +26,7 @@ class CheckedMentions(TemplatedSystem[CheckedMentionsSettings]):
 
     tasks = ("extract",)
     settings_type = CheckedMentionsSettings
-    version = 2
+    version = 3
     prompts_folder = Path(__file__).with_name("prompts")
 
     def check(self, data: TrainingData, task: TaskName) -> None:
@@ -34,24 +34,32 @@ class CheckedMentions(TemplatedSystem[CheckedMentionsSettings]):
             raise InputError("it needs labelled dialogues to learn from. Add a train file.")
 
     def prepare(self, data: TrainingData) -> None:
-        from .model import Model
+        from .training import trained
 
         self.templates.shared["space"] = data.space
         self._keys = data.space.by_name
-        self._model = Model(self.settings, data, self.context.seed)
-        pool = self._model.held_out
-        outcomes = self._run([self._opinions(dialogue.query, dialogue.chances) for dialogue in pool])
-        cases = [
-            (_logit(dialogue.chances[pair]), _logit(opinion), pair in dialogue.final)
-            for dialogue, outcome in zip(pool, outcomes, strict=True)
-            for pair, opinion in outcome.result.items()
-        ]
+        self._model, held_out = trained(self.settings, data, self.context)
+        cases = self.context.cache.learned("opinions", lambda: self._doubtful_cases(data, held_out))
         self._trust, self._mean_opinion = _fitted_trust(cases)
         if not self._trust:
             self._note_once(
                 f"On {len(cases)} doubtful values of the labelled dialogues the LLM's answers did not help, so this "
                 "run is mentions."
             )
+
+    def _doubtful_cases(
+        self, data: TrainingData, held_out: Mapping[str, Mapping[Pair, float]]
+    ) -> list[tuple[float, float, bool]]:
+        """For each doubtful value of the labelled dialogues: the classifier's logit, the LLM's, and the truth."""
+        from .training import is_in
+
+        pool = filter_examples(data.train)
+        outcomes = self._run([self._opinions(query, held_out[query.id]) for query, _ in pool])
+        return [
+            (_logit(held_out[query.id][pair]), _logit(opinion), is_in(pair, answer.filters, data))
+            for (query, answer), outcome in zip(pool, outcomes, strict=True)
+            for pair, opinion in outcome.result.items()
+        ]
 
     def script(self, query: Query) -> Script[Extraction]:
         chances = self._model.chances(query)

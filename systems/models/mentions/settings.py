@@ -1,4 +1,4 @@
-"""The settings of `mentions` and `mentions-llm`. They were chosen on MultiWOZ-H's validation dialogues."""
+"""The settings of `mentions` and `mentions-llm`. They were chosen on the validation dialogues of MultiWOZ-H and SGD."""
 
 from pydantic import Field, PositiveFloat
 
@@ -7,8 +7,9 @@ from ...llm.settings import PromptSettings
 
 
 class MentionsSettings(Settings):
+    finder: PositiveFloat = 5.0
+    """This and the next four are the classifiers' inverse regularisation strength."""
     topic: PositiveFloat = 2.0
-    """This and the next three are the classifiers' inverse regularisation strength."""
     mention: PositiveFloat = 2.0
     key: PositiveFloat = 1.0
     candidate: PositiveFloat = 10.0

@@ -12,14 +12,13 @@ from .settings import MentionsSettings
 class Mentions(System[MentionsSettings]):
     tasks = ("extract",)
     settings_type = MentionsSettings
-    version = 2
+    version = 3
 
     def fit(self, data: TrainingData, context: Context) -> None:
-        """Fit the classifiers. That takes seconds, so it is not cached."""
-        from .model import Model
+        from .training import trained
 
-        self._model = Model(self.settings, data, context.seed)
-        self.is_untrained = not any(dialogue.final for dialogue in self._model.held_out)
+        self._model, _ = trained(self.settings, data, context)
+        self.is_untrained = not any(dialogue.preferences and dialogue.preferences.filters for dialogue in data.train)
         if self.is_untrained:
             self.note("There are no labelled dialogues to learn from, so it predicts no filter.", context)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...core.errors import InputError, Stopped, describe
+from ...core.errors import describe
 from ...systems.progress import Progress
 from .answers import Answerer, Reply
 from .questions import Question
@@ -25,7 +25,7 @@ def chat(model: Answerer, lines: Iterable[str], shown: int, progress: Progress) 
         asked = [*messages, {"role": "user", "content": line}]
         try:
             (reply,) = model.answer([Question(messages=asked, depth=shown)])
-        except (InputError, Stopped) as error:
+        except Exception as error:
             progress.note(printable(f"No answer. {describe(error)}"))
             continue
         messages = [*asked, {"role": "assistant", "content": reply["text"]}] if reply.get("text") else asked

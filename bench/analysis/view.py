@@ -10,6 +10,7 @@ from ...core.errors import InputError, require_known, unknown
 from ...metrics import Metric
 from ...metrics.costs import COST, ERROR_RATE, PROFILE, USAGE
 from ...metrics.judged import Judged
+from ...metrics.ranking.exposure import UnknownShare
 from ...metrics.registry import WITH_CUTOFF, find_metrics
 from ..config.arguments import Annotations, OneProtocol, OneSplit, Statistics, Systems, Tables, UnknownTitles
 from ..config.layout import Layout
@@ -89,6 +90,8 @@ class View(Tables, OneSplit, Systems, OneProtocol, UnknownTitles, Statistics, An
             if name:
                 require(name, tables)
         for metric in self.metrics:
+            if self.drop_unknown and isinstance(metric, UnknownShare):
+                raise InputError(f"--drop-unknown takes out the titles that {metric.name} counts. Keep one of the two.")
             if not any(metric in self.columns(table) for table in tables):
                 raise InputError(f"None of these runs has {metric.name}. {_remedy(metric)}.")
         return [table for table in tables if self.columns(table)]

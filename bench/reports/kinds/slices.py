@@ -83,7 +83,7 @@ def _table(table: Table, sliced: _Sliced, view: View) -> ReportTable:
     field, metrics, slices, meaning = sliced
     scores = ScoreCells([part.table for part in slices], view.with_metrics(metrics), view.errors or "ci")
     kinds_of_error = list(next((kinds for part in slices for kinds in part.errors.values()), {}))
-    counts = ["labelled"] if kinds_of_error else ["n", "dialogues"] if table.task.per_turn else ["n"]
+    counts = ["labelled"] if kinds_of_error else ["n", "dialogues"] if table.per_turn else ["n"]
 
     def cells(part: Slice, entry: SystemScores) -> list[str | Cell]:
         return [
@@ -101,6 +101,7 @@ def _table(table: Table, sliced: _Sliced, view: View) -> ReportTable:
         *scores.legend(short=view.notes == "short"),
         _FEW_DIALOGUES,
         _ERRORS if kinds_of_error else None,
+        *notes.on_labels([table]),
         *notes.on_judges([table], view),
         *notes.on_unknown_titles([table], view),
     ]

@@ -67,7 +67,7 @@ function restart(models) {
 
 async function start() {
   const { models } = await (await fetch("health")).json();
-  const heading = ({ name, folder, tasks }) => element("div", "", element("h2", "", name), element("p", "aside", `${folder} · ${tasks.join(", ")}`));
+  const heading = ({ name, folder, tasks }) => element("div", "", element("h2", "", name), element("p", "aside", `${folder}/ · ${tasks.join(", ")}`));
   control("models").replaceChildren(...models.map(heading));
   control("form").addEventListener("submit", send);
   control("restart").addEventListener("click", () => restart(models));

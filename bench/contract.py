@@ -67,7 +67,8 @@ class _Case:
         name, task = self._contract.system, cast(SavedTask, self.task)
         name, kind = (name, None) if isinstance(name, str) else (name.__name__, name)
         (folder / "saved").mkdir()
-        fill_folder(folder / "saved", name, name, self.data, {task: Part(self._made, self._context(self.folder))})
+        parts = {task: Part(self._made, self._context(self.folder))}
+        fill_folder(folder / "saved", name, name, self.data, parts, trials=2)
         moved = SavedFolder((folder / "saved").rename(folder / "moved"))
         return restored_again(moved, task, self.system.settings, self._context(folder / "empty"), kind)
 

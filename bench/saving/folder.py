@@ -69,7 +69,7 @@ class SaveResult:
     notes: tuple[str, ...]
 
     def __str__(self) -> str:
-        saved = f"Saved {self.name} for {' and '.join(self.tasks)} in {self.path} ({self.size / 1e6:,.1f} MB)."
+        saved = f"Saved {self.name} for {' and '.join(self.tasks)} in {self.path} ({self.size / 1e6:,.2f} MB)."
         return "\n".join([saved, *self.notes])
 
 
@@ -91,7 +91,14 @@ def write_saved(
 
 
 def fill_folder(
-    folder: Path, system: str, label: str, dataset: Dataset, parts: Mapping[SavedTask, Part], *, keep_text: bool = False
+    folder: Path,
+    system: str,
+    label: str,
+    dataset: Dataset,
+    parts: Mapping[SavedTask, Part],
+    *,
+    keep_text: bool = False,
+    trials: int = _TRIAL_QUERIES,
 ) -> tuple[Manifest, dict[SavedTask, Fitted], list[Path]]:
     """Fit each part, and write all the files. Return the manifest, the parts, and the user's files that were copied."""
     watches: set[Watch] = set()
@@ -99,7 +106,7 @@ def fill_folder(
     fitted: dict[SavedTask, Fitted] = {}
     with gathering(watches), before_user_code(code.append), pinning({}) as revisions:
         for task, (make, context) in parts.items():
-            queries = _trial_queries(make(), dataset, task)
+            queries = _trial_queries(make(), dataset, task, trials)
             fitted[task] = fit_for_saving(make, TASKS[task].training_data(dataset), context, queries)
     files = UserFiles(folder, watches, [dataset.folder] if dataset.folder else [])
     writer = TaskWriter(folder, files, keep_text=keep_text)
@@ -141,11 +148,11 @@ def _check_copies(copied: Sequence[Path], dataset: Dataset) -> bool:
     return any(has_turns(file, training) for file in copied)
 
 
-def _trial_queries(system: System[Any], dataset: Dataset, task: SavedTask) -> list[Query]:
+def _trial_queries(system: System[Any], dataset: Dataset, task: SavedTask, trials: int) -> list[Query]:
     """A few queries from the validation dialogues, or else from the training ones."""
     dialogues = sample_dialogues(dataset.splits["valid"] or dataset.splits["train"], _TRIAL_DIALOGUES)
     queries = [query for query, _ in TASKS[task].questions(dialogues, dataset) if query.speaker != "seeker"]
-    count = _TRIAL_CALLS if system.llms() or system.services() else _TRIAL_QUERIES
+    count = _TRIAL_CALLS if system.llms() or system.services() else trials
     return queries[:: max(len(queries) // count, 1)][:count]
 
 

@@ -22,7 +22,7 @@ _CUE = re.compile(
 """What comes before the name of something that one knows or wants."""
 _LIST_GOES_ON = re.compile(r"\W*,? ?(?:and |or |& )?", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"\s*(?:$|[^\w\s'\u2019-])| (?:and|or|but|too|so|a lot|last|recently|yesterday|for)\b", re.I)
-_GRAMMAR = re.compile(r"\b(?:an?|my|your|his|her|our|their|some|any|to) $", re.IGNORECASE)
+_GRAMMAR = re.compile(r"\b(?:an?|the|my|your|his|her|our|their|some|any|to) $", re.IGNORECASE)
 """What comes before an ordinary noun or verb."""
 _PLACE = re.compile(r"\b(?:of|in|at|on|from|around) $", re.IGNORECASE)
 """What makes `the house` a place."""

@@ -21,7 +21,6 @@ from support import FIXTURES, lines, only, write_lines
 
 SAVED_1 = FIXTURES / "saved-1"
 PLUGIN = """
-import json
 from pathlib import Path
 from pydantic import SecretStr
 from crsbench.systems import Ranking, Response, Settings, Stage, System
@@ -149,9 +148,11 @@ def test_every_way_to_read_a_turns_text_is_seen(demo, read):
 
 def test_a_plug_in_takes_its_modules_and_files_along_and_runs_only_if_allowed(model, out, tmp_path, demo):
     code = tmp_path / "code"
-    fit = "import helper; self.items = helper.first(json.loads((Path(__file__).parent / 'first.json').read_text()), self.items)"
+    fit = "import helper; self.items = helper.first(Path(__file__).with_name('first.json'), self.items)"
     system = plugin(code, fit)
-    (code / "helper.py").write_text("def first(item, items):\n    return list(dict.fromkeys([item, *items]))\n")
+    (code / "helper.py").write_text(
+        "import json\nfirst = lambda file, items: [*dict.fromkeys([json.loads(file.read_text()), *items])]"
+    )
     (code / "first.json").write_text(json.dumps(demo.catalogue[7].id))
     (code / "unread.txt").write_text("private")
     assert "learned again each time" in str(save(system, output=model, quiet=True))

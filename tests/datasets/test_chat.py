@@ -9,9 +9,9 @@ from crsbench.datasets.chat import ChatReader
 from crsbench.datasets.titles.typed import ordinary_uses
 
 MENTIONS = {
-    "Frozen (2013)": 30, "Frozen (2010)": 1, "The Conjuring (2013)": 9, "It (2017)": 20, "Up (2009)": 9, "Heat (1995)": 4,
-    "Get Out (2017)": 30, "The House (2017)": 20, "Horror (2002)": 0, "Toy Story (1995)": 9, "Toy Story 3 (2010)": 2,
-    "The Man Who Knew Too Little (1997)": 0, "千と千尋の神隠し": 0,
+    "Frozen (2013)": 30, "Frozen (2010)": 1, "The Conjuring (2013)": 9, "It (2017)": 20, "Up (2009)": 9,
+    "Heat (1995)": 4, "Get Out (2017)": 30, "The House (2017)": 20, "Horror (2002)": 0,
+    "Toy Story (1995)": 9, "Toy Story 3 (2010)": 2, "The Man Who Knew Too Little (1997)": 0, "千と千尋の神隠し": 0,
 }  # fmt: skip
 ORDINARY = ["it is up to you, and it is horror"] * 60 + ["get out of the house in this heat"] * 3
 

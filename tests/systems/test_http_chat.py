@@ -98,6 +98,12 @@ def test_arguments_are_the_same_wherever_a_stream_cuts_them(cuts):
         assert shapes.filters_in_arguments(texts, None).value == json.loads(ARGUMENTS)
 
 
+def test_arguments_that_are_no_filters_are_named_and_not_scored(ask):
+    result = ask(lambda _: completion(call(json.dumps(WANTED | {"query": "bike", "page": {"size": 5}}))))
+    assert means(result, "em")["http"] == 1
+    assert "the tool's arguments page, query." in " ".join(str(result).split())
+
+
 def test_a_reply_with_no_call_has_no_filter_and_is_counted(ask):
     result = ask(lambda request: completion(content="Which kind?") if said(request) == "d" else completion(call()))
     assert means(result, "em")["http"] == 0.75

@@ -71,6 +71,10 @@ def _draw(axes: Axes, panel: Panel, timeline: Timeline) -> None:
             axes.axvspan(place - 0.5, place + 0.5, color=_BAND, linewidth=0, zorder=0)
         if place in timeline.breaks:
             axes.axvline(place - 0.5, color="grey", linestyle=":", linewidth=0.8)
+        if value is None and timeline.failed[place]:
+            axes.text(
+                place, 0.5, "no value", rotation=90, ha="center", va="center", transform=axes.get_xaxis_transform()
+            )
         if interval:
             axes.vlines(place, *interval, color=_LINE, linewidth=0.7)
         if failed and value is not None:

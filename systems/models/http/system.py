@@ -215,7 +215,8 @@ class HTTP(System[HTTPSettings]):
         """What `reply` finds is a call's arguments if it is text, or if `arguments` is set."""
         if not (isinstance(pieces[-1].value, str) or self.settings.arguments):
             return pieces
-        return [shapes.filters_in_arguments([piece.value for piece in pieces], self.settings.arguments)]
+        arguments = shapes.filters_in_arguments([piece.value for piece in pieces], self.settings.arguments)
+        return [self._only_filter_keys(arguments)]
 
     def _read(self, pieces: Sequence[Piece]) -> Prediction:
         """A recommender may answer with a text, which is read as an LLM's reply is."""

@@ -57,6 +57,8 @@ COMMANDS = {
     "label fill": "label fill shop --systems {examples}/last_value.py:LastValue",
     "label export": "label export shop --sheet labels.csv",
     "label merge": "label merge shop filled-labels.csv",
+    "save": "save --systems recent --datasets {data} --output model",
+    "run, saved": "run --systems saved:model --datasets {data} --out saved-runs",
     "cache": "cache",
     "cache prune": "cache prune",
 }
@@ -86,6 +88,8 @@ FUNCTIONS = {
     "fill_labels": lambda it: api.fill_labels("shop", systems=f"{EXAMPLES}/last_value.py:LastValue", quiet=True),
     "export_labels": lambda it: api.export_labels("shop", "python-labels.csv"),
     "merge_labels": lambda it: api.merge_labels("shop", "filled-python-labels.csv"),
+    "save": lambda it: api.save("recent", datasets=it["data"], output="python-model", quiet=True),
+    "load_model": lambda it: api.load_model("python-model").recommend([{"role": "user", "content": "I liked heat."}]),
     "profile": lambda it: api.profile("recent", datasets=it["data"], out="python", quiet=True),
 }
 

@@ -44,7 +44,11 @@ class _Case:
     """A system fitted for one task, on a CPU in fp32."""
 
     def __init__(self, contract: "SystemContract", task: TaskName, folder: Path) -> None:
-        self.task, self.folder, self.data = task, folder, load(contract.dataset or TASKS[task].demo)
+        self.task, self.folder, self.data = (
+            task,
+            folder,
+            load(contract.dataset or _class_of(contract.system).demo or TASKS[task].demo),
+        )
         self._type = _class_of(contract.system)
         self._contract = contract
         self.dialogues = self.data.splits["test"][: contract.dialogues]
@@ -63,7 +67,8 @@ class _Case:
         name, task = self._contract.system, cast(SavedTask, self.task)
         name, kind = (name, None) if isinstance(name, str) else (name.__name__, name)
         (folder / "saved").mkdir()
-        fill_folder(folder / "saved", name, name, self.data, {task: Part(self._made, self._context(self.folder))})
+        parts = {task: Part(self._made, self._context(self.folder))}
+        fill_folder(folder / "saved", name, name, self.data, parts, trials=2)
         moved = SavedFolder((folder / "saved").rename(folder / "moved"))
         return restored_again(moved, task, self.system.settings, self._context(folder / "empty"), kind)
 

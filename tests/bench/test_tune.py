@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from statistics import fmean
 
 import pytest
 
@@ -240,7 +241,7 @@ def test_the_sampler_closes_in_on_the_best_value(better, sign):
             Trial(number=number, point=point, drawn_after=0, state="complete", score=sign * abs(point["x"] - 0.8))
         )
     assert sorted(int(4 * trial.point["x"]) for trial in trials[1:5]) == [0, 1, 2, 3]
-    assert sum(abs(trial.point["x"] - 0.8) < 0.15 for trial in trials[-12:]) >= 7  # chance would give 3 or 4
+    assert fmean(abs(trial.point["x"] - 0.8) for trial in trials[-12:]) < 0.2  # chance would give 0.34
 
 
 @pytest.mark.parametrize("where", ["jobs = 2", 'executor = "slurm"\n[slurm]\ncluster = "local"\nparallel = 2'])
@@ -275,6 +276,17 @@ def test_a_mistake_is_refused_before_any_trial(shop, space, options, cause):
     with pytest.raises(InputError, match=cause):
         search(space, **options)
     assert not (shop / "runs").exists()
+
+
+def test_a_limit_on_calls_holds_for_the_whole_search_which_goes_on_later(server, out):
+    options = {"search": {"temperature": [0.1, 0.2, 0.3]}, "llm": server.llm(), "limit": 4, "out": out, "quiet": True}
+    stopped = tune("nl2api", max_calls=6, **options)
+    assert len(server.asked) == 6
+    assert [trial["state"] for trial in stopped.trials] == ["complete", "paused"]
+    assert "no winner" in stopped.failures[0]
+    assert not stopped.configs
+    assert not tune("nl2api", **options).failures
+    assert len(server.asked) == 3 * 4 + 4
 
 
 def test_no_secret_is_stored(shop):

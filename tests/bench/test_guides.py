@@ -1,11 +1,12 @@
 """The guides' commands give the output that the guides show."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 
-from services import example_service
+from services import example_service, served
 from support import BENCH, EXAMPLES, ROOT
 
 
@@ -66,3 +67,20 @@ def test_gate_a_service(tmp_path):
         for url, status in ((good, 0), (bad, 1)):
             variables = {"SERVICE_URL": f"{url}/v1/chat/completions", "GITHUB_STEP_SUMMARY": "job.md"}
             assert shell(job, tmp_path, **variables).returncode == status
+
+
+def test_serve_a_model(tmp_path):
+    """With `recent`, which needs no training, so the titles and the figures are not compared."""
+
+    def without_answers(text):
+        return re.sub(r"(?<=recent:).*|(?<=\d\. )The .*|m\d{3}|(?<=title\": ).*|\d\.\d{4}", "", text)
+
+    assert shell("bench save --systems recent --output first", tmp_path).returncode == 0
+    with served(tmp_path / "first") as url:
+        changes = [("hybrid", "recent"), ("http://127.0.0.1:8077", url), ("1,32", "1,4 --requests 8")]
+        assert follow("serve-a-model.md", tmp_path, changes, without_answers) == [0] * 5
+    (profile,) = tmp_path.glob("runs/*/*/http-*/profile.json")
+    assert [(level["clients"], level["errors"]) for level in json.loads(profile.read_text())["levels"]] == [
+        (1, 0),
+        (4, 0),
+    ]

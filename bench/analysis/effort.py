@@ -26,13 +26,12 @@ def tuning_of(entry: SystemScores) -> Tuning | None:
 
 
 def efforts(tables: Sequence[Table]) -> dict[SystemScores, Effort]:
-    """For each row of the test tables, but for the trivial baselines.
+    """For each row of the test tables, but for a trivial baseline whose settings are unchanged.
 
     All runs that are stored beside the rows count, also those that a table leaves out or that have been replaced.
     """
-    entries = [
-        entry for table in tables for entry in table.entries if entry.record.split == "test" and not entry.trivial
-    ]
+    on_test_sets = (entry for table in tables for entry in table.entries if entry.record.split == "test")
+    entries = [entry for entry in on_test_sets if not entry.trivial or entry.record.changes or tuning_of(entry)]
     folders = {run.folder.path.parent for entry in entries for run in entry.runs}
     beside: dict[tuple[str | None, ...], list[Record]] = {}
     for path in (path for folder in folders for path in folder.glob("*/")):

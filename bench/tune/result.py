@@ -1,5 +1,6 @@
 """What `tune` returns: the winners' report, after a table of each search's trials."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from ...core.plurals import counted
 from ..analysis.results import Results
 from ..analysis.view import View
-from ..reports.model import NO_VALUE, Column, Document, ReportTable, Section, columns, distinct
+from ..reports.model import NO_VALUE, Column, Document, ReportTable, Section, columns
 from ..reports.report import Report
 from ..reports.writers import render
 from .search import Search
@@ -70,6 +71,6 @@ def _table(search: Search, config: Path | None) -> ReportTable:
         f"{subject.title} · {subject.config.tune.protocol} · {counted(len(trials), 'trial')} on validation data",
         [*columns("number", "trial", *subject.space, subject.metric.heading), Column("result", "text")],
         [Section.of(rows)],
-        legend=distinct([config and f"To repeat the winner's runs: bench run --config {config}"]),
+        legend=[f"To repeat the winner's runs: bench run --config {shlex.quote(str(config))}"] if config else [],
         warnings=[f"Failed (trial {', '.join(numbers)}): {cause}" for cause, numbers in failed.items()],
     )

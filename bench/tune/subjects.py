@@ -6,7 +6,6 @@ from functools import cache, partial
 from typing import Any
 
 from ...core.errors import InputError
-from ...core.plugins.registry import names_a_file
 from ...datasets import load
 from ...metrics import Metric
 from ...metrics.judged import Judged
@@ -68,7 +67,9 @@ def subjects_of(config: RunConfig, progress: Progress) -> list[Subject]:
     jobs = plan(config.model_copy(update={"set": config.set | start, "seeds": 1}), loader)
     first_setups = {(job.name, job.dataset.name, job.task): job for job in reversed(jobs) if job.asked}
     systems = find_all(config.systems)
-    sources = dict(zip(systems, {s if names_a_file(s) else s.lower(): None for s in config.systems}, strict=True))
+    sources = {name: source for source in config.systems for name in find_all([source])}
+    if sources.keys() != systems.keys():
+        raise InputError("Two of the systems have one class name, which their winners go by. Tune them one at a time.")
     labels = given_labels(config.label, systems)
     chosen_metric = _metric(config.tune.metric) if config.tune.metric else None
 

@@ -45,6 +45,8 @@ def tune(arguments: TuneArguments) -> TuneReport:
     restore_ledgers(config.out)
     subjects = subjects_of(config, progress)
     paths = _config_paths(subjects, arguments.output)
+    if arguments.config and arguments.config.resolve() in (path.resolve() for path in paths):
+        raise InputError(f"The winner's config would replace {arguments.config}. Name another file with --output.")
     allowance = Allowance()
     searches = [Search(subject, allowance, progress) for subject in subjects]
     make_folder(config.out)

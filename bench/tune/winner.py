@@ -17,7 +17,7 @@ from .subjects import Subject
 from .trials import Trial
 
 _ALWAYS = {"systems", "datasets", "tasks", "label", "preset", "split", "seeds", "out", "tuned"}
-_NEVER = {"fresh", "llm", "set", "sweep"}
+_NEVER = {"fresh", "commit", "llm", "set", "sweep"}
 """`llm` is among the settings, which are written apart."""
 
 

@@ -10,7 +10,7 @@ from hypothesis import settings
 
 from crsbench.datasets import load
 from crsbench.systems.llm.backends import retrying
-from crsbench.systems.models.mentions import model as mentions
+from crsbench.systems.models.mentions import training as mentions
 from servers import ENVIRONMENT, Oracle, serving
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -82,15 +82,15 @@ def out(tmp_path):
 @pytest.fixture(scope="session")
 def mentions_model():
     """Fits `mentions` once for each dataset and seed. It runs beside every extractor, and takes seconds."""
-    fit, fitted = mentions.Model, {}
+    fit, fitted = mentions.learn, {}
 
-    def model(settings, data, seed):
+    def learn(settings, data, seed):
         key = settings.model_dump_json(), data.fingerprint, seed
         if key not in fitted:
             fitted[key] = fit(settings, data, seed)
         return fitted[key]
 
-    return model
+    return learn
 
 
 @pytest.fixture
@@ -101,6 +101,6 @@ def server(laptops, monkeypatch, empty_cache, mentions_model):
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(retrying, "FIRST_WAIT", 0.001)
-    monkeypatch.setattr(mentions, "Model", mentions_model)
+    monkeypatch.setattr(mentions, "learn", mentions_model)
     with serving(Oracle(dialogue for split in laptops.splits.values() for dialogue in split)) as served:
         yield served

@@ -101,7 +101,7 @@ def test_a_saved_system_counts_no_targets_in_context_turns(folder, tmp_path):
         output=tmp_path / "m",
     )
     first = load_model(tmp_path / "m").recommend([{"role": "user", "content": "Hello."}], k=1)[0]
-    assert first.id == "b3"
+    assert first["id"] == "b3"
 
 
 def test_ievalms_own_split_is_read_and_its_leak_is_in_the_report(data_dir, real, tmp_path, out):

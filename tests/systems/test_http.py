@@ -23,7 +23,7 @@ SECRET = "dummy-secret-7d21"
 def service(laptops, monkeypatch, empty_cache, mentions_model):
     """It answers rightly on demo-laptops."""
     monkeypatch.setattr(retrying, "FIRST_WAIT", 0.001)
-    monkeypatch.setattr("crsbench.systems.models.mentions.model.Model", mentions_model)
+    monkeypatch.setattr("crsbench.systems.models.mentions.training.learn", mentions_model)
     labels = {query.id: grouped(answer.filters) for query, answer in filter_examples(laptops.splits["test"])}
     with scripted_service(lambda request: {"filters": labels[request["id"]]}) as served:
         served.labels = labels

@@ -10,6 +10,7 @@ from ...core.digest import digest
 from ...core.errors import InputError
 from ...datasets import Query, TrainingData
 from ...datasets.model import TaskName
+from ...datasets.registry import DATASETS
 from ..base import Context, Prediction, Settings, System
 from ..hardware import Hardware
 from ..presets import flatten
@@ -41,6 +42,7 @@ class Saved(System[SavedSettings]):
         }
         self._systems = [restored.system for restored in self._by_task.values()]
         self.is_live = any(system.is_live for system in self._systems)
+        self.ranking_depth = next(filter(None, (system.ranking_depth for system in self._systems)), None)
         self.recommender_only = any(system.recommender_only for system in self._systems)
 
     @property
@@ -82,8 +84,9 @@ class Saved(System[SavedSettings]):
 
     def fit(self, data: TrainingData, context: Context) -> None:
         self._restored = self._by_task[context.task]
-        self._restored.fit(self._reader, context)
         system = self._restored.system
+        system.ranking_depth = system.ranking_depth or self.ranking_depth  # an owner may have asked for deeper lists
+        self._restored.fit(self._reader, context)
         self.ranking_depth, self.writes_masks = system.ranking_depth, system.writes_masks
         self.is_untrained, self.notes = system.is_untrained, self._notes()
 
@@ -102,7 +105,9 @@ def saved_system(path: str) -> type[Saved]:
     """The system for `saved:PATH`. Raises `InputError` if the folder is missing, damaged or of a newer format."""
     folder = SavedFolder(Path(path))
     settings = _settings_type(with_folder(changeable_settings(folder), folder.path), SavedSettings)
-    members = {"folder": folder, "tasks": tuple(folder.manifest.tasks), "settings_type": settings}
+    members: dict[str, Any] = {"folder": folder, "tasks": tuple(folder.manifest.tasks), "settings_type": settings}
+    if folder.manifest.dataset in DATASETS:
+        members["demo"] = folder.manifest.dataset
     return type(Saved.__name__, (Saved,), members)
 
 

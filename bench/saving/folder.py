@@ -20,7 +20,7 @@ from ...datasets.examples import sample_dialogues
 from ...datasets.titles.typed import ordinary_uses
 from ...systems import Context, Ranking, Settings, System
 from ...systems.base import Prediction
-from ...systems.neural.hub import pinning
+from ...systems.neural.hub import LOCAL_MODEL, pinning
 from ...systems.presets import flatten
 from ...systems.progress import Progress
 from ...systems.saved.data import DataReader, write_catalogue
@@ -104,11 +104,14 @@ def fill_folder(
     watches: set[Watch] = set()
     code: list[str] = []
     fitted: dict[SavedTask, Fitted] = {}
-    with gathering(watches), before_user_code(code.append), pinning({}) as revisions:
+    with gathering(watches), before_user_code(code.append), pinning({}) as models:
         for task, (make, context) in parts.items():
             queries = _trial_queries(make(), dataset, task, trials)
             fitted[task] = fit_for_saving(make, TASKS[task].training_data(dataset), context, queries)
-    files = UserFiles(folder, watches, [dataset.folder] if dataset.folder else [])
+    revisions = {model: commit for model, commit in models.items() if commit != LOCAL_MODEL}
+    files = UserFiles(
+        folder, watches, {*code, *(models.keys() - revisions.keys())}, [dataset.folder] if dataset.folder else []
+    )
     writer = TaskWriter(folder, files, keep_text=keep_text)
     first, context = next(iter(fitted.values())), next(iter(parts.values())).context
     write_catalogue(folder, first.data)

@@ -17,6 +17,8 @@ _ANOTHER = "--set and --llm choose another model, or a local folder."
 OWN_ATTENTION = {"attn_implementation": None}
 """Makes transformers choose among its own attentions. A model's `config.json` can name a kernel on the hub."""
 
+LOCAL_MODEL = "local"
+"""What `pinning` has in place of a commit for a model in a folder."""
 _pins: ContextVar[dict[str, str] | None] = ContextVar("pins", default=None)
 
 
@@ -41,8 +43,8 @@ def disable_hub_kernels() -> None:
 
 def revision(model: str) -> str:
     """A hash of a local model's files, or the commit of a hub model. The hub is asked only the first time."""
-    folder = Path(model).expanduser()
-    if not folder.is_dir():
+    folder = _local_folder(model)
+    if folder is None:
         return _commit(model)
     files = sorted(path for path in folder.iterdir() if path.is_file())
     return digest([(path.name, _file_hash(path, path.stat().st_mtime_ns)) for path in files])
@@ -54,8 +56,7 @@ def pinned(model: str) -> dict[str, Any]:
     Every loader needs them, so this also disables the hub's kernels.
     """
     disable_hub_kernels()
-    folder = Path(model).expanduser()
-    if folder.is_dir():
+    if folder := _local_folder(model):
         if any(folder.rglob("*.py")):  # sentence-transformers trusts the code of a local model
             announce_user_code(model)
         return {"pretrained_model_name_or_path": str(folder)}
@@ -90,6 +91,16 @@ def missing(model: str, error: Exception, remedy: str = _ANOTHER) -> InputError:
 def _file_hash(path: Path, modified: int) -> str:
     """`modified` is an argument so that an edited file is hashed again."""
     return file_sha256(path)
+
+
+def _local_folder(model: str) -> Path | None:
+    """The folder that the name stands for, if any. A model with a pinned commit is always the hub's."""
+    pins, folder = _pins.get(), Path(model).expanduser()
+    if not folder.is_dir() or (pins and pins.get(model, LOCAL_MODEL) != LOCAL_MODEL):
+        return None
+    if pins is not None:
+        pins[model] = LOCAL_MODEL
+    return folder
 
 
 def _commit(model: str) -> str:

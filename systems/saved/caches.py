@@ -37,7 +37,16 @@ class RecordingCache(StageCache):
     made: list[str] = field(default_factory=list)
     """The names of the stages and values that were not there yet."""
 
+    has_stage: dict[str | None, bool] = field(default_factory=dict)
+    """For each plug-in that was given this cache, by its source: whether it has asked for a stage."""
+
+    def for_source(self, source: str | None) -> StageCache:
+        self.has_stage.setdefault(source, False)
+        return super().for_source(source)
+
     def get(self, stage: Stage, build: Callable[[Path], object]) -> Path:
+        self.has_stage[self.source] = True
+
         def make(folder: Path) -> None:
             self.made.append(stage.name)
             build(folder)

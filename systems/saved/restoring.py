@@ -70,7 +70,9 @@ class Restored:
 
     @property
     def notes(self) -> list[str]:
-        manifest, notes = self._folder.manifest, [*self._entry.notes, *self.system.notes]
+        """Those from saving, and new ones. One that names a copied member is only an old one with another path."""
+        new = [note for note in self.system.notes if str(self._folder.path) not in note]
+        manifest, notes = self._folder.manifest, [*self._entry.notes, *new]
         if self.system.version != manifest.system_version:
             notes.append(f"The system has changed since crsbench {manifest.crsbench}, and may answer otherwise.")
         return list(dict.fromkeys(notes))

@@ -10,7 +10,7 @@ from typing import Any
 from ...core.errors import InputError
 from ...core.plugins.watching import Watch
 from ...core.secrecy.hiding import secrets_in
-from .manifest import MANIFEST
+from ..registry import SAVED
 
 FOLDER = "{folder}"
 """Stands for the saved folder in the settings, wherever that is."""
@@ -32,9 +32,21 @@ def with_folder(value: Any, folder: Path) -> Any:
 class UserFiles:
     """Copies the files that settings name into a saved folder."""
 
-    def __init__(self, folder: Path, watches: Collection[Watch], private: Collection[Path]) -> None:
-        """`watches` are those of the plug-ins that have run. `private` are the folders that datasets were read from."""
-        self._folder, self._watches = folder, watches
+    def __init__(
+        self, folder: Path, watches: Collection[Watch], used: Collection[str], private: Collection[Path]
+    ) -> None:
+        """Take what the system has been seen to use, since a setting may be a folder's name by chance.
+
+        Args:
+            folder: The saved folder.
+            watches: Those of the plug-ins that have run.
+            used: The names of the local models and of the folders of prompts.
+            private: The folders that datasets were read from.
+        """
+        self._folder, self._watches, self._used = folder, [watch for watch in watches if watch.is_loaded], used
+        self._of_plugins = {
+            Path(file).resolve() for each in self._watches for file in (*each.code, *each.ledger.inputs)
+        }
         self._private = [path.resolve() for path in private]
         self._copies: dict[Path, str] = {}
         self.copied: list[Path] = []
@@ -45,13 +57,22 @@ class UserFiles:
 
     def _moved(self, text: str) -> str:
         def moved(part: re.Match[str]) -> str:
-            if not _is_a_path(part["path"]):
+            if not self._is_a_path(part):
                 return part[0]
             before, after = text[part.start() : part.start("path")], text[part.end("path") : part.end()]
             return f"{before}{FOLDER}/{self._copy(Path(part['path']).expanduser().resolve())}{after}"
 
         whole = _WHOLE.fullmatch(text)
-        return moved(whole) if whole and _is_a_path(whole["path"]) else _PART.sub(moved, text)
+        return moved(whole) if whole and self._is_a_path(whole) else _PART.sub(moved, text)
+
+    def _is_a_path(self, name: re.Match[str]) -> bool:
+        try:
+            path = Path(name["path"]).expanduser().resolve(strict=True)
+        except (OSError, ValueError, RuntimeError):  # it is missing, is too long for a path, or has a NUL or a stray ~
+            return False
+        if name[0].startswith(SAVED) or name["path"] in self._used:
+            return True
+        return path in self._of_plugins and not self._folder.is_relative_to(path)
 
     def _copy(self, path: Path) -> str:
         """Copy a file or a folder, and return its place. A plug-in's file brings what it imports and reads."""
@@ -68,7 +89,7 @@ class UserFiles:
             # A model's folder may have its weights a second time as a pickle, which crsbench never loads.
             files = [file for file in sorted(path.rglob("*")) if file.is_file() and not is_pickle(file)]
             return [file for file in files if not self._is_private(file, path)]
-        watches = [watch for watch in self._watches if watch.is_loaded and path in watch.code]
+        watches = [watch for watch in self._watches if path in watch.code]
         code = {file for watch in watches for file in watch.code}
         read = {Path(name) for watch in watches for name in watch.ledger.inputs}
         beside = {file for file in {path, *code, *read} if file.is_relative_to(path.parent) and file.is_file()}
@@ -110,18 +131,6 @@ def _starts(path: Path) -> Iterator[bytes]:
             for name in archive.namelist():
                 with archive.open(name) as member:
                     yield member.read(_HEADER_BYTES)
-
-
-def _is_a_path(text: str) -> bool:
-    """Whether a setting's text is meant as a path. A word such as `small` may be a folder's name by chance."""
-    try:
-        path = Path(text).expanduser()
-        if path.is_file():
-            return bool(path.suffix) or "/" in text
-        holds_ours = any(any(path.glob(sign)) for sign in ("config.json", MANIFEST, "*.j2"))
-        return bool(path.name) and path.is_dir() and ("/" in text or holds_ours)
-    except (OSError, ValueError, RuntimeError):  # a text that is too long for a path, or has a NUL or a stray ~
-        return False
 
 
 def _with_texts(value: Any, change: Callable[[str], str]) -> Any:

@@ -22,7 +22,7 @@ from .quoting import has_turns, turns_of
 from .user_files import UserFiles, copy_file
 from .watched import watching_text
 
-REFITTED = "Its fit keeps nothing in a stage, so whatever it learns is learned again each time that it is loaded."
+REFITTED = "A plug-in in it has no stage, so whatever that learns is learned again each time that it is loaded."
 _TRAIN, _VALID, _WORD_GRAPH = "train", "valid", "word graph"
 
 
@@ -69,8 +69,9 @@ def _watched_fit(
     watched = replace(data, train=train, valid=valid, word_graph=word_graph)
     vars(watched)["fingerprint"] = data.fingerprint  # its cached property, which would read all the text
     cache = RecordingCache(**fields_of(context.cache), known=known)
-    system.fit(watched, replace(context, cache=cache))
-    notes = [*system.notes, *([REFITTED] if system.source and not (cache.stages or cache.values) else [])]
+    system.fit(watched, replace(context, cache=cache.for_source(system.source)))
+    is_refitted = any(source and not has_stage for source, has_stage in cache.has_stage.items())
+    notes = [*system.notes, *([REFITTED] if is_refitted else [])]
     return Fitted(system, data, queries, predict_in_order(system.predict, queries), cache, read, notes)
 
 

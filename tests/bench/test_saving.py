@@ -11,6 +11,7 @@ from crsbench.bench import load_model, run, save
 from crsbench.core.stages import Stage
 from crsbench.datasets import InputError, Query, Turn
 from crsbench.systems.hardware import Hardware
+from crsbench.systems.llm.templates import built_in_templates
 from crsbench.systems.neural import hub
 from crsbench.systems.saved.caches import SavedStages
 from crsbench.systems.saved.manifest import SavedFolder, SavedStage, seal
@@ -339,3 +340,23 @@ def test_a_batch_may_repeat_a_chat_and_a_system_message_is_no_turn():
         loaded.predict("recommend", [query])[0].items[0] for query in (one, other, one)
     ]
     assert loaded.linked(one.turns) == {"items": [{"id": "a1", "title": "Amber Fields"}], "entities": []}
+
+
+def test_a_folder_that_has_a_systems_name_is_not_taken_for_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("recent", "recent", "fusion"):
+        save(name, output=name, set={"members": "recent + popularity"} if name == "fusion" else {}, quiet=True)
+    assert not list(tmp_path.glob("*/files"))
+
+
+def test_edited_prompts_go_along_and_count_as_code(model, server, tmp_path):
+    template = next(path for path in built_in_templates() if path.name == "respond.j2")
+    (tmp_path / "edited").mkdir()
+    text = template.read_text().replace("{% block instructions %}", "{% block instructions %}Speak softly.")
+    (tmp_path / "edited" / template.name).write_text(text)
+    server.model = lambda messages: "softly" if "Speak softly." in str(messages) else "loudly"
+    save("llm", output=model, tasks="respond", llm=server.llm(), set={"prompts": str(tmp_path / "edited")}, quiet=True)
+    shutil.rmtree(tmp_path / "edited")
+    with pytest.raises(InputError, match="--allow-code"):
+        load_model(model)
+    assert load_model(model, allow_code=True).respond(said("Hi")) == "softly"

@@ -1,16 +1,15 @@
 """What the labelled dialogues teach about values and words, before any classifier is fitted."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from thefuzz import fuzz
+from rapidfuzz import fuzz, process
 from typing_extensions import TypedDict
 
-from ....datasets import FilterExample, FilterKey, TrainingData, filter_examples
+from ....datasets import Filter, FilterExample, FilterKey, TrainingData, filter_examples
 from ....datasets.filters import YES_OR_NO, grouped
 from ....datasets.states import states
-from ....datasets.values import EXCLUDES
-from ....metrics.filters.agreement import same_value
+from ....datasets.values import EXCLUDES, comparable
 from .text import SHORTEST_WORD, Pair, joined, words
 
 _SAME_NAME = 75
@@ -36,14 +35,12 @@ class Vocabulary(TypedDict):
 
 def learn_vocabulary(data: TrainingData) -> Vocabulary:
     pool, keys = filter_examples(data.train), data.space.by_name
-    values = _listed_values(data)
-    for key, value in (pair for example in pool for pair in _labelled(example, data)):
-        if not _is_listed(value, values[key], keys[key]):
-            values[key][value] = None
+    listed = _listed_values(data)
+    labelled = grouped(Filter(*pair) for example in pool for pair in _labelled(example, data))
     several = Counter(key for e in pool for key, given in grouped(e.answer.filters).items() if len(given) > 1)
     usage = Counter(word for e in pool for word in {word for turn in e.query.turns for word in words(turn.text)})
     return Vocabulary(
-        values={key: list(listed) for key, listed in values.items()},
+        values={name: _with_labelled(key, listed[name], labelled.get(name, ())) for name, key in keys.items()},
         several=sorted(key for key, count in several.items() if count > 1),
         excluding=sorted({f.key for example in pool for f in example.answer.filters if f.value.startswith(EXCLUDES)}),
         cues={key.name: _cues(key, pool) for key in data.space.keys if not key.open},
@@ -79,12 +76,16 @@ def _labelled(example: FilterExample, data: TrainingData) -> Iterator[Pair]:
             yield from ((key, way.removeprefix(EXCLUDES)) for way in (value, *spellings))
 
 
-def _is_listed(value: str, listed: dict[str, None], key: FilterKey) -> bool:
-    if value in listed:
-        return True
-    if key.type == "name":
-        return any(fuzz.ratio(joined(other), joined(value)) >= _SAME_NAME for other in listed)
-    return any(same_value(other, value, key) for other in listed)
+def _with_labelled(key: FilterKey, listed: Collection[str], labelled: Iterable[str]) -> list[str]:
+    """The listed values, and the labels' that are no other spelling of an earlier one."""
+    if key.type != "name":
+        forms = {*map(comparable, listed)}
+        return [*listed, *{comparable(value): value for value in labelled if comparable(value) not in forms}.values()]
+    names = {value: joined(value) for value in listed}
+    for value in dict.fromkeys(labelled):
+        if not process.extractOne(joined(value), names, scorer=fuzz.ratio, score_cutoff=_SAME_NAME):
+            names[value] = joined(value)
+    return list(names)
 
 
 def _cues(key: FilterKey, pool: Sequence[FilterExample]) -> list[str]:

@@ -43,12 +43,19 @@ def test_compare_systems(real, tmp_path):
     """With quick training, so the figures and what follows from them are not compared."""
 
     def without_figures(text):
-        return re.sub(r"not significant|A is \w+|</?ins>|(?<![@\d])[\d.]+%?|[-+±*\\<,\[\]]", "", text)
+        return re.sub(
+            r"not significant|stopped early|winner(?!')|A is \w+|</?ins>|(?<![@\d])[\d.]+%?|[-+±*\\<,\[\]]", "", text
+        )
 
     real("inspired")
-    assert (
-        follow("compare-systems.md", tmp_path, [("--seeds 3", "--seeds 2 --preset smoke")], without_figures) == [0] * 5
-    )
+    real("opendialkg")
+    quick = [
+        ("--seeds 3", "--seeds 2 --preset smoke"),
+        ("--trials 8", "--trials 2"),
+        ("--figures figures --output report.html", "--figures figures --datasets inspired --protocol novel"),
+    ]
+    assert follow("compare-systems.md", tmp_path, quick, without_figures) == [0] * 6
+    assert "2 for KBRD (tuned), none for ReDial" in (tmp_path / "table.tex").read_text()
     assert re.findall(r"\\cite\{(\w+)", (tmp_path / "table.tex").read_text()) == ["li2018towards", "chen2019towards"]
     assert "chen2019towards" in (tmp_path / "references.bib").read_text()
 

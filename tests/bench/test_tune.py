@@ -324,6 +324,14 @@ def test_a_table_says_how_its_rows_were_tuned(shop):
     assert "5 for Knob-tuned, 2 for Plain" in str(report("runs", systems="Knob-tuned,Plain"))
 
 
+def test_a_winners_training_time_leaves_out_the_seed_that_its_trial_trained(shop):
+    search({"place": "1..2"}, tasks="recommend", seeds=2)
+    for seed, seconds in enumerate([0, 120]):
+        (path,) = shop.glob(f"runs/shop/recommend/Knob-seed{seed}-*/run.json")
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"seconds": {"fit": seconds}}))
+    assert report("runs", appendix=True, systems="Knob-tuned").rows[0]["training_minutes"] == 2
+
+
 def test_curves_are_kept_with_a_run_whose_stage_was_cached_and_are_drawn(shop):
     for out in ("cold", "warm"):
         run_knob(set={"epochs": 2}, out=out)

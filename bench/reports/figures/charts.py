@@ -215,7 +215,7 @@ def _learning(table: Table, metric: Metric, view: View) -> Iterator[Chart]:
         by_row = {view.names.system(entry): _by_epoch(entry, training, figure) for entry in table.entries}
         if series := {name: points for name, points in by_row.items() if len(points) > 1}:
             has_seeds = any(point.interval for points in series.values() for point in points)
-            note = ", mean and range over seeds" if has_seeds else ""
+            note = ", with its range over seeds" if has_seeds else ""
             yield Chart(
                 f"{figure}-{training}", "learning", f"Training of {training}", "epoch", label, series, y_note=note
             )

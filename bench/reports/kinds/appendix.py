@@ -6,7 +6,7 @@ from typing import Any
 
 from ....core.plurals import counted
 from ....systems.presets import flatten
-from ...analysis.effort import tuning_of
+from ...analysis.effort import efforts, tuning_of
 from ...analysis.names import is_variant
 from ...analysis.results import SystemScores, Table
 from ...analysis.view import View
@@ -57,14 +57,14 @@ class Appendix:
 
     def _searches(self, view: View) -> ReportTable:
         """A system that had no search is listed too, so that a reader sees every budget."""
-        rows = []
+        rows, by_entry = [], efforts([table for table, _ in self._entries])
         for table, entry in self._entries:
             about = [view.names.system(entry), view.names.dataset(table.record.dataset)]
             if tuning := tuning_of(entry):
                 space = "; ".join(f"{key}: {values}" for key, values in tuning.space.items())
                 rows.append((*about, space, _criterion(tuning, table, view), _trials(tuning)))
-            elif not entry.trivial:
-                rows.append((*about, "not searched", NO_VALUE, "0"))
+            elif effort := by_entry.get(entry):
+                rows.append((*about, "tried by hand" if effort.trials else "not searched", "", str(effort.trials)))
         headings = [Column("System", "wrapped"), Column("Dataset", "text")]
         headings += columns("wrapped", "Search space", "Chosen by", "Trials")
         sections = [Section.of(dict.fromkeys(rows))]
@@ -132,12 +132,22 @@ def _trials(tuning: Tuning) -> str:
 
 
 def _minutes(entry: SystemScores, part: str) -> float | None:
-    seconds = [run.record.seconds[part] for run in entry.runs if part in run.record.seconds]
+    seconds = [record.seconds[part] for record in _timed(entry) if part in record.seconds]
     return fmean(seconds) / 60 if seconds else None
 
 
 def _has_reused(entry: SystemScores) -> bool:
-    return any(run.record.reuse for run in entry.runs)
+    return any(record.reuse or (_repeats_a_trial(record) and record.stages) for record in _timed(entry))
+
+
+def _timed(entry: SystemScores) -> list[Record]:
+    """A winner's first seed takes its stages from its trial, so it is left out where there are others."""
+    records = [run.record for run in entry.runs]
+    return [record for record in records if not _repeats_a_trial(record)] or records
+
+
+def _repeats_a_trial(record: Record) -> bool:
+    return record.tuning is not None and record.seed == 0
 
 
 def _hardware(record: Record) -> str:

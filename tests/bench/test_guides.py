@@ -52,7 +52,7 @@ def test_compare_systems(real, tmp_path):
     quick = [
         ("--seeds 3", "--seeds 2 --preset smoke"),
         ("--trials 8", "--trials 2"),
-        ("--figures figures --output report.html", "--figures figures --datasets inspired --protocol novel"),
+        ("--figures figures", "--figures figures --datasets inspired --protocol novel"),
     ]
     assert follow("compare-systems.md", tmp_path, quick, without_figures) == [0] * 6
     assert "2 for KBRD (tuned), none for ReDial" in (tmp_path / "table.tex").read_text()

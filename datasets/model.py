@@ -242,8 +242,9 @@ class Dataset:
 
     @cached_property
     def training_replayed(self) -> TrainingData:
-        """`training`, with each dialogue as an extractor sees it."""
-        return replace(self.training, train=[replayed(dialogue) for dialogue in self.splits["train"]])
+        """`training`, with each labelled dialogue as an extractor sees it."""
+        labelled = (dialogue for dialogue in self.splits["train"] if dialogue.preferences is not None)
+        return replace(self.training, train=list(map(replayed, labelled)))
 
     @cached_property
     def training_with_validation(self) -> TrainingData:

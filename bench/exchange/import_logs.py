@@ -13,7 +13,7 @@ from ...core.reading import File
 from ...datasets.files.user_file import FORMATS, UserFile, ending
 from ...datasets.filters import FilterSpace
 from ...datasets.importing.chats import chat_records
-from ...datasets.importing.dialogues_file import DIALOGUES_FILE, Outcome, add_chats, line_of
+from ...datasets.importing.dialogues_file import DIALOGUES_FILE, Outcome, add_chats, hold_chat
 from ...datasets.importing.filter_keys import ProposedKeys, keys_of_catalogue, keys_of_schema, tool_schema
 from ...datasets.importing.mapping import ExportMapping
 from ...datasets.importing.personal_data import KINDS, Replacer, impersonal_id
@@ -79,19 +79,19 @@ def _import(arguments: ImportArguments, spool: Spool) -> Imported:
     for logs in reader.logs():
         for given in chat_records(reader.files[0], logs, parts):
             chat = given if arguments.keep_personal_data else _impersonal(given, replacer)
-            spool.add_chat(chat["id"], line_of(chat))
+            hold_chat(spool, chat)
             searches = sum("logged_filters" in message for message in chat["messages"])
             counts.update(chats=1, messages=len(chat["messages"]), searches=searches, ids=chat["id"] != given["id"])
     remarks = list(dict.fromkeys(remark for file in reader.files for remark in file.remarks))
     _require_all_found(arguments, reader, counts, remarks)
     source, proposed = _proposed_keys(arguments, reader, parts)
 
+    folder.mkdir(parents=True, exist_ok=True)
+    outcomes = add_chats(folder / DIALOGUES_FILE, spool)
     if arguments.items and not parts["items"].exists():
         write(parts["items"], File.read(arguments.items).content)
     if proposed.keys:
         write(folder / _FILTERS_FILE, proposed.csv.encode("utf-8-sig", "replace"))  # Excel needs the mark
-    folder.mkdir(parents=True, exist_ok=True)
-    outcomes = add_chats(folder / DIALOGUES_FILE, spool)
 
     kinds = ", ".join(f"{outcomes[outcome]:,} {words}" for outcome, words in _OUTCOMES.items() if outcomes[outcome])
     sentences = [

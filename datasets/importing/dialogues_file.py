@@ -11,6 +11,7 @@ from ...core.writing import replacing
 from ..files.fields import field_texts, parse_json, plain
 from ..files.streamed import StreamedFile
 from ..own.messages import Record
+from .personal_data import impersonal_id
 from .spool import Spool
 
 DIALOGUES_FILE = "dialogues.jsonl"
@@ -18,7 +19,12 @@ Outcome = Literal["new", "grown", "unchanged", "different", "earlier"]
 """A `different` chat is not the folder's with further messages, and an `earlier` one is not in the export."""
 
 
-def line_of(chat: dict[str, Any]) -> str:
+def hold_chat(spool: Spool, chat: dict[str, Any]) -> None:
+    """Keep it for `add_chats`, which knows it again whether or not its id was replaced."""
+    spool.add_chat(impersonal_id(chat["id"]), _line_of(chat))
+
+
+def _line_of(chat: dict[str, Any]) -> str:
     return json.dumps(chat, ensure_ascii=False) + "\n"
 
 
@@ -27,10 +33,10 @@ def add_chats(path: Path, spool: Spool) -> Counter[Outcome]:
     outcomes = Counter[Outcome]()
     with replacing(path) as unfinished, unfinished.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         for id, old in _chats_in(path):
-            line = spool.take_chat(id)
+            line = spool.take_chat(impersonal_id(id))
             outcome, chat = _updated(old, parse_json(line) if line else None)
             outcomes[outcome] += 1
-            file.write(line_of(chat))
+            file.write(_line_of(chat))
         for line in spool.chats():
             outcomes["new"] += 1
             file.write(line)

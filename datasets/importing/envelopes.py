@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..own.messages import Record
+from ..own.parts import decoded
 
 _OTLP = {
     "resourceSpans": ("scopeSpans", "spans"),
@@ -47,7 +48,7 @@ def listed_records(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def attributes_of(holder: object) -> dict[str, Any]:
     """The attributes of a span, an event or a resource, which OTLP has as a list of keys and typed values."""
-    attributes = holder.get("attributes") if isinstance(holder, Mapping) else None
+    attributes = decoded(holder.get("attributes")) if isinstance(holder, Mapping) else None
     return attributes if isinstance(attributes, dict) else _pairs(attributes)
 
 

@@ -94,8 +94,9 @@ def _moment(excerpt: Excerpt, day_first: bool) -> tuple[Any, ...]:
         raise InputError(f"{excerpt.where}: '{excerpt.time[:40]}' is no time.") from None
 
 
-def _joined(excerpts: Iterable[Excerpt]) -> list[Exchange]:
-    chat, traces, sends_history = [Exchange(None)], set[str](), False
+def _joined(excerpts: Sequence[Excerpt]) -> list[Exchange]:
+    chat, traces = [Exchange(None)], set[str]()
+    sends_history = any(len(excerpt.exchanges) > 2 for excerpt in excerpts)
     for excerpt in excerpts:
         opening, *exchanges = excerpt.exchanges
         if not exchanges:  # a tool's call, or the model's answer to its result
@@ -105,7 +106,7 @@ def _joined(excerpts: Iterable[Excerpt]) -> list[Exchange]:
         is_new_trace = excerpt.trace not in traces
         if len(chat) == 1:
             chat[0], start = opening, 1
-        elif is_new_trace and len(exchanges) == 1 and not sends_history:
+        elif is_new_trace and not sends_history and not _goes_on(exchanges[0], chat[-1]):
             start = len(chat)
         else:
             start = _overlap(chat, exchanges)
@@ -114,8 +115,13 @@ def _joined(excerpts: Iterable[Excerpt]) -> list[Exchange]:
                 chat.append(Exchange(exchange.said))
             _add(chat[place], exchange)
         traces.add(excerpt.trace)
-        sends_history |= len(exchanges) > 1
     return chat
+
+
+def _goes_on(later: Exchange, earlier: Exchange) -> bool:
+    """Whether `later` has all of `earlier`, as the model's call after a tool's result has, and so is no new turn."""
+    has_replies = later.replies[: len(earlier.replies)] == earlier.replies
+    return later.said == earlier.said and has_replies and all(call in later.calls for call in earlier.calls)
 
 
 def _overlap(chat: Sequence[Exchange], exchanges: Sequence[Exchange]) -> int:

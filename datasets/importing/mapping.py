@@ -8,7 +8,7 @@ from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 
 from ...core.errors import InputError, require_known, unknown
-from ..files.fields import field_texts, plain
+from ..files.fields import plain
 from ..own.messages import ROLES, Message, Row
 
 COLUMNS = {
@@ -69,7 +69,7 @@ class ExportMapping:
         field = Message.name_in(message, "speaker")
         if not self._speakers or field not in message:
             return message
-        name = "".join(field_texts(message[field])).casefold()
+        name = "" if message[field] is None else str(message[field]).strip().casefold()
         is_unknown = name and name not in ROLES
         role = self._speakers.get(name) or (self._speakers.get(_ANYONE_ELSE) if is_unknown else None)
         return {**message, field: role} if role else message

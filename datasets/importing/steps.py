@@ -97,7 +97,8 @@ def _observation(record: dict[str, Any], fields: dict[str, Any]) -> Step:
 def _span(span: dict[str, Any], fields: dict[str, Any]) -> Step:
     """The messages are the attributes of the span, or of its event `gen_ai.client.inference.operation.details`."""
     attributes = dict(attributes_of(span))
-    for event in span.get("events") or ():
+    events = decoded(span.get("events"))
+    for event in events if isinstance(events, list) else ():
         attributes |= attributes_of(event)
     input = _messages(decoded(attributes.pop("gen_ai.input.messages", None)), "user")
     output = _messages(decoded(attributes.pop("gen_ai.output.messages", None)), "assistant")

@@ -92,6 +92,11 @@ def test_unlabelled_chats_are_left_out_of_extract_only_and_tables_count_the_orig
     assert run("mentions", datasets=shop, limit=3, out=out, quiet=True).rows[0]["n"] == 3
 
 
+def test_an_extractor_learns_from_labelled_chats_only(shop):
+    (shop / "train.jsonl").write_bytes((shop / "dialogues.jsonl").read_bytes())
+    assert [dialogue.id for dialogue in load(shop).training_replayed.train] == ["own", "logged", "missed", "odd"]
+
+
 def test_an_extractor_labels_what_is_open_and_its_disagreements_come_first(shop, tmp_path, out):
     with example_service() as url:
         fill_labels(shop, systems="http", set={"url": url}, quiet=True)

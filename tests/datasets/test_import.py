@@ -185,6 +185,10 @@ EXPORTS = {
     "langfuse": langfuse(),
     "langfuse page": [{"data": langfuse(lambda value: value), "meta": {}}],
     "langfuse traces": langfuse_traces(),
+    "requests": [
+        {"conversation_id": "c1", "created": time, "messages": given, "choices": [{"message": answer}]}
+        for _, time, given, answer in model_calls(openai)
+    ],
     "chained responses": chained_responses(),
 }
 
@@ -278,6 +282,10 @@ def test_a_message_without_words_has_no_label(imported):
     assert ["logged_filters" in message for message in only["messages"]] == [True, False, False, False]
 
 
+def test_a_second_call_in_a_trace_of_its_own_is_no_second_turn(imported):
+    assert imported(EXPORTS["requests"][:2], tool="search")[1][0]["messages"] == CHAT[:2]
+
+
 def test_overlapping_files_give_each_message_once(tmp_path):
     for name, part in (("a.jsonl", rows()[:6]), ("b.jsonl", rows()[3:])):
         write_lines(tmp_path / name, part)
@@ -315,7 +323,13 @@ def test_only_named_fields_are_kept_and_personal_data_is_replaced(imported, tmp_
     assert kept.keys() == {"id", "meta.lang", "meta.by", "messages"}
     assert not [part for part in ("4915", "example", "secret", "555") if part in json.dumps(kept)]
     assert "the field 'token'" in str(result)
-    assert imported([given], keep_personal_data=True)[1][1]["messages"][0]["content"] == "I am jo@example.com"
+    result, (_, plain) = imported([given, given | {"id": "b"}], keep_personal_data=True)
+    assert (result.chats, plain["messages"][0]["content"]) == ({"different": 1, "new": 1}, "I am jo@example.com")
+
+
+def test_numbers_that_touch_others_are_replaced():
+    text = "Tel+49301234567, 0301234567,0307654321 in 2027 4111 1111 1111 1111"
+    assert Replacer().replaced(text) == "Tel[phone], [phone],[phone] in 2027 [card]"
 
 
 @pytest.mark.parametrize(

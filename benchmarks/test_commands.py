@@ -21,6 +21,7 @@ from crsbench.bench.cli import app
 from growth import warm_baselines, write_dataset
 from measuring import apart
 from servers import serving
+from services import served
 from shop_logs import write_export
 from support import EXAMPLES, bench, write_lines
 
@@ -59,6 +60,8 @@ COMMANDS = {
     "label merge": "label merge shop filled-labels.csv",
     "save": "save --systems recent --datasets {data} --output model",
     "run, saved": "run --systems saved:model --datasets {data} --out saved-runs",
+    "chat": "chat model",
+    "serve": "serve model",
     "cache": "cache",
     "cache prune": "cache prune",
 }
@@ -132,7 +135,12 @@ def timed_work(names):
     """The seconds of each command, and then of each function."""
     for work, line in COMMANDS.items():
         started = time.perf_counter()
-        done = bench(*line.format(**names).split())
+        if work == "serve":  # until it is ready
+            with served(*line.split()[1:]) as address:
+                yield "bench serve", time.perf_counter() - started
+            assert address
+            continue
+        done = bench(*line.format(**names).split(), input="I liked heat.\n")
         yield f"bench {work}", time.perf_counter() - started
         assert done.returncode == 0, done.stderr
         fill_sheets()

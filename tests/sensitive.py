@@ -31,7 +31,7 @@ class Sensitive(System):
             details = {"sentence": MARKUP, "demonstrations": [self.demonstration]}
             return Response(f"{query.turns[-1].text} after {len(query.turns)}", details)
         title = rng.choice(self.data.catalogue).title
-        return Response(rng.choice([f"Have you seen {title}?", f"You might like {title} or <movie>."]))
+        return Response(rng.choice([f"Have you seen {title}?", f"You might like {title} or <movie> ."]))
 
     def extract(self, query, rng):
         key = rng.choice([key for key in self.data.space.keys if key.values])

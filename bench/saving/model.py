@@ -1,5 +1,6 @@
 """`load_model`: a saved system that takes plain messages."""
 
+import re
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -33,6 +34,8 @@ from .folder import TITLE_WORDS
 Messages = Sequence[Mapping[str, Any]]
 _NO_ITEM = "that one"
 """Takes the place of a mask for which the system has no item."""
+_SPACE_BEFORE_MARK = re.compile(r"^ +(?=[,.;:!?]+(?:\s|$)|'s\b)")
+"""Training replies often have a space after a title, as in `Have you seen <movie> ?`."""
 
 
 class NamedItem(TypedDict):
@@ -112,7 +115,8 @@ class Model:
         """Return the `items` that some of a query's turns mention, and the names of their other `entities`."""
         items = [self.catalogue[id] for id in dict.fromkeys(id for turn in turns for id in turn.items)]
         nodes = dict.fromkeys(node for turn in turns for node in turn.entities)
-        others = [node for node in nodes if node not in {item.entity for item in items}]
+        of_items = {item.entity for item in items}
+        others = [node for node in nodes if node not in of_items]
         names = [spoken_name(self._data.graph.entities[node]) for node in others]
         return {"items": [{"id": item.id, "title": item.title} for item in items], "entities": names}
 
@@ -149,7 +153,7 @@ class Model:
         """Return a response's text with the ranking's `top_items` in the place of its masks, in order."""
         first, *rest = with_one_mask(without_reasoning(text).text).strip().split(MASK)
         titles = iter([item["title"] for item in self.top_items(query, ranking, len(rest))] if ranking and rest else [])
-        return first + "".join(next(titles, _NO_ITEM) + piece for piece in rest)
+        return first + "".join(next(titles, _NO_ITEM) + _SPACE_BEFORE_MARK.sub("", piece) for piece in rest)
 
     def details(self, prediction: Prediction) -> dict[str, Any]:
         """Return a prediction's details, such as PEARL's `sentence`.

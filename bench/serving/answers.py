@@ -8,7 +8,7 @@ from typing import Any
 from ...core.errors import InputError, Unanswered
 from ...datasets import MASK, Query
 from ...datasets.titles.masks import with_one_mask
-from ...datasets.titles.resolver import is_miss
+from ...datasets.titles.resolver import is_miss, missed_name
 from ...systems import Extraction, Ranking, Response
 from ...systems.base import Prediction, total_usage
 from ...systems.models.http.linked import LinkedReader
@@ -29,14 +29,13 @@ class Answerer:
     """Answers a request with `linked` as the system does in a run, and any other as the model's own methods do."""
 
     def __init__(self, folder: Path, options: Loading, progress: Progress) -> None:
+        progress.note(f"Loading {folder}.")
         self._model = model = load_model(
             folder, options.allow_code, set=options.set, device=options.device, precision=options.precision
         )
         for note in model.notes:
             progress.note(note)
-        model.query(
-            [{"role": "user", "content": "Hello"}], model.tasks[0]
-        )  # the first caller would wait for the linker
+        model.query([{"role": "user", "content": "Hello"}])  # or the first caller would wait for the linker
         self.name, self.tasks, self.folder_name = model.name, model.tasks, folder.resolve().name
 
     def answer(self, questions: Sequence[Question]) -> list[Reply]:
@@ -58,7 +57,9 @@ class Answerer:
             raise InputError(f"Bad request: task: {self.name} was saved for {' and '.join(self.tasks)} only.")
         if not question.linked:
             tasks = [question.task] if question.task else self.tasks
-            return {task: self._model.query(question.messages, task) for task in tasks}
+            alike = {TASKS[task].per_turn: task for task in tasks}  # these have one query, so link the text once
+            queries = {per_turn: self._model.query(question.messages, task) for per_turn, task in alike.items()}
+            return {task: queries[TASKS[task].per_turn] for task in tasks}
         texts = [message.get("content") for message in question.messages]
         if not (question.task and all(isinstance(text, str) for text in texts)):
             raise InputError("A request with `linked` needs a `task`, and a text as each message's `content`.")
@@ -108,18 +109,16 @@ class Answerer:
 
     def _as_in_a_run(self, task: str, prediction: Ranking | Response, depth: int) -> Reply:
         """A response keeps its masks, and a ranking its mentioned items and its misses."""
-        system, catalogue = self._model.system(task), self._model.catalogue
+        system = self._model.system(task)
         if isinstance(prediction, Response):
             return {"text": prediction.text, "writes_masks": system.writes_masks or prediction.writes_masks}
         places = prediction.items[: min(depth, system.ranking_depth or depth)]
-        return {
-            "items": [
-                {"title": place.partition(") ")[2]}
-                if is_miss(place)
-                else {"id": place, "title": catalogue[place].title}
-                for place in places
-            ]
-        }
+        return {"items": list(map(self._item, places))}
+
+    def _item(self, place: str) -> dict[str, str]:
+        if is_miss(place):
+            return {"title": missed_name(place)}
+        return {"id": place, "title": self._model.catalogue[place].title}
 
     def _grounds(self, query: Query, prediction: Prediction) -> Reply:
         """What an answer rests on: the links in the user's last turn, and any sentence or demonstrations."""

@@ -50,6 +50,11 @@ def is_miss(place: object) -> bool:
     return isinstance(place, str) and place.startswith((UNKNOWN, REPEATED))
 
 
+def missed_name(place: str) -> str:
+    """The name that was given in a place for which `is_miss` holds."""
+    return place.partition(") ")[2]
+
+
 def trec_word(id: str) -> str:
     """An id with its white space percent-encoded, since TREC's files are split at white space."""
     return "".join(quote(character) if character.isspace() else character for character in id)

@@ -79,7 +79,7 @@ def test_plain_messages_get_what_the_model_gives_in_python(urls, folders):
     for word in "abcd":
         messages = [*HELLO, {"role": "user", "content": word}]
         items, text = model.recommend(messages, 3), model.respond(messages)
-        assert "<movie>" not in text
+        assert text.startswith("Have you seen") or text.endswith(f" or {items[0]['title']}.")
         assert post(url, {"task": "recommend", "messages": messages, "depth": 3}) == (200, {"items": items})
         assert post(url, {"task": "respond", "messages": messages}) == (200, {"text": text})
         found = {"items": [{"id": "m067", "title": "The Amber Easel"}], "entities": []}

@@ -77,7 +77,10 @@ class Model:
         return list(dict.fromkeys(note for restored in self._by_task.values() for note in restored.notes))
 
     def recommend(self, messages: Messages, k: int = 10) -> list[NamedItem]:
-        """Return the best `k` items that the messages do not name yet, each with its `id` and `title`."""
+        """Return the best `k` items that the messages do not name yet, each with its `id` and `title`.
+
+        There may be fewer, since most systems rank only 100.
+        """
         query = self.query(messages)
         return self.top_items(query, cast(Ranking, self._answer("recommend", query)), k)
 

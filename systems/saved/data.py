@@ -120,16 +120,15 @@ class DataReader:
         dialogues = list(map(_dialogue, records))
         if all("text" in turn for record in records for turn in record["turns"]):
             return dialogues
-        return watching_text(dialogues, partial(self._lacks, "the text of its training dialogues"))
+        return watching_text(dialogues, partial(self._lacks, "the training text", "Save it again with --keep-text."))
 
     def _word_graph(self, name: str | None) -> WordGraph:
-        return WordGraph(**self._folder.file(name).json(_WordGraph)) if name else self._lacks("the word graph")
+        if name is None:
+            self._lacks("the word graph", "Let its fit call data.word_graph(), and save it again.")
+        return WordGraph(**self._folder.file(name).json(_WordGraph))
 
-    def _lacks(self, part: str) -> NoReturn:
-        raise InputError(
-            f"The system reads {part}, which {self._folder.name} does not hold, since it was not read while saving. "
-            "Save it again with --keep-text."
-        )
+    def _lacks(self, part: str, remedy: str) -> NoReturn:
+        raise InputError(f"The system reads {part}, which {self._folder.name} does not hold. {remedy}")
 
 
 def _record(dialogue: Dialogue, with_text: bool) -> dict[str, Any]:

@@ -44,9 +44,8 @@ class UserFiles:
             private: The folders that datasets were read from.
         """
         self._folder, self._watches, self._used = folder, [watch for watch in watches if watch.is_loaded], used
-        self._of_plugins = {
-            Path(file).resolve() for each in self._watches for file in (*each.code, *each.ledger.inputs)
-        }
+        self._of_plugins = {Path(name).resolve() for watch in self._watches for name in watch.ledger.inputs}
+        self._of_plugins |= {file.resolve() for watch in self._watches for file in watch.code}
         self._private = [path.resolve() for path in private]
         self._copies: dict[Path, str] = {}
         self.copied: list[Path] = []

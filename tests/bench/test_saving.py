@@ -360,3 +360,11 @@ def test_edited_prompts_go_along_and_count_as_code(model, server, tmp_path):
     with pytest.raises(InputError, match="--allow-code"):
         load_model(model)
     assert load_model(model, allow_code=True).respond(said("Hi")) == "softly"
+
+
+def test_a_saved_reranker_predicts_as_its_run_did(model, out, server):
+    server.model = lambda messages: "[3, 1, 2]"
+    options = {"set": {"base": "recent"}, "llm": server.llm(), "preset": "smoke", "quiet": True}
+    save("llm-rerank", output=model, **options)
+    assert not run(f"llm-rerank,saved:{model}", out=out, limit=2, **options).failures
+    assert predictions(out, "saved*") == predictions(out, "llm-rerank*") != predictions(out, "recent*")

@@ -21,12 +21,15 @@ from crsbench.bench.cli import app
 from growth import warm_baselines, write_dataset
 from measuring import apart
 from servers import serving
-from support import bench, write_lines
+from services import served
+from shop_logs import write_export
+from support import EXAMPLES, bench, write_lines
 
 TIMES = Path(__file__).with_name("command_times.csv")
 SLOWER, NOISE_SECONDS = 1.5, 0.2
 """Work fails when it takes this many times its last figure on the same processor, and that many seconds more."""
 STUDY = 'systems = ["recent"]\ndatasets = ["{data}"]\nout = "runs"\n[[tables]]\nname = "main"\n'
+TUNABLE = f"{EXAMPLES / 'cooccurrence.py'}:Cooccurrence"
 
 COMMANDS = {
     "help": "--help",
@@ -36,6 +39,7 @@ COMMANDS = {
     "export": "export --dataset {data} --task recommend --output exported",
     "run": "run --systems recent --datasets {data} --out runs",
     "run, all done": "run --systems recent --datasets {data} --out runs",
+    "tune": "tune --systems {tunable} --datasets {data} --search popularity=0..1 --trials 6 --out tuned",
     "score, rankings": "score rankings-command.jsonl --dataset {data} --task recommend --name a --out runs",
     "score, responses": "score responses-command.jsonl --dataset {data} --task respond --name a --out runs",
     "report": "report runs",
@@ -44,11 +48,20 @@ COMMANDS = {
     "compare": "compare a recent --dir runs --tasks recommend",
     "check, updating": "check baseline.json runs --update",
     "check": "check baseline.json runs",
+    "history": "history runs --systems recent --figures figures",
     "study": "study study.toml",
     "rate export": "rate export runs",
     "rate score": "rate score filled-sheet.csv",
     "judge": "judge runs --llm {llm} --limit 10 --systems a",
     "profile": "profile --systems recent --datasets {data} --out runs",
+    "import": "import chats.jsonl --output shop --tool search --tool-schema {examples}/washer-search.json",
+    "label fill": "label fill shop --systems {examples}/last_value.py:LastValue",
+    "label export": "label export shop --sheet labels.csv",
+    "label merge": "label merge shop filled-labels.csv",
+    "save": "save --systems recent --datasets {data} --output model",
+    "run, saved": "run --systems saved:model --datasets {data} --out saved-runs",
+    "chat": "chat model",
+    "serve": "serve model",
     "cache": "cache",
     "cache prune": "cache prune",
 }
@@ -58,16 +71,28 @@ FUNCTIONS = {
     "filter_examples": lambda it: datasets.filter_examples(it["loaded"].splits["train"]),
     "export": lambda it: api.export("exported", dataset=it["data"], task="recommend"),
     "run": lambda it: str(api.run("recent", datasets=it["data"], out="python", quiet=True)),
+    "tune": lambda it: str(
+        api.tune(
+            it["tunable"], datasets=it["data"], search={"popularity": "0..1"}, trials=6, out="searched", quiet=True
+        )
+    ),
     "score": lambda it: str(api.score("responses.jsonl", dataset=it["data"], task="respond", name="a", out="python")),
     "report": lambda it: str(api.report("python")),
     "compare": lambda it: str(api.compare("recent", "popularity", folder="python")),
     "check": lambda it: api.check("python.json", "python", update=True),
+    "history": lambda it: str(api.history("python", systems="recent")),
     "export_sheet": lambda it: api.export_sheet("python.csv", "python-key.json", "python"),
     "read_ratings": lambda it: str(api.read_ratings("python-key.json", ["filled-python.csv"])),
     "judge": lambda it: str(api.judge("python", llm=it["llm"], limit=10, systems="a", quiet=True)),
     "judge_agreement": lambda it: str(
         api.judge_agreement("python", sheets="filled-python.csv", key="python-key.json", llm=it["llm"], quiet=True)
     ),
+    "import_logs": lambda it: api.import_logs("chats.jsonl", "shop", tool="search"),
+    "fill_labels": lambda it: api.fill_labels("shop", systems=f"{EXAMPLES}/last_value.py:LastValue", quiet=True),
+    "export_labels": lambda it: api.export_labels("shop", "python-labels.csv"),
+    "merge_labels": lambda it: api.merge_labels("shop", "filled-python-labels.csv"),
+    "save": lambda it: api.save("recent", datasets=it["data"], output="python-model", quiet=True),
+    "load_model": lambda it: api.load_model("python-model").recommend([{"role": "user", "content": "I liked heat."}]),
     "profile": lambda it: api.profile("recent", datasets=it["data"], out="python", quiet=True),
 }
 
@@ -95,20 +120,27 @@ def write_predictions(data):
 
 
 def fill_sheets():
-    """Give each exported sheet synthetic ratings."""
-    for sheet in filter(Path.exists, map(Path, ["sheet.csv", "python.csv"])):
+    """Give each exported sheet synthetic ratings, or mark its labels as checked."""
+    for sheet in filter(Path.exists, map(Path, ["sheet.csv", "python.csv", "labels.csv", "python-labels.csv"])):
         rows = list(csv.DictReader(sheet.open(encoding="utf-8-sig", newline="")))
         with Path(f"filled-{sheet}").open("w", encoding="utf-8", newline="") as filled:
             writer = csv.DictWriter(filled, rows[0])
             writer.writeheader()
-            writer.writerows(row | {"fluency": 1 + n % 3, "informativeness": 1 + n % 2} for n, row in enumerate(rows))
+            for n, row in enumerate(rows):
+                ratings = {"fluency": 1 + n % 3, "informativeness": 1 + n % 2}
+                writer.writerow(row | ({"checked": "x"} if "checked" in row else ratings))
 
 
 def timed_work(names):
     """The seconds of each command, and then of each function."""
     for work, line in COMMANDS.items():
         started = time.perf_counter()
-        done = bench(*line.format(**names).split())
+        if work == "serve":  # until it is ready
+            with served(*line.split()[1:]) as address:
+                yield "bench serve", time.perf_counter() - started
+            assert address
+            continue
+        done = bench(*line.format(**names).split(), input="I liked heat.\n")
         yield f"bench {work}", time.perf_counter() - started
         assert done.returncode == 0, done.stderr
         fill_sheets()
@@ -136,12 +168,13 @@ def test_no_work_has_become_slower(size, request, tmp_path, monkeypatch):
         request.getfixturevalue("real")(data)
         warm_baselines(data)
     write_predictions(data)
+    write_export(Path("chats.jsonl"), {"demo": 100, "redial": 1000}.get(size, 10_000))
     Path("study.toml").write_text(STUDY.format(data=data))
     stored = list(csv.DictReader(TIMES.open())) if TIMES.exists() else []
     alike = [row for row in stored if (row["size"], row["processor"]) == (size, processor())]
     last = {row["work"]: float(row["seconds"]) for row in alike}
     with serving(lambda messages: str(1 + len(messages[-1][1]) % 5)) as judge:
-        seconds = dict(timed_work({"data": data, "llm": judge.llm()}))
+        seconds = dict(timed_work({"data": data, "examples": EXAMPLES, "llm": judge.llm(), "tunable": TUNABLE}))
     for work, taken in seconds.items():
         print(f"\n{size}, {work}: {taken:.2f} s" + (f", and last {last[work]:.2f} s" if work in last else ""), end="")
     if request.config.getoption("keep_times"):

@@ -40,8 +40,11 @@ def read_logs(file: UserFile) -> dict[str, Log]:
     return logs
 
 
-def gathered_logs(file: UserFile, records: Records) -> dict[str, Log]:
-    """The dialogues of some of the file's records, by id, with all their messages in order."""
+def gathered_logs(file: UserFile, records: Records, *, fields_apart: bool = False) -> dict[str, Log]:
+    """The dialogues of some of the file's records, by id, with all their messages in order.
+
+    With `fields_apart`, a column that has two values in one dialogue is still a field of the others.
+    """
     logs: dict[str, Log] = {}
     copies = Counter[str]()
     for where, record in records:
@@ -54,7 +57,9 @@ def gathered_logs(file: UserFile, records: Records) -> dict[str, Log]:
         if len(messages) > MAX_MESSAGES:
             raise InputError(f"{where}: dialogue '{row.dialogue}' passes the limit of {MAX_MESSAGES} messages.")
     times = _put_in_order(file, list(logs.values()))
-    _take_fields_from_rows(file, [log for log in logs.values() if not log.is_record], times)
+    of_rows = [log for log in logs.values() if not log.is_record]
+    for together in ([log] for log in of_rows) if fields_apart else [of_rows]:
+        _take_fields_from_rows(file, together, times)
     for message in (message for log in logs.values() if log.is_record for message in log.messages):
         if message.rest and message.role != "tool":
             file.leave_out_fields({name: value for name, value in message.rest.items() if name not in times})
@@ -80,15 +85,15 @@ def _add_record(file: UserFile, logs: dict[str, Log], where: str, record: dict[s
     if whole.id in logs:
         raise InputError(f"{where}: {whole.name_of('id')}: '{whole.id}' is there twice.")
     placed = [Placed.of(f"{where}: {name}.{number}.", turn) for number, turn in enumerate(whole.turns)]
-    fields = dict(_fields(file, whole.rest))
+    fields = dict(text_fields(file, whole.rest))
     logs[whole.id] = Log(where, placed, whole.filters, whole.name_of("filters"), fields, is_record=True)
 
 
-def _fields(file: UserFile, given: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+def text_fields(file: UserFile, given: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
     """Each field's name and short text. One inside another is named `outer.inner`, and a list is joined by `|`."""
     for name, value in given.items():
         if isinstance(value, Mapping) and len(path) < _DEEPEST_FIELD:
-            yield from _fields(file, value, (*path, name))
+            yield from text_fields(file, value, (*path, name))
             continue
         is_plain = not any(isinstance(part, Mapping | list) for part in (value if isinstance(value, list) else [value]))
         text = "|".join(field_texts(value)) if is_plain else None
@@ -103,7 +108,7 @@ def _take_fields_from_rows(file: UserFile, logs: list[Log], times: list[str]) ->
     varying: dict[str, str] = {}
     for log in logs:
         for message in log.messages:
-            for name, text in _fields(file, message.rest):
+            for name, text in text_fields(file, message.rest):
                 if log.fields.setdefault(name, text) != text:
                     varying[name] = text
     file.leave_out_fields({name: text for name, text in varying.items() if name not in times})

@@ -14,7 +14,7 @@ from ...core.errors import InputError
 from ...core.memory import uncollected
 from ...datasets import Dialogue, Filter, Graph, Item, TrainingData, Turn
 from ...datasets.filters import FilterKey, FilterSpace, Preferences
-from ...datasets.model import LoggedDialogue, Speaker, WordGraph
+from ...datasets.model import ContextTurn, LoggedDialogue, Speaker, WordGraph, context_turns
 from .manifest import SavedData, SavedFolder
 from .watched import watching_text
 
@@ -59,8 +59,9 @@ class _Dialogue(TypedDict):
     id: str
     is_log: bool
     turns: list[_Turn]
+    context_turns: NotRequired[list[int]]
     filters: NotRequired[list[_Pair]]
-    states: NotRequired[list[list[_Pair]] | None]
+    states: NotRequired[list[list[_Pair] | None] | None]
 
 
 def write_catalogue(folder: Path, data: TrainingData) -> None:
@@ -119,34 +120,39 @@ class DataReader:
         dialogues = list(map(_dialogue, records))
         if all("text" in turn for record in records for turn in record["turns"]):
             return dialogues
-        return watching_text(dialogues, partial(self._lacks, "the text of its training dialogues"))
+        return watching_text(dialogues, partial(self._lacks, "the training text", "Save it again with --keep-text."))
 
     def _word_graph(self, name: str | None) -> WordGraph:
-        return WordGraph(**self._folder.file(name).json(_WordGraph)) if name else self._lacks("the word graph")
+        if name is None:
+            self._lacks("the word graph", "Let its fit call data.word_graph(), and save it again.")
+        return WordGraph(**self._folder.file(name).json(_WordGraph))
 
-    def _lacks(self, part: str) -> NoReturn:
-        raise InputError(
-            f"The system reads {part}, which {self._folder.name} does not hold, since it was not read while saving. "
-            "Save it again with --keep-text."
-        )
+    def _lacks(self, part: str, remedy: str) -> NoReturn:
+        raise InputError(f"The system reads {part}, which {self._folder.name} does not hold. {remedy}")
 
 
 def _record(dialogue: Dialogue, with_text: bool) -> dict[str, Any]:
     left_out = () if with_text else ("text", "masked")
     turns = [{name: value for name, value in turn._asdict().items() if name not in left_out} for turn in dialogue.turns]
     label = dialogue.preferences._asdict() if dialogue.preferences else {}
-    return {"id": dialogue.id, "is_log": isinstance(dialogue, LoggedDialogue), "turns": turns, **label}
+    places = context_turns([dialogue]).get(dialogue.id)
+    context = {"context_turns": places} if places else {}
+    return {"id": dialogue.id, "is_log": isinstance(dialogue, LoggedDialogue), "turns": turns, **context, **label}
 
 
 def _dialogue(record: _Dialogue) -> Dialogue:
+    kinds = dict.fromkeys(record.get("context_turns", ()), ContextTurn)
     turns = tuple(
-        Turn(turn["speaker"], turn.get("text", ""), turn.get("masked", ""), turn["items"], turn["entities"])
-        for turn in record["turns"]
+        kinds.get(place, Turn)(
+            turn["speaker"], turn.get("text", ""), turn.get("masked", ""), turn["items"], turn["entities"]
+        )
+        for place, turn in enumerate(record["turns"])
     )
     label = None
     if "filters" in record:
         states = record.get("states")
-        label = Preferences(_filters(record["filters"]), None if states is None else tuple(map(_filters, states)))
+        by_turn = None if states is None else tuple(None if state is None else _filters(state) for state in states)
+        label = Preferences(_filters(record["filters"]), by_turn)
     return (LoggedDialogue if record["is_log"] else Dialogue)(record["id"], turns, label)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from statistics import fmean
 
 import pytest
 
@@ -240,7 +241,7 @@ def test_the_sampler_closes_in_on_the_best_value(better, sign):
             Trial(number=number, point=point, drawn_after=0, state="complete", score=sign * abs(point["x"] - 0.8))
         )
     assert sorted(int(4 * trial.point["x"]) for trial in trials[1:5]) == [0, 1, 2, 3]
-    assert sum(abs(trial.point["x"] - 0.8) < 0.15 for trial in trials[-12:]) >= 7  # chance would give 3 or 4
+    assert fmean(abs(trial.point["x"] - 0.8) for trial in trials[-12:]) < 0.2  # chance would give 0.34
 
 
 @pytest.mark.parametrize("where", ["jobs = 2", 'executor = "slurm"\n[slurm]\ncluster = "local"\nparallel = 2'])
@@ -277,6 +278,17 @@ def test_a_mistake_is_refused_before_any_trial(shop, space, options, cause):
     assert not (shop / "runs").exists()
 
 
+def test_a_limit_on_calls_holds_for_the_whole_search_which_goes_on_later(server, out):
+    options = {"search": {"temperature": [0.1, 0.2, 0.3]}, "llm": server.llm(), "limit": 4, "out": out, "quiet": True}
+    stopped = tune("nl2api", max_calls=6, **options)
+    assert len(server.asked) == 6
+    assert [trial["state"] for trial in stopped.trials] == ["complete", "paused"]
+    assert "no winner" in stopped.failures[0]
+    assert not stopped.configs
+    assert not tune("nl2api", **options).failures
+    assert len(server.asked) == 3 * 4 + 4
+
+
 def test_no_secret_is_stored(shop):
     result = search({"api_key": "sk-first-secret,sk-second-secret"}, tasks="recommend")
     stored = "".join(path.read_text() for path in (shop / "runs").rglob("*") if path.is_file())
@@ -310,6 +322,14 @@ def test_a_table_says_how_its_rows_were_tuned(shop):
     assert f"{test_set}: 4 of Knob" in report("runs", systems="Plain").render("latex")
     run_knob(sweep={"place": [8, 9]}, split="valid")
     assert "5 for Knob-tuned, 2 for Plain" in str(report("runs", systems="Knob-tuned,Plain"))
+
+
+def test_a_winners_training_time_leaves_out_the_seed_that_its_trial_trained(shop):
+    search({"place": "1..2"}, tasks="recommend", seeds=2)
+    for seed, seconds in enumerate([0, 120]):
+        (path,) = shop.glob(f"runs/shop/recommend/Knob-seed{seed}-*/run.json")
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"seconds": {"fit": seconds}}))
+    assert report("runs", appendix=True, systems="Knob-tuned").rows[0]["training_minutes"] == 2
 
 
 def test_curves_are_kept_with_a_run_whose_stage_was_cached_and_are_drawn(shop):

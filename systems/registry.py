@@ -65,6 +65,7 @@ SYSTEMS = {
     "recent": _model("trivial:Recent", ("recommend",), "The dialogue's own items, latest first"),
     "constant": _model("trivial:Constant", ("respond",), "The same reply every time"),
     "hybrid": _model("hybrid.system:Hybrid", _BOTH, "Bags of words, counts and item embeddings; retrieved replies"),
+    "dense": _model("dense.system:Dense", ("recommend",), "Embeddings of the dialogue and the items; no training"),
     "fusion": _model("fusion.system:Fusion", ("recommend",), "Several systems' rankings, weighted on validation data"),
     "filtered": _model("filtered.system:Filtered", ("recommend",), "Items that meet an extractor's filters come first"),
     "llm": _model("llms.prompted:Prompted", _BOTH, "An LLM lists titles, or writes the next turn (He et al. 2023)"),

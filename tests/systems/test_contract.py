@@ -17,7 +17,7 @@ from support import Watcher, fitted
 for name in ("popularity", "recent", "constant", "hybrid", "mentions", "dcrs", "dcrs-bm25", "dcrs-concat", "unicrs"):
     globals()[f"Test-{name}"] = type("Contract", (SystemContract,), {"system": name, "dialogues": 5})
 
-for name in ("textcnn", "bert", "gpt2", "dialogpt", "bart", "redial", "kbrd", "kgsf", "trea", "vricr", "cola"):
+for name in ("dense", "textcnn", "bert", "gpt2", "dialogpt", "bart", "redial", "kbrd", "kgsf", "trea", "vricr", "cola"):
     settings = {"language_model": DISTILGPT2} if name == "dialogpt" else {}
     globals()[f"Test-{name}"] = type(
         "Contract", (SystemContract,), {"system": name, "dialogues": 2, "settings": settings}

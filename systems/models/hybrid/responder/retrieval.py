@@ -103,7 +103,7 @@ class Responder:
         return [Response(self._choose(query, of_query)) for query, of_query in zip(queries, scores, strict=True)]
 
     def _choose(self, query: Query, scores: Tensor) -> str:
-        """Every likely reply votes, but only those that the dialogue may borrow can win. With none, it names an item."""
+        """Every likely reply votes, but only one that the dialogue may borrow can win. With none, name an item."""
         settings, allowed = self._settings, torch.from_numpy(self._allowed(query))
         if not len(allowed):
             return MASK

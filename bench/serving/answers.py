@@ -23,6 +23,7 @@ Reply = dict[str, Any]
 _Predictions = Mapping[tuple[str, Query], Prediction]
 """By task and query."""
 (_RANKING_TASK,) = (name for name, task in TASKS.items() if isinstance(task, RankingTask))
+_IS_PER_TURN: dict[str, bool] = {name: task.per_turn for name, task in TASKS.items()}
 
 
 class Answerer:
@@ -57,9 +58,9 @@ class Answerer:
             raise InputError(f"Bad request: task: {self.name} was saved for {' and '.join(self.tasks)} only.")
         if not question.linked:
             tasks = [question.task] if question.task else self.tasks
-            alike = {TASKS[task].per_turn: task for task in tasks}  # these have one query, so link the text once
+            alike = {_IS_PER_TURN[task]: task for task in tasks}  # these have one query, so link the text once
             queries = {per_turn: self._model.query(question.messages, task) for per_turn, task in alike.items()}
-            return {task: queries[TASKS[task].per_turn] for task in tasks}
+            return {task: queries[_IS_PER_TURN[task]] for task in tasks}
         texts = [message.get("content") for message in question.messages]
         if not (question.task and all(isinstance(text, str) for text in texts)):
             raise InputError("A request with `linked` needs a `task`, and a text as each message's `content`.")

@@ -20,9 +20,9 @@ class ResponderSettings(Settings):
     """With too little data for this many steps an epoch, batches shrink."""
     candidates: PositiveInt = 100
     """The answer is one of this many best-scored replies, of those that the dialogue may borrow."""
-    voters: PositiveInt = 500
+    voters: PositiveInt = 1000
     """A candidate is compared with this many of the likeliest training replies."""
-    specificity: NonNegativeFloat = 0.04
+    specificity: NonNegativeFloat = 0.03
     """The weight of a candidate's own score, beside its agreement with the voters. Higher gives more varied replies."""
 
 

@@ -113,7 +113,7 @@ def test_multiwoz_states_are_scored_turn_by_turn(tmp_path, out):
     ]
     write_lines(folder / "test.jsonl", [{"id": "MUL1", "messages": said}])
     options = {"dataset": folder, "task": "extract", "every_turn": True, "name": "theirs", "out": out}
-    states = [{"state": {"hotel": {"area": "west"}}}] * 2
+    states = [{"state": {"hotel": {"area": area}}} for area in ("[value_area]", "west")]
     (file := tmp_path / "states.json").write_text(json.dumps({"mul1": states}))
     assert means(score(file, **options), "em")["theirs"] == fmean([0, 1])
     file.write_text(json.dumps({"mul1": states[:1]}))

@@ -6,10 +6,14 @@ import re
 from statistics import fmean
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crsbench.bench import check, export, load_model, report, run, save, score
-from crsbench.datasets import FilterKey, InputError, load
-from crsbench.metrics.filters.fit import meets
+from crsbench.datasets import Filter, FilterKey, FilterSpace, Graph, InputError, Item, TrainingData, load
+from crsbench.datasets.filters import grouped
+from crsbench.metrics.filters.fit import meets, wishes_of
+from crsbench.systems.models.filtered.shelf import Shelf
 from support import lines, means, only, write_lines
 
 TYPED = "demo-laptops-typed"
@@ -183,3 +187,32 @@ def test_it_is_refused_without_filters_or_with_the_wrong_members(out):
         run("filtered", datasets="demo-movies", out=out)
     with pytest.raises(InputError, match="hybrid does not extract"):
         run("filtered", set={"extractor": "hybrid"}, out=out)
+
+
+WAYS = {
+    PRICE: ["0", "5", "5.5", "4-6", "<=5", "<5", ">5", "5 eur", "soon"],
+    FilterKey("size", ("4", "40", "xl", "not known")): ["4", "4.0", "40", "xl", "x l", "not known"],
+    FilterKey("cloth"): ["leather", "lether", "leahter", "linen", "10 mm"],
+    FilterKey("shop", type="name"): ["the oval lodge", "oval lodge", "acorn"],
+    FilterKey("dryer", type="boolean"): ["yes", "true", "1", "no", "0"],
+}
+
+
+def some_filters(*signs):
+    pairs = [Filter(key.name, sign + way) for key, ways in WAYS.items() for way in ways for sign in signs]
+    return st.lists(st.sampled_from(pairs), max_size=6)
+
+
+@given(st.lists(some_filters(""), min_size=1, max_size=12), some_filters("", "", "!"))
+def test_the_shelf_finds_what_a_look_at_every_item_finds(attributes, extracted):
+    items = [Item(f"{n:02}", "", attributes=tuple(pairs)) for n, pairs in enumerate(attributes)]
+    space = FilterSpace("", tuple(WAYS))
+    shelf = Shelf(TrainingData([], [], items, Graph(), space))
+    filters = shelf.usable(extracted[:2])
+
+    def fits(item):
+        has = grouped(item.attributes)
+        return all(meets(tuple(has.get(k, ())), wishes, space.by_name[k]) for k, wishes in wishes_of(filters).items())
+
+    expected = [item.id for item in sorted(items, key=lambda item: not fits(item))]
+    assert shelf.fitting_first([item.id for item in items], filters, 100) == expected

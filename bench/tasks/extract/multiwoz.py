@@ -13,6 +13,7 @@ from ..prediction_files import Identified, Placed
 
 _DOMAINS = {"attraction", "bus", "hospital", "hotel", "police", "restaurant", "taxi", "train"}
 _BOOKING = ("day", "people", "stay")
+_PLACEHOLDER = re.compile(r"\[[a-z][\w ]*\]", re.IGNORECASE)
 
 
 def has_states(dialogues: Mapping[str, Any], space: FilterSpace) -> bool:
@@ -90,6 +91,8 @@ def _hotel_slots(state: Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(slots.get(part), Mapping):
             slots |= slots.pop(part)
     slots.pop("booked", None)
+    # A model's placeholder, such as `[hotel_name]`, is one wrong value, and no list.
+    slots = {slot: [value] if _PLACEHOLDER.fullmatch(str(value)) else value for slot, value in slots.items()}
     return {("book" if plain(slot) in _BOOKING else "") + plain(slot): value for slot, value in slots.items()}
 
 

@@ -21,6 +21,7 @@ from crsbench.bench.cli import app
 from growth import warm_baselines, write_dataset
 from measuring import apart
 from servers import serving
+from services import served
 from shop_logs import write_export
 from support import EXAMPLES, bench, write_lines
 
@@ -57,6 +58,10 @@ COMMANDS = {
     "label fill": "label fill shop --systems {examples}/last_value.py:LastValue",
     "label export": "label export shop --sheet labels.csv",
     "label merge": "label merge shop filled-labels.csv",
+    "save": "save --systems recent --datasets {data} --output model",
+    "run, saved": "run --systems saved:model --datasets {data} --out saved-runs",
+    "chat": "chat model",
+    "serve": "serve model",
     "cache": "cache",
     "cache prune": "cache prune",
 }
@@ -86,6 +91,8 @@ FUNCTIONS = {
     "fill_labels": lambda it: api.fill_labels("shop", systems=f"{EXAMPLES}/last_value.py:LastValue", quiet=True),
     "export_labels": lambda it: api.export_labels("shop", "python-labels.csv"),
     "merge_labels": lambda it: api.merge_labels("shop", "filled-python-labels.csv"),
+    "save": lambda it: api.save("recent", datasets=it["data"], output="python-model", quiet=True),
+    "load_model": lambda it: api.load_model("python-model").recommend([{"role": "user", "content": "I liked heat."}]),
     "profile": lambda it: api.profile("recent", datasets=it["data"], out="python", quiet=True),
 }
 
@@ -128,7 +135,12 @@ def timed_work(names):
     """The seconds of each command, and then of each function."""
     for work, line in COMMANDS.items():
         started = time.perf_counter()
-        done = bench(*line.format(**names).split())
+        if work == "serve":  # until it is ready
+            with served(*line.split()[1:]) as address:
+                yield "bench serve", time.perf_counter() - started
+            assert address
+            continue
+        done = bench(*line.format(**names).split(), input="I liked heat.\n")
         yield f"bench {work}", time.perf_counter() - started
         assert done.returncode == 0, done.stderr
         fill_sheets()

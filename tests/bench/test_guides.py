@@ -1,11 +1,12 @@
 """The guides' commands give the output that the guides show."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 
-from services import example_service
+from services import example_service, served
 from support import BENCH, EXAMPLES, ROOT
 
 
@@ -42,12 +43,19 @@ def test_compare_systems(real, tmp_path):
     """With quick training, so the figures and what follows from them are not compared."""
 
     def without_figures(text):
-        return re.sub(r"not significant|A is \w+|</?ins>|(?<![@\d])[\d.]+%?|[-+±*\\<,\[\]]", "", text)
+        return re.sub(
+            r"not significant|stopped early|winner(?!')|A is \w+|</?ins>|(?<![@\d])[\d.]+%?|[-+±*\\<,\[\]]", "", text
+        )
 
     real("inspired")
-    assert (
-        follow("compare-systems.md", tmp_path, [("--seeds 3", "--seeds 2 --preset smoke")], without_figures) == [0] * 5
-    )
+    real("opendialkg")
+    quick = [
+        ("--seeds 3", "--seeds 2 --preset smoke"),
+        ("--trials 8", "--trials 2"),
+        ("--figures figures", "--figures figures --datasets inspired --protocol novel"),
+    ]
+    assert follow("compare-systems.md", tmp_path, quick, without_figures) == [0] * 6
+    assert "2 for KBRD (tuned), none for ReDial" in (tmp_path / "table.tex").read_text()
     assert re.findall(r"\\cite\{(\w+)", (tmp_path / "table.tex").read_text()) == ["li2018towards", "chen2019towards"]
     assert "chen2019towards" in (tmp_path / "references.bib").read_text()
 
@@ -66,3 +74,20 @@ def test_gate_a_service(tmp_path):
         for url, status in ((good, 0), (bad, 1)):
             variables = {"SERVICE_URL": f"{url}/v1/chat/completions", "GITHUB_STEP_SUMMARY": "job.md"}
             assert shell(job, tmp_path, **variables).returncode == status
+
+
+def test_serve_a_model(tmp_path):
+    """With `recent`, which needs no training, so the titles and the figures are not compared."""
+
+    def without_answers(text):
+        return re.sub(r"(?<=recent:).*|(?<=\d\. )The .*|m\d{3}|(?<=title\": ).*|\d\.\d{4}", "", text)
+
+    assert shell("bench save --systems recent --output first", tmp_path).returncode == 0
+    with served(tmp_path / "first") as url:
+        changes = [("hybrid", "recent"), ("http://127.0.0.1:8077", url), ("1,32", "1,4 --requests 8")]
+        assert follow("serve-a-model.md", tmp_path, changes, without_answers) == [0] * 5
+    (profile,) = tmp_path.glob("runs/*/*/http-*/profile.json")
+    assert [(level["clients"], level["errors"]) for level in json.loads(profile.read_text())["levels"]] == [
+        (1, 0),
+        (4, 0),
+    ]

@@ -22,7 +22,7 @@ class ResponderSettings(Settings):
     """The answer is one of this many best-scored replies, of those that the dialogue may borrow."""
     voters: PositiveInt = 1000
     """A candidate is compared with this many of the likeliest training replies."""
-    specificity: NonNegativeFloat = 0.03
+    specificity: NonNegativeFloat = 0.035
     """The weight of a candidate's own score, beside its agreement with the voters. Higher gives more varied replies."""
 
 

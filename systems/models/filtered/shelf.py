@@ -43,7 +43,7 @@ class Shelf:
         possible[ranked] = False
         fitting = (
             self._ids[place]
-            for place in chain(ranked, np.flatnonzero(possible))
+            for place in map(int, chain(ranked, np.flatnonzero(possible)))
             if all(meets(column.cells[place], wishes, column.key) for column, wishes in asked)
         )
         first = dict.fromkeys(islice(fitting, depth))

@@ -211,7 +211,7 @@ class HTTP(System[HTTPSettings]):
             self._other_arguments |= call.value.keys() - filters.keys()
         return call._replace(value=filters)
 
-    def _decoded(self, pieces: Sequence[Piece]) -> Sequence[Piece]:
+    def _decoded(self, pieces: list[Piece]) -> list[Piece]:
         """What `reply` finds is a call's arguments if it is text, or if `arguments` is set."""
         if not (isinstance(pieces[-1].value, str) or self.settings.arguments):
             return pieces

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ....datasets import Item, Query
-from ...base import Context, Ranking
+from ...base import DEFAULT_DEPTH, Context, Ranking
 from ...neural.batching import chunks
 from ...neural.descriptions import descriptions
 from ...neural.ranker import rankings
@@ -39,13 +39,13 @@ class Index:
         stored = load_file(folder / _FILE)
         self._centre, self._items = stored["centre"], stored["items"]
 
-    def rank(self, queries: Sequence[Query]) -> list[Ranking]:
+    def rank(self, queries: Sequence[Query], depth: int = DEFAULT_DEPTH) -> list[Ranking]:
         """score = cosine with the latest turns + `mentions` × cosine with the mentioned items. Every item is scored."""
         ranked = []
         for part in chunks(queries, math.ceil(_SCORES_AT_ONCE / len(self._catalogue))):
             mentioned = torch.stack([self._mentioned(query) for query in part])
             wanted = self._spoken(part) + self._settings.mentions * mentioned
-            ranked += rankings(wanted @ self._items.T, self._catalogue)
+            ranked += rankings(wanted @ self._items.T, self._catalogue, depth)
         return ranked
 
     def _spoken(self, queries: Sequence[Query]) -> Tensor:

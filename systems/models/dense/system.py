@@ -8,7 +8,7 @@ from ....core.libraries import require_library
 from ....core.stages import Stage
 from ....datasets import Query, TrainingData
 from ....datasets.model import TaskName
-from ...base import Context, Ranking, System
+from ...base import DEFAULT_DEPTH, Context, Ranking, System
 from ...neural.descriptions import descriptions
 from ...neural.hub import revision
 from .settings import DenseSettings
@@ -46,4 +46,4 @@ class Dense(System[DenseSettings]):
         self._index = index.Index(self.settings, data.catalogue, context.hardware.device, folder)
 
     def predict(self, queries: Sequence[Query]) -> list[Ranking]:
-        return self._index.rank(queries)
+        return self._index.rank(queries, self.ranking_depth or DEFAULT_DEPTH)

@@ -149,11 +149,16 @@ def read_catalogue(items: UserFile | None, edges: UserFile | None, space: Filter
     return catalogue, Graph(tuple(nodes), len(relations), tuple(links))
 
 
+def spelling(name: str) -> str:
+    """The same for names that differ only in case, spaces, letter width or a final full stop."""
+    return squeezed(unicodedata.normalize("NFKC", name)).rstrip(".")
+
+
 def _spelled_alike(names: Iterable[str]) -> list[str]:
-    """`Genre / genre`, for each set of names that differ only in case, spaces, letter width or a final full stop."""
+    """`Genre / genre`, for each set of names that have the same `spelling`."""
     groups: dict[str, list[str]] = {}
     for name in names:
-        groups.setdefault(squeezed(unicodedata.normalize("NFKC", name)).rstrip("."), []).append(name)
+        groups.setdefault(spelling(name), []).append(name)
     return [" / ".join(group) for group in groups.values() if len(group) > 1]
 
 

@@ -9,6 +9,7 @@ from ...core.digest import digest
 from ...core.errors import InputError
 from ..files.fields import MISSING, Filters, field_texts
 from ..files.user_file import Records, UserFile
+from .catalogue import spelling
 from .messages import MAX_MESSAGES, Placed, Record, Row, is_system_a_prompt, with_tool_use_marked
 from .order import in_order
 
@@ -109,7 +110,7 @@ def _take_fields_from_rows(file: UserFile, logs: list[Log], times: list[str]) ->
     for log in logs:
         for message in log.messages:
             for name, text in text_fields(file, message.rest):
-                if log.fields.setdefault(name, text) != text:
+                if (first := log.fields.setdefault(name, text)) != text and spelling(first) != spelling(text):
                     varying[name] = text
     file.leave_out_fields({name: text for name, text in varying.items() if name not in times})
     for log in logs if varying else ():

@@ -270,7 +270,7 @@ def test_a_call_with_a_prompt_of_its_own_is_never_taken_for_the_customer(importe
 
 def test_a_chat_with_two_values_of_a_field_costs_no_other_chat_its_own(imported):
     table = [
-        {"id": id, "role": "user", "content": "Hi", "lang": lang} for id, lang in zip("11\uff122", "abcc", strict=True)
+        {"id": id, "role": "user", "content": "Hi", "lang": lang} for id, lang in zip("11\uff122", "abcC", strict=True)
     ]
     result, chats = imported(table, "t.csv", keep="lang")
     assert [(each["id"], each.get("lang")) for each in chats] == [("1", None), ("2", "c")]

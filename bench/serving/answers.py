@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import InputError, Unanswered
+from ...core.errors import InputError, Stopped, Unanswered
 from ...datasets import MASK, Query
 from ...datasets.titles.masks import with_one_mask
 from ...datasets.titles.resolver import is_miss, missed_name
@@ -76,7 +76,11 @@ class Answerer:
             by_task.setdefault(task, []).append(query)
         predictions = {}
         for task, queries in by_task.items():
-            for query, prediction in zip(queries, self._model.predict(task, queries), strict=True):
+            try:
+                answers = self._model.predict(task, queries)
+            except InputError as error:  # such as a key that an LLM's service refuses, which no caller can mend
+                raise Stopped(str(error)) from error
+            for query, prediction in zip(queries, answers, strict=True):
                 if prediction.usage.unanswered:
                     raise Unanswered(1, str(prediction.details.get("error")))
                 predictions[task, query] = prediction

@@ -1,7 +1,7 @@
 """`chat`: a saved system in the terminal."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from ...core.errors import describe
 from ...systems.progress import Progress
@@ -13,12 +13,13 @@ _CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 """Those that a terminal obeys, or that turn the direction of the text."""
 
 
-def chat(model: Answerer, lines: Iterable[str], shown: int, progress: Progress) -> Iterator[str]:
-    """Yield what to print for each of the user's lines. One that gets no answer is left out of the talk."""
+def chat(model: Answerer, lines: Iterable[str], shown: int, progress: Progress, show: Callable[[str], None]) -> bool:
+    """Show an answer to each of the user's lines, and return whether all got one. The others leave the talk."""
     messages: list[dict[str, str]] = []
+    all_answered = True
     for line in filter(None, map(str.strip, lines)):
         if line.lower() == QUIT:
-            return
+            break
         if line.lower() == NEW_CHAT:
             messages = []
             continue
@@ -27,9 +28,11 @@ def chat(model: Answerer, lines: Iterable[str], shown: int, progress: Progress) 
             (reply,) = model.answer([Question(messages=asked, depth=shown)])
         except Exception as error:
             progress.note(printable(f"No answer. {describe(error)}"))
+            all_answered = False
             continue
         messages = [*asked, {"role": "assistant", "content": reply["text"]}] if reply.get("text") else asked
-        yield "".join(f"{printable(part)}\n" for part in _described(model.name, reply))
+        show("".join(f"{printable(part)}\n" for part in _described(model.name, reply)))
+    return all_answered
 
 
 def printable(text: str) -> str:

@@ -23,9 +23,9 @@ def folders(tmp_path_factory):
     return folder / "mine", folder / "recent"
 
 
-def chat(folder, typed, *flags):
+def chat(folder, typed, *flags, status=0):
     done = CliRunner().invoke(app, ["chat", str(folder), "--allow-code", *flags], input=typed, catch_exceptions=False)
-    assert done.exit_code == 0
+    assert done.exit_code == status
     return done
 
 
@@ -45,7 +45,7 @@ def test_it_shows_the_reply_the_items_and_the_links_and_remembers_the_talk(folde
 
 
 def test_a_chat_starts_again_ends_and_outlives_a_failure(folders):
-    done = chat(folders[0], "say a\ncrash\nsay b\n/new\nsay c\n/QUIT\nsay d\n")
+    done = chat(folders[0], "say a\ncrash\nsay b\n/new\nsay c\n/QUIT\nsay d\n", status=1)
     replies = [line.partition(": ")[2] for line in done.stdout.splitlines() if line.startswith("<i>")]
     assert replies == ["say a after 1", "say b after 3", "say c after 1"]
     assert "No answer. RuntimeError: a private cause" in done.stderr

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
+from typer import Exit
+
 from ...config.serving_options import ChatArguments, ServeArguments
 from .. import flags
 
@@ -20,9 +22,9 @@ def chat(given: flags.Given) -> None:
     options, progress = ChatArguments.of(given), Bars()
     model = Answerer(options.folder, options, progress)
     progress.note(f"Type a message. {NEW_CHAT} starts again, and {QUIT} or Ctrl-D ends the chat.")
+    lines = _typed_lines() if sys.stdin.isatty() else _piped_lines()
     with suppress(KeyboardInterrupt):
-        for answer in chat(model, _typed_lines() if sys.stdin.isatty() else _piped_lines(), options.shown, progress):
-            flags.show(answer)
+        raise Exit(not chat(model, lines, options.shown, progress, flags.show))
 
 
 @flags.with_flags(ServeArguments)

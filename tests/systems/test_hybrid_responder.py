@@ -110,3 +110,10 @@ def test_a_setting_retrains_only_what_reads_it(demo):
     assert keys("respond", {"width": 8, "responder.voters": 3}) == keys("respond")
     meanings, towers = keys("respond", {"responder.width": 8})
     assert (meanings == keys("respond")[0], towers == keys("respond")[1]) == (True, False)
+
+
+def test_it_needs_no_catalogue(demo):
+    data = training(demo, [[seeker("Hi"), recommender("Hello")]] * 3)
+    system = make("hybrid", {"encoder": None})
+    system.fit(dataclasses.replace(data, catalogue=(), graph=Graph()), cpu("respond"))
+    assert answer(system, seeker("Good morning")) == "Hello"

@@ -55,14 +55,14 @@ class Spotter:
         keys = data.space.keys
         self.values, self.several = vocabulary["values"], set(vocabulary["several"])
         self.open = {key.name for key in keys if key.is_free_text}
-        self.flags = {key.name for key in keys if is_flag(key)}
+        flags = {key.name for key in keys if is_flag(key)}
         self.items = _items_by_name(data, self.open)
         self._numbers = [key for key in keys if key.type == "number"]
         self._exact = {key.name for key in keys if key.type == "exact"}
         self._texts = {key.name for key in keys if key.type == "text"}
         self._excluding = vocabulary["excluding"]
         self._cues = {key: set(cues) for key, cues in vocabulary["cues"].items()}
-        listed = [(key, value) for key, values in self.values.items() if key not in self.flags for value in values]
+        listed = [(key, value) for key, values in self.values.items() if key not in flags for value in values]
         self._spelled = {(key, comparable(value)): value for key, value in reversed(listed)}
         self._written: dict[str, list[tuple[Pair, str]]] = {}
         for pair in listed:
@@ -73,7 +73,7 @@ class Spotter:
 
     def __call__(self, turns: Sequence[Text], unknown: Container[Pair] = ()) -> list[Mention]:
         """The mentions of listed values, except of those in `unknown`."""
-        mentions = []
+        mentions: list[Mention] = []
         for turn, text in enumerate(turns):
             for mention in self._literal(turn, text.words, unknown):
                 mentions += self.with_implied(self._as_written(mention, text))

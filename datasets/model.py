@@ -184,6 +184,12 @@ class TrainingData:
         return digest(self.train, self.valid, self.catalogue, self.graph, space, *filter(None, optional))
 
 
+def for_extractor(data: TrainingData) -> TrainingData:
+    """The labelled training dialogues as an extractor sees them, and no validation split."""
+    labelled = (dialogue for dialogue in data.train if dialogue.preferences is not None)
+    return replace(data, train=list(map(replayed, labelled)), valid=())
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Dialogues in splits, with their catalogue.
@@ -243,8 +249,7 @@ class Dataset:
     @cached_property
     def training_replayed(self) -> TrainingData:
         """`training`, with each labelled dialogue as an extractor sees it."""
-        labelled = (dialogue for dialogue in self.splits["train"] if dialogue.preferences is not None)
-        return replace(self.training, train=list(map(replayed, labelled)))
+        return for_extractor(self.training)
 
     @cached_property
     def training_with_validation(self) -> TrainingData:
@@ -254,7 +259,8 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A text that changes whenever any split, the catalogue, the graph or the filter space does."""
-        is_cut = any(replayed(dialogue) != dialogue for dialogues in self.splits.values() for dialogue in dialogues)
+        logs = (each for dialogues in self.splits.values() for each in dialogues if isinstance(each, LoggedDialogue))
+        is_cut = any(replayed(dialogue) != dialogue for dialogue in logs)
         content = [self.training.fingerprint, self.splits["valid"], self.splits["test"], self.paper_speakers]
         optional = (is_cut and "replayed", *(context_turns(self.splits[split]) for split in ("valid", "test")))
         return digest(*content, *filter(None, optional))

@@ -10,7 +10,7 @@ from ..core.errors import Unanswered
 from ..core.secrecy.hiding import without_secrets
 from ..core.stages import Stage
 from ..datasets import InputError, Query, TitleResolver, TrainingData
-from ..datasets.model import TaskName, replayed
+from ..datasets.model import TaskName, for_extractor
 from ..datasets.titles.resolver import is_miss, resolve_ranking
 from .base import DEFAULT_DEPTH, Context, Extraction, Ranking, Response, S, System, Usage
 from .llm.dry_run import DryRunService
@@ -66,7 +66,7 @@ class Member:
 
     def training_data(self, owners: TrainingData) -> TrainingData:
         """What it would learn from in a run of its own."""
-        return replace(owners, train=[*map(replayed, owners.train)], valid=()) if self._extracts else owners
+        return for_extractor(owners) if self._extracts else owners
 
     def _context(self, owners: Context) -> Context:
         return replace(owners, task=self.task(owners.task))

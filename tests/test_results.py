@@ -13,7 +13,7 @@ from support import ROOT
 
 RESULTS = ROOT / "results"
 FOLDERS = sorted(file.parent for file in RESULTS.glob("*/summary.csv"))
-SCORE = ("dataset", "task", "split", "limit", "simulator", "label", "protocol", "metric")
+SCORE = ("dataset", "task", "split", "limit", "simulator", "turns", "label", "protocol", "metric")
 SCRIPT = runpy.run_path(str(RESULTS / "write_tables.py"))
 
 each_folder = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

@@ -34,7 +34,11 @@ def file(tmp_path):
 def test_the_example_offers_all_three_tasks_also_to_workers(out):
     result = run("recent,constant,mentions", datasets=f"{EXAMPLES}/tea_shop.py:TeaShop", out=out, jobs=2, quiet=True)
     assert result.failures == []
-    assert {(row["task"], row["n"]) for row in result.rows} == {("recommend", 4), ("respond", 3), ("extract", 3)}
+    assert {(row["task"], row["n"]) for row in result.rows if row["metric"] != "fit@10"} == {
+        ("recommend", 4),
+        ("respond", 3),
+        ("extract", 3),
+    }
     assert means(result, "recall@1")["popularity"] == 1 / 4
 
 

@@ -17,6 +17,7 @@ def chat(model: Answerer, lines: Iterable[str], shown: int, progress: Progress, 
     """Show an answer to each of the user's lines, and return whether all got one. The others leave the talk."""
     messages: list[dict[str, str]] = []
     all_answered = True
+    speaker = model.name.partition(" [")[0]  # without the list of changed settings
     for line in filter(None, map(str.strip, lines)):
         if line.lower() == QUIT:
             break
@@ -31,7 +32,7 @@ def chat(model: Answerer, lines: Iterable[str], shown: int, progress: Progress, 
             all_answered = False
             continue
         messages = [*asked, {"role": "assistant", "content": reply["text"]}] if reply.get("text") else asked
-        show("".join(f"{printable(part)}\n" for part in _described(model.name, reply)))
+        show("".join(f"{printable(part)}\n" for part in _described(speaker, reply)))
     return all_answered
 
 

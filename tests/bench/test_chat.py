@@ -62,7 +62,7 @@ def test_it_shows_pearls_sentence_and_its_filters(server, laptops, tmp_path):
     save("pearl-no-gen", llm=server.llm(), set={"selection": "fixed"}, output=tmp_path / "model", quiet=True)
     server.model = lambda messages: '{"brand": ["norvik"]}' if "Only Norvik" in messages[-1][1] else "Only Norvik."
     printed = chat(tmp_path / "model", "A Norvik laptop, please.\n").stdout
-    assert printed.splitlines()[2:4] == ["  Filters: brand: norvik", "  Sentence: Only Norvik."]
+    assert printed.splitlines()[1:4] == ["pearl-no-gen:", "  Filters: brand: norvik", "  Sentence: Only Norvik."]
 
 
 def test_it_quotes_demonstrations_from_the_training_dialogues(folders, demo):

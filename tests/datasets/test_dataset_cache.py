@@ -8,16 +8,19 @@ import pytest
 from crsbench.bench import run
 from crsbench.datasets import load
 from crsbench.datasets.builtin.downloads import fetch, pinned
+from crsbench.datasets.overlaps import overlaps
 from crsbench.datasets.registry import REGISTRY
 from support import EXAMPLES, lines, only
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
 
-@pytest.mark.parametrize("name", ["inspired", "multiwoz-h"])
+@pytest.mark.parametrize("name", ["inspired", "multiwoz-h", "opendialkg"])
 def test_it_is_the_dataset_that_its_files_hold(real, data_dir, name):
     real(name)
     parsed = REGISTRY.find(name).cls().parse(fetch(name, pinned(name), data_dir)[0])
+    shared = tuple(f"{name}: {sentence}" for sentence in overlaps(parsed.splits))
+    parsed = replace(parsed, notes=parsed.notes + shared, overlap_notes=shared)
     for cached in (load(name), load(name)):
         assert repr(replace(cached, word_graph=None)) == repr(replace(parsed, word_graph=None))
         assert (cached.fingerprint, cached.training.fingerprint) == (parsed.fingerprint, parsed.training.fingerprint)

@@ -1,13 +1,26 @@
 """Keys for which an offer counts once the customer accepts it."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
 
-from crsbench.datasets import Dataset, Dialogue, Filter, FilterKey, FilterSpace, Item, Preferences, Query, Turn
+from crsbench.datasets import (
+    Dataset,
+    Dialogue,
+    Filter,
+    FilterKey,
+    FilterSpace,
+    InputError,
+    Item,
+    Preferences,
+    Query,
+    Turn,
+    load,
+)
 from crsbench.systems.models.extractors.offers import Offers
 from servers import tagged
-from support import fitted
+from support import EXAMPLES, fitted
 
 NAME = FilterKey("name", type="name", accepted_offers=True)
 AREA = FilterKey("area", ("north", "south"))
@@ -60,3 +73,19 @@ def test_a_short_turn_keeps_offered_names_and_the_sentences_with_other_offers():
     turns = chat("Hi.", "Mill House is in the south. It is free on Monday. It has a lift. Will it do?", "Yes.", "Done.")
     expected = ["Hi.", "I can offer Mill House. It is free on Monday. Will it do?", "Yes."]
     assert [turn.text for turn in offers.shortened(turns)] == expected
+
+
+def test_a_filters_file_says_for_which_keys_an_offer_counts(tmp_path):
+    folder = shutil.copytree(EXAMPLES / "bike-shop", tmp_path / "bikes")
+    header, first, *others = (folder / "filters.csv").read_text().splitlines()
+
+    def write(cell):
+        lines = [f"{header},Accepted offers", f"{first},{cell}", *(f"{line}," for line in others)]
+        (folder / "filters.csv").write_text("\n".join(lines))
+
+    write("TRUE")
+    space = load(folder).space
+    assert space.accepting_offers == [space.keys[0].name]
+    write("sometimes")
+    with pytest.raises(InputError, match="line 2: accepted_offers: it must be yes or no"):
+        load(folder)

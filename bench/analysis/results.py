@@ -327,8 +327,8 @@ def _replaced(record: Record, *, shown: bool) -> str:
         version = record.experiment[:8]
         return f"{record.title}, version {version}, was made on {when(record.started)} and has been replaced."
     return (
-        f"Runs of {record.label} on {record.dataset} with other versions of its code, prompts, models or data are "
-        "left out. --all-versions shows them."
+        f"Runs of {record.label} on {record.dataset} with other settings, or other versions of its code, prompts, "
+        "models or data, are left out. --all-versions shows them."
     )
 
 

@@ -58,6 +58,9 @@ class Tuning(Options):
     other_trials: NonNegativeInt = 0
     """Those of the folder's other searches for the system, on the same data and with the same preset."""
     space: dict[str, str]
+    preset: str | None = None
+    chosen: dict[str, str] = {}
+    """The winner's value of each searched setting, as JSON. A run whose own value differs was changed by hand."""
 
 
 class TrialOrder(Options):

@@ -80,7 +80,8 @@ def _side(side: str | Path, folder: Path, view: View, all_versions: bool) -> tup
     is_folder = isinstance(side, Path) or (Path(side).expanduser().is_dir() and bool(RunFolder.under(Path(side))))
     if not is_folder and not RunFolder.under(folder):
         raise InputError(f"There are no runs under {side}, and none under {folder} to find that name among. Use --dir.")
-    results, runs = results_of_one_split(side if is_folder else folder, view, all_versions=all_versions)
+    searched, systems = (side, []) if is_folder else (folder, [str(side)])
+    results, runs = results_of_one_split(searched, view, all_versions=all_versions, systems=systems)
     tables = view.select(results.tables)
     if is_folder:
         return tables, [*view.absent(results.tables), *results.failures]

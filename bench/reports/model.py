@@ -23,6 +23,8 @@ class Column(NamedTuple):
     kind: ColumnKind
     span: str = ""
     """A heading that it shares with its neighbours, such as the dataset."""
+    has_names: bool = False
+    """Whether its wrapped text names systems, so that the user's own LaTeX for them applies. A dialogue's does not."""
 
     @property
     def is_text(self) -> bool:
@@ -97,7 +99,7 @@ class ReportTable:
         has_spans = len({column.span for column in self.columns if column.span}) > 1
         return [
             f"{span}: {heading}" if has_spans and span and kind != "difference" else heading
-            for heading, kind, span in self.columns
+            for heading, kind, span, _ in self.columns
         ]
 
 

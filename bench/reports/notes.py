@@ -25,19 +25,18 @@ def topic(table: Table) -> str:
 
 
 def on_columns(tables: Sequence[Table], view: View) -> list[str]:
-    """For a legend: the scores whose `n` is not the table's, the labels' origins, tuning, judges and dropped titles."""
+    """For a legend: the scores whose `n` is not the table's, and then `on_scoring`."""
     sizes = (
         f"{view.names.title(table)}: {note}" if len(tables) > 1 else note
         for table in tables
         if (note := _on_sizes(table, view))
     )
-    return [
-        *sizes,
-        *on_labels(tables),
-        *on_tuning(tables, view),
-        *on_judges(tables, view),
-        *on_unknown_titles(tables, view),
-    ]
+    return [*sizes, *on_scoring(tables, view)]
+
+
+def on_scoring(tables: Sequence[Table], view: View) -> list[str]:
+    """What any table of these scores must say: the labels' origins, tuning, judges and dropped titles."""
+    return [*on_labels(tables), *on_tuning(tables, view), *on_judges(tables, view), *on_unknown_titles(tables, view)]
 
 
 def on_unknown_titles(tables: Sequence[Table], view: View) -> list[str]:

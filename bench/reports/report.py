@@ -196,7 +196,10 @@ class Report:
     def _document(self, format: str) -> Document:
         view = self._view_for(format)
         if self._listing:
-            return Document(with_layout(self._listing.tables(view), view.layout), notes=view.notes)
+            layout = view.layout
+            if layout and isinstance(self._listing, Appendix):  # its tables are not the one that the caption describes
+                layout = layout.model_copy(update={"caption": None, "label": None, "wide": None})
+            return Document(with_layout(self._listing.tables(view), layout), notes=view.notes)
         tables = with_layout(score_tables(self._shown, self._unfiltered, view, format), view.layout)
         document = Document(tables, omissions=self._omissions_in(format), notes=view.notes)
         if format != "html":

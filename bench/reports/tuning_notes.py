@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from ..analysis.effort import Effort, efforts
+from ..analysis.effort import Effort, changed_by_hand, efforts
 from ..analysis.results import SystemScores, Table
 from ..analysis.view import View
 from .model import distinct
@@ -16,6 +16,7 @@ def on_tuning(tables: Sequence[Table], view: View) -> list[str]:
     openings = {
         "The rows had unlike tuning budgets, in trials on validation data": _budgets,
         "Several settings of one system were run on the test set": _test_settings,
+        "Settings were changed by hand after their search": _changes_by_hand,
     }
     sentences = []
     for opening, listing in openings.items():
@@ -38,14 +39,20 @@ def _by_dataset(
 
 
 def _budgets(rows: Efforts, view: View) -> str:
-    systems: dict[int, list[str]] = {}
-    for entry, effort in rows.items():
+    systems: dict[int | None, list[str]] = {}
+    for entry, effort in sorted(rows.items(), key=lambda row: -(row[1].trials or 0)):
         systems.setdefault(effort.trials, []).append(view.names.system(entry))
-    if len(systems) < 2:
+    if len(systems) < 2 or not any(systems):
         return ""
     return ", ".join(
-        f"{trials or 'none'} for {' and '.join(systems[trials])}" for trials in sorted(systems, reverse=True)
+        f"{'unknown' if trials is None else trials or 'none'} for {' and '.join(names)}"
+        for trials, names in systems.items()
     )
+
+
+def _changes_by_hand(rows: Efforts, view: View) -> str:
+    changed = ((entry, changed_by_hand(entry)) for entry in rows)
+    return ", ".join(f"{' and '.join(keys)} of {view.names.system(entry)}" for entry, keys in changed if keys)
 
 
 def _test_settings(rows: Efforts, view: View) -> str:

@@ -12,16 +12,18 @@ from filelock import FileLock
 from ...core.digest import digest
 from ...core.errors import InputError, Stopped
 from ...core.plurals import counted
+from ...core.secrecy.hiding import without_secrets
 from ...core.stages import StageCache
 from ...metrics.registry import origin
 from ...systems.progress import Progress
+from ..analysis.effort import values_as_json
 from ..analysis.results import gather
 from ..config.labels import label_of
 from ..config.run_config import RunConfig
 from ..config.tune_options import TrialOrder, Tuning
 from ..run.contexts import for_looking_ahead, with_contexts
 from ..run.job_runner import JobRunner
-from ..run.plan import plan_trials
+from ..run.plan import plan_trials, variant_with
 from ..run.run import do_jobs
 from ..store.folder import SEARCHES, Run, RunFolder
 from ..store.output import make_folder
@@ -77,21 +79,23 @@ class Search:
             return best
         raise Stopped(f"All its trials failed. The first: {self.stored.trials[0].cause}")
 
-    @property
-    def tuning(self) -> Tuning:
-        stored, record = self.stored, self._record
+    def tuning(self, best: Trial) -> Tuning:
+        subject, stored, record = self.subject, self.stored, self._record
+        winner = variant_with(subject.changes(best.point), subject.job, subject.config)
         return Tuning(
             system=record.system,
             dataset=record.dataset,
             task=record.task,
             limit=record.limit,
-            metric=self.subject.metric.name,
+            metric=subject.metric.name,
             protocol=self._options.protocol,
             trials=len(stored.trials),
             stopped=stored.count("stopped early"),
             failed=stored.count("failed"),
             other_trials=other_trials(stored.subject, self._config.out, self.folder),
             space=stored.space,
+            preset=record.preset,
+            chosen=values_as_json(without_secrets(winner.settings), stored.space),
         )
 
     def _batches(self) -> Iterator[Sequence[Trial]]:

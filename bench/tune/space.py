@@ -16,7 +16,7 @@ from ..config.labels import without_addresses
 Point = dict[str, int | float]
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
-_RANGE = re.compile(rf"(?P<log>log\s*:)?\s*(?P<low>{_NUMBER})\s*\.\.\s*(?P<high>{_NUMBER})", re.IGNORECASE)
+_RANGE = re.compile(rf"(?P<log>log\s*:)?\s*(?P<low>{_NUMBER})\s*\.\.(?!\.)\s*(?P<high>{_NUMBER})", re.IGNORECASE)
 _FORMS = "Write a range, as 0..0.5 or log:1e-4..1e-2, or two or more choices, as a,b."
 _DIGITS = 3
 """A value that is drawn from a range keeps this many digits of the range's width, so that a paper can print it."""

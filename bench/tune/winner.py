@@ -23,7 +23,8 @@ _NEVER = {"fresh", "commit", "llm", "set", "sweep"}
 
 def winner_config(search: Search, best: Trial) -> RunConfig:
     config = search.subject.config
-    return config.model_copy(update={"set": config.set | search.subject.changes(best.point), "tuned": search.tuning})
+    settings = config.set | search.subject.changes(best.point)
+    return config.model_copy(update={"set": settings, "tuned": search.tuning(best)})
 
 
 def config_path(subject: Subject) -> Path:

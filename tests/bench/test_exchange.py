@@ -91,7 +91,9 @@ def test_a_scored_file_is_a_run_like_any_other(tmp_path, out, recent):
             "--out",
             out,
         )
-    assert f"1 name (No Such Film) is not in the catalogue, and a miss: {len(recent)} places" in done.stdout
+    assert (
+        f"1 name (No Such Film) is not in the catalogue, and a miss unless dropped: {len(recent)} places" in done.stdout
+    )
     assert means(report(out), "recall@1")["../a b"] == 0
     assert compare("../a b", "recent", folder=out).rows[0]["seeds_a"] == 2
     assert check(tmp_path / "b.json", out, update=True).passed

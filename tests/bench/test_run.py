@@ -88,7 +88,7 @@ def test_runs_of_another_system_version_are_left_out(out, monkeypatch):
     run("constant", out=out, seeds=2)
     rows = [row for row in report(out, protocol="paper").rows if row["metric"] == "bleu-2"]
     assert [row["seeds"] for row in rows] == [2]
-    assert "other versions of its code, prompts, models or data are left out" in str(report(out))
+    assert "other versions of its code, prompts, models or data, are left out" in str(report(out))
 
 
 def test_a_config_file_as_people_save_it_and_flags_over_it(out, tmp_path):

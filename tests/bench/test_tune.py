@@ -6,7 +6,7 @@ from statistics import fmean
 
 import pytest
 
-from crsbench.bench import check, compare, report, run, tune
+from crsbench.bench import check, compare, report, run, score, tune
 from crsbench.bench.analysis.results import gather, stored_runs
 from crsbench.bench.analysis.view import View
 from crsbench.bench.reports.figures.charts import charts
@@ -260,6 +260,7 @@ def test_workers_run_the_trials(shop, where):
         ({"place": "3..1"}, {}, "from a lower number"),
         ({"place": "0.5..3"}, {}, "whole number"),
         ({"place": "1-3"}, {}, "neither a range nor choices"),
+        ({"rate": "0...1"}, {}, "neither a range nor choices"),
         ({"place": "1..3,5"}, {}, "a range among other values"),
         ({"place": "1,x"}, {}, "whole number"),
         ({"rate": "1,1.0"}, {}, "all the same"),
@@ -322,6 +323,44 @@ def test_a_table_says_how_its_rows_were_tuned(shop):
     assert f"{test_set}: 4 of Knob" in report("runs", systems="Plain").render("latex")
     run_knob(sweep={"place": [8, 9]}, split="valid")
     assert "5 for Knob-tuned, 2 for Plain" in str(report("runs", systems="Knob-tuned,Plain"))
+
+
+def test_a_name_that_only_the_other_split_has_is_refused_with_that_cause(shop):
+    run_knob(label="Final")
+    run_knob(label="Draft", split="valid")
+    with pytest.raises(InputError, match="Draft has runs only on the valid split"):
+        report("runs", systems="Final,Draft")
+    with pytest.raises(InputError, match="Final has runs only on the test split"):
+        compare("Draft", "Final", folder="runs", split="valid")
+
+
+def test_a_winner_that_is_changed_by_hand_is_not_passed_off_as_the_searchs(shop):
+    (config,) = search({"place": "1..2", "rate": "0..1"}, tasks="recommend", trials=2).configs
+    run(config=config, out="same", set={"epochs": 1}, quiet=True)
+    assert "by hand" not in str(report("same")) + str(report("same", appendix=True))
+    run(config=config, out="changed", set={"place": 9}, quiet=True)
+    for by in (None, "popularity"):
+        assert "by hand after their search: place of Knob (tuned)" in report("changed", by=by).render("latex")
+    assert "but place then changed by hand" in report("changed", appendix=True).render("latex")
+
+
+def test_the_budget_of_outside_predictions_is_unknown(shop):
+    write_lines(shop / "theirs.jsonl", [{"id": f"test{number}:1", "items": ITEMS} for number in range(3)])
+    score("theirs.jsonl", dataset="shop", task="recommend", name="Theirs", out="runs")
+    run_knob(label="Plain")
+    assert "unlike tuning budgets" not in str(report("runs"))
+    search({"place": "1..3"}, tasks="recommend")
+    assert "3 for Knob-tuned, unknown for Theirs" in str(report("runs", systems="Theirs,Knob-tuned"))
+    assert "made elsewhere" in str(report("runs", appendix=True))
+
+
+def test_an_appendix_takes_a_layouts_names_but_not_its_caption_or_label(shop):
+    search({"place": "1..2"}, tasks="recommend")
+    names = {"Knob-tuned": {"latex": r"K$_{1/2}$", "text": "Half"}}
+    layout = {"caption": "Main results.", "label": "tab:main", "names": names}
+    latex = report("runs", layout=layout, appendix=True).render("latex")
+    assert latex.count(r"K$_{1/2}$") == 3
+    assert not any(words in latex for words in ("Half", "Main results", "tab:main"))
 
 
 def test_a_winners_training_time_leaves_out_the_seed_that_its_trial_trained(shop):

@@ -6,7 +6,7 @@ from typing import Any
 
 from ....core.plurals import counted
 from ....systems.presets import flatten
-from ...analysis.effort import efforts, tuning_of
+from ...analysis.effort import changed_by_hand, efforts, tuning_of
 from ...analysis.names import is_variant
 from ...analysis.results import SystemScores, Table
 from ...analysis.view import View
@@ -21,6 +21,8 @@ _SEARCHES = (
     "A trial is one setting, run with one seed on the validation split. "
     "The first few are spread over the space, and Optuna's TPE sampler chooses the rest."
 )
+_SYSTEM = Column("System", "wrapped", has_names=True)
+_UNTIMED = "A dash stands where the work was done elsewhere."
 _REUSED = "* The run reused cached work, so it took less than the whole."
 
 
@@ -62,10 +64,12 @@ class Appendix:
             about = [view.names.system(entry), view.names.dataset(table.record.dataset)]
             if tuning := tuning_of(entry):
                 space = "; ".join(f"{key}: {values}" for key, values in tuning.space.items())
-                rows.append((*about, space, _criterion(tuning, table, view), _trials(tuning)))
-            elif effort := by_entry.get(entry):
+                rows.append((*about, space, _criterion(tuning, entry, view), _trials(tuning)))
+            elif (effort := by_entry.get(entry)) and effort.trials is None:
+                rows.append((*about, "made elsewhere", "", "unknown"))
+            elif effort:
                 rows.append((*about, "tried by hand" if effort.trials else "not searched", "", str(effort.trials)))
-        headings = [Column("System", "wrapped"), Column("Dataset", "text")]
+        headings = [_SYSTEM, Column("Dataset", "text")]
         headings += columns("wrapped", "Search space", "Chosen by", "Trials")
         sections = [Section.of(dict.fromkeys(rows))]
         return ReportTable("Searches for settings.", headings, sections, [_SEARCHES], label="tab:searches")
@@ -89,9 +93,9 @@ class Appendix:
             versions += [f"{name} {record.libraries[name]}" for name in _LIBRARIES if name in record.libraries]
         reused = _REUSED if any(_has_reused(entry) for _, entry in self._entries) else ""
         software = f"Software: {', '.join(distinct(versions))}." if versions else ""
-        headings = [Column("System", "wrapped"), *columns("text", "Dataset", "Task"), Column("Hardware", "wrapped")]
+        headings = [_SYSTEM, *columns("text", "Dataset", "Task"), Column("Hardware", "wrapped")]
         headings += columns("number", "Seeds", "Training", "Prediction")
-        legend = distinct([_TIMES, reused, software])
+        legend = distinct([_TIMES, _UNTIMED if any(NO_VALUE in row for row in rows) else "", reused, software])
         return ReportTable("Compute, in minutes.", headings, [Section.of(rows)], legend, label="tab:compute")
 
     def _settings(self, view: View) -> ReportTable:
@@ -111,16 +115,23 @@ class Appendix:
                 text = f"As {' on '.join(row)}" + (f", but {_text(changed)}" if changed else "")
             sections.append(Section.of([[name, dataset, text]]))
             listed[name, dataset] = entry
-        headings = [Column("System", "wrapped"), Column("Dataset", "text"), Column("Settings", "wrapped")]
+        headings = [_SYSTEM, Column("Dataset", "text"), Column("Settings", "wrapped", has_names=True)]
         return ReportTable("Settings.", headings, sections, label="tab:settings")
 
 
-def _criterion(tuning: Tuning, table: Table, view: View) -> str:
-    """`recall@10, standard protocol`, and the data where that is not all of the row's own validation split."""
+def _criterion(tuning: Tuning, entry: SystemScores, view: View) -> str:
+    """`recall@10, standard protocol`, and all in which the search differed from the row: data, preset and values."""
     sample = f"a sample of {counted(tuning.limit, 'dialogue')}" if tuning.limit else ""
-    dataset = view.names.dataset(tuning.dataset) if tuning.dataset != table.record.dataset else ""
+    dataset = view.names.dataset(tuning.dataset) if tuning.dataset != entry.record.dataset else ""
     data = " of ".join(filter(None, [sample, dataset]))
-    return f"{tuning.metric}, {tuning.protocol} protocol" + (f", on {data}" if data else "")
+    changed = " and ".join(changed_by_hand(entry))
+    parts = [
+        f"{tuning.metric}, {tuning.protocol} protocol",
+        data and f"on {data}",
+        f"with the preset {tuning.preset}" if tuning.preset not in (None, entry.record.preset) else "",
+        changed and f"but {changed} then changed by hand",
+    ]
+    return ", ".join(distinct(parts))
 
 
 def _trials(tuning: Tuning) -> str:

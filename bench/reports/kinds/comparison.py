@@ -13,6 +13,7 @@ from ...analysis.sample_size import sample_size
 from ...analysis.signatures import metric_signature
 from ...analysis.view import View
 from .. import notes
+from ..latex_labels import latex_label
 from ..model import NO_VALUE, DataRow, ReportTable, Section, columns
 from .examples import rows_of_system
 from .score_rows import table_fields
@@ -21,6 +22,7 @@ _CHANGES_LISTED = 20
 """In each direction, in a table. The rows of data have all."""
 _LONGEST_CELL = 70
 _ROUNDING = 1e-12
+_DETECTABLE = f"Detectable: the smallest true difference that the test would find {POWER:.0%} of the time."
 
 
 def comparison_rows(table: Table, tested: Sequence[Contrast]) -> list[DataRow]:
@@ -61,8 +63,9 @@ def comparison_table(table: Table, tested: Sequence[Contrast], view: View, *, fo
     """For a paper, the systems' names head their columns, and the uncorrected p and the verdict are left out."""
     a, b = map(view.names.system, table.entries)
     legend = [f"Test: {contrasts.method(tested, view.test)}. {contrasts.COVERS[view.test]}"]
-    if any(contrast.adjusted is not None and not contrast.significant for contrast in tested):
-        legend.append(f"Detectable: the smallest true difference that the test would find {POWER:.0%} of the time.")
+    if any(contrast.adjusted is not None for contrast in tested):
+        dash = " A significant difference has a dash there." if any(each.significant for each in tested) else ""
+        legend.append(_DETECTABLE + dash)
     if for_paper:
         a, b = (f"{a} (A)", f"{b} (B)") if a == b else (a, b)
         title = f"{a} against {b}. {view.names.title(table)}; n = {table.n:,}."
@@ -81,6 +84,7 @@ def comparison_table(table: Table, tested: Sequence[Contrast], view: View, *, fo
         notes=notes.on_runs([table], view),
         signatures=[table.signature],
         topic=notes.topic(table),
+        label=latex_label([table], view, table.entries[0].label, "against", table.entries[1].label),
     )
 
 

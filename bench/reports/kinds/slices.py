@@ -101,9 +101,7 @@ def _table(table: Table, sliced: _Sliced, view: View) -> ReportTable:
         *scores.legend(short=view.notes == "short"),
         _FEW_DIALOGUES,
         _ERRORS if kinds_of_error else None,
-        *notes.on_labels([table]),
-        *notes.on_judges([table], view),
-        *notes.on_unknown_titles([table], view),
+        *notes.on_scoring([table], view),
     ]
     return ReportTable(
         f"{view.names.title(table)} · by {field}",
@@ -118,7 +116,7 @@ def _table(table: Table, sliced: _Sliced, view: View) -> ReportTable:
         notes=notes.on_runs([table], view),
         signatures=[table.signature],
         topic=notes.topic(table),
-        label=latex_label([table], view, field),
+        label=latex_label([table], view, "by", field),
     )
 
 

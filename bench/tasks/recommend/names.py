@@ -8,7 +8,7 @@ from ....datasets.titles.resolver import TitleResolver, resolve_ranking
 from ..base import Line
 
 _OUTCOMES = {
-    "unknown": "not in the catalogue, and a miss",
+    "unknown": "not in the catalogue, and a miss unless dropped",
     "ambiguous": "ambiguous, and taken for the item that is most frequent in training",
     "repeated": "given again within a ranking, and a miss the second time",
 }

@@ -114,7 +114,8 @@ def _row(row: Row, table: ReportTable, part: Part) -> str:
 
 def _cell(cell: Cell, column: Column, latex_names: Mapping[str, str]) -> str:
     if column.kind == "wrapped":  # it may break after a slash, and is ragged so that no long word sticks out
-        return r"\rightskip=0pt plus 1fil\relax " + escape(cell.text).replace("/", r"/\allowbreak{}")
+        names = latex_names if column.has_names else None
+        return r"\rightskip=0pt plus 1fil\relax " + escape(cell.text, names, slash=r"/\allowbreak{}")
     if column.is_text:
         return escape(cell.text, latex_names)
     text = "--" if cell.text == NO_VALUE else _figures(cell.text)

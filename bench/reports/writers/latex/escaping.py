@@ -20,19 +20,19 @@ _ACCENTS = dict(
 )
 
 
-def escape(text: str, latex_names: Mapping[str, str] | None = None) -> str:
+def escape(text: str, latex_names: Mapping[str, str] | None = None, slash: str = "/") -> str:
     """Where one of `latex_names` stands as whole words, the user's own LaTeX for it takes its place."""
     line = _one_line(text)
     if not latex_names:
-        return _escaped(line)
+        return _escaped(line, slash)
     names = "|".join(map(re.escape, sorted(latex_names, key=len, reverse=True)))
     pieces = re.split(rf"(?<![\w/-])({names})(?![\w/@+-]|\.\w)", line)  # the names are at the odd places
-    return "".join(f"{{{latex_names[piece]}}}" if at % 2 else _escaped(piece) for at, piece in enumerate(pieces))
+    return "".join(f"{{{latex_names[piece]}}}" if at % 2 else _escaped(piece, slash) for at, piece in enumerate(pieces))
 
 
-def _escaped(text: str) -> str:
+def _escaped(text: str, slash: str) -> str:
     """A character that pdflatex cannot set without more packages is given by its code point."""
-    return "".join(map(_character, re.split(r"(?<!-)|(?!-)", unicodedata.normalize("NFC", text))))
+    return "".join(map(_character, re.split(r"(?<!-)|(?!-)", unicodedata.normalize("NFC", text)))).replace("/", slash)
 
 
 def _character(character: str) -> str:

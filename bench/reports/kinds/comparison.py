@@ -84,7 +84,7 @@ def comparison_table(table: Table, tested: Sequence[Contrast], view: View, *, fo
         notes=notes.on_runs([table], view),
         signatures=[table.signature],
         topic=notes.topic(table),
-        label=latex_label([table], view, table.entries[0].label, "against", table.entries[1].label),
+        label=latex_label([table], view.model_copy(update={"systems": [a, b]}), "compared"),
     )
 
 

@@ -24,7 +24,7 @@ from ...systems.neural.hub import LOCAL_MODEL, pinning
 from ...systems.presets import flatten
 from ...systems.progress import Progress
 from ...systems.saved.data import DataReader, write_catalogue
-from ...systems.saved.manifest import CHECKSUMS, MANIFEST, Manifest, SavedFolder, SavedTask, seal
+from ...systems.saved.manifest import Manifest, SavedFolder, SavedTask, foreign_file, seal
 from ...systems.saved.quoting import has_turns, turns_of
 from ...systems.saved.restoring import Restored
 from ...systems.saved.seen import write_seen
@@ -201,7 +201,7 @@ def _notes(manifest: Manifest, copied: Sequence[Path]) -> Iterator[str]:
     if manifest.holds_training_text:
         yield f"It holds text of {manifest.dataset}'s training dialogues, so share it only as you would share those."
     else:
-        yield "It holds no text of the training dialogues, only their ids, items and labels."
+        yield "It holds no training dialogue's text. It has their ids, items and labels, and may have single words."
     if manifest.revisions:
         yield f"These models come from the hub, at the same revisions: {', '.join(manifest.revisions)}."
     if copied:
@@ -220,12 +220,8 @@ def require_replaceable(output: Path) -> None:
         return
     if not output.is_dir():
         raise InputError(f"{output} is a file. Give --output a folder.")
-    lines = (output / CHECKSUMS).read_text("utf-8", errors="replace") if (output / CHECKSUMS).is_file() else ""
-    saved = {line.partition("  ")[2] for line in lines.splitlines()} | ({CHECKSUMS, MANIFEST} if lines else set())
-    for path in output.rglob("*"):
-        name = path.relative_to(output).as_posix()
-        if not path.is_dir() and name not in saved and "__pycache__" not in path.parts:
-            raise InputError(f"{output} has {name}, which is no part of a saved system. Choose another --output.")
+    if name := foreign_file(output):
+        raise InputError(f"{output} has {name}, which is no part of a saved system. Choose another --output.")
 
 
 @contextmanager

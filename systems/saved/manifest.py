@@ -1,6 +1,7 @@
 """The list of what a saved folder holds, and the check that it is whole. docs/formats.md describes the format."""
 
 import re
+import zipfile
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
@@ -15,6 +16,10 @@ from ...core.versioned import read_versioned
 FORMAT_VERSION = 1
 MANIFEST, CHECKSUMS = "model.json", "SHA256SUMS"
 _CHECKSUM_LINE = re.compile(r"([0-9a-f]{64})  (.+)")
+_GIT_ATTRIBUTES, _KEEP_LINE_ENDINGS = ".gitattributes", b"* -text\n"
+"""That file has no checksum, since copying often leaves hidden files out, and Git LFS adds to it."""
+_LFS_POINTER = b"version https://git-lfs"
+_FILE_BROWSERS_OWN = re.compile(r"\.DS_Store|\._.+|Thumbs\.db|desktop\.ini")
 
 SavedTask = Literal["recommend", "respond", "extract"]
 
@@ -74,14 +79,14 @@ class SavedFolder:
     def __init__(self, path: Path) -> None:
         self.name, self.path = str(path), path.expanduser().resolve()
         if not (self.path / MANIFEST).is_file():
-            raise InputError(f"{path} is no saved system: it has no {MANIFEST}. Make one with `bench save`.")
+            raise InputError(f"{path} is no saved system: it has no {MANIFEST}. {_what_to_open(path)}")
         self.manifest = read_versioned(File.read(self.path / MANIFEST), Manifest, FORMAT_VERSION)
         self._checksums = self._read_checksums()
         for name, expected in self._checksums.items():
             if not (self.path / name).is_file():
                 raise self.damaged(f"{name} is missing")
             if file_sha256(self.path / name) != expected:
-                raise self.damaged(f"{name} has changed since it was saved")
+                raise self._changed(name)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -98,8 +103,17 @@ class SavedFolder:
             raise self.damaged(f"{name} is outside it")
         return self.path / name
 
-    def damaged(self, cause: str) -> InputError:
-        return InputError(f"The saved system {self.name} is damaged: {cause}. Copy it again, or save it again.")
+    def damaged(self, cause: str, remedy: str = "Copy it again, or save it again.") -> InputError:
+        return InputError(f"The saved system {self.name} is damaged: {cause}. {remedy}")
+
+    def _changed(self, name: str) -> InputError:
+        with (self.path / name).open("rb") as file:
+            if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                return self.damaged(f"{name} is only a pointer of Git LFS", "Run `git lfs pull`.")
+        if b"\r\n" in (self.path / CHECKSUMS).read_bytes():
+            remedy = f"Copy it again as it is. For git, keep its {_GIT_ATTRIBUTES}, which has `* -text`."
+            return self.damaged(f"its line endings were changed, as in {name}", remedy)
+        return self.damaged(f"{name} has changed since it was saved")
 
     def _read_checksums(self) -> dict[str, str]:
         if not (self.path / CHECKSUMS).is_file():
@@ -119,8 +133,31 @@ def seal(folder: Path, manifest: Manifest) -> None:
     """Write the manifest, and then the checksums of all files in the folder."""
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     (folder / MANIFEST).write_bytes(f"{manifest.model_dump_json(indent=2)}\n".encode())
-    names = [*(name for name in names if name not in (MANIFEST, CHECKSUMS)), MANIFEST]
+    (folder / _GIT_ATTRIBUTES).write_bytes(_KEEP_LINE_ENDINGS)
+    names = [*(name for name in names if name not in (MANIFEST, CHECKSUMS, _GIT_ATTRIBUTES)), MANIFEST]
     (folder / CHECKSUMS).write_bytes("".join(f"{file_sha256(folder / name)}  {name}\n" for name in names).encode())
+
+
+def foreign_file(folder: Path) -> str | None:
+    """The name of a file in the folder that neither `bench save`, Python nor a file browser has put there."""
+    lines = (folder / CHECKSUMS).read_text("utf-8", errors="replace") if (folder / CHECKSUMS).is_file() else ""
+    saved = {line.partition("  ")[2] for line in lines.splitlines()} | ({CHECKSUMS, MANIFEST} if lines else set())
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        if path.is_dir() or name in saved or "__pycache__" in path.parts or _FILE_BROWSERS_OWN.fullmatch(path.name):
+            continue
+        if name != _GIT_ATTRIBUTES or path.read_bytes() != _KEEP_LINE_ENDINGS:
+            return name
+    return None
+
+
+def _what_to_open(path: Path) -> str:
+    """Advice for a path that is no saved folder."""
+    path = path.expanduser()
+    if path.is_file() and zipfile.is_zipfile(path):
+        return "Unpack it first."
+    near = [path] if path.name == MANIFEST and path.is_file() else sorted(path.glob(f"*/{MANIFEST}"))
+    return f"Did you mean {near[0].parent}?" if near else "Make one with `bench save`."
 
 
 def _stays_inside(name: str) -> bool:

@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+import subprocess
 import zipfile
 
 import pytest
@@ -299,10 +300,43 @@ def test_a_newer_format_is_refused(copy):
         load_model(copy)
 
 
-def test_a_folder_with_other_files_is_not_replaced(copy):
-    (copy / "notes.txt").write_text("mine")
-    with pytest.raises(InputError, match=r"notes\.txt"):
+@pytest.mark.parametrize("name", ["notes.txt", ".gitattributes"])
+def test_a_folder_with_other_files_is_not_replaced(copy, name):
+    (copy / name).write_text("mine")
+    with pytest.raises(InputError, match=name):
         save("popularity", output=copy, quiet=True)
+
+
+def test_a_file_browsers_files_stop_neither_loading_nor_saving_again(model):
+    save("popularity", output=model, quiet=True)
+    for name in (".DS_Store", "data/.DS_Store", "data/._graph.json", "Thumbs.db"):
+        (model / name).write_text("litter")
+    assert load_model(model).name == "popularity"
+    save("recent", output=model, quiet=True)
+    assert load_model(model).name == "recent"
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_git_keeps_its_line_endings(model, tmp_path):
+    save("popularity", output=model, quiet=True)
+    git = ["git", "-C", tmp_path, "-c", "core.autocrlf=true"]
+    for command in ("init -q", "add --force model", "checkout-index --all --prefix=windows/"):
+        subprocess.run([*git, *command.split()], check=True)
+    assert load_model(tmp_path / "windows" / "model").name == "popularity"
+
+
+def test_a_copy_that_went_wrong_is_told_how(copy, tmp_path):
+    archive = shutil.make_archive(str(copy), "zip", copy)
+    for path, advice in {archive: "Unpack", tmp_path: "mean .*model", copy / "model.json": "mean .*model"}.items():
+        with pytest.raises(InputError, match=advice):
+            load_model(path)
+    for path in [path for path in copy.rglob("*") if path.is_file()]:
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    with pytest.raises(InputError, match="line endings"):
+        load_model(copy)
+    (copy / "data" / "catalogue.jsonl").write_text("version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(InputError, match="git lfs pull"):
+        load_model(copy)
 
 
 def test_stages_are_found_under_other_keys_and_a_missing_one_is_never_built(copy):

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from crsbench.bench import check, export, judge, profile, report, run, score
+from crsbench.bench import check, export, judge, load_model, profile, report, run, save, score
 from crsbench.datasets import InputError
 from crsbench.systems.registry import SYSTEMS
 from services import example_service
@@ -62,6 +62,13 @@ def test_it_scores_a_file_and_reports_in_every_format(demo, tmp_path, out):
     assert all("copy" in report(out).render(format) for format in ("table", "markdown", "csv", "json", "latex", "html"))
     with pytest.raises(InputError, match="needs torch"):
         judge(out, quiet=True)
+
+
+@light
+def test_it_saves_and_loads_a_system_that_needs_no_torch(tmp_path):
+    save("mentions", datasets=EXAMPLES / "bike-shop", output=tmp_path / "model", quiet=True)
+    messages = [{"role": "user", "content": "I want a steel frame."}]
+    assert load_model(tmp_path / "model").extract(messages) == {"frame": ["steel"]}
 
 
 @light

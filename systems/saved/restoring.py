@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ...core.errors import InputError, invalid, listed
+from ...core.libraries import require_library
 from ...core.plugins.permission import before_user_code
 from ...datasets import Query
 from ..base import Context, Prediction, System
@@ -58,8 +59,13 @@ class Restored:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Call the system inside this block, which pins its models and refuses code that is not allowed."""
-        with pinning(self._folder.manifest.revisions), before_user_code(self._require_permission):
-            yield
+        try:
+            with pinning(self._folder.manifest.revisions), before_user_code(self._require_permission):
+                yield
+        except ModuleNotFoundError as error:
+            if error.name:
+                require_library(error.name.partition(".")[0], f"The saved system {self._folder.name}")
+            raise
 
     def _require_permission(self, code: str) -> None:
         if not self._allow_code:

@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -292,6 +293,13 @@ def test_damage_to_any_file_is_one_clear_error(copy, damage):
         with pytest.raises(InputError, match=path.name):
             load_model(copy)
         path.write_bytes(whole)
+
+
+def test_a_library_that_this_machine_lacks_is_named(model, tmp_path, monkeypatch):
+    save(plugin(tmp_path / "code", fit="import tabulate"), output=model, quiet=True)
+    monkeypatch.setitem(sys.modules, "tabulate", None)
+    with pytest.raises(InputError, match="needs tabulate, which is not installed"):
+        load_model(model, allow_code=True)
 
 
 def test_a_newer_format_is_refused(copy):

@@ -70,6 +70,12 @@ def overlaps(splits: Mapping[Split, Sequence[Dialogue]]) -> list[str]:
     return sentences
 
 
+def tells_of_leak(note: str, split: str) -> bool:
+    """Whether a note on a dataset is a sentence of `overlaps` which says that training has some of the split's text."""
+    sentences = (sentence for kind, sentence in _SENTENCES.items() if kind != "namesake")
+    return note.endswith(tuple(sentence.format(dialogues="", first="train", second=split) for sentence in sentences))
+
+
 class _Corpus:
     def __init__(self, splits: Mapping[Split, Sequence[Dialogue]]) -> None:
         self._words: dict[str, int] = defaultdict(count().__next__)

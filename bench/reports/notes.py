@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ...core.plurals import counted
+from ...datasets.overlaps import tells_of_leak
 from ...metrics import Metric
 from ...metrics.registry import origin
 from ..analysis.results import SystemScores, Table
@@ -35,8 +36,23 @@ def on_columns(tables: Sequence[Table], view: View) -> list[str]:
 
 
 def on_scoring(tables: Sequence[Table], view: View) -> list[str]:
-    """What any table of these scores must say: the labels' origins, tuning, judges and dropped titles."""
-    return [*on_labels(tables), *on_tuning(tables, view), *on_judges(tables, view), *on_unknown_titles(tables, view)]
+    """What any table of these scores must say: leaks, the labels' origins, tuning, judges and dropped titles."""
+    return [
+        *_on_leaks(tables, view),
+        *on_labels(tables),
+        *on_tuning(tables, view),
+        *on_judges(tables, view),
+        *on_unknown_titles(tables, view),
+    ]
+
+
+def _on_leaks(tables: Sequence[Table], view: View) -> list[str]:
+    """The notes on the data have the details, but a paper's table leaves those out."""
+    return distinct(
+        f"Some scored dialogues of {view.names.data(table)} are, whole or in part, in its training data too."
+        for table in tables
+        if any(tells_of_leak(note, table.record.split) for entry in table.entries for note in entry.record.data_notes)
+    )
 
 
 def on_unknown_titles(tables: Sequence[Table], view: View) -> list[str]:

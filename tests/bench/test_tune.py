@@ -363,6 +363,15 @@ def test_an_appendix_takes_a_layouts_names_but_not_its_caption_or_label(shop):
     assert not any(words in latex for words in ("Half", "Main results", "tab:main"))
 
 
+def test_a_papers_table_says_that_test_dialogues_were_trained_on(shop):
+    leak = "in its training data too"
+    assert leak not in run_knob().render("latex")
+    write_lines(shop / "shop/train.jsonl", dialogues("train", "i2") + dialogues("test", "i1", count=1))
+    run_knob()
+    assert all(leak in report("runs", by=by).render("latex") for by in (None, "turn"))
+    assert leak not in run_knob(split="valid").render("latex")
+
+
 def test_a_winners_training_time_leaves_out_the_seed_that_its_trial_trained(shop):
     search({"place": "1..2"}, tasks="recommend", seeds=2)
     for seed, seconds in enumerate([0, 120]):

@@ -48,6 +48,8 @@ def dataset_statistics(datasets: Sequence[Dataset], names: Names) -> Output:
     legend = ["A turn is all that one speaker says in a row."]
     if _REPEATS in blank:
         legend.append("A repeated target is an item that the dialogue has already mentioned.")
+    if any(len(column) < len(blank) for column in figures):
+        legend.append("A dash stands where a dataset has no such thing.")
     table = ReportTable(
         "Statistics of the datasets.",
         [Column("", "text"), *columns("number", *(names.dataset(dataset.name) for dataset in datasets))],

@@ -6,41 +6,69 @@ import random
 import pytest
 
 from crsbench.bench.contract import SystemContract, _Case
+from crsbench.bench.saving.folder import Part, fill_folder
 from crsbench.datasets import Query
 from crsbench.systems import Ranking
 from crsbench.systems.models.trivial import Popularity
 from crsbench.systems.neural.settings import DISTILGPT2
 from crsbench.systems.registry import SYSTEMS, find
+from releases import require_pinned_parts
 from servers import ENVIRONMENT, serving
-from support import Watcher, fitted
+from support import FIXTURES, Watcher, cpu, fitted, lines, make
+
+
+class BuiltIn(SystemContract):
+    def test_a_saved_copy_gives_the_same_predictions(self, case, tmp_path):
+        super().test_a_saved_copy_gives_the_same_predictions(case, tmp_path)
+        require_pinned_parts(self.system, case.task, tmp_path / "moved")
+
 
 for name in ("popularity", "recent", "constant", "hybrid", "mentions", "dcrs", "dcrs-bm25", "dcrs-concat", "unicrs"):
-    globals()[f"Test-{name}"] = type("Contract", (SystemContract,), {"system": name, "dialogues": 5})
+    globals()[f"Test-{name}"] = type("Contract", (BuiltIn,), {"system": name, "dialogues": 5})
 
 for name in ("dense", "textcnn", "bert", "gpt2", "dialogpt", "bart", "redial", "kbrd", "kgsf", "trea", "vricr", "cola"):
     settings = {"language_model": DISTILGPT2} if name == "dialogpt" else {}
-    globals()[f"Test-{name}"] = type(
-        "Contract", (SystemContract,), {"system": name, "dialogues": 2, "settings": settings}
-    )
+    globals()[f"Test-{name}"] = type("Contract", (BuiltIn,), {"system": name, "dialogues": 2, "settings": settings})
 
 
-class Extracting(SystemContract):
-    """Against a service whose answer follows from the prompt alone."""
+@pytest.fixture(scope="class")
+def hosted_llm():
+    """A service whose answer follows from the prompt alone."""
 
+    def model(messages):
+        return f'{{"op": "add", "key": "os", "value": {len(str(messages))}}}'
+
+    with serving(model) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENAI_API_KEY", ENVIRONMENT["OPENAI_API_KEY"])
+        yield server.llm()
+
+
+class Extracting(BuiltIn):
     @pytest.fixture(scope="class", autouse=True)
     @classmethod
-    def service(cls):
-        def model(messages):
-            return f'{{"op": "add", "key": "os", "value": {len(str(messages))}}}'
-
-        with serving(model) as server, pytest.MonkeyPatch.context() as patch:
-            patch.setenv("OPENAI_API_KEY", ENVIRONMENT["OPENAI_API_KEY"])
-            cls.settings = {"llm": server.llm()}
-            yield
+    def service(cls, hosted_llm):
+        cls.settings = {"llm": hosted_llm}
 
 
 for name in ("pearl", "pearl-random", "nl2api-2s-icl", "operatorllm-cot", "llm"):
     globals()[f"Test-{name}"] = type("Contract", (Extracting,), {"system": name, "dialogues": 4})
+
+
+@pytest.mark.parametrize(
+    "name", ["pearl-static", "pearl-summary", "nl2api-cot", "nl2api-2s-cot", "operatorllm-cot", "mentions-llm"]
+)
+def test_an_llm_is_asked_in_training_what_saved_folders_hold_its_replies_to(name, hosted_llm, laptops, tmp_path):
+    """At `smoke` a template writes the exemplars' sentences, so the contract suite sends none of these prompts."""
+    changes = {"llm": hosted_llm} | ({} if name == "mentions-llm" else {"curation": "llm"})
+    part = Part(lambda: make(name, changes), cpu("extract"))
+    fill_folder(tmp_path, name, name, laptops, {"extract": part}, trials=1)
+    require_pinned_parts(f"{name}-asking", "extract", tmp_path)
+
+
+@pytest.mark.parametrize("saved", lines(FIXTURES / "saved-1" / "settings.jsonl"), ids=lambda saved: saved["system"])
+def test_the_settings_in_saved_folders_are_still_taken(saved):
+    """If this fails, saved folders no longer load. Keep the system's name, and the setting's name and values."""
+    assert find(saved["system"]).settings_type.model_validate(saved["settings"])
 
 
 @pytest.mark.parametrize("name", SYSTEMS)

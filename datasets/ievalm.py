@@ -55,9 +55,9 @@ class TurnRecord(NamedTuple):
     def follows(self, other: "TurnRecord") -> bool:
         """Whether its context goes on from the other's. The other's response may have masks that a context has not."""
         length = len(other.context)
-        if len(self.context) <= length or list(self.context[:length]) != list(other.context):
+        if len(self.context) <= length or [*map(clean, self.context[:length])] != [*map(clean, other.context)]:
             return False
-        return MASK in with_one_mask(other.resp) or self.context[length] == other.resp
+        return MASK in with_one_mask(other.resp) or clean(self.context[length]) == clean(other.resp)
 
 
 class TurnMaker:

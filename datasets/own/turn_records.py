@@ -16,6 +16,7 @@ from ..files.user_file import UserFile
 from ..ievalm import GRAPH_FILES, TurnMaker, TurnRecord, named_item, read_items
 from ..linking import spoken_name
 from ..model import Dialogue, Graph, Item, LoggedDialogue
+from ..values import plain_text
 from .messages import MAX_CHARACTERS, MAX_MESSAGES
 
 _FIELD_NAMES = (re.compile(rb"(?i)\bcontext\b"), re.compile(rb"(?i)\bresp\b"))
@@ -130,7 +131,7 @@ def _by_dialogue(file: UserFile) -> dict[str, list[TurnRecord]]:
 
 
 def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(plain_text(name).casefold().split())
 
 
 def _items_by_name(catalogue: Sequence[Item], graph: Graph) -> Mapping[str, Item]:

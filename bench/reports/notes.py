@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ...core.plurals import counted
+from ...datasets.overlaps import tells_of_leak
 from ...metrics import Metric
 from ...metrics.registry import origin
 from ..analysis.results import SystemScores, Table
@@ -25,19 +26,33 @@ def topic(table: Table) -> str:
 
 
 def on_columns(tables: Sequence[Table], view: View) -> list[str]:
-    """For a legend: the scores whose `n` is not the table's, the labels' origins, tuning, judges and dropped titles."""
+    """For a legend: the scores whose `n` is not the table's, and then `on_scoring`."""
     sizes = (
         f"{view.names.title(table)}: {note}" if len(tables) > 1 else note
         for table in tables
         if (note := _on_sizes(table, view))
     )
+    return [*sizes, *on_scoring(tables, view)]
+
+
+def on_scoring(tables: Sequence[Table], view: View) -> list[str]:
+    """What any table of these scores must say: leaks, the labels' origins, tuning, judges and dropped titles."""
     return [
-        *sizes,
+        *_on_leaks(tables, view),
         *on_labels(tables),
         *on_tuning(tables, view),
         *on_judges(tables, view),
         *on_unknown_titles(tables, view),
     ]
+
+
+def _on_leaks(tables: Sequence[Table], view: View) -> list[str]:
+    """The notes on the data have the details, but a paper's table leaves those out."""
+    return distinct(
+        f"Some scored dialogues of {view.names.data(table)} are, whole or in part, in its training data too."
+        for table in tables
+        if any(tells_of_leak(note, table.record.split) for entry in table.entries for note in entry.record.data_notes)
+    )
 
 
 def on_unknown_titles(tables: Sequence[Table], view: View) -> list[str]:

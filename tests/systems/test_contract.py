@@ -16,6 +16,9 @@ from releases import require_pinned_parts
 from servers import ENVIRONMENT, serving
 from support import FIXTURES, Watcher, cpu, fitted, lines, make
 
+ALL_VALUES = {"open_values": 1000}
+"""For pinned prompts. Which of an open key's values an encoder chooses may turn on a processor's rounding."""
+
 
 class BuiltIn(SystemContract):
     def test_a_saved_copy_gives_the_same_predictions(self, case, tmp_path):
@@ -47,7 +50,7 @@ class Extracting(BuiltIn):
     @pytest.fixture(scope="class", autouse=True)
     @classmethod
     def service(cls, hosted_llm):
-        cls.settings = {"llm": hosted_llm}
+        cls.settings = {"llm": hosted_llm} | (ALL_VALUES if cls.system.startswith("pearl") else {})
 
 
 for name in ("pearl", "pearl-random", "nl2api-2s-icl", "operatorllm-cot", "llm"):
@@ -59,7 +62,7 @@ for name in ("pearl", "pearl-random", "nl2api-2s-icl", "operatorllm-cot", "llm")
 )
 def test_an_llm_is_asked_in_training_what_saved_folders_hold_its_replies_to(name, hosted_llm, laptops, tmp_path):
     """At `smoke` a template writes the exemplars' sentences, so the contract suite sends none of these prompts."""
-    changes = {"llm": hosted_llm} | ({} if name == "mentions-llm" else {"curation": "llm"})
+    changes = {"llm": hosted_llm} | ({} if name == "mentions-llm" else {"curation": "llm", **ALL_VALUES})
     part = Part(lambda: make(name, changes), cpu("extract"))
     fill_folder(tmp_path, name, name, laptops, {"extract": part}, trials=1)
     require_pinned_parts(f"{name}-asking", "extract", tmp_path)

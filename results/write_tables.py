@@ -195,6 +195,7 @@ RESPONSES = [
     Column("BLEU-2", "bleu-2", interval=True),
     Column("ROUGE-L", "rouge-l"),
     Column("Distinct-2", "distinct-2"),
+    Column("Context gain", "context-gain"),
     Column("Most common reply", "top-reply-share", form=".0%"),
 ]
 FILTERS = [Column("EM", "em", interval=True), Column("F1", "f1", interval=True), Column("FED", "fed", form=".2f")]
@@ -270,7 +271,7 @@ TABLES: dict[str, Callable[[], str]] = {
         RECALLS,
         seeds=True,
     ),
-    "redial-respond": lambda: scores(REDIAL_RESPONSES, "constant, kbrd, kgsf, unicrs, dcrs", RESPONSES),
+    "redial-respond": lambda: scores(REDIAL_RESPONSES, "constant, kbrd, kgsf, unicrs, dcrs, hybrid", RESPONSES),
     "redial-generator": lambda: scores(
         SAMPLED_RESPONSES,
         "constant, dcrs, dcrs [demonstrations=1], dcrs [demonstrations=5], "
@@ -279,7 +280,8 @@ TABLES: dict[str, Callable[[], str]] = {
     ),
     "redial-converse": lambda: scores(
         Examples("redial", "converse", limit="300", simulator="attributes"),
-        "popularity, kbrd [replies=template], unicrs [replies=template], dcrs [replies=template], hybrid",
+        "popularity, kbrd [replies=template], unicrs [replies=template], dcrs [replies=template], "
+        "hybrid [replies=template]",
         [
             Column("Success in round 1", "success-by-1"),
             Column("Success@10, `silent`", "success@10", simulator="silent"),
@@ -289,7 +291,9 @@ TABLES: dict[str, Callable[[], str]] = {
     ),
     "inspired-recommend": lambda: scores(INSPIRED, f"{RECOMMENDERS}, {FULL_SIZE}", RECALLS, seeds=True),
     "inspired-respond": lambda: scores(
-        INSPIRED_RESPONSES, "constant, gpt2, bart, redial, kbrd, kgsf, trea, cola, vricr, unicrs, dcrs", RESPONSES
+        INSPIRED_RESPONSES,
+        "constant, gpt2, bart, redial, kbrd, kgsf, trea, cola, vricr, unicrs, dcrs, hybrid",
+        RESPONSES,
     ),
     "inspired-llm": lambda: scores(
         INSPIRED,

@@ -12,10 +12,10 @@ ADVICE = """\
 Saved folders of {system} would no longer load: for {task} they hold {pinned}, and it now needs {needed}.
 - If only training has changed, and the old files still mean the same, keep the stage's version. Add an input such as
   "recipe": 2 to the stage, so that runs train again.
-- If the files or the exemplars' prompts have changed, put that behind a new setting. Let its default in the class be the
-  old behaviour, and turn it on in the presets. Add a folder from the last release to tests/fixtures, and load it in a test.
-- After that, or if no release has saved this system, or if only the demo data or a test's service has changed, write this
-  under [{system}] in tests/saved_parts.toml:
+- If the files or the exemplars' prompts have changed, put that behind a new setting. Let its default in the class be
+  the old behaviour, and turn it on in the presets. Put a folder of the last release in tests/fixtures, and test it.
+- After that, or if no release has saved this system, or if only the demo data or a test's service has changed, write
+  this under [{system}] in tests/saved_parts.toml:
 {task} = {needed}"""
 
 

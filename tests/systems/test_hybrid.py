@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from crsbench.bench import run
+from crsbench.bench import run, save
 from crsbench.datasets import Dialogue, Filter, Graph, Item, Turn, examples
 from crsbench.systems.hardware import Hardware
-from crsbench.systems.models.hybrid import candidates, meanings
+from crsbench.systems.models.hybrid import candidates, meanings, training_words
 from crsbench.systems.models.hybrid.ensemble import Ensemble
 from crsbench.systems.models.hybrid.signals import Neighbours
 from crsbench.systems.models.hybrid.terms import incidence
@@ -15,6 +15,11 @@ from crsbench.systems.neural.descriptions import descriptions
 from crsbench.systems.neural.ranker import rankings
 from crsbench.systems.neural.settings import MINILM
 from support import cpu, make, means
+
+
+def untrained(data):
+    settings = make("hybrid").settings
+    return Ensemble(settings, data, training_words.count(settings, data))
 
 
 @pytest.mark.parametrize("gap", [0, 2])
@@ -44,7 +49,7 @@ def test_no_signal_shows_a_training_row_its_own_answer(demo):
         last = Dialogue("last", (asked, Turn("recommender", "This", "This", (answer,))))
         catalogue = [*demo.catalogue, Item("x", "Xx"), Item("y", "Yy")]
         data = dataclasses.replace(demo.training, train=[*demo.training.train, last], catalogue=catalogue)
-        model, query = Ensemble(make("hybrid").settings, data), examples([last])[0].query
+        model, query = untrained(data), examples([last])[0].query
         rows = [model.reader.row(query, len(data.train) - 1), model.reader.row(query)]
         return model.signals(model.reader.batch(rows))[:, :, -2:]
 
@@ -109,10 +114,11 @@ def test_sampling_gives_the_loss_over_all_items_where_the_unmentioned_ones_are_a
     monkeypatch.setattr(candidates, "LARGE_CATALOGUE", 10)
     known = {item for dialogue in demo.training.train for turn in dialogue.turns for item in turn.items}
     catalogue = [*(Item(f"x{n}", "Xx") for n in range(500)), *(item for item in demo.catalogue if item.id in known)]
-    model = Ensemble(make("hybrid").settings, dataclasses.replace(demo.training, catalogue=catalogue)).eval()
-    sampled = model._loss(model._cases[:32]).item()
+    model = untrained(dataclasses.replace(demo.training, catalogue=catalogue)).eval()
+    cases = model._cases()[:32]
+    sampled = model._loss(cases).item()
     monkeypatch.setattr(candidates.Candidates, "draw", lambda _: (candidates.ALL, 0.0))
-    assert sampled == pytest.approx(model._loss(model._cases[:32]).item(), abs=1e-4)
+    assert sampled == pytest.approx(model._loss(cases).item(), abs=1e-4)
 
 
 def test_only_a_large_catalogue_is_embedded_in_the_processors_precision(demo):
@@ -133,6 +139,13 @@ def test_rankings_are_those_of_a_stable_sort(depth):
     found = rankings(scores, [Item(str(n), "") for n in range(30)], depth)
     expected = scores.sort(descending=True, stable=True).indices[:, :depth].tolist()
     assert [[*map(int, ranking.items)] for ranking in found] == expected
+
+
+@pytest.mark.parametrize("name", ["hybrid", "filtered"])
+def test_a_saved_recommender_holds_no_training_text(name, tmp_path):
+    changes = {"encoder": None} if name == "hybrid" else {"base": "hybrid [encoder=none]"}
+    result = save(name, tasks="recommend", preset="smoke", set=changes, output=tmp_path / "model", quiet=True)
+    assert not result.holds_training_text
 
 
 def test_it_beats_popularity_on_new_items(out):

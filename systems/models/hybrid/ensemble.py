@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -19,7 +20,7 @@ from .candidates import ALL, Candidates
 from .model import Items, Member
 from .rows import Reader, Row
 from .settings import HybridSettings
-from .signals import Signals
+from .signals import Signals, TrainingWords
 from .terms import Terms
 
 _PREDICTION_BATCH = 256
@@ -35,21 +36,25 @@ class _Case(NamedTuple):
 
 
 class Ensemble(nn.Module):
-    def __init__(self, settings: HybridSettings, data: TrainingData, meanings: Tensor | None = None) -> None:
+    def __init__(
+        self, settings: HybridSettings, data: TrainingData, words: TrainingWords, meanings: Tensor | None = None
+    ) -> None:
         """`meanings` are frozen unit vectors [items, any width]."""
         super().__init__()
         meanings = torch.zeros(len(data.catalogue), 1) if meanings is None else meanings
         self._settings, self._data = settings, data
-        terms = Terms(data)
+        terms = Terms(data, words.spoken)
         self.reader = Reader(terms, data, settings)
         places = self.reader.places
-        self._cases = [case for number, dialogue in enumerate(data.train) for case in self._cut(dialogue, number)]
+        by_dialogue = [examples([dialogue], "recommend") for dialogue in data.train]
+        targets = [[places[item] for item in example.targets] for own in by_dialogue for example in own]
         held = [sorted({places[item] for turn in dialogue.turns for item in turn.items}) for dialogue in data.train]
         self.signals = Signals(
             terms,
             held,
-            self.reader.batch([case.row for case in self._cases]),
-            incidence([case.targets for case in self._cases], len(places)),
+            words,
+            np.repeat(np.arange(len(data.train)), list(map(len, by_dialogue))),
+            incidence(targets, len(places)),
             meanings,
             int(settings.apart * len(data.train)),
         )
@@ -81,7 +86,7 @@ class Ensemble(nn.Module):
         def validate() -> float:
             return validation_score(held_out, self.rank([e.query for e in held_out]))
 
-        cases = sample_rows(self._cases, schedule, context)
+        cases = sample_rows(self._cases(), schedule, context)
         objective = Objective("hybrid", cases, lambda _: 0, self._loss, validate if held_out else None)
         size = min(schedule.batch_size, math.ceil(len(cases) / self._settings.least_steps))
         shrunk = {"batch_size": size, "lr": schedule.lr * math.sqrt(size / schedule.batch_size)}
@@ -109,6 +114,9 @@ class Ensemble(nn.Module):
             yield place, weight * (1 - settings.later)
         for place in case.later:
             yield place, weight * settings.later * len(case.targets) / len(case.later)
+
+    def _cases(self) -> list[_Case]:
+        return [case for number, dialogue in enumerate(self._data.train) for case in self._cut(dialogue, number)]
 
     def _cut(self, dialogue: Dialogue, number: int) -> Iterator[_Case]:
         places = self.reader.places

@@ -1,6 +1,7 @@
 """Scores for every item that come from counts and similarities, with nothing learned."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from torch.nn import functional as F
 from ...sparse.incidence import incidence
 from .candidates import ALL, Places, columns
 from .rows import Batch
-from .terms import Terms
+from .terms import Terms, Vocabulary
 
 SIGNALS = 9
 _PERIODS = 32
@@ -49,6 +50,24 @@ def _over_turns(bags: csr_array, rows: int, decay: float) -> csr_array:
     return kron(eye_array(rows), fading, format="csr").astype(np.float32) @ bags
 
 
+def context_terms(batch: Batch) -> csr_array:
+    """[B, spoken terms]: each row's turns as one bag."""
+    return _over_turns(batch.spoken, len(batch.items), _TURN_DECAY)
+
+
+def term_weights(in_turns: csr_array) -> np.ndarray:
+    """[terms], from 0 for one that every row of [turns, terms] has, to 1 for one that none has."""
+    return _idf(in_turns) / np.float32(np.log(in_turns.shape[0] + 1))
+
+
+class TrainingWords(NamedTuple):
+    spoken: Vocabulary
+    weights: np.ndarray
+    """The `term_weights` of the shared terms."""
+    contexts: csr_array
+    """The `context_terms` of the training examples."""
+
+
 class Neighbours:
     """Training cases vote for their items, each by a power of its TF-IDF cosine with the query."""
 
@@ -70,19 +89,20 @@ class Signals:
         self,
         terms: Terms,
         held: Sequence[Sequence[int]],
-        training: Batch,
+        words: TrainingWords,
+        dialogues: np.ndarray,
         targets: csr_array,
         meanings: Tensor,
         gap: int,
     ) -> None:
-        """`held` is each training dialogue's items, and `targets` [rows, items] are the `training` rows'.
+        """`held` is each training dialogue's items. `dialogues` and `targets` [rows, items] are the training rows'.
 
         A training row counts no dialogue within `gap` places of its own.
         """
         self._items, self._meanings, self._gap = targets.shape[1], meanings, gap
         holdings = incidence(held, self._items)
         self._dialogues = Neighbours(holdings, holdings, np.arange(len(held)), gap)
-        self._turns = Neighbours(self._context(training), targets, training.dialogues, gap, _COMMON)
+        self._turns = Neighbours(words.contexts, targets, dialogues, gap, _COMMON)
 
         self._periods = np.arange(len(held)) * _PERIODS // len(held)
         counts = incidence([[period] for period in self._periods.tolist()], _PERIODS).T @ holdings
@@ -91,7 +111,7 @@ class Signals:
 
         self._described = _unit(terms.descriptions, _idf(terms.descriptions, _COMMON))
         self._items_by_term = csr_array(_TERM_SCALE * self._described.T)
-        self._term_weights = diags_array(_idf(terms.in_turns) / np.float32(np.log(terms.in_turns.shape[0] + 1)))
+        self._term_weights = diags_array(words.weights)
 
     def __call__(self, batch: Batch, places: Places = ALL) -> Tensor:
         """The signals [B, SIGNALS, C] of the C items at `places`.
@@ -104,7 +124,7 @@ class Signals:
         terms = [_over_turns(batch.shared, size, decay) @ self._term_weights for decay in (0, _DECAY)]
         counted = (
             *(columns(self._dialogues(mentioned, batch.dialogues, power), places) for mentioned, power in votes),
-            columns(self._turns(self._context(batch), batch.dialogues, _TURN_POWER), places),
+            columns(self._turns(context_terms(batch), batch.dialogues, _TURN_POWER), places),
             self._mentioned(batch, _DECAY) @ self._described @ by_term,
             *(bags @ by_term for bags in terms),
         )
@@ -118,9 +138,6 @@ class Signals:
         periods = self._periods[(batch.dialogues - self._gap).clip(0)]
         signals[:, -1] = self._trend[:, places][np.where(batch.dialogues < 0, _PERIODS, periods)]
         return signals
-
-    def _context(self, batch: Batch) -> csr_array:
-        return _over_turns(batch.spoken, len(batch.items), _TURN_DECAY)
 
     def _mentioned(self, batch: Batch, decay: float) -> csr_array:
         row, slot = batch.times.nonzero().T.numpy()

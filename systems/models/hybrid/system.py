@@ -66,20 +66,22 @@ class Hybrid(System[HybridSettings]):
         if encoder:
             precision = {"precision": Hardware("cpu", memory=context.cache).precision} if is_large else {}
             before.append(Stage("item-meanings", 1, {**inputs, "encoder": revision(encoder), **precision}))
+        before.append(Stage("hybrid-words", 1, {"data": data.fingerprint, "turns": self.settings.turns}))
         inputs |= {"seed": context.seed, "settings": self.settings.model_dump(exclude={"responder"})}
         return [*before, Stage("hybrid", 2, inputs | {"before": [stage.key for stage in before]})]
 
     def _fit_recommender(self, data: TrainingData, context: Context) -> Predictor:
-        from . import meanings
+        from . import meanings, training_words
         from .ensemble import Ensemble
 
-        *before, stage = self.stages(data, context)
+        *before, counted, stage = self.stages(data, context)
         vectors = None
         if encoder := self.settings.encoder:
             precision = before[0].inputs.get("precision", "fp32")
             write = partial(meanings.write, encoder, data.catalogue, precision=precision)
             vectors = meanings.read(context.cache.get(before[0], write))
-        make = partial(Ensemble, self.settings, data, vectors)
+        words = training_words.read(context.cache.get(counted, partial(training_words.write, self.settings, data)))
+        make = partial(Ensemble, self.settings, data, words, vectors)
         model = trained_model(make, lambda model, folder: model.fit(context, folder), stage, context)
         for note in training_notes([stage], context):
             self.note(note, context)

@@ -13,15 +13,15 @@ from ...sparse.incidence import incidence
 
 _YEAR_SPANS = (3, 10)
 """An item is tagged with its span of this many years, so that items from about the same time share a tag."""
-_FEWEST_ITEMS, _FEWEST_TURNS = 2, 3
-"""A tag or a spoken term gets a vector only if this many have it. A rarer one could only be memorised."""
+_FEWEST_ITEMS = 2
+"""A tag gets a vector only if this many items have it. A rarer one could only be memorised."""
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\w+|\?", text.lower())
 
 
-def _of_turn(turn: Turn) -> list[str]:
+def of_turn(turn: Turn) -> list[str]:
     return [*_words(turn.masked), *(f"node {node}" for node in turn.entities)]
 
 
@@ -58,7 +58,8 @@ class Vocabulary:
 
 
 class Terms:
-    def __init__(self, data: TrainingData) -> None:
+    def __init__(self, data: TrainingData, spoken: Vocabulary) -> None:
+        self.spoken = spoken
         linked = neighbours(data.graph)
         labels = [_labels(item, linked) for item in data.catalogue]
         self.tags = Vocabulary(labels, _FEWEST_ITEMS).matrix(labels)
@@ -68,16 +69,11 @@ class Terms:
             [*tags, f"node {item.entity}", *(word for pair in item.attributes for word in _words(pair.value))]
             for tags, item in zip(labels, data.catalogue, strict=True)
         ]
-        self._shared = Vocabulary(described, 1)
-        self.descriptions = self._shared.matrix(described)
+        self.shared = Vocabulary(described, 1)
+        self.descriptions = self.shared.matrix(described)
         """[items, shared terms]: all that is known of an item."""
-
-        by_turn = [_of_turn(turn) for dialogue in data.train for turn in dialogue.turns]
-        self.spoken = Vocabulary(by_turn, _FEWEST_TURNS)
-        self.in_turns = self._shared.matrix(by_turn)
-        """[training turns, shared terms]."""
 
     def read(self, turn: Turn) -> tuple[list[int], list[int]]:
         """The turn's terms, as places among the spoken ones and among the shared ones."""
-        terms = _of_turn(turn)
-        return self.spoken.places(terms), self._shared.places(terms)
+        terms = of_turn(turn)
+        return self.spoken.places(terms), self.shared.places(terms)

@@ -30,6 +30,14 @@ def test_titles_alone_are_enough_and_no_dialogue_is_learned_from(demo):
     assert best == ["Dog food", "Electric kettle", "Hiking boots"]
 
 
+def test_an_item_with_no_prose_is_found_by_an_attribute_that_has_many_values(demo):
+    writers = ["jane austen", *(f"writer {number}" for number in range(60))]
+    books = [Item(str(number), "A book", attributes=(Filter("writer", name),)) for number, name in enumerate(writers)]
+    (ranking,) = fitted(demo, books[::-1]).predict([query(["Anything by Jane Austen?"])])
+    assert ranking.items[0] == "0"
+    assert ranking.scores[0] > ranking.scores[1] + 0.1
+
+
 def test_scores_are_cosines_about_the_catalogues_mean_however_the_work_is_cut(demo, monkeypatch):
     monkeypatch.setattr(index, "_ITEMS_AT_ONCE", 4)
     monkeypatch.setattr(index, "_SCORES_AT_ONCE", 1)

@@ -25,7 +25,8 @@ _SCORES_AT_ONCE = 2**24
 
 def write(encoder: str, catalogue: Sequence[Item], context: Context, folder: Path) -> None:
     """Store the embeddings' mean, and each item's direction from it. What all items share then counts for nothing."""
-    parts = context.progress.track(chunks(descriptions(catalogue), _ITEMS_AT_ONCE), "item-embeddings")
+    described = descriptions(catalogue, with_details=True)
+    parts = context.progress.track(chunks(described, _ITEMS_AT_ONCE), "item-embeddings")
     with autocast(context):
         vectors = torch.cat([torch.from_numpy(embed(encoder, texts, context.hardware.device)) for texts in parts])
     centre = vectors.mean(0)

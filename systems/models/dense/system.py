@@ -29,7 +29,7 @@ class Dense(System[DenseSettings]):
 
     def stages(self, data: TrainingData, context: Context) -> Sequence[Stage]:
         inputs = {
-            "descriptions": digest(descriptions(data.catalogue)),
+            "descriptions": digest(descriptions(data.catalogue, with_details=True)),
             "encoder": revision(self.settings.encoder),
             "precision": context.hardware.precision,
         }

@@ -14,7 +14,7 @@ _EXAMPLE = '{"messages": [{"role": "user", "content": "Hello"}]}'
 
 
 class Question(BaseModel):
-    """Other fields of the request, such as `id` and `seed`, are passed over."""
+    """Other fields of the request, such as `id` and `seed`, are passed over, and so is any that is null."""
 
     messages: list[dict[str, Any]]
     task: str | None = None
@@ -33,6 +33,6 @@ def read_question(body: bytes) -> Question:
     if not isinstance(request, dict):
         raise InputError(f"The request must be a JSON object, such as {_EXAMPLE}.")
     try:
-        return Question.model_validate(request)
+        return Question.model_validate({name: value for name, value in request.items() if value is not None})
     except ValidationError as error:
         raise invalid("Bad request", error) from None

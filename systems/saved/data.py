@@ -16,7 +16,7 @@ from ...datasets import Dialogue, Filter, Graph, Item, TrainingData, Turn
 from ...datasets.filters import FilterKey, FilterSpace, Preferences
 from ...datasets.model import ContextTurn, LoggedDialogue, Speaker, WordGraph, context_turns
 from .manifest import SavedData, SavedFolder
-from .watched import watching_text
+from .watched import WatchedData, watching_text
 
 _DATA = "data"
 _CATALOGUE, _GRAPH, _FILTERS = f"{_DATA}/catalogue.jsonl", f"{_DATA}/graph.json", f"{_DATA}/filters.json"
@@ -111,7 +111,7 @@ class DataReader:
         """Reading a part that the folder lacks raises `InputError`, so that nothing is computed from a blank."""
         train, valid = self._dialogues(files.train), self._dialogues(files.valid)
         word_graph = cache(partial(self._word_graph, files.word_graph))
-        data = TrainingData(train, valid, self.catalogue, self.graph, self.space, word_graph)
+        data = WatchedData(train, valid, self.catalogue, self.graph, self.space, word_graph)
         vars(data)["fingerprint"] = files.fingerprint  # its cached property
         return data
 

@@ -20,7 +20,7 @@ from .data import write_dialogues, write_shared
 from .manifest import SavedData, SavedStage, TaskEntry
 from .quoting import has_turns, turns_of
 from .user_files import UserFiles, copy_file
-from .watched import watching_text
+from .watched import WatchedData, watching_text
 
 REFITTED = "A plug-in in it has no stage, so whatever that learns is learned again each time that it is loaded."
 _TRAIN, _VALID, _WORD_GRAPH = "train", "valid", "word graph"
@@ -66,8 +66,8 @@ def _watched_fit(
 
     train = watching_text(data.train, partial(read.add, _TRAIN))
     valid = watching_text(data.valid, partial(read.add, _VALID))
-    watched = replace(data, train=train, valid=valid, word_graph=word_graph)
-    vars(watched)["fingerprint"] = data.fingerprint  # its cached property, which would read all the text
+    watched = WatchedData(train, valid, data.catalogue, data.graph, data.space, word_graph)
+    vars(watched)["fingerprint"] = data.fingerprint  # its cached property
     cache = RecordingCache(**fields_of(context.cache), known=known)
     system.fit(watched, replace(context, cache=cache.for_source(system.source)))
     is_refitted = any(source and not has_stage for source, has_stage in cache.has_stage.items())

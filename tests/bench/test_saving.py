@@ -12,13 +12,14 @@ import pytest
 from crsbench.bench import load_model, run, save
 from crsbench.core.stages import Stage
 from crsbench.datasets import InputError, Query, Turn
+from crsbench.datasets.model import for_extractor
 from crsbench.systems.hardware import Hardware
 from crsbench.systems.llm.templates import built_in_templates
 from crsbench.systems.neural import hub
 from crsbench.systems.saved.caches import SavedStages
 from crsbench.systems.saved.manifest import SavedFolder, SavedStage, seal
 from crsbench.systems.saved.user_files import is_pickle
-from crsbench.systems.saved.watched import watching_text
+from crsbench.systems.saved.watched import WatchedData, watching_text
 from services import scripted_service
 from support import FIXTURES, lines, only, write_lines
 
@@ -145,8 +146,18 @@ def test_every_way_to_read_a_turns_text_is_seen(demo, read):
         turn.entities,
         [],
     )
+    turn = turn._replace(items=())
+    assert not reads
     read(turn)
     assert reads
+
+
+def test_an_extractor_inside_a_system_has_its_own_stage_key_and_that_reads_no_text(laptops):
+    data, reads = laptops.training, []
+    watched = WatchedData(
+        watching_text(data.train, lambda: reads.append(1)), (), data.catalogue, data.graph, data.space
+    )
+    assert (for_extractor(watched).fingerprint, reads) == (laptops.training_replayed.fingerprint, [])
 
 
 def test_a_plug_in_takes_its_modules_and_files_along_and_runs_only_if_allowed(model, out, tmp_path, demo):

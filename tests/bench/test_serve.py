@@ -120,6 +120,12 @@ def test_a_request_that_does_not_give_its_size_has_the_same_limit(urls):
     assert urllib3.request("POST", urls["Sensitive"], body=parts, headers=headers).status == 413
 
 
+def test_the_manuals_request_without_links_serves_both_tasks(urls, out):
+    changes = {"url": urls["Sensitive"], "request": "{task: task, depth: depth, messages: messages}"}
+    result = run("http", set=changes, datasets="demo-movies", tasks="recommend,respond", limit=2, out=out, quiet=True)
+    assert result.failures == []
+
+
 def test_half_an_emoji_is_answered(urls):
     request = linked() | {"task": "respond", "messages": [{"role": "user", "content": "say \ud83c"}]}
     assert post(urls["Sensitive"], request)[1]["text"] == "say \ufffd after 1"

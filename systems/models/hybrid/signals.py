@@ -57,7 +57,7 @@ def context_terms(batch: Batch) -> csr_array:
 
 def term_weights(in_turns: csr_array) -> np.ndarray:
     """[terms], from 0 for one that every row of [turns, terms] has, to 1 for one that none has."""
-    return _idf(in_turns) / np.float32(np.log(in_turns.shape[0] + 1))
+    return np.asarray(_idf(in_turns) / np.float32(np.log(in_turns.shape[0] + 1)))
 
 
 class TrainingWords(NamedTuple):

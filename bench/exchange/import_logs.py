@@ -14,7 +14,13 @@ from ...datasets.files.user_file import FORMATS, UserFile, ending
 from ...datasets.filters import FilterSpace
 from ...datasets.importing.chats import chat_records
 from ...datasets.importing.dialogues_file import DIALOGUES_FILE, Outcome, add_chats, hold_chat
-from ...datasets.importing.filter_keys import ProposedKeys, keys_of_catalogue, keys_of_schema, tool_schema
+from ...datasets.importing.filter_keys import (
+    ProposedKeys,
+    keys_of_calls,
+    keys_of_catalogue,
+    keys_of_schema,
+    tool_schema,
+)
 from ...datasets.importing.mapping import ExportMapping
 from ...datasets.importing.personal_data import KINDS, Replacer, impersonal_id
 from ...datasets.importing.reader import ExportReader
@@ -31,7 +37,7 @@ _OUTCOMES: dict[Outcome, str] = {
     "new": "new",
     "grown": "with further messages",
     "unchanged": "already there",
-    "different": "kept as they were, although the export has them otherwise",
+    "different": "kept as they were, although the export has other words or calls",
     "earlier": "from earlier exports",
 }
 
@@ -101,6 +107,7 @@ def _import(arguments: ImportArguments, spool: Spool) -> Imported:
         *remarks,
         "Personal data is kept." if arguments.keep_personal_data else _on_replaced(replacer, counts["ids"]),
         *_on_calls(arguments, reader, counts["searches"]),
+        *mapping.arguments.notes,
         *_on_filters(folder, parts, source, proposed),
     ]
     return Imported(dict(outcomes), sentences)
@@ -168,7 +175,13 @@ def _proposed_keys(
     catalogue, _ = read_catalogue(items, None, FilterSpace())
     if "filters" in parts:
         return "", ProposedKeys([], [])
-    return ("the tool's schema", keys_of_schema(schema)) if schema else ("the catalogue", keys_of_catalogue(catalogue))
+    examples = reader.messages.examples
+    if schema and not arguments.arguments:
+        return "the tool's schema", keys_of_schema(schema)
+    if schema:  # a mapping gives its filters other names than the tool has for them
+        return "the logged calls", keys_of_calls(examples, keys_of_schema(schema).keys)
+    sources = [name for name, given in (("the catalogue", catalogue), ("the logged calls", examples)) if given]
+    return " and ".join(sources), keys_of_catalogue(catalogue, examples)
 
 
 def _on_replaced(replacer: Replacer, ids: int) -> str:

@@ -52,9 +52,12 @@ def fill_labels(arguments: FillArguments) -> str:
         )
         jobs = with_contexts(config, Progress() if arguments.quiet else Bars(), loader=lambda *_: questions)
         runs, failures = run_serially(config, [(job, context) for job, context in jobs if job.asked])
-        sentences = [_keep(run, turns, arguments.folder) for run in runs]
+        answers = [_answers_of(run) for run in runs]
+        sentences = [_keep(run, given, turns, arguments.folder) for run, given in zip(runs, answers, strict=True)]
     if failures:
         raise Stopped(" ".join([*sentences, *failures]))
+    if not any(answers):
+        raise InputError(" ".join(sentences))
     return "\n".join(sentences)
 
 
@@ -77,14 +80,17 @@ def _without_silences(answers: Mapping[str, Line], turns: Sequence[CustomerTurn]
     return kept
 
 
-def _keep(run: Run, turns: Sequence[CustomerTurn], folder: Path) -> str:
+def _answers_of(run: Run) -> dict[str, Line]:
+    """By turn. A run that found no filter at all has none."""
+    answers = {line["id"]: line["filters"] for line in run.folder.predictions() if not is_unanswered(line)}
+    return answers if any(answers.values()) else {}
+
+
+def _keep(run: Run, answers: Mapping[str, Line], turns: Sequence[CustomerTurn], folder: Path) -> str:
+    if not answers:
+        return " ".join([f"{run.record.label} found no filter in any chat, so it gives no labels.", *run.record.notes])
     file = LabelFile.of_extractor(folder, run.record.label)
     earlier = {label.key: label.filters for _, label in file.read()}
-    answers = {line["id"]: line["filters"] for line in run.folder.predictions() if not is_unanswered(line)}
-    if not any(answers.values()):
-        raise InputError(
-            " ".join([f"{run.record.label} found no filter in any chat, so it gives no labels.", *run.record.notes])
-        )
     answers = _without_silences(answers, turns)
     labels = [
         StoredLabel(key=turn.key, dialogue=turn.dialogue.id, turn=turn.number, filters=answers[turn.key])

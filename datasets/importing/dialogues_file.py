@@ -61,8 +61,7 @@ def _updated(old: dict[str, Any], new: dict[str, Any] | None) -> tuple[Outcome, 
     pairs = list(zip(old["messages"], new["messages"], strict=False))
     further = new["messages"][len(pairs) :]
     is_labelled = any(Record.lookup("filters", holder) is not None for holder in (old, *old["messages"]))
-    is_same = all(was.get(field) == now[field] for was, now in pairs for field in ("role", "content"))
-    if not is_same or (further and is_labelled):
+    if not all(_is_same(was, now) for was, now in pairs) or (further and is_labelled):
         return "different", old
     if len(pairs) < len(old["messages"]):
         return "unchanged", old
@@ -71,7 +70,12 @@ def _updated(old: dict[str, Any], new: dict[str, Any] | None) -> tuple[Outcome, 
     return "grown" if further else "unchanged", old | (fields | old) | {"messages": [*messages, *further]}
 
 
+def _is_same(was: dict[str, Any], now: dict[str, Any]) -> bool:
+    """One of the exports may have been made between two searches."""
+    searches = zip(was.get("logged_filters") or [], now.get("logged_filters", []), strict=False)
+    return all(was.get(field) == now[field] for field in ("role", "content")) and all(a == b for a, b in searches)
+
+
 def _searches(was: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
-    """The earlier export may have been made between two searches."""
-    before, after = was.get("logged_filters") or [], now.get("logged_filters", [])
-    return {"logged_filters": after} if after and after[: len(before)] == before else {}
+    searches = max(was.get("logged_filters") or [], now.get("logged_filters", []), key=len)
+    return {"logged_filters": searches} if searches else {}

@@ -52,10 +52,13 @@ def exchanges_in(where: str, messages: Iterable[Any]) -> list[Exchange]:
     return exchanges
 
 
-def chat_messages(excerpts: Sequence[Excerpt]) -> list[dict[str, Any]]:
-    """The messages of the chat, in OpenAI's layout. Raises `Unrelated`."""
+def chat_messages(excerpts: Sequence[Excerpt], *, sends_history: bool) -> list[dict[str, Any]]:
+    """The messages of the chat, in OpenAI's layout. Raises `Unrelated`.
+
+    With `sends_history`, its steps are known to repeat the chat so far, even if it has only one turn.
+    """
     messages: list[dict[str, Any]] = []
-    for exchange in _joined(_in_order(_most_direct(excerpts))):
+    for exchange in _joined(_in_order(_most_direct(excerpts)), sends_history):
         if exchange.said is not None:
             messages.append({"role": "user", "content": exchange.said})
         if exchange.calls:
@@ -94,9 +97,9 @@ def _moment(excerpt: Excerpt, day_first: bool) -> tuple[Any, ...]:
         raise InputError(f"{excerpt.where}: '{excerpt.time[:40]}' is no time.") from None
 
 
-def _joined(excerpts: Sequence[Excerpt]) -> list[Exchange]:
+def _joined(excerpts: Sequence[Excerpt], sends_history: bool) -> list[Exchange]:
     chat, traces = [Exchange(None)], set[str]()
-    sends_history = any(len(excerpt.exchanges) > 2 for excerpt in excerpts)
+    sends_history |= any(len(excerpt.exchanges) > 2 for excerpt in excerpts)
     for excerpt in excerpts:
         opening, *exchanges = excerpt.exchanges
         if not exchanges:  # a tool's call, or the model's answer to its result

@@ -1,4 +1,4 @@
-"""Proposes the rows of a `filters` file, from a tool's JSON schema or from a catalogue's attributes."""
+"""Proposes the rows of a `filters` file, from a tool's JSON schema or calls, or from a catalogue's attributes."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..files.fields import MISSING, field_texts, plain
-from ..filters import YES_OR_NO, KeyType
+from ..filters import YES_OR_NO, KeyType, squeezed
 from ..intervals import parse_interval
 from ..model import LONGEST_ATTRIBUTE, Item
 from ..own.parts import decoded
@@ -65,14 +65,31 @@ def keys_of_schema(schema: Mapping[str, Any]) -> ProposedKeys:
     return _proposed({name: _argument_key(name, _forms(part, schema)) for name, part in arguments.items()})
 
 
-def keys_of_catalogue(catalogue: Sequence[Item]) -> ProposedKeys:
-    """A key for each attribute that is a number, or whose values are shared by items."""
+def keys_of_calls(examples: Mapping[str, Any], described: Sequence[Key]) -> ProposedKeys:
+    """A key for each filter that a call had, with the type of its example unless it is among the `described`."""
+    known = {key.key: key for key in described}
+    return _proposed({name: known.get(name) or Key(name, _type_of(value)) for name, value in examples.items()})
+
+
+def _type_of(value: Any) -> KeyType:
+    if isinstance(value, list) and value:
+        return _type_of(value[0])
+    if isinstance(value, bool):
+        return "boolean"
+    is_range = isinstance(value, dict) and not _BOUNDS.isdisjoint(map(plain, value))
+    return "number" if is_range or isinstance(value, int | float) else "text"
+
+
+def keys_of_catalogue(catalogue: Sequence[Item], examples: Mapping[str, Any]) -> ProposedKeys:
+    """A key for each attribute that is a number, or whose values are shared by items, and for the calls' filters."""
     values: dict[str, Counter[str]] = {}
     for item in catalogue:
         for name, value, _ in item.attributes:
             if value not in MISSING:
                 values.setdefault(name, Counter())[value] += 1
-    return _proposed({name: _attribute_key(name, counts) for name, counts in values.items()})
+    keys = {name: _attribute_key(name, counts) for name, counts in values.items()}
+    called = {squeezed(name): Key(name, _type_of(value)) for name, value in examples.items()}
+    return _proposed(keys | {name: keys.get(name) or key for name, key in called.items()})
 
 
 def _proposed(keys: Mapping[str, Key | None]) -> ProposedKeys:

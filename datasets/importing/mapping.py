@@ -1,6 +1,6 @@
 """The user's account of an export: which records count, and what their fields and speakers are."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 import jmespath
@@ -8,6 +8,7 @@ from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 
 from ...core.errors import InputError, require_known, unknown
+from ..arguments import ArgumentMapping
 from ..files.fields import plain
 from ..own.messages import ROLES, Message, Row
 
@@ -17,6 +18,8 @@ COLUMNS = {
 }
 """What a column can stand for, with the name that it is then read under."""
 _ANYONE_ELSE = "*"
+_FALSE: tuple[object, ...] = (None, False, "", [], {})
+"""What JMESPath takes as false."""
 
 
 class ExportMapping:
@@ -33,7 +36,8 @@ class ExportMapping:
         require_known("name in --columns", self._columns, COLUMNS)
         require_known("role in --speakers", self._speakers.values(), ROLES)
         self._where, self._mapping = _compiled("--where", where), _compiled("--mapping", mapping)
-        self._arguments = _compiled("--arguments", arguments)
+        _compiled("--arguments", arguments)
+        self.arguments = ArgumentMapping(arguments)
         self.selects, self.reshapes = where is not None, mapping is not None
         self._taken = {
             plain(name)
@@ -51,11 +55,11 @@ class ExportMapping:
         return given or [[*Row.names("speaker"), "input", "messages"], [*Row.names("text"), "output", "messages"]]
 
     def selected(self, where: str, record: dict[str, Any]) -> bool:
-        return self._where is None or _search(self._where, where, record) not in (None, False, "", [], {})
+        return self._where is None or _search(self._where.search, "--where", where, record) not in _FALSE
 
     def records(self, where: str, record: dict[str, Any]) -> Iterator[dict[str, Any]]:
         """What the record is mapped to, with the usual names for its columns."""
-        mapped = _search(self._mapping, where, record) if self._mapping else record
+        mapped = _search(self._mapping.search, "--mapping", where, record) if self._mapping else record
         for each in mapped if isinstance(mapped, list) else [mapped]:
             if not isinstance(each, dict):
                 raise InputError(
@@ -75,12 +79,8 @@ class ExportMapping:
         return {**message, field: role} if role else message
 
     def filters(self, where: str, arguments: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
-        """The filters among a call's arguments, found as `http` finds them. None if they cannot be read."""
-        if arguments is None:
-            return None
-        if self._arguments is None:
-            return arguments["filters"] if isinstance(arguments.get("filters"), dict) else arguments
-        filters = _search(self._arguments, where, arguments)
+        """The filters among a call's arguments. None if they cannot be read."""
+        filters = None if arguments is None else _search(self.arguments.filters, "--arguments", where, arguments)
         return filters if isinstance(filters, dict) else None
 
     def _renamed(self, where: str, record: dict[str, Any]) -> dict[str, Any]:
@@ -107,8 +107,8 @@ def _compiled(flag: str, expression: str | None) -> ParsedResult | None:
         raise InputError(f"{flag} is no JMESPath expression: {error}") from error
 
 
-def _search(expression: ParsedResult, where: str, record: Mapping[str, Any]) -> Any:
+def _search(search: Callable[[Mapping[str, Any]], Any], flag: str, where: str, record: Mapping[str, Any]) -> Any:
     try:
-        return expression.search(record)
+        return search(record)
     except (JMESPathError, TypeError) as error:
-        raise InputError(f"{where}: {expression.expression} fails on it: {error}") from error
+        raise InputError(f"{where}: {flag} fails on it: {error}") from error

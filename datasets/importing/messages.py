@@ -21,6 +21,8 @@ class MessagePreparer:
         self._mapping, self._tool = mapping, tool
         self.calls = Counter[str]()
         """How often each tool was called."""
+        self.examples: dict[str, Any] = {}
+        """A value of each of the searches' filters."""
 
     def with_role(self, where: str, message: Any) -> Any:
         """The message, with a role that is known, and with the content parts that a cell holds as JSON."""
@@ -46,6 +48,8 @@ class MessagePreparer:
             return message
         self.calls.update(call.name for call in calls)
         searches = [self._mapping.filters(where, call.arguments) for call in calls if call.name == self._tool]
+        for filters in filter(None, searches):
+            self.examples |= {name: value for name, value in filters.items() if value not in (None, "", [], {})}
         words = joined_parts(message[Message.name_in(message, "text")])
         is_silent = not words or str(words).lower() in MISSING
         backstage = {Message.name_in(message, "speaker"): "tool"} if is_silent else {}

@@ -19,8 +19,9 @@ from ..own.parts import decoded
 from .envelopes import ENVELOPES, listed_records, otlp_records
 from .exchanges import Excerpt, Unrelated, chat_messages, exchanges_in
 from .filter_keys import tool_schema
+from .histories import History
 from .mapping import ExportMapping
-from .messages import MessagePreparer
+from .messages import MessagePreparer, calls_in
 from .spool import Spool
 from .steps import CHAT_IDS, Kind, Step, first_text, read_step
 
@@ -72,6 +73,7 @@ class ExportReader:
         if self._columns:
             self._mapping.require_columns(self._columns)
         self._link_responses()
+        self._spool.link_histories()
         chats = filter(None, (self._records(*chat) for chat in self._spool.parts_by_chat()))
         batch = list(islice(chats, BATCH_CHATS))
         while batch:
@@ -102,14 +104,24 @@ class ExportReader:
                 continue
             self._look_for_schema(record.get("tools"))
             if Record.holds("turns", record):
-                name = Record.name_in(record, "turns")
-                record = with_id(self.files[0], record | {name: decoded(record[name])}, copies)
-                id = _checked_id(where, record, Record.names("id"))
+                id, record = self._whole_chat(where, record, copies)
             else:
                 if not Row.holds("speaker", self.messages.with_role(where, record)):
                     raise InputError(f"{where}: it has no messages and no speaker. {_NAME_COLUMNS} Or use --mapping.")
                 id = _checked_id(where, record, [*CHAT_IDS, *Row.names("dialogue")])
             self._spool.add_part(id, "", _Part(len(self.files), where, record))
+
+    def _whole_chat(self, where: str, record: dict[str, Any], copies: Counter[str]) -> tuple[str, dict[str, Any]]:
+        """Its id, and its other fields. Beside a field such as `conversation_id`, an `id` is that of one request."""
+        turns = Record.name_in(record, "turns")
+        record = record | {turns: decoded(record[turns])}
+        fields = {plain(name): value for name, value in record.items()}
+        name = next((name for name in CHAT_IDS if first_text(fields, name)), None)
+        if name is None:
+            record = with_id(self.files[0], record, copies)
+        id = _checked_id(where, record, [name] if name else Record.names("id"))
+        used = (plain(name or "id"), "tools" if self._tool else "")
+        return id, {field: value for field, value in record.items() if plain(field) not in used}
 
     def _add_step(self, where: str, step: Step) -> None:
         self._look_for_schema(step.tools)
@@ -119,7 +131,7 @@ class ExportReader:
         if step.follows:
             self._earlier_traces[trace] = step.follows
         input, output = ([self.messages.with_role(where, each) for each in side] for side in (step.input, step.output))
-        exchanges = exchanges_in(where, output)
+        exchanges = answer = exchanges_in(where, output)
         if len(exchanges) == 1:  # else the output is the whole chat, as LangGraph's is
             exchanges = exchanges_in(where, [*input, *output])
         if step.kind is Kind.OTHER and not self._mapping.selects:
@@ -127,7 +139,10 @@ class ExportReader:
         if len(exchanges) > 1 and not step.chat and not step.trace:
             raise InputError(f"{where}: it has no id of a chat or a trace. {_NAME_COLUMNS}")
         fields = self._kept(dict(text_fields(self.files[0], step.fields)))
-        self._spool.add_part(step.chat, trace, Excerpt(where, step.kind, trace, step.time, exchanges, fields))
+        excerpt = Excerpt(where, step.kind, trace, step.time, exchanges, fields)
+        self._spool.add_part(step.chat, trace, excerpt)
+        if len(exchanges) > 1 and not step.chat:
+            self._spool.add_history(History.of(excerpt, answer[-1], awaits_tool=any(map(calls_in, output[-1:]))))
 
     def _look_for_schema(self, tools: Any) -> None:
         if self._tool and self.schema is None and tools:
@@ -171,7 +186,7 @@ class ExportReader:
     def _from_steps(self, id: str, is_trace: bool, excerpts: list[Excerpt]) -> Placed:
         file, where = self.files[0], excerpts[0].where
         try:
-            messages = chat_messages(excerpts)
+            messages = chat_messages(excerpts, sends_history=is_trace)
         except Unrelated:
             file.count(
                 "Left out, since some calls of the model do not go on from the chat: {}. Choose the chat's own calls "
@@ -180,7 +195,8 @@ class ExportReader:
             )
             return where, {"messages": []}
         file.count("Left out, since no step has a customer's words: {}.", "trace or session", not messages)
-        file.count("Taken as a chat each, since they name no session: {}.", "trace", is_trace and bool(messages))
+        unnamed = "No session is named for {}, so a trace is joined only to one whose messages it repeats."
+        file.count(unnamed, "chat", is_trace and bool(messages))
         fields = {name: text for excerpt in reversed(excerpts) for name, text in excerpt.fields.items()}
         return where, fields | {"messages": messages}
 
@@ -216,5 +232,8 @@ def _longest(id: str, parts: list[_Part]) -> Placed:
     *others, longest = sorted(parts, key=lambda part: len(messages(part)))
     for other in others:
         if messages(other) != messages(longest)[: len(messages(other))]:
-            raise InputError(f"{longest.where}: the chat '{id}' is also at {other.where}, with other messages.")
+            raise InputError(
+                f"{longest.where}: the chat '{id}' is also at {other.where}, with other messages. If another field "
+                "tells chats apart, name it, as in --columns dialogue=id."
+            )
     return longest.where, longest.record

@@ -6,15 +6,19 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from .histories import History, first_traces
+
 _TABLES = """
     CREATE TABLE parts (chat TEXT, trace TEXT, part BLOB);
-    CREATE TABLE traces (trace TEXT PRIMARY KEY, chat TEXT);
+    CREATE TABLE traces (trace TEXT PRIMARY KEY, chat TEXT, is_named);
+    CREATE TABLE histories (seconds, turns, calls, trace TEXT, before, after);
     CREATE TABLE chats (id TEXT UNIQUE, line TEXT);
 """
 _BY_CHAT = """
-    SELECT coalesce(parts.chat, traces.chat, parts.trace) AS id, parts.chat IS NULL AND traces.chat IS NULL, part
+    SELECT coalesce(parts.chat, traces.chat, parts.trace) AS id, parts.chat IS NULL AND is_named IS NOT 1, part
     FROM parts LEFT JOIN traces ON parts.trace = traces.trace ORDER BY length(id), id, parts.rowid
 """
+_UNNAMED_HISTORIES = "SELECT * FROM histories WHERE trace NOT IN (SELECT trace FROM traces) ORDER BY 1, 2, 3, rowid"
 
 
 class Spool:
@@ -32,7 +36,15 @@ class Spool:
         self._database.execute("INSERT INTO parts VALUES (?, ?, ?)", (chat or None, trace or None, pickle.dumps(part)))
 
     def link(self, trace: str, chat: str) -> None:
-        self._database.execute("INSERT OR IGNORE INTO traces VALUES (?, ?)", (trace, chat))
+        self._database.execute("INSERT OR IGNORE INTO traces VALUES (?, ?, 1)", (trace, chat))
+
+    def add_history(self, history: History) -> None:
+        self._database.execute("INSERT INTO histories VALUES (?, ?, ?, ?, ?, ?)", history)
+
+    def link_histories(self) -> None:
+        """Link the traces that are still in no chat by the messages that they repeat."""
+        links = first_traces(map(History._make, self._database.execute(_UNNAMED_HISTORIES)))
+        self._database.executemany("INSERT INTO traces VALUES (?, ?, 0)", links)
 
     def parts_by_chat(self) -> Iterator[tuple[str, bool, list[Any]]]:
         """Each chat's id, whether that is only a trace's id, and its parts in the order in which they were added."""

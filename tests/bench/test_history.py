@@ -67,6 +67,18 @@ def test_with_a_baseline_the_marks_are_the_checks_own(past, tmp_path):
         assert [row["what"] for row in rows if row["outcome"] == "failed"] == mark
 
 
+def test_runs_of_one_commit_are_told_apart_and_have_the_scores_of_their_tables(out):
+    with scripted_service(lambda _: {"items": [f"l0{n}" for n in range(10)]}) as service:
+        for _ in range(2):
+            options = {"datasets": "demo-laptops-typed", "tasks": "recommend", "limit": 8, "commit": "abc"}
+            run("http", set={"url": service.url, "depth": 10}, out=out, quiet=True, **options)
+    result = history(out)
+    assert "fit@10" in result.rows[0]
+    assert [caption.split()[:2] for caption in result.series[0]._captions] == [
+        ["abc", str(row["started"])[:10]] for row in result.rows
+    ]
+
+
 def test_other_commands_see_only_the_latest_run(past):
     assert {row["mean"] for row in report(past / "runs", metrics="em", systems="http", all_versions=True).rows} == {1}
 

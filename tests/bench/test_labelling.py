@@ -114,6 +114,9 @@ def test_an_extractor_that_finds_nothing_gives_no_labels(shop):
     with pytest.raises(InputError, match="found no filter"):
         fill_labels(shop, systems="mentions", quiet=True)
     assert not (shop / "labels").exists()
+    with example_service() as url:
+        assert "mentions found no filter" in fill_labels(shop, systems="mentions,http", set={"url": url}, quiet=True)
+    assert [file.name for file in (shop / "labels").iterdir()] == ["model-http.jsonl"]
 
 
 @pytest.mark.parametrize("name", ["filled.csv", "filled.xlsx"])

@@ -176,6 +176,8 @@ EXPORTS = {
         layout.__name__: [{"id": "c1", "messages": messages(layout)}]
         for layout in (openai, responses, anthropic, gemini, langchain, otel)
     },
+    "a thread": [{"thread_id": "c1", "messages": messages(openai)}],
+    "a request at each turn": [{"id": n, "session_id": "c1", "messages": messages(openai)[:n]} for n in (4, 8)],
     "rows": rows(),
     "rows of items": rows(responses),
     "a chat as it grew": [{"id": "c1", "messages": messages(openai)[:length]} for length in (4, 8, 1)],
@@ -286,6 +288,31 @@ def test_a_second_call_in_a_trace_of_its_own_is_no_second_turn(imported):
     assert imported(EXPORTS["requests"][:2], tool="search")[1][0]["messages"] == CHAT[:2]
 
 
+@pytest.mark.parametrize("is_timed", [True, False])
+def test_requests_that_name_no_session_are_joined_by_their_histories(imported, is_timed):
+    """The customers write at the same time, and some in the same words. One history lacks its earlier calls."""
+    other = ("Under 500.", {"price": {"max": 499}}, "Others.")
+    talks = [TURNS, TURNS, TURNS[:1], [other, TURNS[1], TURNS[1]], [TURNS[1], TURNS[0]]]
+    records = []
+    for number, turns in enumerate(talks):
+        whole = messages(openai, turns)
+        for place in range(1, len(whole), 2):
+            given = [each for at, each in enumerate(whole[:place]) if number < 4 or place < 4 or at not in (1, 2)]
+            response = {"id": f"r{number}-{place}", "choices": [{"message": whole[place]}]}
+            time = {"created": 1_800_000_000 + 10 * place + number} if is_timed else {}
+            records.append({"request": {"messages": given}, "response": response | time})
+    random.Random(0).shuffle(records)
+    _, chats = imported(records, tool="search")
+    found = [
+        [
+            (said["content"], *said["logged_filters"], reply["content"])
+            for said, reply in zip(each[::2], each[1::2], strict=True)
+        ]
+        for each in (chat["messages"] for chat in chats)
+    ]
+    assert sorted(map(repr, found)) == sorted(map(repr, talks))
+
+
 def test_overlapping_files_give_each_message_once(tmp_path):
     for name, part in (("a.jsonl", rows()[:6]), ("b.jsonl", rows()[3:])):
         write_lines(tmp_path / name, part)
@@ -385,6 +412,17 @@ def test_filters_are_proposed_from_a_schema(imported, tmp_path):
     ]
     assert data.space.keys[0].values == ("rinsa", "washwell")
     assert data.splits["test"][0].preferences.filters == (Filter("price", "<=500"),)
+
+
+@pytest.mark.parametrize("tools", [[], [{"name": "search", "input_schema": SCHEMA}]])
+def test_the_proposed_keys_are_those_of_the_mapped_calls(imported, tmp_path, tools):
+    export = [{"id": "c1", "messages": messages(openai), "tools": tools}]
+    result, _ = imported(export, tool="search", arguments="{make: brand, cost: {max: price.max}, load: lod}")
+    assert "names lod, which no call has" in str(result)
+    assert "Not used" not in str(result)
+    labels = load(tmp_path / "shop").splits["test"][0].preferences.filters
+    assert set(labels) == {Filter("cost", "<=500"), Filter("make", "rinsa")}
+    assert imported(export, tool="search")[0].chats == {"different": 1}
 
 
 def test_or_from_a_catalogue_and_never_over_an_existing_file(imported, tmp_path):

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crsbench.bench import run
+from crsbench.datasets.arguments import ArgumentMapping
 from crsbench.systems.models.http import chat, shapes
 from crsbench.systems.models.http.events import Event
 from crsbench.systems.models.http.tokens import USUAL_PLACES, token_counts
@@ -95,13 +96,27 @@ def test_arguments_are_the_same_wherever_a_stream_cuts_them(cuts):
     parts = [ARGUMENTS[start:end] for start, end in pairwise(ends)]
     (piece,) = chat.pieces([Event("message", value) for value in chunks(parts)], "extract", None)
     for texts in ([piece.value], parts, [ARGUMENTS[:end] for end in ends]):
-        assert shapes.filters_in_arguments(texts, None).value == json.loads(ARGUMENTS)
+        assert shapes.filters_in_arguments(texts, ArgumentMapping(None)).value == json.loads(ARGUMENTS)
 
 
 def test_arguments_that_are_no_filters_are_named_and_not_scored(ask):
     result = ask(lambda _: completion(call(json.dumps(WANTED | {"query": "bike", "page": {"size": 5}}))))
     assert means(result, "em")["http"] == 1
     assert "the tool's arguments page, query." in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize(
+    ("changes", "note"),
+    [
+        ({"tool": "serch"}, "In place of serch, it called search."),
+        (
+            {"arguments": "{kind: kind, price: price.mx}"},
+            "names mx, which no call has. The calls also have frame, max.",
+        ),
+    ],
+)
+def test_a_misspelt_tool_or_argument_is_named(ask, changes, note):
+    assert note in " ".join(str(ask(lambda _: completion(call()), changes)).split())
 
 
 def test_a_reply_with_no_call_has_no_filter_and_is_counted(ask):

@@ -11,7 +11,7 @@ from ....core.errors import InputError, require_known
 from ....core.plurals import counted
 from ....metrics import Metric
 from ....metrics.costs import COST, ERROR_RATE, LATENCY, P95, TOKENS
-from ...analysis.view import View
+from ...analysis.view import View, usual_metrics
 from ...config.arguments import HistoryArguments, RuleOptions, Scores
 from ...config.declaring import takes
 from ...config.labels import label_of
@@ -65,7 +65,8 @@ class _Series:
 
     @property
     def metrics(self) -> list[Metric]:
-        scores = self.asked or TASKS[self.steps[0].record.task].metrics
+        usual = (metric for step in self.steps if step.table for metric in usual_metrics(step.table))
+        scores = self.asked or [metric for metric in usual if metric.is_score]
         errors = [ERROR_RATE] if any(step.value(ERROR_RATE) for step in self.steps) else []
         return self._measured([*scores, *self._costs, *errors])
 
@@ -74,6 +75,16 @@ class _Series:
         """The steps whose signature is not that of the last one with scores."""
         scored = [(place, step.table.signature) for place, step in enumerate(self.steps) if step.table]
         return [place for (_, before), (place, now) in pairwise(scored) if now != before]
+
+    @property
+    def _captions(self) -> list[str]:
+        """Each step's name. Its time is added if that does not tell it from the others, as in nightly runs."""
+        names = [_name(step) for step in self.steps]
+        times = [when(step.record.started).removesuffix(" UTC") for step in self.steps]
+        return [
+            name if name and names.count(name) == 1 else f"{name} {time}".strip()
+            for name, time in zip(names, times, strict=True)
+        ]
 
     def rows(self) -> Iterator[DataRow]:
         metrics = self.metrics
@@ -90,7 +101,7 @@ class _Series:
             }
 
     def table(self, view: View) -> ReportTable:
-        metrics, breaks = self.metrics, self._breaks
+        metrics, captions = self.metrics, self._captions
         rows = [
             [
                 when(step.record.started),
@@ -101,9 +112,7 @@ class _Series:
             ]
             for step in self.steps
         ]
-        changes = [
-            f"{_caption(self.steps[place])} has other examples or labels than the run before." for place in breaks
-        ]
+        changes = [f"{captions[place]} has other examples or labels than the run before." for place in self._breaks]
         return ReportTable(
             self.title,
             [
@@ -116,8 +125,8 @@ class _Series:
             notes=[
                 *changes,
                 *(
-                    f"{_caption(step)} · {each.what}: {each.detail}"
-                    for step in self.steps
+                    f"{caption} · {each.what}: {each.detail}"
+                    for caption, step in zip(captions, self.steps, strict=True)
                     for each in step.failures[:1]
                 ),
             ],
@@ -139,7 +148,7 @@ class _Series:
         ]
         name = re.sub(r"[^\w-]+", "-", f"history {self.title}").strip("-")[:_LONGEST_FILE_NAME]
         has_failed = [bool(step.failures) for step in self.steps]
-        return Timeline(name, self.title, [*map(_caption, self.steps)], has_failed, self._breaks, panels)
+        return Timeline(name, self.title, self._captions, has_failed, self._breaks, panels)
 
 
 @dataclass(frozen=True)
@@ -238,10 +247,6 @@ def _name(step: Step) -> str:
     commit = record.commit or ""
     is_hash = re.fullmatch("[0-9a-f]+", commit)
     return " ".join(filter(None, [label and str(label), commit[:_SHORT_COMMIT] if is_hash else commit]))
-
-
-def _caption(step: Step) -> str:
-    return _name(step) or when(step.record.started).removesuffix(" UTC")
 
 
 def _outcome(step: Step) -> str:

@@ -13,7 +13,10 @@ from .pieces import Piece
 
 PATH = "/chat/completions"
 CONTENT, NO_CALL = "(content)", "(no call)"
-"""The types of pieces that come from no tool call. That of a call is its tool's name."""
+"""The types of pieces that come from no tool call. That of a call is its tool's name.
+
+A piece `NO_CALL` holds the names of the other tools that were called.
+"""
 _CUT_SHORT = ("length", "content_filter")
 
 
@@ -98,7 +101,7 @@ def pieces(events: Sequence[Event], task: TaskName, tool: str | None) -> list[Pi
     answer = without_reasoning(text).text.strip().removeprefix("```json").strip("`\n ")
     if not (answer or calls):
         raise ValueError("the reply's message has no tool call and no text")
-    return [Piece(CONTENT, answer) if answer.startswith("{") else Piece(NO_CALL, {})]
+    return [Piece(CONTENT, answer) if answer.startswith("{") else Piece(NO_CALL, [call.name for call in calls])]
 
 
 def _choices_in(event: Event) -> list[Any]:

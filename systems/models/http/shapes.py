@@ -8,6 +8,7 @@ import jmespath
 
 from ....core.characters import whole_characters
 from ....datasets import Graph, Query
+from ....datasets.arguments import ArgumentMapping
 from ....datasets.files.fields import parse_json, value_texts
 from ....datasets.model import TaskName
 from ...base import Extraction, Prediction, Ranking, Response
@@ -80,7 +81,7 @@ def prediction(answers: Sequence[Piece], path: str, task: TaskName, mode: Stream
     return Extraction(whole_filters(states, mode))
 
 
-def filters_in_arguments(parts: Sequence[Any], mapping: str | None) -> Piece:
+def filters_in_arguments(parts: Sequence[Any], mapping: ArgumentMapping) -> Piece:
     """The filters of a call, whose arguments are an object, or JSON in one text or in several.
 
     Raises `ValueError` if they are no object.
@@ -92,9 +93,7 @@ def filters_in_arguments(parts: Sequence[Any], mapping: str | None) -> Piece:
                 arguments = parse_json(text)
     if not isinstance(arguments, dict):
         raise ValueError("the reply's filters are a text, which is no JSON object with distinct keys")
-    if mapping:
-        return Piece(UNNAMED, jmespath.search(mapping, arguments))
-    return Piece(UNNAMED, arguments["filters"] if isinstance(arguments.get("filters"), dict) else arguments)
+    return Piece(UNNAMED, mapping.filters(arguments))
 
 
 def _name(item: object) -> str:

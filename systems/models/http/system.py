@@ -18,6 +18,7 @@ from ....core.secrecy.hiding import secrets_in, stand_in, without_secrets
 from ....core.secrecy.redaction import redacted, without_keys
 from ....core.stages import Stage
 from ....datasets import InputError, Query, TrainingData
+from ....datasets.arguments import ArgumentMapping
 from ....datasets.filters import squeezed
 from ....datasets.model import TaskName
 from ....datasets.titles.finder import ItemFinder
@@ -71,6 +72,8 @@ class HTTP(System[HTTPSettings]):
         self._lock = threading.Lock()
         self._tools: set[str] = set()
         self._without_call = 0
+        self._other_tools: set[str] = set()
+        self._arguments = ArgumentMapping(settings.arguments)
         self._other_arguments: set[str] = set()
         self._takes_chat = settings.request == "@" and settings.url.rstrip("/").endswith(chat.PATH)
 
@@ -116,15 +119,18 @@ class HTTP(System[HTTPSettings]):
                 finally:
                     stop.set()
                     pool.shutdown(wait=False, cancel_futures=True)
-        self.notes = list(self._on_calls())
+        self.notes = [redacted(note, self._secrets) for note in self._on_calls()]
         return predictions
 
     def _on_calls(self) -> Iterator[str]:
         if self._without_call:
             answers, tool = counted(self._without_call, "answer"), self.settings.tool or "a tool"
             yield f"In {answers} the service did not call {tool}, which counts as giving no filter."
+        if self._other_tools:
+            yield f"In place of {self.settings.tool}, it called {listed(sorted(self._other_tools))}."
+        yield from self._arguments.notes
         if self._other_arguments:
-            names = redacted(listed(sorted(self._other_arguments)), self._secrets)
+            names = listed(sorted(self._other_arguments))
             yield f"Not scored, since they are no filter keys: the tool's arguments {names}."
 
     def _predict(self, query: Query, stop: threading.Event, timing: str) -> Prediction:
@@ -189,13 +195,15 @@ class HTTP(System[HTTPSettings]):
     def _called(self, calls: Sequence[Piece]) -> list[Piece]:
         """The filters of a message's tool calls. Raises `InputError` once the service has called two tools."""
         with self._lock:
-            self._tools |= {call.type for call in calls} - {chat.CONTENT, chat.NO_CALL}
-            self._without_call += calls[0].type == chat.NO_CALL
+            if calls[0].type == chat.NO_CALL:
+                self._without_call += 1
+                self._other_tools.update(calls[0].value)
+                return [Piece(chat.NO_CALL, {})]
+            self._tools |= {call.type for call in calls} - {chat.CONTENT}
             if len(self._tools) > 1:
                 tools = redacted(listed(sorted(self._tools)), self._secrets)
                 raise InputError(f"The service calls {tools}. Name the tool that takes the filters: --set tool=NAME.")
-        mapping = None if calls[0].type == chat.NO_CALL else self.settings.arguments
-        filters = [shapes.filters_in_arguments([call.value], mapping) for call in calls]
+        filters = [shapes.filters_in_arguments([call.value], self._arguments) for call in calls]
         if calls[0].type != chat.CONTENT:
             filters = list(map(self._only_filter_keys, filters))
         if any(other != filters[0] for other in filters):
@@ -215,7 +223,7 @@ class HTTP(System[HTTPSettings]):
         """What `reply` finds is a call's arguments if it is text, or if `arguments` is set."""
         if not (isinstance(pieces[-1].value, str) or self.settings.arguments):
             return pieces
-        arguments = shapes.filters_in_arguments([piece.value for piece in pieces], self.settings.arguments)
+        arguments = shapes.filters_in_arguments([piece.value for piece in pieces], self._arguments)
         return [self._only_filter_keys(arguments)]
 
     def _read(self, pieces: Sequence[Piece]) -> Prediction:

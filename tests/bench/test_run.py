@@ -77,7 +77,7 @@ def test_a_sweep_varies_only_the_systems_that_have_the_setting(out):
 def test_unlike_examples_get_tables_of_their_own(out):
     for options in ({}, {"split": "valid"}, {"limit": 5}):
         run("constant", out=out, **options)
-    rows = report(out, protocol="standard").rows
+    rows = [row for split in ("test", "valid") for row in report(out, protocol="standard", split=split).rows]
     assert len({row["signature"] for row in rows}) == len({row["n"] for row in rows}) == 3
     assert str(report(out)).count("signature:") == 3
 

@@ -79,7 +79,7 @@ def test_unlike_examples_get_tables_of_their_own(out):
         run("constant", out=out, **options)
     rows = [row for split in ("test", "valid") for row in report(out, protocol="standard", split=split).rows]
     assert len({row["signature"] for row in rows}) == len({row["n"] for row in rows}) == 3
-    assert str(report(out)).count("signature:") == 3
+    assert str(report(out)).count("signature:") == 2  # the validation run is in no test table
 
 
 def test_runs_of_another_system_version_are_left_out(out, monkeypatch):

@@ -22,9 +22,12 @@ LeftOut = Callable[[str], None]
 
 
 class NoHeader(InputError):
-    def __init__(self, name: str, needed: Needed) -> None:
-        wanted = ", ".join(next(iter(names)) for names in needed)
-        super().__init__(f"{name} has no header row with the columns {wanted}.")
+    def __init__(self, name: str, needed: Needed, rows: Iterable[Sequence[str]]) -> None:
+        """`rows` are those that were tried."""
+        wanted = _lacking([], needed)
+        fewest = min((_lacking(row, needed) for row in rows), key=len, default=wanted)
+        nearest = f" The nearest row lacks {', '.join(fewest)}." if fewest != wanted else ""
+        super().__init__(f"{name} has no header row with the columns {', '.join(wanted)}.{nearest}")
 
 
 def read_table(name: str, lines: Iterable[str], needed: Needed, left_out: LeftOut = lambda _: None) -> Rows:
@@ -34,25 +37,26 @@ def read_table(name: str, lines: Iterable[str], needed: Needed, left_out: LeftOu
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
     for start, line in enumerate(first):
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
-            header = [cell.strip().strip('"').strip() for cell in line.split(separator)]
-            if _is_header(header, needed):
+            header = _headings(line, separator)
+            if not _lacking(header, needed):
                 _name_rows_above([above.split(separator) for above in first[:start]], header, "line", left_out)
                 rows = _csv_rows(name, chain(first[start + 1 :], rest), start + 1, separator, len(header))
                 return _body(f"{name}, line {start + 1}", header, rows, left_out)
-    raise NoHeader(name, needed)
+    raise NoHeader(name, needed, (_headings(line, separator) for line in first for separator in _SEPARATORS))
 
 
 def read_workbook(file: File, needed: Needed, left_out: LeftOut) -> Rows:
     """The rows of the one sheet that has the header."""
-    tables = {}
+    tables, tops = {}, []
     for sheet, rows in read_sheets(file):
-        start = next((place for place, row in enumerate(rows[:_HEADER_WITHIN]) if _is_header(row, needed)), None)
+        start = next((place for place, row in enumerate(rows[:_HEADER_WITHIN]) if not _lacking(row, needed)), None)
         if start is None:
             left_out(f"the sheet '{sheet}'")
+            tops += rows[:_HEADER_WITHIN]
         else:
             tables[sheet] = start, rows
     if not tables:
-        raise NoHeader(file.name, needed)
+        raise NoHeader(file.name, needed, tops)
     if len(tables) > 1:
         raise InputError(f"{file.name} has such a table in the sheets {' and '.join(tables)}. Keep one, or join them.")
     ((start, rows),) = tables.values()
@@ -69,8 +73,13 @@ def read_columns(file: File, *columns: str) -> Iterator[tuple[str, ...]]:
         yield tuple(cells[plain(column)] for column in columns)
 
 
-def _is_header(cells: Sequence[str], needed: Needed) -> bool:
-    return all({*map(plain, names)} & {*map(plain, cells)} for names in needed)
+def _headings(line: str, separator: str) -> list[str]:
+    return [cell.strip().strip('"').strip() for cell in line.split(separator)]
+
+
+def _lacking(cells: Sequence[str], needed: Needed) -> list[str]:
+    """The usual name of each column that a header needs, and that the cells do not have."""
+    return [next(iter(names)) for names in needed if {*map(plain, names)}.isdisjoint(map(plain, cells))]
 
 
 def _name_rows_above(rows: Sequence[Sequence[str]], header: Sequence[str], unit: str, left_out: LeftOut) -> None:

@@ -343,6 +343,11 @@ def test_a_mistake_is_named_and_nothing_is_written(imported, tmp_path, records, 
     assert not (tmp_path / "shop").exists()
 
 
+def test_a_misspelt_column_is_named(imported):
+    with pytest.raises(InputError, match=r"The nearest row lacks wat\."):
+        imported([{"ref": 1, "who": "user", "what": "Hi"}], "t.csv", columns="dialogue=ref,speaker=who,text=wat")
+
+
 def test_only_named_fields_are_kept_and_personal_data_is_replaced(imported, tmp_path):
     given = chat("+4915112345678", "I am jo@example.com", token="secret", meta={"lang": "de", "by": "a@example.com"})
     given["messages"][1]["tool_calls"][0]["function"]["arguments"] = '{"phone": 2125550123}'

@@ -126,13 +126,22 @@ class Answerer:
         return {"id": place, "title": self._model.catalogue[place].title}
 
     def _grounds(self, query: Query, prediction: Prediction) -> Reply:
-        """What an answer rests on: the links in the user's last turn, and any sentence or demonstrations."""
+        """What an answer rests on: the links in the user's last turn, and any filters, sentence or demonstrations."""
         grounds: Reply = {}
         if not isinstance(prediction, Extraction):
             grounds["found"] = self._model.linked([turn for turn in query.turns if turn.speaker == "seeker"][-1:])
         details = self._model.details(prediction)
+        if isinstance(prediction, Ranking) and _are_filters(details.get("filters")):
+            grounds["filters"] = details["filters"]
         if isinstance(details.get("sentence"), str):
             grounds["sentence"] = details["sentence"]
         if quoted := [each["response"] for each in details.get("demonstrations", ()) if each["response"]]:
             grounds["demonstrations"] = quoted
         return grounds
+
+
+def _are_filters(value: object) -> bool:
+    """Whether it has a list of texts for each key, as in `filtered`'s details. A plug-in's may hold anything."""
+    return isinstance(value, dict) and all(
+        isinstance(values, list) and all(isinstance(text, str) for text in values) for values in value.values()
+    )

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from pydantic import BaseModel, Field, StrictInt, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, StrictInt, ValidationError
 
 from ...core.characters import whole_characters
 from ...core.errors import InputError, invalid
@@ -19,7 +19,7 @@ class Question(BaseModel):
     messages: list[dict[str, Any]]
     task: str | None = None
     """Without one, the model does all its tasks."""
-    depth: StrictInt = Field(default=10, ge=1, le=DEFAULT_DEPTH)
+    depth: StrictInt = Field(default=10, ge=1, le=DEFAULT_DEPTH, validation_alias=AliasChoices("depth", "k"))
     linked: Linked | None = None
 
 

@@ -65,6 +65,12 @@ def test_it_shows_pearls_sentence_and_its_filters(server, laptops, tmp_path):
     assert printed.splitlines()[1:4] == ["pearl-no-gen:", "  Filters: brand: norvik", "  Sentence: Only Norvik."]
 
 
+def test_it_shows_the_filters_that_a_filtered_list_rests_on(tmp_path):
+    members = {"base": "popularity", "extractor": "mentions"}
+    save("filtered", datasets="demo-laptops-typed", set=members, output=tmp_path / "model", quiet=True)
+    assert "filters: brand: norvik" in chat(tmp_path / "model", "I want a Norvik laptop.\n").stdout.lower()
+
+
 def test_it_quotes_demonstrations_from_the_training_dialogues(folders, demo):
     printed = chat(folders[0], "say a\n").stdout
     assert f"  Demonstration: {demo.splits['train'][0].turns[1].text}\n" in printed

@@ -99,6 +99,7 @@ def test_plain_messages_get_what_the_model_gives_in_python(urls, folders):
         ({"messages": [{"role": "pilot", "content": "Hi"}]}, 400, "pilot"),
         ({"messages": HELLO, "task": "extract"}, 400, "recommend and respond only"),
         ({"messages": HELLO, "depth": 0}, 400, "depth"),
+        ({"messages": HELLO, "k": 101}, 400, "100"),
         ({"messages": HELLO, "depth": True}, 400, "depth"),
         (linked(items=["m999"]), 400, "m999"),
         (linked(entities=["Atlantis"]), 400, "Atlantis"),

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -111,7 +112,8 @@ class RunScorer:
             by_protocol = {protocol: self._breakdowns(protocol, metric) for protocol in self._protocols}
             self._unload()
             if not origin(metric):
-                self._cache.keep(stage, by_protocol)
+                with suppress(OSError):
+                    self._cache.keep(stage, by_protocol)
         return dict(by_protocol)
 
     def _breakdowns(self, protocol: Protocol, metric: Metric) -> dict[str, list[list[float]]]:
@@ -176,7 +178,10 @@ class RunScorer:
 
     def _cached_together(self, metrics: Sequence[Metric], protocols: Sequence[Protocol]) -> dict[Protocol, Summary]:
         stage = self._stage("scores", metrics, protocols)
-        return _read(self._cache.get(stage, lambda to: _write(self._computed(metrics, protocols), to)))
+        try:
+            return _read(self._cache.get(stage, lambda to: _write(self._computed(metrics, protocols), to)))
+        except OSError:  # scoring needs no cache that can be written to
+            return self._computed(metrics, protocols)
 
     def _stage(self, name: str, metrics: Sequence[Metric], protocols: Sequence[Protocol]) -> Stage:
         fields = {

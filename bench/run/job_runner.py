@@ -114,7 +114,7 @@ class JobRunner:
     def _earlier(self) -> Record | None:
         """The stored record, if this run may build on what it describes."""
         stored = self.folder.readable_record()
-        return stored if stored and self._may_build_on(stored) else None
+        return stored if stored and self._may_build_on(stored) and not self.folder.was_edited(stored) else None
 
     def _may_build_on(self, stored: Record) -> bool:
         if self.system.is_live and self.job.asked:
@@ -127,9 +127,8 @@ class JobRunner:
     def _twin(self) -> Run | None:
         """The same run, finished under another label."""
         others = (run for run in twins(self.record, self._out) if run.folder.path != self.folder.path)
-        return next(
-            (run for run in others if self._may_build_on(run.record) and run.folder.readable_run(run.record)), None
-        )
+        usable = (run for run in others if self._may_build_on(run.record) and not run.folder.was_edited(run.record))
+        return next((run for run in usable if run.folder.readable_run(run.record)), None)
 
     def run(self) -> Run:
         """Do what is left of the run. A failure is recorded, and raised again."""
@@ -168,7 +167,8 @@ class JobRunner:
         else:
             self._make(earlier)
         if is_remembered:
-            StageCache().keep(self._found_whole(), True)
+            with suppress(OSError):  # the cache may be read-only
+                StageCache().keep(self._found_whole(), True)
 
     def _found_whole(self) -> Stage:
         """Says that the folder's files, as they are now, are this run's."""
@@ -195,7 +195,11 @@ class JobRunner:
             RunFolder(cached).save(self.record)
 
         inputs = {"run": self.record.id, "code": code_fingerprint(), "libraries": environment.libraries()}
-        cached = RunFolder(StageCache().get(Stage("baselines", 1, inputs), make))
+        try:
+            cached = RunFolder(StageCache().get(Stage("baselines", 1, inputs), make))
+        except OSError:  # the cache may be read-only
+            self._finish(None)
+            return
         if self.record.status != "complete":
             copy(cached, self.folder)
             self._reuse(cached.record())
@@ -255,6 +259,7 @@ class JobRunner:
         if self.system.llms():
             record.notes += seen_test_set(job.dataset.name)
         record.status, record.reuse = "complete", context.cache.reused.totals()
+        record.predictions = folder.predictions_fingerprint()
         folder.save(record)
         (folder.path / "error.txt").unlink(missing_ok=True)
 

@@ -113,6 +113,12 @@ class RunFolder:
     def predictions_fingerprint(self) -> str:
         return hashlib.blake2b(self._read(_PREDICTIONS).content, digest_size=8).hexdigest()
 
+    def was_edited(self, record: Record) -> bool:
+        """Whether the predictions can be scored, but are not those that the system gave."""
+        if not record.predictions or not (self.path / _PREDICTIONS).exists():
+            return False
+        return record.predictions != self.predictions_fingerprint() and self.readable_run(record) is not None
+
     def save(self, content: Record | Profile) -> None:
         self._replace(_RECORD if isinstance(content, Record) else _PROFILE, content.model_dump_json(indent=2) + "\n")
 

@@ -18,9 +18,11 @@ def twins(record: Record, out: Path) -> list[Run]:
 
 
 def copy(source: RunFolder, target: RunFolder) -> None:
-    """All of a run but its record, without which the copy counts as unfinished."""
-    left_out = shutil.ignore_patterns(".lock", "run.json", "stage.json")
-    shutil.copytree(source.path, target.path, ignore=left_out, dirs_exist_ok=True)
+    """All of a run but its record, without which the copy counts as unfinished. The source may be read-only."""
+    target.path.mkdir(parents=True, exist_ok=True)
+    for file in source.path.iterdir():
+        if file.is_file() and file.name not in (".lock", "run.json", "stage.json"):
+            shutil.copyfile(file, target.path / file.name)
 
 
 def unlabelled_folder(record: Record, out: Path) -> RunFolder:

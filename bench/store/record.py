@@ -152,6 +152,8 @@ class Record(BaseModel):
     """By kind, what the run took from earlier commands when it was made. None in a run from format 1."""
     round: str | None = None
     """Of the `--fresh` command that made it."""
+    predictions: str | None = None
+    """The fingerprint of the file of predictions, as the system left it. None for outside ones, and up to format 2."""
     notes: list[str] = []
     libraries: dict[str, str] = {}
     hardware: dict[str, Any] = {}

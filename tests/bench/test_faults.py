@@ -1,6 +1,7 @@
 """Signals, full disks, damaged files and second processes."""
 
 import errno
+import json
 import os
 import shutil
 import subprocess
@@ -20,7 +21,7 @@ from crsbench.core.stages import Stage, StageCache
 from crsbench.datasets import examples
 from crsbench.datasets.batches import ordered_batches
 from crsbench.systems.neural import training
-from support import BENCH, ROOT, Watcher, bench, fitted, only
+from support import BENCH, ROOT, Watcher, bench, fitted, only, write_lines
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 DOUBLES = ROOT / "tests" / "doubles.py"
@@ -96,6 +97,27 @@ def test_a_finished_run_with_a_cut_file_is_repaired(out, name):
     file = only(out, f"*/{name}")
     file.write_bytes(file.read_bytes()[:-9])
     assert run("constant", out=out).rows == whole == report(out).rows
+
+
+@pytest.mark.parametrize("label", [None, "twin"])
+def test_edited_predictions_are_not_reused_as_the_systems(out, label):
+    run("constant", out=out)
+    file = only(out, "constant*/predictions.jsonl")
+    given = file.read_bytes()
+    write_lines(file, [line | {"text": "Edited."} for line in map(json.loads, given.splitlines())])
+    run("constant", out=out, **({"label": label} if label else {}))
+    assert only(out, f"constant*{'-' + '?' * 8 if label else ''}/predictions.jsonl").read_bytes() == given
+
+
+def test_a_cache_that_cannot_be_written_to_changes_no_score(real, out, tmp_path, monkeypatch):
+    real("inspired")
+    arguments = {"datasets": "inspired", "tasks": "recommend", "limit": 5}
+    expected = run("recent", out=tmp_path / "whole", **arguments).rows
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("BENCH_CACHE", str(tmp_path / "file" / "cache"))  # permissions would not stop root
+    for _ in range(2):
+        assert run("recent", out=out, **arguments).rows == expected
+    assert report(out).rows == expected
 
 
 def flip(file):

@@ -30,6 +30,8 @@ SLOWER, NOISE_SECONDS = 1.5, 0.2
 """Work fails when it takes this many times its last figure on the same processor, and that many seconds more."""
 STUDY = 'systems = ["recent"]\ndatasets = ["{data}"]\nout = "runs"\n[[tables]]\nname = "main"\n'
 TUNABLE = f"{EXAMPLES / 'cooccurrence.py'}:Cooccurrence"
+SEARCH = {"search": {"popularity": "0..1"}, "trials": 3, "limit": 50}
+"""It is small, since the example ranks in plain Python, which would hide the time that a search itself takes."""
 
 COMMANDS = {
     "help": "--help",
@@ -39,7 +41,7 @@ COMMANDS = {
     "export": "export --dataset {data} --task recommend --output exported",
     "run": "run --systems recent --datasets {data} --out runs",
     "run, all done": "run --systems recent --datasets {data} --out runs",
-    "tune": "tune --systems {tunable} --datasets {data} --search popularity=0..1 --trials 6 --out tuned",
+    "tune": "tune --systems {tunable} --datasets {data} --search popularity=0..1 --trials 3 --limit 50 --out tuned",
     "score, rankings": "score rankings-command.jsonl --dataset {data} --task recommend --name a --out runs",
     "score, responses": "score responses-command.jsonl --dataset {data} --task respond --name a --out runs",
     "report": "report runs",
@@ -71,11 +73,7 @@ FUNCTIONS = {
     "filter_examples": lambda it: datasets.filter_examples(it["loaded"].splits["train"]),
     "export": lambda it: api.export("exported", dataset=it["data"], task="recommend"),
     "run": lambda it: str(api.run("recent", datasets=it["data"], out="python", quiet=True)),
-    "tune": lambda it: str(
-        api.tune(
-            it["tunable"], datasets=it["data"], search={"popularity": "0..1"}, trials=6, out="searched", quiet=True
-        )
-    ),
+    "tune": lambda it: str(api.tune(it["tunable"], datasets=it["data"], out="searched", quiet=True, **SEARCH)),
     "score": lambda it: str(api.score("responses.jsonl", dataset=it["data"], task="respond", name="a", out="python")),
     "report": lambda it: str(api.report("python")),
     "compare": lambda it: str(api.compare("recent", "popularity", folder="python")),

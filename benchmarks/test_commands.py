@@ -29,6 +29,7 @@ TIMES = Path(__file__).with_name("command_times.csv")
 SLOWER, NOISE_SECONDS = 1.5, 0.2
 """Work fails when it takes this many times its last figure on the same processor, and that many seconds more."""
 STUDY = 'systems = ["recent"]\ndatasets = ["{data}"]\nout = "runs"\n[[tables]]\nname = "main"\n'
+SCHEMA = EXAMPLES / "washer-search.json"
 TUNABLE = f"{EXAMPLES / 'cooccurrence.py'}:Cooccurrence"
 SEARCH = {"search": {"popularity": "0..1"}, "trials": 3, "limit": 50}
 """It is small, since the example ranks in plain Python, which would hide the time that a search itself takes."""
@@ -85,10 +86,10 @@ FUNCTIONS = {
     "judge_agreement": lambda it: str(
         api.judge_agreement("python", sheets="filled-python.csv", key="python-key.json", llm=it["llm"], quiet=True)
     ),
-    "import_logs": lambda it: api.import_logs("chats.jsonl", "shop", tool="search"),
-    "fill_labels": lambda it: api.fill_labels("shop", systems=f"{EXAMPLES}/last_value.py:LastValue", quiet=True),
-    "export_labels": lambda it: api.export_labels("shop", "python-labels.csv"),
-    "merge_labels": lambda it: api.merge_labels("shop", "filled-python-labels.csv"),
+    "import_logs": lambda it: api.import_logs("chats.jsonl", "store", tool="search", tool_schema=SCHEMA),
+    "fill_labels": lambda it: api.fill_labels("store", systems=f"{EXAMPLES}/last_value.py:LastValue", quiet=True),
+    "export_labels": lambda it: api.export_labels("store", "python-labels.csv"),
+    "merge_labels": lambda it: api.merge_labels("store", "filled-python-labels.csv"),
     "save": lambda it: api.save("recent", datasets=it["data"], output="python-model", quiet=True),
     "load_model": lambda it: api.load_model("python-model").recommend([{"role": "user", "content": "I liked heat."}]),
     "profile": lambda it: api.profile("recent", datasets=it["data"], out="python", quiet=True),

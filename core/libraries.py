@@ -1,5 +1,6 @@
 """What is installed. The light install lacks the large libraries."""
 
+import os
 import sys
 from functools import cache
 from importlib.util import find_spec
@@ -21,6 +22,14 @@ def require_library(name: str, needed_by: str) -> None:
     if not has_library(name):
         remedy = _WHOLE_INSTALL if name == "torch" else f"Run `pip install {name}`."
         raise InputError(f"{needed_by} needs {name}, which is not installed. {remedy}")
+
+
+def disable_hub_kernels() -> None:
+    """Keep transformers from swapping layers for kernels from the hub, in every model that this process loads next.
+
+    Those are code that no run records. They need the network, and some have no backward pass.
+    """
+    os.environ["USE_HUB_KERNELS"] = "NO"
 
 
 @cache

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError
+from ...core.libraries import disable_hub_kernels
 from ..stats.statistics import Array
 
 _TEXTS_AT_ONCE = 32
@@ -46,6 +47,7 @@ def _load(encoder: Encoder) -> tuple[Any, Any]:
     import torch
     from transformers import AutoModel, AutoTokenizer, logging
 
+    disable_hub_kernels()
     logging.set_verbosity_error()  # it would list the weights that are left out
     logging.disable_progress_bar()
     try:

@@ -1,6 +1,5 @@
 """Finds pretrained models, pins them to the revision in their stage keys, and loads no code from the hub."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +9,7 @@ from typing import Any
 
 from ...core.digest import digest, file_sha256
 from ...core.errors import InputError, some
+from ...core.libraries import disable_hub_kernels
 from ...core.plugins.permission import announce_user_code
 from ...core.plurals import counted
 
@@ -31,14 +31,6 @@ def pinning(commits: Mapping[str, str]) -> Iterator[dict[str, str]]:
         yield pins
     finally:
         _pins.reset(before)
-
-
-def disable_hub_kernels() -> None:
-    """Keep transformers from swapping layers for kernels from the hub, in every model that this process loads next.
-
-    Those are code that no run records. They need the network, and some have no backward pass.
-    """
-    os.environ["USE_HUB_KERNELS"] = "NO"
 
 
 def revision(model: str) -> str:

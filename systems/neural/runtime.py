@@ -8,8 +8,8 @@ import torch
 import transformers
 
 from ...core.digest import seed_from
+from ...core.libraries import disable_hub_kernels
 from ..base import Context
-from .hub import disable_hub_kernels
 
 _MPS_IS_FULL = ("MPS backend out of memory", "Invalid buffer size")
 """How the errors of its allocator start. They are plain `RuntimeError`s."""

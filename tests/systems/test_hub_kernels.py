@@ -95,6 +95,7 @@ def test_whatever_loads_a_model_calls_the_function_that_disables_them():
         for path in (ROOT / folder).rglob("*.py"):
             module = ast.parse(path.read_text(encoding="utf-8"))
             parts = [part for node in module.body for part in (node.body if type(node) is ast.ClassDef else [node])]
-            pins |= {f"{path}:{part.lineno}": "pinned" in calls(part) for part in parts if calls(part) & LOADING_CALLS}
+            loaders = [part for part in parts if calls(part) & LOADING_CALLS]
+            pins |= {f"{path}:{part.lineno}": calls(part) & {"pinned", "disable_hub_kernels"} for part in loaders}
     assert len(pins) >= len(("load_whole", "backbone", "tokeniser", "local LLM", "sentences", "forecast"))
     assert [where for where, is_pinned in pins.items() if not is_pinned] == []

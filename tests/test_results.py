@@ -87,7 +87,7 @@ def test_a_folder_has_only_its_configs_figures_and_the_manual_shows_them(folder)
     assert len(read_studies(files, {}, output=None, stored=False)) == len(files)
     figures = {f"{figure.name}.png" for file in files for figure in configure(file).figures}
     assert {
-        file.name for file in folder.iterdir() if file.is_file() and file.suffix not in (".toml", ".csv")
+        file.name for file in folder.iterdir() if file.is_file() and file.suffix not in (".toml", ".csv", ".lock")
     } == figures
     manual = "".join(page.read_text(encoding="utf-8") for page in SCRIPT["PAGES"])
     assert [name for name in figures if f"results/{folder.name}/{name})" not in manual] == []

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import FileLock
+
 from ...core.errors import InputError
 from ...core.reading import File
 from ...metrics.costs import LATENCY
@@ -22,7 +24,7 @@ from ..profile.profile import profile_systems
 from ..reports.report import Report
 from ..reports.writers.csv import as_written
 from ..run.run import results_of
-from ..store.output import write
+from ..store.output import make_folder, write
 from .figures import panels_of, view_of
 from .paper import Made
 
@@ -52,15 +54,27 @@ class Summary:
 
     def make(self, folder: Path, progress: Progress, *, stored: bool) -> Made:
         """Rows of systems that are not run stay as they are. If a run fails, all do."""
-        old, differences = read_rows(folder / SCORES), read_rows(folder / DIFFERENCES)
+        for name in (SCORES, DIFFERENCES):
+            read_rows(folder / name)  # a damaged file is refused before anything is run
         if self._config.profile.model_fields_set and not stored:
-            timed = profile_systems(self._config, progress)
-            new = _parsed(timed.render("csv"))
-            rows = merged(old, new, {_key(row, _SYSTEM) for row in new})
-            return Made([] if timed.failures else [write_rows(folder / SCORES, rows)], [], timed.failures)
+            return self._make_timings(folder, progress)
         results = gather(stored_runs(self._config.out), self._metrics) if stored else self._run(progress)
         if results.failures:
             return Made([], [], results.failures)
+        with _lock(folder):
+            return self._merge(folder, results)
+
+    def _make_timings(self, folder: Path, progress: Progress) -> Made:
+        timed = profile_systems(self._config, progress)
+        if timed.failures:
+            return Made([], [], timed.failures)
+        new = _parsed(timed.render("csv"))
+        with _lock(folder):
+            rows = merged(read_rows(folder / SCORES), new, {_key(row, _SYSTEM) for row in new})
+            return Made([write_rows(folder / SCORES, rows)], [], [])
+
+    def _merge(self, folder: Path, results: Results) -> Made:
+        old, differences = read_rows(folder / SCORES), read_rows(folder / DIFFERENCES)
         new = self._rows(results, old)
         outdated = outdated_systems(old, new, _blank_scores(results))
         rows = merged(old, new, outdated)
@@ -152,6 +166,11 @@ class Summary:
                 yield write(folder / f"{figure.name}.png", picture(panels_of(figure, tables), "png"))
             except InputError as error:
                 warnings.append(f"{figure.name}.png was not drawn again. {error}")
+
+
+def _lock(folder: Path) -> FileLock:
+    """Held from reading a summary to writing it, so that studies which run side by side keep each other's rows."""
+    return FileLock(make_folder(folder) / ".summary.lock")
 
 
 def outdated_systems(old: Iterable[Row], new: Iterable[Row], blank: Collection[Key]) -> set[Key]:

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from crsbench.bench import compare, export, judge
+from crsbench.bench.study import summary
 from crsbench.bench.study.studies import read_studies
 from crsbench.bench.study.summary import merged, outdated_systems, read_rows
 from crsbench.core.errors import InputError
@@ -48,7 +49,7 @@ def labels(folder):
 def test_several_configs_make_one_summary_and_no_files_for_a_paper(folder, out):
     done = bench("study", folder / "own.toml", folder / "trivial.toml", "--out", out)
     assert done.returncode == 0, done.stderr
-    made = {file.name for file in folder.iterdir() if file.suffix != ".toml"}
+    made = {file.name for file in folder.iterdir() if file.suffix not in (".toml", ".lock")}
     assert made == {"summary.csv", "differences.csv", "systems.png"}
     rows = read_rows(folder / "summary.csv")
     keys = [(row["label"], row["protocol"], row["metric"]) for row in rows]
@@ -70,6 +71,17 @@ def test_a_part_of_the_study_loses_nothing_even_without_the_other_runs(folder, o
     assert "systems.png was not drawn again" in made.warnings[1]
     make(tmp_path / "elsewhere", folder / "own.toml")
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_a_study_that_ends_during_anothers_runs_keeps_its_rows(folder, out, tmp_path, monkeypatch):
+    def after_the_other_study(*arguments):
+        monkeypatch.undo()
+        make(tmp_path / "elsewhere", folder / "own.toml")
+        return summary.results_of(*arguments)
+
+    monkeypatch.setattr(summary, "results_of", after_the_other_study)
+    make(out, folder / "trivial.toml")
+    assert {"Cooccurrence", "recent", "constant"} <= labels(folder)
 
 
 def test_new_scores_replace_a_systems_rows_and_drop_its_differences(folder, out, tmp_path):

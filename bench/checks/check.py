@@ -22,8 +22,9 @@ from .rules import EVERY, Rules, rule_keys
 from .update import updated
 from .verdict import Finding, Verdict
 
+_MEASURE_COSTS = " Times and memory come from `bench profile`, and `cost` needs --price-in and --price-out."
 _HINTS = {
-    "budget": " A budget needs its figure in the baseline: `bench profile`, then --update.",
+    "budget": f"{_MEASURE_COSTS} Measure the figure, and then use --update.",
     "tolerance": " To add a metric to it, use --update with --metrics.",
 }
 
@@ -124,16 +125,17 @@ def _difference(row: Key, line: Key) -> str:
     return ", ".join([row.label, *(f"{name} {getattr(shown, name)}" for name in others)])
 
 
-def require_use(rules: Rules, expected: Sequence[Expected], metrics: Metrics) -> None:
-    """Refuse a rule that applies to nothing, since it would pass for ever."""
+def require_use(rules: Rules, expected: Sequence[Expected], metrics: Metrics, *, is_baseline: bool = True) -> None:
+    """Refuse a rule that applies to nothing, since it would pass for ever. A history's lines may be of earlier runs."""
+    where, hints = ("the baseline", _HINTS) if is_baseline else ("these runs", {"budget": _MEASURE_COSTS})
     if rules.must_pass and not any(TASKS[line.task].right_when for line in expected):
-        raise InputError("--must-pass fits nothing in the baseline, since a response is never simply right or wrong.")
+        raise InputError(f"--must-pass fits nothing in {where}, since a response is never simply right or wrong.")
     for kind, given in rules.by_kind:
         usable = {EVERY}
         for line in expected:
             usable |= {key for name in _ruled(kind, line, metrics) for key in rule_keys(line.names, name)}
         if unused := sorted(given.keys() - usable):
-            raise InputError(f"The {kind} for {unused[0]} fits nothing in the baseline.{_HINTS.get(kind, '')}")
+            raise InputError(f"The {kind} for {unused[0]} fits nothing in {where}.{hints.get(kind, '')}")
 
 
 def _ruled(kind: str, expected: Expected, metrics: Metrics) -> list[str]:

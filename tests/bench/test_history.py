@@ -93,7 +93,7 @@ def test_the_figure_marks_the_runs_and_metrics_that_fail(past, tmp_path):
 
 
 def test_a_rule_that_fits_nothing_and_a_folder_without_live_runs_are_refused(past, tmp_path):
-    with pytest.raises(InputError, match="fits nothing"):
+    with pytest.raises(InputError, match=r"fits nothing in these runs\. .*`bench profile`.*--price-in"):
         history(past / "runs", budget="p95=50")
     with pytest.raises(InputError, match="no runs of a live system"):
         history(tmp_path)

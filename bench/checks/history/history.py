@@ -214,7 +214,7 @@ def history(arguments: HistoryArguments) -> History:
         if older := len(commands) - len(steps):
             omissions.append(f"Left out of {shown[-1].title}: {counted(older, 'older run')}. Raise --last to see more.")
     if expected := [line for series in shown for step in series.steps for line in step.expected]:
-        require_use(rules, baseline.expected if baseline else expected, checker.metrics)
+        require_use(rules, baseline.expected if baseline else expected, checker.metrics, is_baseline=bool(baseline))
     for metric in view.metrics:
         if not any(metric in series.metrics for series in shown):
             raise InputError(f"None of these runs has {metric.name}. Leave it out.")

@@ -38,10 +38,12 @@ class Metric:
 
     Attributes:
         task: The task whose predictions it scores.
-        name: What tables and rules call it. The default is the class's name, or the entry point's.
+        name: What tables and rules call it. The default is the class's name, or the entry point's. A name that
+            crsbench uses itself gets `own-` before it.
         better: `higher`, `lower`, or None for a figure that only describes, and is not ranked or checked.
         version: Raise it when the same predictions would get another score. Baselines then refuse to compare.
-        has_cutoff: Whether it is asked for as `name@k`.
+            It is part of this score's signature, and of no other score's.
+        has_cutoff: Whether it is asked for as `name@k`. A cut-off beyond a run's depth is left blank.
         k: That cut-off. Only a metric with `has_cutoff` gets one.
     """
 

@@ -37,6 +37,8 @@ class Context:
         hardware: Its `device` and `precision` are the ones to compute with.
         cache: `cache.get(stage, build)` calls `build(folder)` once for a `Stage`, and returns that folder.
         progress: `progress.track(steps, what)` yields the steps, and shows how many are left.
+            `progress.curve(name, history, epochs)` reports a learning curve: call it after each epoch, with a dict of
+            `loss` and `validation` for each epoch so far.
         llm: The command's connection to LLMs, which `LLMSystem` uses. Outside a command there is none.
         stopwatch: `with stopwatch(part):` gives that block a line of its own in `bench profile`.
         stored: The harness's way to the rankings of earlier runs, which `fusion` uses. Outside a command there is none.

@@ -62,7 +62,10 @@ class Verdict:
         self.rows = [{name: getattr(finding, name) for name in (*_COLUMNS, "allowed_drop")} for finding in findings]
 
     def render(self, format: str = "table") -> str:
-        """Return the verdict as `table`, `markdown` or `junit`. Raises `InputError` for any other format."""
+        """Return the verdict as `table`, `markdown` or `junit`. Raises `InputError` for any other format.
+
+        The table has what needs attention. The other two also list every finding that passed.
+        """
         forms = {"table": self._text, "markdown": self._markdown, "junit": self._junit}
         if format.lower() not in forms:
             raise unknown("format", format, forms)

@@ -216,7 +216,8 @@ def load_model(
         allow_code: Whether a plug-in in it may run. That is any code at all, so allow it only for a folder you trust.
         set: Settings by dotted key: `llm` or `url`, and those that the folder lacks because they had a secret.
         device: `auto`, `cpu`, `mps`, `cuda` or `cuda:N`.
-        precision: By default the one that it was trained in, if this machine has it.
+        precision: By default the one that it was trained in, if this machine has it. A local LLM uses the
+            machine's own default.
 
     Returns:
         The model, ready for all the tasks that it was saved for.

@@ -1,4 +1,8 @@
-"""Watches which files a plug-in reads, so that a change to one makes a new version, as an edit of its code does."""
+"""Watches which files a plug-in reads, so that a change to one makes a new version, as an edit of its code does.
+
+Files count by their content, so putting the old one back finds the old run again. A plug-in that reads files also gets
+a new version when it is moved. Python's libraries, the cache, the output folder and cloud logins do not count.
+"""
 
 import os
 import re

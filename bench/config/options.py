@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 
@@ -42,12 +42,14 @@ UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 class Options(BaseModel):
     # A class's validator is built on its first use, so that a command starts without those of all the others.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+    internal: ClassVar[frozenset[str]] = frozenset()
+    """The fields that only crsbench sets, and that a message never offers."""
 
     @classmethod
     def of(cls, given: Mapping[str, Any], where: str = "Bad option") -> Self:
         """Validate options, among which None stands for one that was not given. Raises `InputError`."""
         if strays := [key for key in given if key not in cls.model_fields]:
-            raise InputError(f"{where}: {unknown('option', strays[0], cls.model_fields)}")
+            raise InputError(f"{where}: {unknown('option', strays[0], cls.model_fields.keys() - cls.internal)}")
         try:
             options = cls.model_validate({key: value for key, value in given.items() if value is not None})
         except ValidationError as error:

@@ -39,6 +39,8 @@ class Slurm(Options):
 class RunConfig(RunOptions):
     """`run`'s options, with the tables that only a config file has, and what identifies the command."""
 
+    internal = frozenset({"for_workers", "command_id", "command_started"})
+
     slurm: Annotated[Slurm, table_of(Slurm, "slurm")] = Field(default_factory=Slurm)
     profile: Annotated[ProfileOptions, table_of(ProfileOptions, "profile")] = Field(default_factory=ProfileOptions)
     tune: Annotated[TuneOptions, table_of(TuneOptions, "tune")] = Field(default_factory=TuneOptions)

@@ -85,6 +85,13 @@ def test_a_value_of_the_wrong_kind_is_refused(tmp_path, out, line, message):
         run("constant", config=tmp_path / "c.toml", out=out)
 
 
+def test_an_unknown_option_is_told_only_the_options_for_users(tmp_path, out):
+    (tmp_path / "c.toml").write_text("dry_run = true")
+    with pytest.raises(InputError, match="Choose from: allow_code, commit, ") as refusal:
+        run("constant", config=tmp_path / "c.toml", out=out)
+    assert "for_workers" not in str(refusal.value)
+
+
 def test_two_sweeps_of_one_setting_are_joined(out):
     done = bench("run", "--systems", "constant", "--sweep", "text=a", "--sweep", "text=b", "--dry-run", "--out", out)
     assert [line.partition(" ·")[0] for line in done.stdout.splitlines()] == ["constant [text=a]", "constant [text=b]"]

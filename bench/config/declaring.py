@@ -1,7 +1,14 @@
 """How a command's options are declared, and how its Python function gets them as arguments.
 
 An option is one field of a subclass of `Declared`. The same field is a flag (see `cli/flags.py`), an argument of the
-Python function, a line of that function's docstring and, for `run`, a key of the config file.
+Python function, a line of that function's docstring and, for `run`, a key of the config file. `docs/signatures.py` puts
+it in the API reference. `run_options.py` has the options of `run` and `profile`, and `arguments.py` most others.
+
+pydantic converts and checks a value, whichever way it came. An option that may be given in several forms takes its type
+from `option_types.py`. A flag that only decides how a result is printed, such as `--format`, is not declared so: it is
+an ordinary parameter of its command in `cli/commands/`.
+
+`bench --help` imports the declarations, so they import nothing from `datasets/` or `metrics/` at the top of a file.
 """
 
 import inspect

@@ -63,6 +63,8 @@ Curves = dict[str, list[Epoch]]
 
 
 class Record(BaseModel):
+    """A run folder's `run.json`."""
+
     format_version: int = FORMAT_VERSION
     status: Literal["running", "stopped", "failed", "complete"] = "running"
     error: str | None = None
@@ -83,7 +85,9 @@ class Record(BaseModel):
     """None for a system that has no presets."""
     settings: Annotated[dict[str, Any], AfterValidator(lambda given: without_secrets(given))] = {}
     backbones: _ByName = {}
+    """The pretrained models, LLMs and services that it uses, by their roles."""
     revisions: _ByName = {}
+    """The version of each model, and of a plug-in's code."""
     files: dict[_Digest, dict[str, str]] | None = None
     """For each version of a plug-in that took part: the fingerprints of the files that it has read, by path.
 
@@ -95,6 +99,7 @@ class Record(BaseModel):
     """Whether the system had nothing to learn from."""
     stages: list[StageRecord] = []
     curves: Curves = {}
+    """The loss and the validation score after each epoch."""
     tuning: Tuning | None = None
     """The search that chose its settings."""
     precision: str | None = None
@@ -137,6 +142,7 @@ class Record(BaseModel):
     commit: str | None = None
     """For a run that `has_history`: what `--commit` gave, or else the working folder's git commit."""
     started: str = ""
+    """When the run was made."""
     requested: str = ""
     """When a command last asked for this run, whether it made it or found it done."""
     command: str = ""
@@ -158,6 +164,7 @@ class Record(BaseModel):
     libraries: dict[str, str] = {}
     hardware: dict[str, Any] = {}
     seconds: dict[str, float] = {}
+    """How long fitting and predicting took."""
 
     @property
     def experiment(self) -> str:

@@ -62,6 +62,7 @@ class Search:
     def run(self) -> Trial:
         """Do the trials that are left, and return the best. Failed ones are tried again, as failed runs are.
 
+        Under `fresh` it starts over, and so does each search of a live service.
         Raises `Stopped` if a trial is paused, or if none is complete.
         """
         with FileLock(make_folder(self.folder.parent) / f"{self.folder.name}.lock"):

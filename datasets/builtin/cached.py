@@ -1,4 +1,7 @@
-"""Downloaded datasets. Each is parsed once, and then read from the cache for as long as its files and our code stay."""
+"""Downloaded datasets. Each is parsed once, and then read from the cache for as long as its files and our code stay.
+
+A user's own dataset is read each time instead, so that the cache has no copy of it.
+"""
 
 import marshal
 from abc import abstractmethod

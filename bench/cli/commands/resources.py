@@ -72,7 +72,14 @@ def cache(context: Context) -> None:
 
 def prune(
     older_than: Annotated[float | None, Option(min=0, metavar="DAYS", help="Unused for so long. Default: 30.")] = None,
-    max_size: Annotated[float | None, Option(min=0, metavar="GB", help="The longest unused go first.")] = None,
+    max_size: Annotated[
+        float | None,
+        Option(
+            min=0,
+            metavar="GB",
+            help="Remove the longest unused until so much is left. Downloads, and replies that are kept, do not count.",
+        ),
+    ] = None,
     replies: Annotated[bool, Option("--replies", help="LLM replies too, which may have cost money.")] = False,
 ) -> None:
     """Remove cached stages. Downloads and stored runs stay."""

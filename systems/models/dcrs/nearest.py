@@ -1,7 +1,8 @@
 """Exact inner-product search: by FAISS on Linux, and by torch elsewhere.
 
 On macOS, FAISS and torch each bring an OpenMP library, and loading both can abort the process. On Windows, loading
-FAISS in a worker can hang. So it is neither installed nor imported there.
+FAISS in a worker can hang. So it is neither installed nor imported there. The two find the same neighbours,
+except that scores which are equal to about six digits may swap places.
 """
 
 import sys

@@ -2,6 +2,17 @@
 
 An entry is cut into parts at its dashes, colons, commas and brackets. A part can be dropped from the title only if it
 cannot be more of a name: a year, a fact such as a genre or a price, or a reason.
+
+- `Heat - a tense thriller`, `Heat (Crime)`, `Kindle for $99` and `Dune by Frank Herbert` are found. A reason, a genre,
+  a price and a credit are dropped.
+- `Heat (1995) - Michael Mann` and `Heat | 8.3/10 | Slow Burn` are found, since a year or a figure ends the title.
+- `**Dune** - Frank Herbert` and `**Kindle** - Best Battery Life` are found. After a marked title, words with capitals
+  are dropped if they are praise, have an initial or a common given name, or name an author or brand in the catalogue.
+- `Top Gun - Maverick`, `**Top Gun** (Maverick)`, `**Heat** - Slow Burn`, `Spider-Man: Far from home`,
+  `**iPhone 15** mini` and `EOS R6 (Mark III)` are misses, unless the catalogue has the whole name.
+- `Dune - Frank Herbert` and `Dune, Frank Herbert` are found if the item has that attribute. They are also found if most
+  entries of the list end in a name, and one of those is a person's by the rule above. After commas, it is enough that
+  all of three or more entries end in a name.
 """
 
 import re

@@ -50,6 +50,9 @@ class _Candidate(NamedTuple):
 class FirmMasker:
     """A title is masked if it has its year, stands alone in quotes or emphasis, or is written as a title is.
 
+    The last means that it has capitals which its place does not explain. A single word then also needs a cue before
+    it, such as "seen" or "recommend".
+
     The reference's own items need less, since their titles are not there by chance. Only one that may be a plain
     word, or part of a longer name, must also stand where the reference has its mask. Words that the reference has
     written out stay in the response too.

@@ -2,6 +2,11 @@
 
 The candidates are the reply's lists, runs of headings or of lines, table columns and arrays, each read at its top
 level. Its sentences count only if none of those has titles.
+
+A list may come in groups, such as genres, or as a top pick and its alternatives. Labels such as `Runner-up:`,
+reasoning, details, questions, sign-offs, examples of the format, what the customer already likes or owns, and turns of
+the chat that a model invents are passed over. Layouts are read in any language, but words such as "you liked" are known
+only in English.
 """
 
 import re

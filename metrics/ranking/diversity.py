@@ -3,6 +3,8 @@
 The distance of two items is Jaccard's: of the (key, value) attributes that either has, the share that only one has.
 A list's diversity is the mean distance over its pairs, and the score is the mean over lists. An item with no attribute
 is left out, since nothing says what it is like. So is a list with fewer than two items that have some.
+
+A value of more than `LONGEST_ATTRIBUTE` characters, such as a plot, is no attribute here.
 """
 
 from collections.abc import Mapping, Sequence

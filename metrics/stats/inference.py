@@ -67,6 +67,7 @@ class Difference(NamedTuple):
         """The smallest true difference that would be found with the chance `POWER`, or None if there was no test.
 
         It assumes that no other of the `comparisons` has an effect, so that Holm's level is `ALPHA` over their number.
+        For a corpus-level metric it errs on the large side, as the jackknife's interval does.
         """
         if self.p is None:
             return None

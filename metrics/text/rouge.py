@@ -3,6 +3,8 @@
 The scores are rouge-score's, without stemming. Its tokeniser lower-cases and keeps only ASCII letters and digits. For
 other languages than English, all letters are kept. An empty side scores 0. rouge-score's own scorer is not used, since
 it takes a second to import and finds the subsequence in Python.
+
+The references themselves can score below 1: a reference of one word has no bigram, and `:)` has no word.
 """
 
 import unicodedata

@@ -27,9 +27,12 @@ class RetrieverSettings(Settings):
     layers: PositiveInt | None = None
     context_tokens: PositiveInt = 200
     title_tokens: NonNegativeInt = 0
-    """Room before the context for the titles that the dialogue has mentioned, latest first. BM25 counts words."""
+    """Room before the context for the titles that the dialogue has mentioned, latest first. BM25 counts words.
+
+    The end of a dialogue, which is all that a short context has, holds under a third of its titles.
+    """
     pooling: Literal["cls", "mean"] = "cls"
-    """Whether h_c is the encoder's first state, or the mean of all."""
+    """Whether h_c is the encoder's first state, or the mean of all, which is how MiniLM was trained."""
     max_entities: PositiveInt = 32
     entity_width: PositiveInt = 128
     entity_weight: NonNegativeFloat = 1.0
@@ -38,7 +41,10 @@ class RetrieverSettings(Settings):
     """The weight of L_cc, delta in Eq. 5."""
     temperature: PositiveFloat = 0.05
     index: Literal["all", "task"] = "all"
-    """The training turns to search: all, or the recommender's, and for `recommend` only those with an item."""
+    """The training turns to search: all, or the recommender's, and for `recommend` only those with an item.
+
+    On ReDial most turns have no item, and with `all` nearly half of those retrieved are the seekers' replies.
+    """
     corpus_size: PositiveInt | None = None
     """Search only a seeded sample of those turns."""
     training: Schedule = Schedule(epochs=5, batch_size=16, lr=1e-5)
@@ -55,15 +61,21 @@ class GeneratorSettings(Settings):
     prompt_tokens: PositiveInt = 50
     """T in the paper: how many prompts a demonstration becomes."""
     prompt_slots: Literal["masks", "response"] = "masks"
-    """What the encoder reads at its T prompt positions: mask tokens, or the first words of the response."""
+    """What the encoder reads at its T prompt positions: mask tokens, or the first words of the response.
+
+    With the backbones of `small`, prompts made from masks are near copies of each other.
+    """
     demonstration_tokens: PositiveInt = 200
     prompts: bool = True
     """Whether the demonstrations become contextualised prompts. Without, the generator does not see them."""
     semantic_mapping: bool = True
     detach_embeddings: bool = False
-    """Send no gradient to E through the semantic mapping."""
+    """Send no gradient to E through the semantic mapping. A step then has less to compute, as without dropout."""
     mapping: Schedule = Schedule(epochs=0, batch_size=64, lr=0.1, weight_decay=0, max_examples=4000)
-    """Pre-training of W, in which a demonstration's j-th prompt learns to become the j-th word of its response."""
+    """Pre-training of W, in which a demonstration's j-th prompt learns to become the j-th word of its response.
+
+    The generator can then read a demonstration from its first step: given the gold turn as one, its loss falls.
+    """
     training: Schedule = Schedule(epochs=10, batch_size=16, lr=1e-4)
 
 
@@ -76,13 +88,19 @@ class RecommenderSettings(Settings):
     demonstration_entities: bool = True
     """Whether the demonstrations' entities join the dialogue's own in the prompts."""
     context_entities: bool = True
-    """Whether those include the entities of the demonstrations' contexts, or only those of their responses."""
+    """Whether those include the entities of the demonstrations' contexts, or only those of their responses.
+
+    With the 16 places of `small`, those of the contexts use up `max_entities`.
+    """
     mark_entities: bool = False
-    """Add to each prompt a learned vector for where its entity comes from."""
+    """Add to each prompt a learned vector for where its entity comes from. Otherwise own and borrowed ones look alike.
+
+    The vector tells how long ago the dialogue said the entity, or how many demonstrations recommend it.
+    """
     prompt_size: NonNegativeFloat = 0.0
     """Scale each entity prompt to this standard deviation, or leave it as it is with 0."""
     use_response: bool = True
-    """Read the generator's response after the context."""
+    """Read the generator's response after the context. Writing one for every training turn takes most of the time."""
     readout: Readout = Readout()
     candidates: Candidates = "all"
     alignment: Schedule = Schedule(epochs=5, batch_size=64, lr=5e-4)

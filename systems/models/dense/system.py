@@ -15,7 +15,10 @@ from .settings import DenseSettings
 
 
 class Dense(System[DenseSettings]):
-    """It reads the catalogue, and no training dialogue."""
+    """It reads the catalogue, and no training dialogue.
+
+    The catalogue is embedded once, on `--device` and in `--precision`, and then takes 1.5 kB an item with MiniLM.
+    """
 
     tasks = ("recommend",)
     settings_type = DenseSettings

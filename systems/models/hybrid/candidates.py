@@ -1,4 +1,17 @@
-"""The items that a training step scores: all of them, or a sample where the catalogue is large."""
+"""The items that a training step scores: all of them, or a sample where the catalogue is large.
+
+With a sample, a step's cost grows with the mentioned items alone. Most of the time then goes to embedding each item
+once, which later seeds and settings reuse, and which `encoder=none` skips.
+
+Sampling costs little in the first ten places, but can cost much more in the first. These are validation scores with
+`encoder=none`, as means over seeds:
+
+    Training data                        Softmax              Recall@10  Recall@50  NDCG@50
+    ReDial's last 1,000 dialogues,       all 6,924 items      .191       .349       .143
+      two members, 7 seeds               a sample of 1,024    .189       .350       .142
+    the benchmarks' synthetic shop,      all 50,000 items     .919       .961       .865
+      one member, 2 seeds                a sample of 8,192    .917       .960       .850
+"""
 
 import math
 

@@ -1,4 +1,14 @@
-"""Which training replies may be said in another dialogue, where their masks stand for other items."""
+"""Which training replies may be said in another dialogue, where their masks stand for other items.
+
+A reply is never borrowed if it has any of these:
+
+- a title, a name, a number or a rare word;
+- an English phrase such as "it's about" or "starring", or four words in a row from its item's plot;
+- a mask for an item that its dialogue had already mentioned.
+
+A reply with an entity such as a genre, or with a word that recommenders mostly echo, such as "scary", is borrowed only
+by a dialogue that has mentioned it.
+"""
 
 import math
 import re

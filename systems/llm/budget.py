@@ -4,7 +4,10 @@ from ...core.errors import Stopped
 
 
 class Budget:
-    """A call reserves the most that it should use, so that calls in flight cannot overrun the limit."""
+    """A call reserves the most that it should use, so that calls in flight cannot overrun the limit.
+
+    So `--max-tokens` must leave room for one prompt with its longest reply.
+    """
 
     def __init__(self, max_calls: int | None, max_tokens: int | None) -> None:
         self._max_calls, self._max_tokens = max_calls, max_tokens

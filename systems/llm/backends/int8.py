@@ -4,6 +4,12 @@ A language model's activations have a few very large channels, and rounding to t
 inputs and weights are both turned by a Hadamard matrix first. That leaves their product as it is, and spreads each
 large value over a block of channels (Ashkboos et al. 2024, QuaRot). Each token has a scale of its own, so the other
 prompts of a batch do not change how it is rounded.
+
+    Processor                                Products  Weights                           Attention and other layers
+    AVX-512 VNNI and bf16 (Zen 4, Sapphire   oneDNN    8 bits                            bf16
+      Rapids)
+    AVX-512 VNNI alone (Ice Lake)            oneDNN    8 bits                            fp32
+    any other (Zen 3)                        FBGEMM    7 bits; fp32 in the output layer  fp32
 """
 
 import warnings
@@ -39,6 +45,8 @@ Product = Callable[[Tensor], Tensor]
 
 def load_int8(name: str, stages: StageCache) -> Any:
     """The chat model, with `Int8Linear`s for its linear layers. Their weights are rounded once, and then cached.
+
+    The stage is `int8-weights`. Another revision of the model, or `--fresh`, rounds them again.
 
     transformers only maps the model's files, so the weights that are replaced are never read into memory.
     """

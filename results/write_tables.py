@@ -16,8 +16,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "docs" / "papers.md"]
 MARKED = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-OTHER_RULES = "† Scored by other rules than the first row: its signature differs."
-NO_INTERVAL = "A blank interval is one that cannot be computed, since the runs' predictions were not kept."
+OTHER_DATASETS = {"inspired": "INSPIRED", "opendialkg": "OpenDialKG"}
 
 Row = dict[str, str]
 
@@ -73,10 +72,10 @@ class Column(NamedTuple):
         return with_interval(row, form=self.form) if self.interval else number(row["mean"], self.form)
 
 
-def markdown(header: Sequence[str], rows: Iterable[Sequence[str]], notes: Sequence[str] = ()) -> str:
+def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = ["| " + " | ".join(cells) + " |" for cells in (header, *rows)]
     lines.insert(1, "|" + "---|" * len(header))
-    return "\n\n".join(["\n".join(lines).replace("|  ", "| "), *notes])
+    return "\n".join(lines).replace("|  ", "| ")
 
 
 def scores(examples: Examples, labels: str, columns: Sequence[Column], *, seeds: bool = False) -> str:
@@ -84,13 +83,19 @@ def scores(examples: Examples, labels: str, columns: Sequence[Column], *, seeds:
     first = [examples.row(label, columns[0].protocol, columns[0].metric) for label in labels.split(", ")]
     if not all(first):
         raise LookupError(f"The summary of {examples} lacks {labels.split(', ')[first.index({})]}.")
+    if len({row["signature"] for row in first}) > 1:
+        raise ValueError(f"The rows of {examples} were scored by different rules. Make the older ones again.")
     rows = []
     for row in first:
-        mark = "" if row["signature"] == first[0]["signature"] else " †"
         count = [row["seeds"] if row["preset"] else ""] if seeds else []
-        rows.append([f"`{row['label']}`{mark}", *count, *(column.cell(examples, row["label"]) for column in columns)])
+        rows.append([f"`{row['label']}`", *count, *(column.cell(examples, row["label"]) for column in columns)])
     header = ["System", *(["Seeds"] if seeds else []), *(column.heading for column in columns)]
-    return markdown(header, rows, [OTHER_RULES] if any(row[0].endswith("†") for row in rows) else [])
+    return markdown(header, rows)
+
+
+def across_datasets(label: str, task: str, datasets: Sequence[str], columns: Sequence[Column]) -> str:
+    rows = [[f"`{name}`", *(column.cell(Examples(name, task), label) for column in columns)] for name in datasets]
+    return markdown(["Dataset", *(column.heading for column in columns)], rows)
 
 
 def published(examples: Examples, label: str, metrics: Sequence[str]) -> str:
@@ -135,21 +140,29 @@ class Claim(NamedTuple):
         ahead, behind = (examples.row(label, protocol, metric) for label in (self.label, self.versus))
         gap = float(ahead["mean"]) - float(behind["mean"])
         tests = examples.rows("differences.csv", label=self.label, versus=self.versus, protocol=protocol, metric=metric)
-        ends = [number(test[end], "+.3f") for test in tests for end in ("low", "high") if test[end]]
-        if not tests:
-            verdict = "Not tested"
-        elif tests[0]["significant"] == "True":
-            verdict = "**Holds**" if gap > 0 else "**The reverse holds**"
+        if tests:
+            ends = [number(tests[0][end], "+.3f") for end in ("low", "high") if tests[0][end]]
+            interval, is_significant = " to ".join(ends), tests[0]["significant"] == "True"
         else:
-            verdict = "Not shown"
-        score = f"{metric}, `{protocol}`" + (", INSPIRED" if examples.dataset == "inspired" else "")
-        return [self.text, f"`{self.label}` − `{self.versus}`", score, number(gap, "+.3f"), " to ".join(ends), verdict]
+            # A difference's standard error is at most the sum of its two sides', however they are correlated.
+            margin = sum(float(row["high"]) - float(row["low"]) for row in (ahead, behind)) / 2
+            interval = f"{number(gap - margin, '+.3f')} to {number(gap + margin, '+.3f')} †"
+            is_significant = abs(gap) > margin
+        verdict = "Not shown"
+        if is_significant:
+            verdict = "**Holds**" if gap > 0 else "**The reverse holds**"
+        score = [metric]
+        if protocol != "paper" and examples.task != "extract":
+            score.append(f"`{protocol}`")
+        if examples.dataset in OTHER_DATASETS:
+            score.append(OTHER_DATASETS[examples.dataset])
+        pair = f"`{self.label}` − `{self.versus}`"
+        return [self.text, pair, ", ".join(score), number(gap, "+.3f"), interval, verdict]
 
 
 def claims(listed: Sequence[Claim]) -> str:
-    rows = [claim.cells() for claim in listed]
     header = ["Claim", "Systems", "Score", "Difference", "95% interval", "Verdict"]
-    return markdown(header, rows, [] if all(row[4] for row in rows) else [NO_INTERVAL])
+    return markdown(header, [claim.cells() for claim in listed])
 
 
 def agreement() -> str:
@@ -179,6 +192,7 @@ def latency() -> str:
 
 
 REDIAL, INSPIRED = Examples("redial", "recommend"), Examples("inspired", "recommend")
+OPENDIALKG = Examples("opendialkg", "recommend")
 REDIAL_RESPONSES, INSPIRED_RESPONSES = Examples("redial", "respond"), Examples("inspired", "respond")
 SAMPLED_RESPONSES = Examples("redial", "respond", limit="300")
 EXTRACTED = Examples("multiwoz-h", "extract", limit="100")
@@ -199,27 +213,28 @@ RESPONSES = [
     Column("Most common reply", "top-reply-share", form=".0%"),
 ]
 FILTERS = [Column("EM", "em", interval=True), Column("F1", "f1", interval=True), Column("FED", "fed", form=".2f")]
-RECOMMENDERS = "popularity, recent, textcnn, bert, redial, kbrd, kgsf, trea, cola, vricr, unicrs, dcrs, hybrid"
+PUBLISHED = "textcnn, bert, redial, kbrd, kgsf, trea, cola, vricr, unicrs, dcrs"
+RECOMMENDERS = f"popularity, recent, dense, {PUBLISHED}, hybrid"
+RESPONDERS = "constant, kbrd, unicrs, dcrs, hybrid"
 FULL_SIZE = "dcrs at full size, unicrs at full size"
 
 DCRS_CLAIMS = [
     Claim("DCRS recommends better than UniCRS", "dcrs", "unicrs", REDIAL, "paper", "recall@10"),
     Claim("", "dcrs", "unicrs", REDIAL, "novel", "recall@10"),
-    Claim("", "dcrs", "unicrs", REDIAL, "novel", "recall@50"),
     Claim("", "dcrs", "unicrs", INSPIRED, "paper", "recall@10"),
+    Claim("", "dcrs", "unicrs", OPENDIALKG, "standard", "recall@10"),
     Claim("DCRS recommends better than KBRD", "dcrs", "kbrd", REDIAL, "paper", "recall@10"),
     Claim("", "dcrs", "kbrd", REDIAL, "novel", "recall@10"),
+    Claim("DCRS recommends better than CoLA", "dcrs", "cola", REDIAL, "paper", "recall@10"),
     Claim("DCRS is the best recommender", "dcrs", "vricr", REDIAL, "paper", "recall@50"),
     Claim("", "dcrs", "hybrid", REDIAL, "paper", "recall@10"),
     Claim("Knowledge graphs beat ReDial's autoencoder", "kgsf", "redial", REDIAL, "paper", "recall@10"),
     Claim("", "kgsf", "redial", REDIAL, "paper", "recall@50"),
     Claim("DCRS's responses are the most diverse", "dcrs", "unicrs", REDIAL_RESPONSES, "paper", "distinct-4"),
-    Claim("", "dcrs", "unicrs", REDIAL_RESPONSES, "standard", "distinct-2"),
     Claim("", "dcrs", "unicrs", INSPIRED_RESPONSES, "paper", "distinct-4"),
     Claim("", "dcrs", "kbrd", REDIAL_RESPONSES, "paper", "distinct-4"),
-    Claim("", "dcrs", "kgsf", REDIAL_RESPONSES, "paper", "distinct-4"),
     Claim("They are the closest to the references", "dcrs", "unicrs", REDIAL_RESPONSES, "paper", "bleu-2"),
-    Claim("", "dcrs", "kgsf", REDIAL_RESPONSES, "paper", "bleu-2"),
+    Claim("", "dcrs", "kbrd", REDIAL_RESPONSES, "paper", "bleu-2"),
     Claim("Entity prompts help", "dcrs", "dcrs-no-kp", REDIAL, "paper", "recall@10"),
     Claim("The demonstrations' entities help", "dcrs", "dcrs-no-id", REDIAL, "paper", "recall@10"),
     Claim("Alignment helps", "dcrs", "dcrs-no-sai", REDIAL, "paper", "recall@10"),
@@ -232,7 +247,6 @@ DCRS_CLAIMS = [
     Claim("", "dcrs", "dcrs-bm25", REDIAL, "novel", "recall@10"),
     Claim("", "dcrs", "dcrs-bm25", SAMPLED_RESPONSES, "paper", "bleu-2"),
     Claim("The retriever beats chance", "dcrs", "dcrs-random", REDIAL, "paper", "recall@10"),
-    Claim("", "dcrs", "dcrs-random", REDIAL, "novel", "recall@10"),
     Claim("", "dcrs", "dcrs-random", SAMPLED_RESPONSES, "paper", "bleu-2"),
     Claim("Prompts beat concatenated demonstrations", "dcrs", "dcrs-concat", REDIAL, "paper", "recall@10"),
     Claim("", "dcrs", "dcrs-concat", SAMPLED_RESPONSES, "paper", "bleu-2"),
@@ -259,9 +273,9 @@ TABLES: dict[str, Callable[[], str]] = {
         REDIAL,
         "popularity, kbrd, unicrs, dcrs, hybrid, fusion",
         [
-            Column("Recall@10, with 95% interval", "recall@10", interval=True),
-            Column("Recall@50", "recall@50"),
-            Column("Recall@50 without repeats", "recall@50", "novel"),
+            Column("Recall@10", "recall@10", interval=True),
+            Column("Recall@50", "recall@50", interval=True),
+            Column("Recall@50 without repeats", "recall@50", "novel", interval=True),
         ],
     ),
     "redial-recommend": lambda: scores(
@@ -271,12 +285,16 @@ TABLES: dict[str, Callable[[], str]] = {
         RECALLS,
         seeds=True,
     ),
-    "redial-respond": lambda: scores(REDIAL_RESPONSES, "constant, kbrd, kgsf, unicrs, dcrs, hybrid", RESPONSES),
+    "redial-respond": lambda: scores(REDIAL_RESPONSES, RESPONDERS, RESPONSES),
     "redial-generator": lambda: scores(
         SAMPLED_RESPONSES,
         "constant, dcrs, dcrs [demonstrations=1], dcrs [demonstrations=5], "
         "dcrs-bm25, dcrs-random, dcrs-concat, dcrs-no-smr, dcrs-no-cp",
-        [*RESPONSES[:2], Column("Distinct-4", "distinct-4")],
+        [
+            Column("BLEU-2", "bleu-2", "paper", interval=True),
+            Column("ROUGE-L", "rouge-l", "paper"),
+            Column("Distinct-4", "distinct-4", "paper"),
+        ],
     ),
     "redial-converse": lambda: scores(
         Examples("redial", "converse", limit="300", simulator="attributes"),
@@ -290,29 +308,14 @@ TABLES: dict[str, Callable[[], str]] = {
         ],
     ),
     "inspired-recommend": lambda: scores(INSPIRED, f"{RECOMMENDERS}, {FULL_SIZE}", RECALLS, seeds=True),
-    "inspired-respond": lambda: scores(
-        INSPIRED_RESPONSES,
-        "constant, gpt2, bart, redial, kbrd, kgsf, trea, cola, vricr, unicrs, dcrs, hybrid",
-        RESPONSES,
-    ),
-    "inspired-llm": lambda: scores(
-        INSPIRED,
-        "hybrid, llm-rerank [turns=6], llm [turns=6], baize (He et al.), gpt-4 (He et al.)",
-        [
-            RECALL_10,
-            Column("R@20", "recall@20"),
-            Column("`novel` R@10", "recall@10", "novel"),
-            Column("Popularity@10", "popularity@10", form=".1f"),
-            Column("Unknown titles", "unknown-share", form=".0%"),
-        ],
-    ),
-    "judged": lambda: scores(
-        Examples("inspired", "respond", limit="6"),
-        "constant, kbrd, dcrs",
-        [Column("Relevance, from 1 to 5", "judged-relevance", form=".2f", interval=True)],
+    "inspired-respond": lambda: scores(INSPIRED_RESPONSES, RESPONDERS, RESPONSES),
+    "opendialkg-recommend": lambda: scores(
+        OPENDIALKG, "popularity, recent, dense, kbrd, kgsf, unicrs, dcrs, hybrid", RECALLS, seeds=True
     ),
     "agreement": agreement,
-    "multiwoz-h": lambda: scores(Examples("multiwoz-h", "extract"), "mentions", FILTERS),
+    "mentions": lambda: across_datasets(
+        "mentions", "extract", ["multiwoz-h", "multiwoz-h-2.4", "sgd-restaurants"], FILTERS
+    ),
     "multiwoz-h-llm": lambda: scores(
         EXTRACTED,
         "mentions, mentions-llm, nl2api, nl2api-icl, nl2api-2s-icl, operatorllm-icl, "
@@ -321,7 +324,7 @@ TABLES: dict[str, Callable[[], str]] = {
     ),
     "latency": latency,
     "published-recommend": lambda: beside_published(
-        "recommend", f"{RECOMMENDERS}, {FULL_SIZE}", "Recall@10 / 50", ["recall@10", "recall@50"]
+        "recommend", f"popularity, {PUBLISHED}, {FULL_SIZE}", "Recall@10 / 50", ["recall@10", "recall@50"]
     ),
     "published-respond": lambda: beside_published(
         "respond",

@@ -322,6 +322,7 @@ TABLES: dict[str, Callable[[], str]] = {
         "pearl-summary, pearl-static, pearl-no-gen, pearl",
         [*FILTERS, Column("Tokens in", "tokens-in", form=",.0f"), Column("Tokens out", "tokens-out", form=",.0f")],
     ),
+    "sgd-llm": lambda: scores(Examples("sgd-restaurants", "extract", limit="100"), "mentions, nl2api-icl", FILTERS),
     "latency": latency,
     "published-recommend": lambda: beside_published(
         "recommend", f"popularity, {PUBLISHED}, {FULL_SIZE}", "Recall@10 / 50", ["recall@10", "recall@50"]

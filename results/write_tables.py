@@ -95,6 +95,8 @@ def scores(examples: Examples, labels: str, columns: Sequence[Column], *, seeds:
 
 def across_datasets(label: str, task: str, datasets: Sequence[str], columns: Sequence[Column]) -> str:
     rows = [[f"`{name}`", *(column.cell(Examples(name, task), label) for column in columns)] for name in datasets]
+    if lacking := [row[0] for row in rows if not all(row)]:
+        raise LookupError(f"The summary of {lacking[0]} lacks {label}.")
     return markdown(["Dataset", *(column.heading for column in columns)], rows)
 
 

@@ -45,6 +45,11 @@ class Examples(NamedTuple):
         """Empty if the summary has none."""
         return next(iter(self.rows(label=label, protocol=protocol, metric=metric)), {})
 
+    def required_row(self, label: str, protocol: str, metric: str) -> Row:
+        if not (row := self.row(label, protocol, metric)):
+            raise LookupError(f"The summary of {self} lacks {metric} of {label}.")
+        return row
+
 
 def number(value: str | float, form: str = ".3f") -> str:
     """Without the zero before the point."""
@@ -67,8 +72,10 @@ class Column(NamedTuple):
 
     def cell(self, examples: Examples, label: str) -> str:
         examples = examples._replace(simulator=self.simulator or examples.simulator)
-        if not (row := examples.row(label, self.protocol, self.metric)):
-            return ""
+        row = examples.row(label, self.protocol, self.metric)
+        return self.text(row) if row else ""
+
+    def text(self, row: Row) -> str:
         return with_interval(row, form=self.form) if self.interval else number(row["mean"], self.form)
 
 
@@ -80,9 +87,7 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def scores(examples: Examples, labels: str, columns: Sequence[Column], *, seeds: bool = False) -> str:
     """A row for each of the labels, which have commas between them."""
-    first = [examples.row(label, columns[0].protocol, columns[0].metric) for label in labels.split(", ")]
-    if not all(first):
-        raise LookupError(f"The summary of {examples} lacks {labels.split(', ')[first.index({})]}.")
+    first = [examples.required_row(label, columns[0].protocol, columns[0].metric) for label in labels.split(", ")]
     if len({row["signature"] for row in first}) > 1:
         raise ValueError(f"The rows of {examples} were scored by different rules. Make the older ones again.")
     rows = []
@@ -94,9 +99,11 @@ def scores(examples: Examples, labels: str, columns: Sequence[Column], *, seeds:
 
 
 def across_datasets(label: str, task: str, datasets: Sequence[str], columns: Sequence[Column]) -> str:
-    rows = [[f"`{name}`", *(column.cell(Examples(name, task), label) for column in columns)] for name in datasets]
-    if lacking := [row[0] for row in rows if not all(row)]:
-        raise LookupError(f"The summary of {lacking[0]} lacks {label}.")
+    rows = []
+    for name in datasets:
+        examples = Examples(name, task)
+        cells = [column.text(examples.required_row(label, column.protocol, column.metric)) for column in columns]
+        rows.append([f"`{name}`", *cells])
     return markdown(["Dataset", *(column.heading for column in columns)], rows)
 
 
@@ -139,7 +146,7 @@ class Claim(NamedTuple):
 
     def cells(self) -> list[str]:
         examples, protocol, metric = self.examples, self.protocol, self.metric
-        ahead, behind = (examples.row(label, protocol, metric) for label in (self.label, self.versus))
+        ahead, behind = (examples.required_row(label, protocol, metric) for label in (self.label, self.versus))
         gap = float(ahead["mean"]) - float(behind["mean"])
         tests = examples.rows("differences.csv", label=self.label, versus=self.versus, protocol=protocol, metric=metric)
         if tests:

@@ -16,7 +16,12 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "docs" / "papers.md"]
 MARKED = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-OTHER_DATASETS = {"inspired": "INSPIRED", "opendialkg": "OpenDialKG"}
+OTHER_DATASETS = {
+    "inspired": "INSPIRED",
+    "opendialkg": "OpenDialKG",
+    "multiwoz-h-2.4": "2.4 labels",
+    "sgd-restaurants": "SGD",
+}
 
 Row = dict[str, str]
 
@@ -85,26 +90,33 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(lines).replace("|  ", "| ")
 
 
-def scores(examples: Examples, labels: str, columns: Sequence[Column], *, seeds: bool = False) -> str:
-    """A row for each of the labels, which have commas between them."""
-    first = [examples.required_row(label, columns[0].protocol, columns[0].metric) for label in labels.split(", ")]
-    if len({row["signature"] for row in first}) > 1:
+def comparable_rows(examples: Examples, labels: str, column: Column) -> list[Row]:
+    """The summary's row for each of the labels, which have commas between them."""
+    rows = [examples.required_row(label, column.protocol, column.metric) for label in labels.split(", ")]
+    if len({row["signature"] for row in rows}) > 1:
         raise ValueError(f"The rows of {examples} were scored by different rules. Make the older ones again.")
+    return rows
+
+
+def scores(examples: Examples, labels: str, columns: Sequence[Column], *, seeds: bool = False) -> str:
     rows = []
-    for row in first:
+    for row in comparable_rows(examples, labels, columns[0]):
         count = [row["seeds"] if row["preset"] else ""] if seeds else []
         rows.append([f"`{row['label']}`", *count, *(column.cell(examples, row["label"]) for column in columns)])
     header = ["System", *(["Seeds"] if seeds else []), *(column.heading for column in columns)]
     return markdown(header, rows)
 
 
-def across_datasets(label: str, task: str, datasets: Sequence[str], columns: Sequence[Column]) -> str:
+def by_dataset(datasets: Sequence[Examples], labels: str, columns: Sequence[Column]) -> str:
+    """For each dataset, a row for each of the labels."""
     rows = []
-    for name in datasets:
-        examples = Examples(name, task)
-        cells = [column.text(examples.required_row(label, column.protocol, column.metric)) for column in columns]
-        rows.append([f"`{name}`", *cells])
-    return markdown(["Dataset", *(column.heading for column in columns)], rows)
+    for examples in datasets:
+        for place, row in enumerate(comparable_rows(examples, labels, columns[0])):
+            cells = [
+                column.text(examples.required_row(row["label"], column.protocol, column.metric)) for column in columns
+            ]
+            rows.append(["" if place else f"`{examples.dataset}`", f"`{row['label']}`", *cells])
+    return markdown(["Dataset", "System", *(column.heading for column in columns)], rows)
 
 
 def published(examples: Examples, label: str, metrics: Sequence[str]) -> str:
@@ -186,6 +198,16 @@ def agreement() -> str:
     return markdown(["Rubric", "Rated", "The judge", "Length alone"], rows)
 
 
+def timed_extractors() -> str:
+    labels, seconds = "nl2api-cot, pearl", Column("Seconds", "latency", form=".1f", interval=True)
+    if any(
+        "Calls were timed as: one at a time." not in row["notes"] for row in comparable_rows(TIMED, labels, seconds)
+    ):
+        raise ValueError("Some calls were timed in batches. Run multiwoz-h/timed.toml with an empty cache.")
+    tokens = [Column(f"Tokens {way}", f"tokens-{way}", form=",.0f") for way in ("in", "out")]
+    return scores(TIMED, labels, [*FILTERS[:2], seconds, *tokens])
+
+
 def latency() -> str:
     rows = sorted(rows_of("timings"), key=lambda row: (row["task"], float(row["p50"])))
     if len({re.sub(r" \| precision.*", "", row["hardware"]) for row in rows}) > 1:
@@ -204,7 +226,8 @@ REDIAL, INSPIRED = Examples("redial", "recommend"), Examples("inspired", "recomm
 OPENDIALKG = Examples("opendialkg", "recommend")
 REDIAL_RESPONSES, INSPIRED_RESPONSES = Examples("redial", "respond"), Examples("inspired", "respond")
 SAMPLED_RESPONSES = Examples("redial", "respond", limit="300")
-EXTRACTED = Examples("multiwoz-h", "extract", limit="100")
+EXTRACTED = [Examples(name, "extract", limit="100") for name in ("multiwoz-h", "multiwoz-h-2.4", "sgd-restaurants")]
+TIMED = Examples("multiwoz-h", "extract", limit="40")
 
 RECALL_10 = Column("R@10", "recall@10", interval=True)
 RECALLS = [
@@ -264,17 +287,18 @@ DCRS_CLAIMS = [
     Claim("", "dcrs [demonstrations=5]", "dcrs", SAMPLED_RESPONSES, "paper", "bleu-2"),
 ]
 PEARL_CLAIMS = [
-    Claim(text if metric == "em" else "", label, versus, EXTRACTED, "standard", metric)
-    for text, label, versus in [
-        ("PEARL is more accurate than NL2API", "pearl", "nl2api"),
-        ("", "pearl", "nl2api-icl"),
-        ("", "pearl", "nl2api-2s-icl"),
-        ("PEARL is more accurate than OperatorLLM", "pearl", "operatorllm-icl"),
-        ("Restating the preferences beats a summary", "pearl-static", "pearl-summary"),
-        ("Retrieved exemplars beat fixed ones", "pearl-no-gen", "pearl-static"),
-        ("Generated exemplars help", "pearl", "pearl-no-gen"),
-    ]
-    for metric in ("em", "f1")
+    Claim("PEARL is more accurate than reasoning", "pearl", "nl2api-cot", TIMED, "standard", "em"),
+    Claim("", "pearl", "nl2api-cot", TIMED, "standard", "f1"),
+    Claim("Reasoning is slower than PEARL", "nl2api-cot", "pearl", TIMED, "standard", "latency"),
+    *(
+        Claim(text if (examples, metric) == (EXTRACTED[0], "em") else "", "pearl", versus, examples, "standard", metric)
+        for text, versus in [
+            ("PEARL is more accurate than NL2API", "nl2api-icl"),
+            ("PEARL is more accurate than OperatorLLM", "operatorllm-icl"),
+        ]
+        for examples in EXTRACTED
+        for metric in ("em", "f1")
+    ),
 ]
 
 TABLES: dict[str, Callable[[], str]] = {
@@ -322,16 +346,9 @@ TABLES: dict[str, Callable[[], str]] = {
         OPENDIALKG, "popularity, recent, dense, kbrd, kgsf, unicrs, dcrs, hybrid", RECALLS, seeds=True
     ),
     "agreement": agreement,
-    "mentions": lambda: across_datasets(
-        "mentions", "extract", ["multiwoz-h", "multiwoz-h-2.4", "sgd-restaurants"], FILTERS
-    ),
-    "multiwoz-h-llm": lambda: scores(
-        EXTRACTED,
-        "mentions, mentions-llm, nl2api, nl2api-icl, nl2api-2s-icl, operatorllm-icl, "
-        "pearl-summary, pearl-static, pearl-no-gen, pearl",
-        [*FILTERS, Column("Tokens in", "tokens-in", form=",.0f"), Column("Tokens out", "tokens-out", form=",.0f")],
-    ),
-    "sgd-llm": lambda: scores(Examples("sgd-restaurants", "extract", limit="100"), "mentions, nl2api-icl", FILTERS),
+    "mentions": lambda: by_dataset([sample._replace(limit="") for sample in EXTRACTED], "mentions", FILTERS),
+    "llm-extractors": lambda: by_dataset(EXTRACTED, "mentions, nl2api-icl, operatorllm-icl, pearl", FILTERS),
+    "timed-extractors": timed_extractors,
     "latency": latency,
     "published-recommend": lambda: beside_published(
         "recommend", f"popularity, {PUBLISHED}, {FULL_SIZE}", "Recall@10 / 50", ["recall@10", "recall@50"]

@@ -287,8 +287,6 @@ DCRS_CLAIMS = [
     Claim("", "dcrs [demonstrations=5]", "dcrs", SAMPLED_RESPONSES, "paper", "bleu-2"),
 ]
 PEARL_CLAIMS = [
-    Claim("PEARL is more accurate than reasoning", "pearl", "nl2api-cot", TIMED, "standard", "em"),
-    Claim("", "pearl", "nl2api-cot", TIMED, "standard", "f1"),
     Claim("Reasoning is slower than PEARL", "nl2api-cot", "pearl", TIMED, "standard", "latency"),
     *(
         Claim(text if (examples, metric) == (EXTRACTED[0], "em") else "", "pearl", versus, examples, "standard", metric)
@@ -296,7 +294,7 @@ PEARL_CLAIMS = [
             ("PEARL is more accurate than NL2API", "nl2api-icl"),
             ("PEARL is more accurate than OperatorLLM", "operatorllm-icl"),
         ]
-        for examples in EXTRACTED
+        for examples in (EXTRACTED[0], EXTRACTED[2])
         for metric in ("em", "f1")
     ),
 ]

@@ -16,12 +16,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "docs" / "results.md", ROOT / "docs" / "papers.md"]
 MARKED = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
-OTHER_DATASETS = {
-    "inspired": "INSPIRED",
-    "opendialkg": "OpenDialKG",
-    "multiwoz-h-2.4": "2.4 labels",
-    "sgd-restaurants": "SGD",
-}
+OTHER_DATASETS = {"inspired": "INSPIRED", "opendialkg": "OpenDialKG", "sgd-restaurants": "SGD"}
 
 Row = dict[str, str]
 
@@ -226,7 +221,8 @@ REDIAL, INSPIRED = Examples("redial", "recommend"), Examples("inspired", "recomm
 OPENDIALKG = Examples("opendialkg", "recommend")
 REDIAL_RESPONSES, INSPIRED_RESPONSES = Examples("redial", "respond"), Examples("inspired", "respond")
 SAMPLED_RESPONSES = Examples("redial", "respond", limit="300")
-EXTRACTED = [Examples(name, "extract", limit="100") for name in ("multiwoz-h", "multiwoz-h-2.4", "sgd-restaurants")]
+MULTIWOZ, SGD = Examples("multiwoz-h", "extract", limit="100"), Examples("sgd-restaurants", "extract", limit="100")
+EXTRACTED = [MULTIWOZ, MULTIWOZ._replace(dataset="multiwoz-h-2.4"), SGD]
 TIMED = Examples("multiwoz-h", "extract", limit="40")
 
 RECALL_10 = Column("R@10", "recall@10", interval=True)
@@ -289,12 +285,12 @@ DCRS_CLAIMS = [
 PEARL_CLAIMS = [
     Claim("Reasoning is slower than PEARL", "nl2api-cot", "pearl", TIMED, "standard", "latency"),
     *(
-        Claim(text if (examples, metric) == (EXTRACTED[0], "em") else "", "pearl", versus, examples, "standard", metric)
+        Claim(text if (examples, metric) == (MULTIWOZ, "em") else "", "pearl", versus, examples, "standard", metric)
         for text, versus in [
             ("PEARL is more accurate than NL2API", "nl2api-icl"),
             ("PEARL is more accurate than OperatorLLM", "operatorllm-icl"),
         ]
-        for examples in (EXTRACTED[0], EXTRACTED[2])
+        for examples in (MULTIWOZ, SGD)
         for metric in ("em", "f1")
     ),
 ]

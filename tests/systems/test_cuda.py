@@ -136,7 +136,8 @@ def test_the_local_llm_answers(backbones, out, name, precision):
     options = {"tasks": find(name).tasks[0], "device": DEVICE, "precision": precision, "limit": 2}
     result = run(name, preset="smoke", set=changes, out=out, **options)
     assert result.failures == []
-    assert len(lines(only(out, f"{name}-*/predictions.jsonl"))) >= 2
+    expected = {"extract": 2, "recommend": 3}[options["tasks"]]  # the two dialogues have three offers
+    assert len(lines(only(out, f"{name}-*/predictions.jsonl"))) == expected
 
 
 @pytest.mark.parametrize("constrained", [False, True])

@@ -20,7 +20,7 @@ def both(request, benchmark, stand_ins, empty_cache):
     """Gives each path's output, and how many times as fast the tuned one is."""
     if not stand_ins:
         request.getfixturevalue("real")("inspired")
-    empty_cache.mkdir()
+    empty_cache.mkdir(exist_ok=True)
 
     def compared(step, system, task, count):
         if stand_ins:

@@ -57,9 +57,7 @@ for name in ("pearl", "pearl-random", "nl2api-2s-icl", "operatorllm-cot", "llm")
     globals()[f"Test-{name}"] = type("Contract", (Extracting,), {"system": name, "dialogues": 4})
 
 
-@pytest.mark.parametrize(
-    "name", ["pearl-static", "pearl-summary", "nl2api-cot", "nl2api-2s-cot", "operatorllm-cot", "mentions-llm"]
-)
+@pytest.mark.parametrize("name", ["pearl-static", "pearl-summary", "mentions-llm"])
 def test_an_llm_is_asked_in_training_what_saved_folders_hold_its_replies_to(name, hosted_llm, laptops, tmp_path):
     """At `smoke` a template writes the exemplars' sentences, so the contract suite sends none of these prompts."""
     changes = {"llm": hosted_llm} | ({} if name == "mentions-llm" else {"curation": "llm", **ALL_VALUES})

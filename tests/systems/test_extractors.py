@@ -146,7 +146,7 @@ def test_each_agent_can_have_its_own_llm(extractor, server, example):
 
 
 def test_the_llm_can_curate_the_exemplars(extractor, server, example):
-    system = extractor("nl2api-cot", curation="llm", exemplars=3)
+    system = extractor("pearl-static", curation="llm", exemplars=3)
     assert server.agents == ["curate"] * 3
     system.predict([example.query])
     assert "Written by the model." in server.asked[-1][2][1]

@@ -149,9 +149,13 @@ class Extractor(TemplatedSystem[E]):
         filters = replies.filters(reply, self.space)
         return filters and normal_filters(filters, self.keys)
 
+    def plain_text(self, template: str, case: Variables) -> str:
+        """What the template's `plain` block writes for a labelled case."""
+        return replies.text(self.templates.block(template, "plain", self._shown(case))) or ""
+
     def curate(self, template: str, cases: Sequence[Variables]) -> list[str]:
         """A text for each labelled case: the template's `plain` block, or the LLM's version of it."""
-        plain = [replies.text(self.templates.block(template, "plain", self._shown(case))) or "" for case in cases]
+        plain = [self.plain_text(template, case) for case in cases]
         if self.settings.curation == "template":
             return plain
 

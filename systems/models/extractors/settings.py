@@ -19,7 +19,7 @@ class ExtractorSettings(PromptSettings):
     exemplars: NonNegativeInt = 10
     """How many fixed exemplars a prompt has. The seed picks them among the clearest."""
     curation: Literal["template", "llm"] = "llm"
-    """What writes the exemplars' sentences and reasoning steps from their labels."""
+    """What writes the sentences and summaries of PEARL's exemplars from their labels."""
     constrained: bool = True
     """Whether the back end is asked to hold replies to the filter space."""
     assistant_turns: Literal["whole", "questions"] = "whole"

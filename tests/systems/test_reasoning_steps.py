@@ -80,6 +80,36 @@ def test_a_filter_that_no_turn_has_is_put_down_to_the_customers_last_turn(server
     assert written.startswith("The customer says 'Up the hill.'\nSo area is north.")
 
 
+@pytest.mark.parametrize(
+    ("texts", "filters", "expected"),
+    [
+        (
+            ["My sister hates the north.", "I see.", "Make it the north after all."],
+            [NORTH],
+            ["The customer says 'Make it the north after all.'", "So area is north."],
+        ),
+        (
+            ["A flat.", "Oval Court is free.", "Where is it?", "By the park.", "I will take it."],
+            [OVAL],
+            ["The assistant mentions 'oval court', and the customer agrees.", "So name is oval court."],
+        ),
+        (["Im Norden, bitte.", "Gern.", "Danke."], [NORTH], ["The chat implies that area is north."]),
+        (["North or south."], [NORTH, SOUTH], ["The customer says 'North or south.'", "So area is north or south."]),
+    ],
+)
+def test_with_only_a_final_label_no_turn_is_quoted_on_a_guess(server, texts, filters, expected):
+    (written,) = steps(server, "nl2api-cot", chat(*texts), Preferences(tuple(filters)))
+    assert written.splitlines()[:-1] == expected
+
+
+def test_a_value_that_is_added_joins_those_that_stay(server):
+    turns = chat("In the north.", "Fine.", "The south will do too.")
+    written = steps(server, "operatorllm-cot", turns, Preferences((NORTH, SOUTH), ((NORTH,), (NORTH, SOUTH))))
+    assert any(
+        text.startswith("The customer says 'The south will do too.'\nSo area is north or south.") for text in written
+    )
+
+
 def test_an_edited_template_is_told_who_said_which_words(server, tmp_path):
     line = "{% for clue in evidence %}{{ clue.speaker }}, {{ clue.words }}, {{ clue.pair.key }}{% endfor %}"
     (tmp_path / "reasoning.j2").write_text("{% block plain %}" + line + "{% endblock %}")
@@ -88,9 +118,9 @@ def test_an_edited_template_is_told_who_said_which_words(server, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["multiwoz-h", "sgd-restaurants"])
-def test_every_real_label_has_a_quote_of_the_customer(real, name):
+def test_every_real_label_has_a_clue_that_quotes_only_the_customer(real, name):
     for example in filter_examples(real(name).splits["train"]):
         clues = evidence_for_dialogue(example)
         said = [turn.text for turn in example.query.turns if turn.speaker == "seeker"]
         assert sorted(clue.pair for clue in clues) == sorted(example.answer.filters)
-        assert all(any(clue.quote in text for text in said) for clue in clues)
+        assert all(any(clue.quote in text for text in said) for clue in clues if clue.quote)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ....datasets import Filter, FilterExample, Turn
 from ....datasets.model import Speaker
-from ....datasets.states import first_mention, states
+from ....datasets.states import first_mention, is_labelled_by_turn, states
 from ....datasets.text import has_words
 from .offers import sentences
 
@@ -16,8 +16,8 @@ class Clue(NamedTuple):
     """Who said the value or, failing that, the key. None if nobody did."""
     words: str | None
     """The value or key that was found."""
-    quote: str
-    """The customer's sentence with those words. If they said none, the whole turn with which they set the filter."""
+    quote: str | None
+    """The customer's sentence with those words, or else the whole turn that set the filter, if that turn is known."""
 
 
 def evidence_for_dialogue(example: FilterExample) -> list[Clue]:
@@ -30,21 +30,24 @@ def evidence_for_dialogue(example: FilterExample) -> list[Clue]:
         after = {(pair.key, pair.value) for pair in state}
         set_at |= {pair: end for pair in set_at if (pair.key, pair.value) in after - before}
         before = after
-    return [clue(turns[: set_at[pair]], pair) for pair in sorted(set_at, key=set_at.__getitem__)]
+    in_order = sorted(set_at, key=set_at.__getitem__)
+    if is_labelled_by_turn(example):
+        return [clue(turns[: set_at[pair]], pair, turns[set_at[pair] - 1].text) for pair in in_order]
+    return [clue(turns, pair, None) for pair in in_order]
 
 
-def clue(turns: Sequence[Turn], pair: Filter) -> Clue:
-    """For a filter that the last of the turns sets.
+def clue(turns: Sequence[Turn], pair: Filter, setting_text: str | None) -> Clue:
+    """The latest mention of a filter, by the customer if possible. An earlier one may be about another topic.
 
-    The search goes back from there, through the customer's turns first. An earlier mention may be about another topic.
+    `setting_text` is the text of the turn that sets the filter, or None if the labels do not say which turn that is.
     """
     latest_first = turns[::-1]
     searched = sorted(latest_first, key=lambda turn: turn.speaker != "seeker")
     found = first_mention(searched, pair)
     if found is None:
-        return Clue(pair, None, None, turns[-1].text)
+        return Clue(pair, None, None, setting_text)
     turn, words = searched[found[0]], found[1]
     if turn.speaker != "seeker":
-        return Clue(pair, turn.speaker, words, turns[-1].text)
+        return Clue(pair, turn.speaker, words, setting_text)
     quote = next((sentence for sentence in sentences(turn.text) if has_words(words, sentence)), turn.text)
     return Clue(pair, turn.speaker, words, quote)

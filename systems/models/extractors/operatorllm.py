@@ -62,6 +62,6 @@ def _cases(example: FilterExample) -> Iterator[dict[str, Any]]:
             "operations": [operation.written() for operation in operations],
             "kinds": {operation.op for operation in operations},
             "new": new,
-            "evidence": [clue(turns, pair) for pair in new],
+            "evidence": [clue(turns, pair, turns[-1].text) for pair in new],
         }
         before = after

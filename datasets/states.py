@@ -27,19 +27,15 @@ def as_said(value: str) -> str:
     return unpadded(re.split(r"-|\.\.| <=?", bare)[-1]) if re.fullmatch(r"[\d.<= -]*\d", bare) else bare
 
 
-def is_labelled_by_turn(example: FilterExample) -> bool:
-    """Whether the labels say when each filter was set. A single label does not."""
-    return sum(label is not None for label in example.answer.states or ()) > 1
-
-
 def states(example: FilterExample) -> Sequence[Sequence[Filter]]:
     """The filters after each of the customer's turns.
 
     A turn without a label keeps the state before it. With only one label, each filter counts from its first mention.
     """
-    if is_labelled_by_turn(example):
+    labels = example.answer.states or ()
+    if sum(label is not None for label in labels) > 1:
         filled: list[Sequence[Filter]] = [()]
-        for label in example.answer.states or ():
+        for label in labels:
             filled.append(filled[-1] if label is None else label)
         return filled[1:]
     turns = example.query.turns

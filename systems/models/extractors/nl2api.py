@@ -5,25 +5,24 @@ from ....datasets.filters import grouped
 from ...llm.scripts import Script
 from ...llm.templates import Variables
 from . import replies
-from .evidence import evidence_for_dialogue
 from .extractor import Extracted
-from .rival import Rival
+from .rival import Rival, evidence
 
 
 class NL2API(Rival):
     def make_exemplars(self, data: TrainingData) -> None:
         cases = [
             {
-                "turns": example.query.turns,
-                "filters": example.answer.filters,
-                "keys": list(grouped(example.answer.filters)),
-                "evidence": evidence_for_dialogue(example),
+                "turns": query.turns,
+                "filters": answer.filters,
+                "keys": list(grouped(answer.filters)),
+                "evidence": evidence(query.turns, answer.filters),
             }
-            for example in self.pool[: self.shots or 1]
+            for query, answer in self.pool
         ]
         self.exemplars = self.reasoned(cases[: self.shots])
         no_filter: Variables = {"filters": (), "keys": []}
-        self.typical = max(self.exemplars or cases, key=lambda case: len(case["keys"]), default=no_filter)
+        self.typical = max(self.exemplars or cases[:1], key=lambda case: len(case["keys"]), default=no_filter)
 
     def extract(self, query: Query) -> Script[Extracted]:
         filters = yield self.ask_template(

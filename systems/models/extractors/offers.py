@@ -44,16 +44,12 @@ class Offers:
     def _short(self, text: str) -> str:
         """Of an offer of names, only those are kept, since a small model takes their descriptions for wishes."""
         kept = []
-        for sentence in sentences(text):
+        for sentence in _SENTENCE_END.split(text):
             if sentence.endswith(_QUESTION_MARKS) or _found(self._others, sentence):
                 kept.append(sentence)
             elif names := _found(self._names, sentence):
                 kept.append(f"I can offer {' or '.join(names)}.")
         return " ".join(dict.fromkeys(kept))
-
-
-def sentences(text: str) -> list[str]:
-    return _SENTENCE_END.split(text)
 
 
 def _found(scanner: TitleScanner, text: str) -> list[str]:

@@ -11,10 +11,9 @@ from ....datasets.values import normal_filters
 from ...llm.scripts import Script
 from . import replies
 from .clear import shows_an_offer, teaches_guessing
-from .evidence import clue
 from .extractor import Extracted
 from .operations import KINDS, Operation, apply, difference
-from .rival import Rival
+from .rival import Rival, evidence
 
 
 class OperatorLLM(Rival):
@@ -62,6 +61,6 @@ def _cases(example: FilterExample) -> Iterator[dict[str, Any]]:
             "operations": [operation.written() for operation in operations],
             "kinds": {operation.op for operation in operations},
             "new": new,
-            "evidence": [clue(turns, pair, turns[-1].text) for pair in new],
+            "evidence": evidence(turns, new),
         }
         before = after

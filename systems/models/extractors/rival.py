@@ -1,7 +1,10 @@
 """What PEARL's rivals, NL2API and OperatorLLM, share: the set-ups with no exemplars, exemplars, and reasoning."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from ....datasets import Filter, Turn
+from ....datasets.states import first_mention
 from ...llm.templates import Variables
 from .extractor import Extractor
 from .settings import RivalSettings
@@ -27,3 +30,12 @@ class Rival(Extractor[RivalSettings]):
         if self.settings.setup != "cot":
             return list(cases)
         return [{**case, "steps": self.plain_text("reasoning", case)} for case in cases]
+
+
+def evidence(turns: Sequence[Turn], filters: Sequence[Filter]) -> list[dict[str, Any]]:
+    """For each filter, who first brought it up and in which words, where that can be found."""
+    mentions = [first_mention(turns, pair) for pair in filters]
+    return [
+        {"pair": pair, "speaker": mention and turns[mention[0]].speaker, "words": mention and mention[1]}
+        for pair, mention in zip(filters, mentions, strict=True)
+    ]

@@ -146,10 +146,10 @@ def test_each_agent_can_have_its_own_llm(extractor, server, example):
 
 
 def test_the_llm_can_curate_the_exemplars(extractor, server, example):
-    system = extractor("pearl-static", curation="llm", exemplars=3)
+    system = extractor("pearl-static", curation="llm", exemplars=3, retrieved=3)
     assert server.agents == ["curate"] * 3
     system.predict([example.query])
-    assert "Written by the model." in server.asked[-1][2][1]
+    assert "Written by the model." in server.asked[server.agents.index("contextualise")][2][1]
 
 
 def test_the_seed_picks_the_exemplars_and_a_report_says_when_that_changes_nothing(server, out):

@@ -284,6 +284,8 @@ DCRS_CLAIMS = [
 ]
 PEARL_CLAIMS = [
     Claim("Reasoning is slower than PEARL", "nl2api-cot", "pearl", TIMED, "standard", "latency"),
+    Claim("PEARL is more accurate than reasoning", "pearl", "nl2api-cot", TIMED, "standard", "em"),
+    Claim("", "pearl", "nl2api-cot", TIMED, "standard", "f1"),
     *(
         Claim(text if (examples, metric) == (MULTIWOZ, "em") else "", "pearl", versus, examples, "standard", metric)
         for text, versus in [

@@ -1,4 +1,4 @@
-"""What the LLM extractors share: the filter table, fixed exemplars, curation and bookkeeping."""
+"""What the LLM extractors share: the filter table, fixed exemplars, prompts and replies."""
 
 import json
 import random
@@ -152,18 +152,3 @@ class Extractor(TemplatedSystem[E]):
     def plain_text(self, template: str, case: Variables) -> str:
         """What the template's `plain` block writes for a labelled case."""
         return replies.text(self.templates.block(template, "plain", self._shown(case))) or ""
-
-    def curate(self, template: str, cases: Sequence[Variables]) -> list[str]:
-        """A text for each labelled case: the template's `plain` block, or the LLM's version of it."""
-        plain = [self.plain_text(template, case) for case in cases]
-        if self.settings.curation == "template":
-            return plain
-
-        def write(case: Variables, fallback: str) -> Script[str | None]:
-            written: str | None = yield self.ask_template(template, [], case, replies.text, {"text": fallback})
-            return written
-
-        written = [outcome.result for outcome in self._run(list(map(write, cases, plain)))]
-        if lost := written.count(None):
-            self.note(f"{lost} of {len(cases)} replies to {template}.j2 were bad; the template stood in.", self.context)
-        return [text or fallback for text, fallback in zip(written, plain, strict=True)]

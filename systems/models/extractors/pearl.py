@@ -37,13 +37,13 @@ class PEARL(Extractor[PearlSettings]):
         cases = [{"id": query.id, "turns": query.turns, "filters": answer.filters} for query, answer in self.pool]
         indexed = settings.use_pool and settings.selection != "fixed"
         cases = cases if indexed else cases[: max(settings.exemplars, settings.retrieved, 1)]
-        sentences = self.curate("sentence", cases)
+        sentences = self._curate("sentence", cases)
         curated: list[Variables] = [{**case, "text": text} for case, text in zip(cases, sentences, strict=True)]
         self.fixed, self.typical = curated[: settings.exemplars], curated[0]
         self.restated = self.fixed
         """The contextualiser's exemplars. A summariser sees the same dialogues, each with a summary."""
         if settings.contextualisation == "summary":
-            summaries = self.curate("summary", self.fixed)
+            summaries = self._curate("summary", self.fixed)
             self.restated = [{**case, "text": text} for case, text in zip(self.fixed, summaries, strict=True)]
 
         self.index = curated if settings.use_pool else []
@@ -65,6 +65,21 @@ class PEARL(Extractor[PearlSettings]):
         filters = yield ask._replace(call=ask.call._replace(shares_exemplars=self.settings.selection == "fixed"))
         stored = [{"id": case["id"], "text": case["text"], "filters": grouped(case["filters"])} for case in exemplars]
         return filters or (), {"sentence": sentence, "exemplars": stored}
+
+    def _curate(self, template: str, cases: Sequence[Variables]) -> list[str]:
+        """A text for each labelled case: the template's `plain` block, or the LLM's version of it."""
+        plain = [self.plain_text(template, case) for case in cases]
+        if self.settings.curation == "template":
+            return plain
+
+        def write(case: Variables, fallback: str) -> Script[str | None]:
+            written: str | None = yield self.ask_template(template, [], case, replies.text, {"text": fallback})
+            return written
+
+        written = [outcome.result for outcome in self._run(list(map(write, cases, plain)))]
+        if lost := written.count(None):
+            self.note(f"{lost} of {len(cases)} replies to {template}.j2 were bad; the template stood in.", self.context)
+        return [text or fallback for text, fallback in zip(written, plain, strict=True)]
 
     def _select(self, sentence: str) -> list[Variables]:
         """With `nearest`, the closest exemplar comes last, next to the question."""

@@ -27,15 +27,19 @@ def as_said(value: str) -> str:
     return unpadded(re.split(r"-|\.\.| <=?", bare)[-1]) if re.fullmatch(r"[\d.<= -]*\d", bare) else bare
 
 
+def has_turn_labels(example: FilterExample) -> bool:
+    """Whether more than one of its turns has a label."""
+    return sum(label is not None for label in example.answer.states or ()) > 1
+
+
 def states(example: FilterExample) -> Sequence[Sequence[Filter]]:
     """The filters after each of the customer's turns.
 
     A turn without a label keeps the state before it. With only one label, each filter counts from its first mention.
     """
-    labels = example.answer.states or ()
-    if sum(label is not None for label in labels) > 1:
+    if has_turn_labels(example):
         filled: list[Sequence[Filter]] = [()]
-        for label in labels:
+        for label in example.answer.states or ():
             filled.append(filled[-1] if label is None else label)
         return filled[1:]
     turns = example.query.turns

@@ -9,7 +9,11 @@ from crsbench.datasets import Dataset, Dialogue, Filter, FilterKey, FilterSpace,
 from support import fitted
 
 NORTH, OVAL = Filter("area", "north"), Filter("name", "oval court")
-KEYS = (FilterKey("area", ("north", "south")), FilterKey("name", type="name", accepted_offers=True))
+KEYS = (
+    FilterKey("area", ("north", "south")),
+    FilterKey("name", type="name", accepted_offers=True),
+    FilterKey("rent", type="number", unit="EUR"),
+)
 
 
 def chat(*texts):
@@ -41,6 +45,29 @@ def test_each_filter_follows_from_the_words_that_give_it(server, system):
 def test_a_filter_that_no_turn_has_is_not_quoted(server):
     (written,) = steps(server, "nl2api-cot", chat("Im Norden, bitte."), Preferences((NORTH,)))
     assert written.splitlines()[0] == "The customer's words imply area: north."
+
+
+@pytest.mark.parametrize(
+    ("texts", "pair", "step"),
+    [
+        (
+            ["Hi.", "The north is nice.", "North, then."],
+            NORTH,
+            'The customer mentions "north", which gives area: north.',
+        ),
+        (["Hi.", "The north is nice.", "There, then."], NORTH, "The customer's words imply area: north."),
+        (["Not in the north."], Filter("area", "!north"), "The customer rules out north, which gives area: !north."),
+        (
+            ["Between 400 and 600 euros."],
+            Filter("rent", "400-600"),
+            "The customer asks for 400 to 600 EUR, which gives rent: 400-600.",
+        ),
+        (["Up to 600."], Filter("rent", "<=600"), "The customer asks for at most 600 EUR, which gives rent: <=600."),
+    ],
+)
+def test_a_step_names_the_customer_and_says_what_they_want(server, texts, pair, step):
+    (written,) = steps(server, "nl2api-cot", chat(*texts), Preferences((pair,)))
+    assert written.splitlines() == [step, "Nothing else sets a filter."]
 
 
 def test_operatorllm_has_steps_for_each_turn(server):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ....core.libraries import require_library
 from ....core.stages import Stage
 from ...base import Context
 from ...neural.hub import revision
@@ -29,6 +30,7 @@ class Embedder:
             return distinct
 
         def build(folder: Path) -> None:
+            require_library("torch", f"The encoder that picks {count} (open_values) of a key's {len(distinct)} values")
             from sklearn.cluster import KMeans
 
             distances = KMeans(count, n_init=10, random_state=0).fit_transform(self(distinct))

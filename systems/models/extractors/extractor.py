@@ -37,7 +37,7 @@ Extracted = tuple[Sequence[Filter], Mapping[str, Any]]
 class Extractor(TemplatedSystem[E]):
     tasks = ("extract",)
     presets = PRESETS
-    version = 6
+    version = 7
     prompts_folder = Path(__file__).with_name("prompts")
 
     @classmethod

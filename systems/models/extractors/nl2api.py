@@ -6,7 +6,7 @@ from ...llm.scripts import Script
 from ...llm.templates import Variables
 from . import replies
 from .extractor import Extracted
-from .rival import Rival, evidence
+from .rival import Rival
 
 
 class NL2API(Rival):
@@ -16,7 +16,7 @@ class NL2API(Rival):
                 "turns": query.turns,
                 "filters": answer.filters,
                 "keys": list(grouped(answer.filters)),
-                "evidence": evidence(query.turns, answer.filters),
+                "evidence": self.evidence(query.turns, answer.filters),
             }
             for query, answer in self.pool
         ]

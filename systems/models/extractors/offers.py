@@ -39,19 +39,20 @@ class Offers:
         """
         if any(pair.key in self._name_keys for pair in example.answer.filters):
             return False
-        return any(_found(self._names, turn.text) for turn in example.query.turns if turn.speaker == "recommender")
+        return any(found_in(self._names, turn.text) for turn in example.query.turns if turn.speaker == "recommender")
 
     def _short(self, text: str) -> str:
         """Of an offer of names, only those are kept, since a small model takes their descriptions for wishes."""
         kept = []
         for sentence in _SENTENCE_END.split(text):
-            if sentence.endswith(_QUESTION_MARKS) or _found(self._others, sentence):
+            if sentence.endswith(_QUESTION_MARKS) or found_in(self._others, sentence):
                 kept.append(sentence)
-            elif names := _found(self._names, sentence):
+            elif names := found_in(self._names, sentence):
                 kept.append(f"I can offer {' or '.join(names)}.")
         return " ".join(dict.fromkeys(kept))
 
 
-def _found(scanner: TitleScanner, text: str) -> list[str]:
+def found_in(scanner: TitleScanner, text: str) -> list[str]:
+    """The scanner's values that the text has, each once and as it is written there."""
     mentions = scanner.scan(text, lambda start, end: Mention(start, end, text[start:end]))
     return list(dict.fromkeys(mention.item for mention in mentions))

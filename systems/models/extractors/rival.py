@@ -31,11 +31,16 @@ class Rival(Extractor[RivalSettings]):
             return list(cases)
         return [{**case, "steps": self.plain_text("reasoning", case)} for case in cases]
 
+    def evidence(self, turns: Sequence[Turn], filters: Sequence[Filter]) -> list[dict[str, Any]]:
+        """For each filter, who said it and in which words, where that can be found.
 
-def evidence(turns: Sequence[Turn], filters: Sequence[Filter]) -> list[dict[str, Any]]:
-    """For each filter, who first brought it up and in which words, where that can be found."""
-    mentions = [first_mention(turns, pair) for pair in filters]
-    return [
-        {"pair": pair, "speaker": mention and turns[mention[0]].speaker, "words": mention and mention[1]}
-        for pair, mention in zip(filters, mentions, strict=True)
-    ]
+        The assistant's words are evidence only for a key for which an accepted offer counts.
+        """
+        requests = [turn for turn in turns if turn.speaker == "seeker"]
+        clues = []
+        for pair in filters:
+            counted = turns if pair.key in self.space.accepting_offers else requests
+            mention = first_mention(counted, pair)
+            speaker, words = (counted[mention[0]].speaker, mention[1]) if mention else (None, None)
+            clues.append({"pair": pair, "speaker": speaker, "words": words})
+        return clues

@@ -249,6 +249,7 @@ FULL_SIZE = "dcrs at full size, unicrs at full size"
 DCRS_CLAIMS = [
     Claim("DCRS recommends better than UniCRS", "dcrs", "unicrs", REDIAL, "paper", "recall@10"),
     Claim("", "dcrs", "unicrs", REDIAL, "novel", "recall@10"),
+    Claim("", "dcrs", "unicrs", REDIAL, "novel", "recall@50"),
     Claim("", "dcrs", "unicrs", INSPIRED, "paper", "recall@10"),
     Claim("", "dcrs", "unicrs", OPENDIALKG, "standard", "recall@10"),
     Claim("DCRS recommends better than KBRD", "dcrs", "kbrd", REDIAL, "paper", "recall@10"),

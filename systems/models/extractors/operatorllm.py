@@ -18,8 +18,9 @@ from .turn_labels import TurnLabels, exchanges
 
 class OperatorLLM(Rival):
     def make_exemplars(self, data: TrainingData) -> None:
-        labels = TurnLabels(self.space, (pair for example in self.pool for pair in example.answer.filters))
-        cases = [case for example in self.pool for case in self._cases(example, labels)]
+        pool = self.pool if self.needs_exemplars else []
+        labels = TurnLabels(self.space, (pair for example in pool for pair in example.answer.filters))
+        cases = [case for example in pool for case in self._cases(example, labels)]
         rng = random.Random(self.context.seed)
         rng.shuffle(cases)
         cases.sort(key=lambda case: (teaches_guessing(case["turns"], case["new"], self.space), case["is_whole"]))
